@@ -1,0 +1,1 @@
+"""Find which web search API your agent should use, and whether the difference is real."""

@@ -1,0 +1,62 @@
+"""What a provider returns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """One search result, or one source of an answer."""
+
+    url: str
+    title: str | None = ""
+    snippet: str | None = ""
+    """HTML and Markdown are welcome: the adapter makes it plain text."""
+    date: str | None = None
+    """When the page was published, as the vendor wrote it."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """Kept in the trial file; never shown to a model."""
+
+
+@dataclass(frozen=True)
+class Results:
+    """The reply to one search."""
+
+    hits: Sequence[Hit]
+    """Best first."""
+    answer: str | None = None
+    """The vendor's own short answer, where a search gives one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """The main text of one page."""
+
+    text: str
+    title: str | None = ""
+    url: str | None = None
+    """Where the page was found after redirects, if known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Citation:
+    """A span of an answer's text that the vendor tied to a source."""
+
+    url: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """An answer engine's reply."""
+
+    text: str
+    sources: Sequence[Hit] = ()
+    """In the vendor's order, repeats included, so that `[2]` in the text is the second."""
+    citations: Sequence[Citation] = ()
+    searches: int | None = None
+    """How many searches the vendor made; None where the reply cannot show it."""
+    model: str | None = None
+    """The model that the reply names, which may not be the one asked for."""

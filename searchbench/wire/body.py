@@ -1,0 +1,31 @@
+"""Read a reply's body without trusting its size."""
+
+import zlib
+
+import httpx
+
+ACCEPT_ENCODING = "gzip"
+"""What requests must ask for: only zlib lets us bound the output while inflating."""
+
+
+class BodyTooLarge(Exception):
+    """The body passed its limit after decompression."""
+
+
+async def read_body(response: httpx.Response, limit: int) -> bytes:
+    """The decoded body of a streamed response, holding at most about `limit` bytes at any time."""
+    encoding = response.headers.get("content-encoding", "").strip().lower()
+    if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):
+        raise httpx.DecodingError(f"the reply is encoded as {encoding!r}, which was not asked for")
+    inflater = None if encoding in ("", "identity") else zlib.decompressobj(zlib.MAX_WBITS | 32)
+    body = bytearray()
+    async for chunk in response.aiter_raw():
+        if inflater is not None and inflater.eof:
+            break
+        try:
+            body += inflater.decompress(chunk, limit + 1 - len(body)) if inflater else chunk
+        except zlib.error as error:
+            raise httpx.DecodingError(f"the reply's {encoding} data is damaged") from error
+        if len(body) > limit:
+            raise BodyTooLarge(f"the reply is larger than {limit / 1e6:g} MB")
+    return bytes(body)
