@@ -1,0 +1,33 @@
+"""Why a page could not be read."""
+
+from enum import StrEnum
+
+
+class Cause(StrEnum):
+    """Scores depend on these: a dead link counts against its citer, and a page that blocks us does not."""
+
+    DEAD_LINK = "dead_link"
+    """404, 410, or no such host."""
+    BLOCKED = "blocked"
+    """The site refuses us, in Chromium too."""
+    FORBIDDEN_ADDRESS = "forbidden_address"
+    TOO_MANY_REDIRECTS = "too_many_redirects"
+    TOO_LARGE = "too_large"
+    TIMEOUT = "timeout"
+    UNREACHABLE = "unreachable"
+    """The network, TLS or the server failed; the page may well exist."""
+    UNSUPPORTED = "unsupported"
+    """Not an http(s) URL, or not a format that has text to read."""
+    EMPTY = "empty"
+
+
+class FetchFailed(Exception):
+    """One page could not be read. The message is fit to show to a model."""
+
+    def __init__(self, cause: Cause, message: str) -> None:
+        super().__init__(cause, message)
+        self.cause = cause
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
