@@ -1,0 +1,164 @@
+"""From per-question scores to a mean, or a paired difference, with its standard error."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+RESAMPLES = 2000
+SEED = 0
+
+# Scores closer than this share of the scale are equal: averaging trials in another order moves the last bits.
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Composite:
+    """A weighted mean of several metrics' means, each taken over the questions that have it."""
+
+    parts: Sequence[Sequence[float | None]]
+    """Each metric's scores, all in one order of questions."""
+    weights: Sequence[float]
+    """One for each part. They are divided by their sum, which keeps the composite on the parts' scale."""
+
+
+Scores: TypeAlias = Sequence[float | None] | Composite
+"""A row's score on each question, None where it has none. Rows to be compared share one order."""
+
+Scale: TypeAlias = tuple[float, float]
+"""The lowest and the highest possible score."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """Scores as an array of parts by questions, NaN where missing. A plain metric has one part."""
+
+    values: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, scores: Scores, scale: Scale = (-math.inf, math.inf)) -> Self:
+        composite = scores if isinstance(scores, Composite) else Composite([scores], [1])
+        values = np.array(composite.parts, dtype=float)
+        weights = np.array(composite.weights, dtype=float)
+        if len(weights) != len(values) or (weights < 0).any() or not weights.any():
+            raise ValueError(f"{len(values)} parts cannot have the weights {composite.weights}")
+        low, high = scale
+        slack = ROUNDING * (high - low)
+        if (outside := values[(values < low - slack) | (values > high + slack)]).size:
+            raise ValueError(f"the score {outside[0]} is outside the scale {low} to {high}")
+        return cls(values[weights > 0].clip(low, high), weights[weights > 0] / weights.sum())
+
+    @property
+    def scored(self) -> NDArray[np.bool_]:
+        """Which questions have at least one part."""
+        return np.asarray(~np.isnan(self.values).all(axis=0))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, and all that an interval or a test needs to know about it."""
+
+    mean: float
+    error: float
+    """The standard error; exactly 0 if the scores do not vary."""
+    size: int
+    """The questions behind it; for a composite, those behind its scarcest part."""
+    scale: Scale
+
+    @property
+    def width(self) -> float:
+        return self.scale[1] - self.scale[0]
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One row minus another, on the questions that both have."""
+
+    questions: int
+    untied: int
+    """The questions on which the two rows' scores are not the same."""
+    estimate: Estimate | None
+
+
+def mean(scores: Scores) -> float | None:
+    """The mean over the questions that have a score; None if a part has none at all."""
+    table = Table.of(scores)
+    if np.isnan(table.values).all(axis=1).any():
+        return None
+    return float(table.weights @ np.nanmean(table.values, axis=1))
+
+
+def estimate_mean(table: Table, scale: Scale) -> Estimate | None:
+    """A row's mean, or None if a part has fewer than two questions."""
+    return _estimate(table.values[:, table.scored], table.weights, scale)
+
+
+def estimate_difference(a: Table, b: Table, scale: Scale) -> Difference:
+    """The difference of two rows is itself a weighted sum of means, with b's weights negated."""
+    if a.values.shape != b.values.shape:
+        raise ValueError("rows to be compared need the same parts and questions, with None for a gap")
+    width = scale[1] - scale[0]
+    shared = a.scored & b.scored
+    ours, theirs = a.values[:, shared], b.values[:, shared]
+    differs = (np.abs(ours - theirs) > ROUNDING * width) | (np.isnan(ours) != np.isnan(theirs))
+    estimate = _estimate(
+        np.concatenate([ours, theirs]), np.concatenate([a.weights, -b.weights]), (-width, width)
+    )
+    return Difference(ours.shape[1], int(differs.any(axis=0).sum()), estimate)
+
+
+def _estimate(values: Floats, weights: Floats, scale: Scale) -> Estimate | None:
+    size = int((~np.isnan(values)).sum(axis=1).min())
+    if size < 2:
+        return None
+    if size == values.shape[1]:
+        # With no gap, each question has a score of its own, and resampling would only approximate this.
+        scores = weights @ values
+        centre = float(scores.sum()) / size
+        error = math.sqrt(np.square(scores - centre).sum() / (size - 1) / size)
+    else:
+        centre = float(weights @ np.nanmean(values, axis=1))
+        # The bootstrap's variance has n in its denominator, where the t distribution expects n - 1.
+        error = _resampled_error(values, weights) * math.sqrt(size / (size - 1))
+    noise = ROUNDING * (scale[1] - scale[0])
+    return Estimate(centre if abs(centre) > noise else 0.0, error if error > noise else 0.0, size, scale)
+
+
+def _resampled_error(values: Floats, weights: Floats) -> float:
+    """The standard deviation of the weighted sum over resamples of whole questions.
+
+    Only the spread is taken from the resamples. Counting those beyond zero could give no p-value under
+    1 / RESAMPLES, and Holm's correction over 171 pairs asks for 0.0003.
+    """
+    values = _in_canonical_order(values)
+    known = ~np.isnan(values)
+    draws = _draws(values.shape[1])
+    totals, counts = np.where(known, values, 0) @ draws, known.astype(float) @ draws
+    # A resample that drew no question of some part has no composite.
+    whole = counts.all(axis=0)
+    return float((weights @ (totals[:, whole] / counts[:, whole])).std(ddof=1))
+
+
+def _in_canonical_order(values: Floats) -> Floats:
+    """Sort the questions by their scores, so that the seed meets the same data however it was listed.
+
+    The sort keys are sorted too, by content, or swapping the rows of a pair would change the order.
+    """
+    keys = np.nan_to_num(values, nan=np.inf)
+    ranked = sorted(keys, key=lambda part: np.sort(part).tobytes())
+    return values[:, np.lexsort(ranked)]
+
+
+@lru_cache(maxsize=16)
+def _draws(questions: int) -> Floats:
+    """How often each resample (a column) holds each question."""
+    picks = np.random.default_rng(SEED).integers(questions, size=(RESAMPLES, questions))
+    cells = picks * RESAMPLES + np.arange(RESAMPLES)[:, None]
+    return np.bincount(cells.ravel(), minlength=picks.size).reshape(questions, RESAMPLES).astype(float)
