@@ -1,0 +1,153 @@
+"""Which column plays which role."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from searchbench.datasets.table import Table, header_key, shown
+from searchbench.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Role:
+    names: str
+    """Headers that mean this role. Two of them in one file are refused, since either could be meant."""
+    hints: str = ""
+    """Headers that may mean it, used only when the file has none of `names`."""
+    several: bool = False
+    """Numbered columns, such as `answer_1` and `answer_2`, are all read."""
+
+
+ROLES = {
+    "question": Role(
+        "question questions query queries problem question_text query_text search_query user_query "
+        "user_question frage pregunta pergunta domanda vraag вопрос 问题 質問 질문",
+        hints="prompt prompts input text q task search",
+    ),
+    "id": Role(
+        "id question_id query_id case_key case_id example_id qid", hints="uid uuid key original_index"
+    ),
+    "answer": Role(
+        "answer answers expected_answer expected_answers correct_answer right_answer gold_answer "
+        "gold_answers golden_answer golden_answers true_answer short_answer final_answer ground_truth "
+        "ground_truth_answer expected expected_output expected_result expected_response "
+        "antwort réponse respuesta resposta risposta antwoord ответ 答案 回答 정답",
+        hints="target solution truth ideal a",
+        several=True,
+    ),
+    "alias": Role(
+        "alias aliases answer_aliases other_answers alternative_answers alternate_answers "
+        "accepted_answers acceptable_answers also_known_as aka",
+        several=True,
+    ),
+    "answer_type": Role("answer_type answer_is_set"),
+    "url": Role(
+        "url urls gold_url gold_urls expected_url expected_urls answer_url target_url ground_truth_url",
+        hints="source_url source_urls link links source sources wiki_links",
+        several=True,
+    ),
+    "gold": Role("gold gold_set gold_companies expected_companies companies"),
+    "company": Role("company company_name gold_company expected_company gold_name", hints="name entity"),
+    "domain": Role("domain company_domain gold_domain", hints="website company_website homepage site"),
+    "constraints": Role("constraints constraint", several=True),
+    "reference": Role("reference reference_answer ideal_answer"),
+    "category": Role("category", hints="categories topic problem_category problem_topic question_type"),
+    "difficulty": Role("difficulty"),
+}
+_BY_NAME = {header_key(name): role for role, known in ROLES.items() for name in known.names.split()}
+_BY_HINT = {header_key(name): role for role, known in ROLES.items() for name in known.hints.split()}
+
+
+def parse_columns(flags: Iterable[str]) -> dict[str, str]:
+    """The values of `--column ROLE=HEADER` by role. An empty header says that no column has the role."""
+    columns: dict[str, str] = {}
+    for flag in flags:
+        role, equals, header = (part.strip() for part in flag.partition("="))
+        role = role.lower()
+        if not equals or role not in ROLES:
+            raise UsageError(
+                f"--column {shown(flag)} must be ROLE=HEADER, with a role of {', '.join(ROLES)}."
+            )
+        if columns.setdefault(role, header) != header:
+            raise UsageError(f"--column gives the role {role} twice; keep one.")
+    return columns
+
+
+def role_of(header: str, overrides: Mapping[str, str]) -> str | None:
+    """The role that a header suggests, taken alone."""
+    key = header_key(header)
+    for role, wanted in overrides.items():
+        if wanted and (wanted == header or (key and header_key(wanted) == key)):
+            return role
+    return _role(header, _BY_NAME) or _role(header, _BY_HINT)
+
+
+def _role(header: str, known: Mapping[str, str]) -> str | None:
+    key = header_key(header)
+    if key in known:
+        return known[key]
+    role = known.get(key.rstrip("0123456789"))
+    return role if role and ROLES[role].several else None
+
+
+class Columns:
+    """The columns of one table by role. A clash matters only once a benchmark asks for that role."""
+
+    def __init__(self, table: Table, overrides: Mapping[str, str]) -> None:
+        self.table = table
+        self._named = {
+            role: [self._find(role, header)] if header else [] for role, header in overrides.items()
+        }
+        taken = {column for columns in self._named.values() for column in columns}
+        self._hinted: dict[str, list[int]] = {}
+        for known, found in ((_BY_NAME, self._named), (_BY_HINT, self._hinted)):
+            for column, header in enumerate(table.headers):
+                role = _role(header, known)
+                if role and role not in overrides and column not in taken:
+                    found.setdefault(role, []).append(column)
+
+    def has(self, role: str) -> bool:
+        return bool(self.candidates(role))
+
+    def is_named(self, role: str) -> bool:
+        """Whether a header or a flag gives the role outright, and not by a hint."""
+        return bool(self._named.get(role))
+
+    def candidates(self, role: str) -> list[int]:
+        return self._named.get(role) or self._hinted.get(role, [])
+
+    def choose(self, role: str) -> list[int]:
+        columns = self.candidates(role)
+        if role == "category" and not self.is_named(role):
+            return columns[:1]  # it only groups the scores, so any will do
+        keys = [header_key(self.table.headers[column]) for column in columns]
+        if len(set(keys)) < len(keys) or len({re.sub(r"s?\d*$", "", key) for key in keys}) > 1:
+            headers = " or ".join(shown(self.table.headers[column]) for column in columns[:5])
+            raise UsageError(
+                f"{self.table.source}: the {role} could be in the column {headers}; "
+                f"choose with --column {role}=HEADER, or rename one."
+            )
+        if len(columns) > 1 and not ROLES[role].several:
+            raise UsageError(
+                f"{self.table.source} has several {role} columns; choose with --column {role}=HEADER."
+            )
+        return columns
+
+    def _find(self, role: str, wanted: str) -> int:
+        if role not in ROLES:
+            raise UsageError(f"--column names the role {shown(role)}; use one of {', '.join(ROLES)}.")
+        headers = list(enumerate(self.table.headers))
+        found = [column for column, header in headers if header == wanted] or [
+            column for column, header in headers if header and header_key(header) == header_key(wanted)
+        ]
+        if len(found) != 1:
+            raise UsageError(
+                f"{self.table.source} has {len(found) or 'no'} columns named {shown(wanted)}; "
+                f"--column {role}= takes one of {listed(self.table.headers)}."
+            )
+        return found[0]
+
+
+def listed(headers: Iterable[str]) -> str:
+    names = [shown(header) for header in headers if header]
+    return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

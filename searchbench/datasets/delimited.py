@@ -1,0 +1,106 @@
+"""CSV in its dialects, and a plain list with a question on each line."""
+
+import contextlib
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from searchbench.datasets import limits
+from searchbench.datasets.columns import role_of
+from searchbench.datasets.grid import Line, find_header, to_table
+from searchbench.datasets.table import Table, from_records
+from searchbench.errors import UsageError
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
+_BULLET = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
+
+
+def read_delimited(text: str, source: str, overrides: Mapping[str, str], *, may_be_list: bool) -> Table:
+    with _cell_limit():
+        delimiter = _delimiter(text, source, overrides)
+        if delimiter is None and may_be_list:
+            return _read_list(text, source)
+        lines = _lines(text, delimiter or _without_header(text), source)
+        return to_table(source, list(islice(lines, limits.HEADER_ROWS)), lines, overrides)
+
+
+@contextlib.contextmanager
+def _cell_limit() -> Iterator[None]:
+    previous = csv.field_size_limit(limits.CELL_CHARACTERS)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(previous)
+
+
+def _delimiter(text: str, source: str, overrides: Mapping[str, str]) -> str | None:
+    """The one that gives the best header. Counting separators would be misled by those in the questions."""
+    scores = {}
+    for delimiter in _NO_DELIMITER + _DELIMITERS:
+        top: list[Line] = []
+        with contextlib.suppress(UsageError):  # the real reading reports it
+            top.extend(islice(_lines(text[: limits.CELL_CHARACTERS], delimiter, source), limits.HEADER_ROWS))
+        if header := find_header(top, overrides):
+            # Unsplit, `question,,` and `,question` look like the header `question` too.
+            scores[delimiter] = (header.roles, len(top[header.position].cells))
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def _without_header(text: str) -> str:
+    """The delimiter of a file with no known header; none if it reads as a list, with commas in its prose."""
+    top = text[:10_000]
+    return next(
+        (mark for mark in "\t;," if re.search(rf"{mark}(?! |\d\d\d)|\?{mark}|\t", top) and mark in top),
+        _NO_DELIMITER,
+    )
+
+
+def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = cells_read = 0
+    widths = [0, 0, 0]
+    try:
+        for number, raw in enumerate(reader, 1):
+            cells_read += len(raw) or 1
+            limits.check(cells_read, limits.CELLS, "cells", source)
+            if any(cells := [cell.strip() for cell in raw]):
+                widths = [*widths[1:], len(cells)]
+                yield Line(number, cells)
+    except csv.Error as error:
+        where = f"{source}, row {number + 1}"
+        if "field limit" in str(error):
+            raise limits.exceeded(limits.CELL_CHARACTERS, "characters in a cell", where) from None
+        if "end of data" in str(error):
+            raise UsageError(
+                f"{where} opens a quote that never closes; close it, or copy the file again if it was cut off."
+            ) from None
+        raise UsageError(
+            f'{where} has text after a closing quote; quote the whole cell and double the quotes in it ("").'
+        ) from None
+    if not text.endswith("\n") and widths[0] in (0, widths[1]) and widths[1] > widths[2]:
+        raise UsageError(
+            f"{source}, row {number} stops before its last column; "
+            "copy the file again if it was cut off, or finish the row."
+        )
+
+
+def _read_list(text: str, source: str) -> Table:
+    lines = []
+    for number, raw in enumerate(io.StringIO(text), 1):
+        limits.check(number, limits.CELLS, "lines", source)
+        line = raw.strip()
+        if line and not re.match(r"#+(?: |$)", line):
+            lines.append((f"line {number}", line))
+            limits.check(len(lines), limits.QUESTIONS, "questions", source)
+    if lines and all(_BULLET.match(line) for _, line in lines):
+        lines = [(place, _BULLET.sub("", line, count=1)) for place, line in lines]
+    for place, line in lines:
+        if re.search(r"\t|\?[,;|]\S", line) or role_of(line, {}) == "question":
+            raise UsageError(
+                f"{source}, {place} looks like a row of a table; "
+                "add a header row such as `question,answer`, or keep one question on each line."
+            )
+    return from_records(source, ((place, {"question": line}) for place, line in lines))

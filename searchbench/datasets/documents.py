@@ -1,0 +1,156 @@
+"""JSON and JSON Lines: a list of records, an object that holds one, or a company file."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+from searchbench.datasets import limits
+from searchbench.datasets.table import Table, from_records, header_key, shown
+from searchbench.errors import UsageError
+
+COMPANY_SCHEMA = "company-research-dataset-v1"
+SCHEMA = "searchbench-dataset-v1"
+_LISTS = ("cases", "questions", "queries", "data", "rows", "items", "examples", "records")
+_SPACE = re.compile(r"\s*")
+
+
+class Written(float):
+    """A number that prints as it was written, since the answer `1.50` or `1e5` is text to its author."""
+
+    __slots__ = ("text",)
+    text: str
+
+    def __new__(cls, text: str) -> Self:
+        number = super().__new__(cls, text)
+        number.text = text
+        return number
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {shown(key)} appears twice in one object")
+    return record
+
+
+# Not `files.loads`: that takes the last of a repeated key, and forgets how a number was written.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=Written, parse_constant=lambda _: None, strict=False
+)
+
+
+def parse_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
+    """Each JSON value in the text, with its place: one for a JSON file, many for JSON Lines."""
+    # Commas bound the number of values, so this refuses before they take up memory.
+    limits.check(text.count(","), limits.CELLS, "values", source)
+    line, counted, end = 1, 0, 0
+    while (start := _skip_space(text, end)) < len(text):
+        line, counted = line + text.count("\n", counted, start), start
+        where = f"{source}, line {line}"
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            if error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()):
+                raise UsageError(
+                    f"{source} is cut off at line {error.lineno}; copy or export it again."
+                ) from None
+            raise UsageError(
+                f"{source}, line {error.lineno} is not valid JSON at column {error.colno} ({error.msg}); mend it."
+            ) from None
+        except RecursionError:
+            raise limits.exceeded(limits.NESTING, "levels of nesting", where) from None
+        except ValueError as error:
+            raise UsageError(f"{where}: {str(error).partition(';')[0]}; mend it.") from None
+        _check_nesting(value, where)
+        yield f"line {line}", value
+
+
+def _skip_space(text: str, position: int) -> int:
+    match = _SPACE.match(text, position)
+    return match.end() if match else position
+
+
+def _check_nesting(value: Any, where: str) -> None:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        if not nested:
+            return
+        level = [child for item in nested for child in (item.values() if isinstance(item, dict) else item)]
+    raise limits.exceeded(limits.NESTING, "levels of nesting", where)
+
+
+def parse_all(text: str, source: str) -> list[tuple[str, Any]]:
+    values = []
+    for entry in parse_values(text, source):
+        values.append(entry)
+        limits.check(len(values), limits.ROWS, "rows", source)
+    return values
+
+
+def read_json(text: str, source: str) -> Table:
+    values = parse_all(text, source)
+    whole = values[0][1] if len(values) == 1 else None
+    if isinstance(whole, list):
+        return _records(source, _items(whole))
+    if isinstance(whole, dict):
+        return read_document(whole, source)
+    return _records(source, values)
+
+
+def read_document(document: dict[str, Any], source: str) -> Table:
+    keys = [key for key, value in document.items() if header_key(key) in _LISTS and isinstance(value, list)]
+    version = document.get("schema_version")
+    if (
+        isinstance(version, str)
+        and re.match(r"(company-research|searchbench)-dataset-", version)
+        and version not in (COMPANY_SCHEMA, SCHEMA)
+    ):
+        raise UsageError(
+            f"{source} has the format {shown(version)}, which is unknown here; upgrade searchbench."
+        )
+    if len(keys) > 1:
+        raise UsageError(
+            f"{source}: the questions could be under {shown(keys[0])} or {shown(keys[1])}; keep one."
+        )
+    if not keys or "question" in document:
+        return _records(source, _unwrap(document))
+    declared = document.get("dataset")
+    declared = dict(declared) if isinstance(declared, dict) else {}
+    table = _records(source, _items(document[keys[0]]))
+    if (
+        version == COMPANY_SCHEMA
+        or "content_sha256" in document
+        or (keys == ["cases"] and "gold" in table.headers)
+    ):
+        return replace(table, declared={"benchmark": "companies", **declared}, document=document)
+    return replace(table, declared=declared)
+
+
+def _unwrap(document: dict[str, Any]) -> Iterable[tuple[str, Any]]:
+    """The records of an object with no list of them: records by their ids, or else it is the only one."""
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return ((f"item {shown(key)}", {"id": key, **record}) for key, record in document.items())
+    return [("line 1", document)]
+
+
+def _items(items: list[Any]) -> Iterator[tuple[str, Any]]:
+    return ((f"item {number}", item) for number, item in enumerate(items, 1))
+
+
+def _records(source: str, values: Iterable[tuple[str, Any]]) -> Table:
+    def record(place: str, value: Any) -> dict[str, Any]:
+        if isinstance(value, str):
+            return {"question": value}
+        if isinstance(value, dict):
+            return value
+        raise UsageError(f'{source}, {place} is not a question; write it as {{"question": "..."}}.')
+
+    return from_records(source, ((place, record(place, value)) for place, value in values))

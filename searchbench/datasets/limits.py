@@ -1,0 +1,27 @@
+"""How large a dataset may be. Each limit is far above real use, and is checked before the costly step."""
+
+from searchbench.errors import UsageError
+
+FILE_BYTES = 100_000_000
+UNPACKED_BYTES = 200_000_000
+"""Of a workbook or a Parquet file."""
+CELL_CHARACTERS = 1_000_000
+NESTING = 50
+QUESTIONS = 100_000
+ROWS = 500_000
+"""More than questions, because a company sheet may give each company a row."""
+COLUMNS = 1_000
+CELLS = 10_000_000
+HEADER_ROWS = 50
+"""The header is among this many first rows that are not empty."""
+
+
+def check(count: int, limit: int, what: str, where: str) -> None:
+    if count > limit:
+        raise exceeded(limit, what, where)
+
+
+def exceeded(limit: int, what: str, where: str) -> UsageError:
+    return UsageError(
+        f"{where} is past the limit of {limit:,} {what}; split it or take out what is not needed."
+    )

@@ -1,0 +1,166 @@
+"""Rows into questions, refusing any row that cannot be scored as its author meant."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from searchbench.datasets import cells, limits
+from searchbench.datasets.layout import Layout
+from searchbench.datasets.model import Company, Question
+from searchbench.datasets.table import Row, Table, header_key, shown
+from searchbench.errors import UsageError
+from searchbench.files import digest
+
+T = TypeVar("T")
+_SET_ANSWER = {"setanswer", "set", "true", "yes", "1"}
+
+
+def question_id(text: str) -> str:
+    """The id of a question that has none. The letter keeps a spreadsheet from taking it for a number."""
+    return "q" + digest(" ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """One row, read by role."""
+
+    table: Table
+    layout: Layout
+    row: Row
+
+    def refuse(self, problem: str) -> UsageError:
+        return UsageError(f"{self.table.source}, {self.row.place} {problem}.")
+
+    def each(self, role: str, parse: Callable[[Any], T]) -> Iterator[T]:
+        for column in self.layout.columns.get(role, ()):
+            try:
+                yield parse(self.row.cells.get(column))
+            except cells.BadCell as error:
+                raise self.refuse(f"under {shown(self.table.headers[column])} {error}") from None
+
+    def text(self, role: str) -> str:
+        return next(self.each(role, cells.text), "")
+
+    def label(self, role: str) -> str | None:
+        return ", ".join(self.all(role, cells.items)) or None
+
+    def all(self, role: str, parse: Callable[[Any], list[T]]) -> list[T]:
+        return [item for found in self.each(role, parse) for item in found]
+
+    def aliases(self) -> list[str]:
+        return self.all("alias", lambda value: cells.items(value, ";|\n"))
+
+
+def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -> tuple[Question, ...]:
+    """`drop_copies` forgives a row that is an exact copy, for a file that the user cannot mend."""
+    questions: dict[str, Question] = {}
+    places: dict[str, str] = {}
+    gold: dict[str, dict[str, Company]] = {}
+    for reader, question in _rows(table, layout):
+        known = questions.setdefault(question.id, question)
+        place = places.setdefault(question.id, reader.row.place)
+        limits.check(len(questions), limits.QUESTIONS, "questions", table.source)
+        if known is not question:
+            if drop_copies and known == question:
+                continue
+            if known.text != question.text or len(question.gold) != 1 or len(known.gold) != 1:
+                if question.id == question_id(question.text):
+                    raise reader.refuse(f"repeats the question of {place}; delete one, or give each an id")
+                raise reader.refuse(f"repeats the id {shown(question.id)} of {place}; give each its own")
+        for company in question.gold:
+            if gold.setdefault(question.id, {}).setdefault(company.entity_key, company) is not company:
+                raise reader.refuse(
+                    f"lists {shown(company.name)} twice for one question; delete or rename one"
+                )
+    return tuple(
+        question.model_copy(update={"gold": tuple(gold[key].values())}) if key in gold else question
+        for key, question in questions.items()
+    )
+
+
+def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
+    a_company_a_row = "company" in layout.columns or "domain" in layout.columns
+    ids = _ids_by_question(table, layout) if a_company_a_row else {}
+    above: Question | None = None
+    for row in table.rows:
+        reader = _Reader(table, layout, row)
+        text, own_id = reader.text("question"), reader.text("id")
+        if not text and a_company_a_row and above and own_id in ("", above.id) and _has_content(reader):
+            text, own_id = above.text, above.id  # a merged cell, or a question typed only once
+        if text:
+            above = _question(reader, ids.get(text) or own_id or question_id(text), text)
+            yield reader, above
+        elif _has_content(reader):
+            raise reader.refuse("has no question; write one, or delete the row")
+
+
+def _has_content(reader: _Reader) -> bool:
+    """In a sheet, a row that was numbered in advance, or holds a remark off to the side, is empty."""
+    columns = [column for role, found in reader.layout.columns.items() if role != "id" for column in found]
+    if not reader.row.place.startswith("row"):
+        columns = list(reader.row.cells)
+    return any(reader.row.cells.get(column) not in (None, "") for column in columns)
+
+
+def _ids_by_question(table: Table, layout: Layout) -> dict[str, str]:
+    """With a company on each row, a question's id may be on only one of them, but they must not differ."""
+    ids: dict[str, str] = {}
+    for row in table.rows:
+        reader = _Reader(table, layout, row)
+        text, own_id = reader.text("question"), reader.text("id")
+        if text and own_id and ids.setdefault(text, own_id) != own_id:
+            raise reader.refuse(
+                f"repeats the question {shown(ids[text])} under the id {shown(own_id)}; "
+                "give a question's rows one id, or ignore the ids with --column id="
+            )
+    return ids
+
+
+def _question(reader: _Reader, key: str, text: str) -> Question:
+    answers = reader.all("answer", cells.items)
+    urls = reader.all("url", cells.urls)
+    if reader.layout.benchmark == "lookup" and not (answers or (urls and reader.layout.urls_are_gold)):
+        wanted = "answer" if "answer" in reader.layout.columns else "URL"
+        raise reader.refuse(
+            f"has no {wanted}; fill it in, delete the row, or put `answers:` before the path to have it judged"
+        )
+    return Question(
+        id=key,
+        text=text,
+        gold=tuple(_gold(reader)) if reader.layout.benchmark == "companies" else (),
+        constraints=tuple(reader.all("constraints", _constraints)),
+        answers=tuple(dict.fromkeys(answers + reader.aliases())) if answers else (),
+        answer_is_set=header_key(reader.text("answer_type")) in _SET_ANSWER,
+        urls=tuple(dict.fromkeys(urls)),
+        reference="; ".join(reader.all("reference", cells.items)) or None,
+        category=reader.label("category"),
+        difficulty=reader.label("difficulty"),
+    )
+
+
+def _constraints(value: Any) -> list[str]:
+    """Some sets keep machine-readable predicates under this name, which are not ours to read."""
+    if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value)):
+        return []
+    return cells.items(value, ";|\n")
+
+
+def _gold(reader: _Reader) -> list[Company]:
+    if reader.layout.columns.keys() & {"company", "domain", "alias"}:
+        domain, aliases = reader.text("domain"), reader.aliases()
+        role = "company" if "company" in reader.layout.columns else "gold"
+        gold = reader.all(role, lambda name: _one_company(name, domain, aliases))
+    else:
+        gold = reader.all("gold", cells.companies)
+    if not gold:
+        raise reader.refuse("has no gold company; fill it in, or delete the row")
+    return gold
+
+
+def _one_company(name: Any, domain: str, aliases: list[str]) -> list[Company]:
+    written = cells.text(name)
+    if "|" in written or ";" in written:
+        if domain or aliases:
+            raise cells.BadCell("has `|` or `;` beside a domain or alias of its own; give each company a row")
+        return cells.companies(written)
+    return [cells.company(written, domain, aliases)] if written else []
