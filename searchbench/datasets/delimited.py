@@ -50,12 +50,9 @@ def _delimiter(text: str, source: str, overrides: Mapping[str, str]) -> str | No
 
 
 def _without_header(text: str) -> str:
-    """The delimiter of a file with no known header; none if it reads as a list, with commas in its prose."""
-    top = text[:10_000]
-    return next(
-        (mark for mark in "\t;," if re.search(rf"{mark}(?! |\d\d\d)|\?{mark}|\t", top) and mark in top),
-        _NO_DELIMITER,
-    )
+    """The delimiter of a file with no known header: none if its commas all read as prose."""
+    match = re.search(r"\t|(?<=\?)[,;|]|[,;](?! |\d{3}\b)", text[:10_000])
+    return match[0] if match else _NO_DELIMITER
 
 
 def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
@@ -75,7 +72,7 @@ def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
             raise limits.exceeded(limits.CELL_CHARACTERS, "characters in a cell", where) from None
         if "end of data" in str(error):
             raise UsageError(
-                f"{where} opens a quote that never closes; close it, or copy the file again if it was cut off."
+                f"{where} opens a quote that never closes; close it, or copy the file again if it is cut off."
             ) from None
         raise UsageError(
             f'{where} has text after a closing quote; quote the whole cell and double the quotes in it ("").'

@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Any, Self
 
 from searchbench.datasets import limits
+from searchbench.datasets.columns import listed, role_of
 from searchbench.datasets.table import Table, from_records, header_key, shown
 from searchbench.errors import UsageError
 
 COMPANY_SCHEMA = "company-research-dataset-v1"
 SCHEMA = "searchbench-dataset-v1"
+_SCHEMAS = (COMPANY_SCHEMA, SCHEMA)
 _LISTS = ("cases", "questions", "queries", "data", "rows", "items", "examples", "records")
 _SPACE = re.compile(r"\s*")
 
@@ -58,12 +60,10 @@ def parse_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
             value, end = _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             if error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()):
-                raise UsageError(
-                    f"{source} is cut off at line {error.lineno}; copy or export it again."
-                ) from None
-            raise UsageError(
-                f"{source}, line {error.lineno} is not valid JSON at column {error.colno} ({error.msg}); mend it."
-            ) from None
+                problem = f"is cut off at line {error.lineno}; copy or export it again"
+            else:
+                problem = f"is not valid JSON at line {error.lineno}, column {error.colno}; mend it there"
+            raise UsageError(f"{source} {problem}.") from None
         except RecursionError:
             raise limits.exceeded(limits.NESTING, "levels of nesting", where) from None
         except ValueError as error:
@@ -106,39 +106,56 @@ def read_json(text: str, source: str) -> Table:
 
 
 def read_document(document: dict[str, Any], source: str) -> Table:
-    keys = [key for key, value in document.items() if header_key(key) in _LISTS and isinstance(value, list)]
     version = document.get("schema_version")
-    if (
-        isinstance(version, str)
-        and re.match(r"(company-research|searchbench)-dataset-", version)
-        and version not in (COMPANY_SCHEMA, SCHEMA)
-    ):
-        raise UsageError(
-            f"{source} has the format {shown(version)}, which is unknown here; upgrade searchbench."
-        )
-    if len(keys) > 1:
-        raise UsageError(
-            f"{source}: the questions could be under {shown(keys[0])} or {shown(keys[1])}; keep one."
-        )
-    if not keys or "question" in document:
-        return _records(source, _unwrap(document))
+    if re.match(r"(company-research|searchbench)-dataset-", str(version)) and version not in _SCHEMAS:
+        raise UsageError(f"{source} has the unknown format {shown(version)}; upgrade searchbench.")
+    table = _records(source, _records_in(document, source))
     declared = document.get("dataset")
-    declared = dict(declared) if isinstance(declared, dict) else {}
-    table = _records(source, _items(document[keys[0]]))
-    if (
-        version == COMPANY_SCHEMA
-        or "content_sha256" in document
-        or (keys == ["cases"] and "gold" in table.headers)
-    ):
+    declared = declared if isinstance(declared, dict) else {}
+    is_company_file = version == COMPANY_SCHEMA or "content_sha256" in document or "case_key" in table.headers
+    if is_company_file and "cases" in document:
         return replace(table, declared={"benchmark": "companies", **declared}, document=document)
     return replace(table, declared=declared)
 
 
-def _unwrap(document: dict[str, Any]) -> Iterable[tuple[str, Any]]:
-    """The records of an object with no list of them: records by their ids, or else it is the only one."""
-    if document and all(isinstance(value, dict) for value in document.values()):
+def _records_in(document: dict[str, Any], source: str) -> Iterable[tuple[str, Any]]:
+    """An object holds a list of records, a list for each column, or records by id; or it is one record."""
+    if "cases" not in document and (by_column := _by_column(document, source)) is not None:
+        return by_column
+    if isinstance(document.get("question"), str):
+        return [("line 1", document)]
+    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
+    keys = (
+        [key for key in lists if key == "cases"]
+        or [key for key in lists if header_key(key) in _LISTS]
+        or [key for key, value in lists.items() if isinstance(value[0], dict)]
+    )
+    if len(keys) > 1:
+        raise UsageError(f"{source}: the questions could be under {listed(keys)}; keep one list.")
+    if keys:
+        return _items(lists[keys[0]])
+    if any(document.get(key) == [] for key in _LISTS):
+        return []
+    if all(isinstance(value, dict) for value in document.values()):
         return ((f"item {shown(key)}", {"id": key, **record}) for key, record in document.items())
     return [("line 1", document)]
+
+
+def _by_column(document: dict[str, Any], source: str) -> Iterable[tuple[str, Any]] | None:
+    """Records from `{"question": [...], "answer": [...]}`, or from the same as pandas writes it."""
+    columns = {
+        key: dict(enumerate(value, 1)) if isinstance(value, list) else value
+        for key, value in document.items()
+        if isinstance(value, list | dict) and key != "dataset"
+    }
+    questions = next((cells for key, cells in columns.items() if role_of(key, {}) == "question"), None)
+    if not questions or not all(isinstance(cell, str | None) for cell in questions.values()):
+        return None
+    for key, cells in columns.items():
+        if cells.keys() != questions.keys() and role_of(key, {}):
+            raise UsageError(f"{source}: {shown(key)} does not have one entry for each question; mend it.")
+    columns = {key: cells for key, cells in columns.items() if cells.keys() == questions.keys()}
+    return ((f"item {index!r}", {key: cells[index] for key, cells in columns.items()}) for index in questions)
 
 
 def _items(items: list[Any]) -> Iterator[tuple[str, Any]]:

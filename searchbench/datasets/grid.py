@@ -67,7 +67,7 @@ def to_table(source: str, top: Sequence[Line], rest: Iterable[Line], overrides: 
             continue
         rows.append(Row(f"row {number}", {column: cell for column, cell in enumerate(cells) if cell}))
         limits.check(len(rows), limits.ROWS, "rows", source)
-    return Table(source=source, headers=headers, rows=rows)
+    return Table(source=source, headers=headers, rows=rows, is_sheet=True)
 
 
 def _keys(cells: list[str]) -> list[str]:

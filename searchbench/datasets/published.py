@@ -49,6 +49,11 @@ def _homepage_as_answer(record: Record) -> Record:
 
 _BROWSECOMP = Published(headers=frozenset({"problem", "answer", "canary"}), prepare=_decrypt, private=True)
 _SETS = (
+    # Company files, which may carry any other keys
+    Published(
+        headers=frozenset({"case_key", "question", "gold"}),
+        columns={"id": "case_key", "question": "question", "gold": "gold"},
+    ),
     # SimpleQA
     Published(headers=frozenset({"metadata", "problem", "answer"}), prepare=_spread_metadata),
     # Exa's company search
@@ -57,10 +62,6 @@ _SETS = (
         columns={"category": "bucket"},
         prepare=_homepage_as_answer,
         partly_answered=True,
-    ),
-    # Desearch's fixed set
-    Published(
-        headers=frozenset({"id", "question", "expected_answer", "category", "area"}), partly_answered=True
     ),
     # OpenBenchmarks' company news
     Published(

@@ -97,7 +97,7 @@ def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
 def _has_content(reader: _Reader) -> bool:
     """In a sheet, a row that was numbered in advance, or holds a remark off to the side, is empty."""
     columns = [column for role, found in reader.layout.columns.items() if role != "id" for column in found]
-    if not reader.row.place.startswith("row"):
+    if not reader.table.is_sheet:
         columns = list(reader.row.cells)
     return any(reader.row.cells.get(column) not in (None, "") for column in columns)
 
@@ -122,7 +122,7 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
     if reader.layout.benchmark == "lookup" and not (answers or (urls and reader.layout.urls_are_gold)):
         wanted = "answer" if "answer" in reader.layout.columns else "URL"
         raise reader.refuse(
-            f"has no {wanted}; fill it in, delete the row, or put `answers:` before the path to have it judged"
+            f"has no {wanted}; fill it in, delete the row, or put `answers:` before the path to judge it"
         )
     return Question(
         id=key,

@@ -1,13 +1,12 @@
 """From what the user typed after `--dataset` to a dataset."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from searchbench.datasets import cells
+from searchbench.datasets import cells, hub
 from searchbench.datasets.columns import Columns
 from searchbench.datasets.layout import BENCHMARKS, Layout, lay_out
 from searchbench.datasets.model import Dataset
@@ -15,7 +14,7 @@ from searchbench.datasets.published import prepared, recognise
 from searchbench.datasets.questions import read_questions
 from searchbench.datasets.receipts import freeze_document, receipt_of
 from searchbench.datasets.sources import read_table
-from searchbench.datasets.table import Table, shown
+from searchbench.datasets.table import Table, join, shown
 from searchbench.errors import UsageError
 
 NO_COLUMNS: Mapping[str, str] = MappingProxyType({})
@@ -113,17 +112,19 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
 def _load(source: str, columns: Mapping[str, str], sheet: str | None) -> tuple[Table, str, Path | None]:
     """The table, a name for it, and its path if it is the user's own."""
     try:
-        path = Path(source).expanduser()  # a shell leaves `~` alone after `=` or `lookup:`
-        table = read_table(path, source, columns, sheet)
+        if source.startswith("hf:"):
+            parts = [read_table(file, source, columns, sheet) for file in hub.download(source)]
+            return join(source, parts), source.partition("/")[2], None
+        # A shell leaves `~` alone after `=` or `lookup:`.
+        path = Path(source).expanduser() if source.startswith("~/") else Path(source)
+        return read_table(path, source, columns, sheet), path.absolute().stem, path
     except FileNotFoundError:
         raise UsageError(
             f"{source} does not exist; give a path or hf:owner/name, "
             f"with at most one of {', '.join(BENCHMARKS)} and a colon before it."
         ) from None
-    except (OSError, RuntimeError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise UsageError(f"{source} cannot be read ({reason}); check its path and permissions.") from None
-    return table, unicodedata.normalize("NFC", path.absolute().stem), path
+    except OSError as error:
+        raise UsageError(f"{source} cannot be read ({error.strerror}); check its permissions.") from None
 
 
 def _declared(table: Table, key: str) -> str:

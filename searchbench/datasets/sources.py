@@ -9,12 +9,16 @@ from searchbench.datasets import limits
 from searchbench.datasets.delimited import read_delimited
 from searchbench.datasets.documents import parse_all, read_document, read_json
 from searchbench.datasets.encoding import decode
+from searchbench.datasets.parquet import read_parquet
 from searchbench.datasets.table import Table
+from searchbench.datasets.workbook import read_workbook
 from searchbench.errors import UsageError
 
 RELEASE_METADATA = "metadata.json"
 RELEASE_CASES = "data/test.jsonl"
 _JSON_START = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{"\]])')
+# Text that would otherwise pass for a list of questions: a saved web page, PDF, RTF or Git LFS pointer.
+_OTHER_START = re.compile(r"\s*+(?:<[!?]|<html|%PDF|\{\\rtf|version https://git-lfs)", re.IGNORECASE)
 
 
 def read_table(path: Path, source: str, overrides: Mapping[str, str], sheet: str | None) -> Table:
@@ -25,10 +29,21 @@ def read_table(path: Path, source: str, overrides: Mapping[str, str], sheet: str
             f"{source} is a folder without {RELEASE_METADATA} and {RELEASE_CASES}; name a file in it."
         )
     data = _read(path, source)
-    text, suffix = decode(data, source), path.suffix.lower()
+    suffix = path.suffix.lower()
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, source, overrides, sheet)
+    if data.startswith(b"PAR1"):
+        return read_parquet(data, source)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise UsageError(f"{source} is an old or password-protected workbook; save it as plain xlsx or CSV.")
+    text = decode(data, source)
+    if _OTHER_START.match(text) or suffix in (".yaml", ".yml", ".toml"):
+        raise UsageError(f"{source} is not in a form that is read; save it as CSV, xlsx, JSON or Parquet.")
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return read_json(text, source)
-    return read_delimited(text, source, overrides, may_be_list=suffix not in (".csv", ".tsv"))
+    return read_delimited(
+        text, source, overrides, may_be_list=suffix in ("", ".txt", ".text", ".md", ".list")
+    )
 
 
 def release_folder(path: Path) -> Path | None:

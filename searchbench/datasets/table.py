@@ -23,6 +23,8 @@ class Table:
     """The file, as messages name it."""
     headers: list[str]
     rows: list[Row]
+    is_sheet: bool = False
+    """Laid out by hand, so a row may hold only a number or a remark."""
     declared: Mapping[str, Any] = field(default_factory=dict)
     """What the file says of itself: slug, name, notice, benchmark."""
     document: dict[str, Any] | None = None
@@ -42,6 +44,20 @@ def from_records(source: str, records: Iterable[tuple[str, Mapping[str, Any]]]) 
         limits.check(len(rows), limits.ROWS, "rows", source)
         limits.check(len(columns), limits.COLUMNS, "columns", source)
     return Table(source=source, headers=list(columns), rows=rows)
+
+
+def join(source: str, parts: list[Table]) -> Table:
+    """One table from the files that a dataset is split over."""
+    if len(parts) == 1:
+        return parts[0]
+    return from_records(
+        source,
+        (
+            (f"{row.place} of file {number}", {part.headers[column]: v for column, v in row.cells.items()})
+            for number, part in enumerate(parts, 1)
+            for row in part.rows
+        ),
+    )
 
 
 def shown(value: object) -> str:

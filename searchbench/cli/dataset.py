@@ -1,0 +1,93 @@
+"""`searchbench dataset`: see a file as a run would, and freeze it."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from searchbench.datasets import Question, parse_columns
+from searchbench.datasets.freezing import freeze as freeze_dataset
+from searchbench.datasets.reading import check_hash, understand
+
+app = typer.Typer(help="Check and freeze datasets.", no_args_is_help=True, rich_markup_mode=None)
+
+Spec = Annotated[
+    str,
+    typer.Argument(metavar="DATASET", help="A file or hf:owner/name, after an optional BENCHMARK and colon."),
+]
+Column = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ROLE=HEADER", help="Read a role, such as question or answer, from this column."),
+]
+Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+_WIDTH = 300
+
+
+@app.command()
+def check(
+    spec: Spec,
+    column: Column = None,
+    sheet: Sheet = None,
+    rows: Annotated[int, typer.Option(min=0, help="How many questions to show.")] = 3,
+) -> None:
+    """Show how a dataset is understood: its benchmark, columns and first questions."""
+    reading = understand(spec, parse_columns(column or []), sheet)
+    check_hash(reading.table)
+    dataset = reading.dataset
+    _say("dataset", dataset.slug if dataset.name == dataset.slug else f"{dataset.slug} ({dataset.name})")
+    _say("read from", reading.table.source)
+    _say("benchmark", dataset.benchmark)
+    _say("questions", str(len(dataset.questions)))
+    _say("receipt", dataset.receipt)
+    _say("columns", "; ".join(f"{role}={', '.join(headers)}" for role, headers in reading.chosen.items()))
+    _say("not read", ", ".join(reading.unused))
+    _say("notice", dataset.notice or "")
+    if reading.table.document and not reading.table.document.get("content_sha256"):
+        _say("not frozen", "It has no content_sha256; `searchbench dataset freeze` writes one.")
+    if dataset.private:
+        # Terminal output ends up in logs.
+        _say("private", "Its authors forbid publishing its text, so no question is shown.")
+        return
+    for question in dataset.questions[:rows]:
+        typer.echo()
+        for label, text in _fields(question):
+            _say(label, text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "...")
+
+
+@app.command()
+def freeze(
+    spec: Spec,
+    to: Annotated[Path | None, typer.Option(metavar="FILE", help="Write any dataset here as JSON.")] = None,
+    column: Column = None,
+    sheet: Sheet = None,
+) -> None:
+    """Write the hash of a company JSON file into it, or with --to write any dataset as JSON."""
+    dataset, path = freeze_dataset(spec, parse_columns(column or []), sheet, to)
+    _say("frozen", str(path))
+    _say("questions", str(len(dataset.questions)))
+    _say("receipt", dataset.receipt)
+
+
+def _fields(question: Question) -> Iterator[tuple[str, str]]:
+    yield "id", question.id
+    yield "question", question.text
+    yield "constraints", "; ".join(question.constraints)
+    for company in question.gold:
+        yield "gold", " | ".join(filter(None, (company.name, company.domain, *company.aliases)))
+    for index, answer in enumerate(question.answers):
+        yield "or" if index else "answer set" if question.answer_is_set else "answer", answer
+    for url in question.urls:
+        yield "url", url
+    yield "reference", question.reference or ""
+    yield "category", question.category or ""
+    yield "difficulty", question.difficulty or ""
+
+
+def _say(label: str, text: str) -> None:
+    """Print a line, if there is text. What a terminal would obey, or cannot show, appears as its escape."""
+    if text:
+        visible = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+        encoding = sys.stdout.encoding or "utf-8"
+        typer.echo(f"{label + ':':<13}{visible.encode(encoding, 'backslashreplace').decode(encoding)}")

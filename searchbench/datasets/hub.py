@@ -1,0 +1,154 @@
+"""Datasets on the Hugging Face Hub: downloaded once into the Hub client's cache, then read offline."""
+
+import glob
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+from searchbench.datasets import limits
+from searchbench.datasets.columns import listed
+from searchbench.datasets.sources import RELEASE_CASES, RELEASE_METADATA, release_folder
+from searchbench.errors import UsageError
+
+T = TypeVar("T")
+Splits = dict[str, list[str]]
+
+_SPEC = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?::([^:]*))?(?::([^:]*))?")
+_CARD = "README.md"
+_DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
+_NOT_DATA = {"dataset_info.json", "dataset_infos.json", RELEASE_METADATA}
+
+
+def download(spec: str) -> list[Path]:
+    """The files of `hf:owner/name[:config[:split]]`. Only what is not yet in the cache is asked for."""
+    if not (match := _SPEC.fullmatch(spec)):
+        raise UsageError(f"{spec} is not a name on the Hub; write hf:owner/name[:config[:split]].")
+    try:
+        from huggingface_hub import errors
+        from huggingface_hub.utils import disable_progress_bars
+    except ImportError:
+        raise UsageError(f"{spec} needs an extra; install `searchbench[hub]`.") from None
+    repo, config, split = match.groups()
+    try:
+        with disable_progress_bars():
+            try:
+                return _files(spec, repo, config, split, offline=True)
+            except (errors.LocalEntryNotFoundError, errors.CachedRepoTreeNotFoundError):
+                return _files(spec, repo, config, split, offline=False)
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise UsageError(
+            f"{spec} is not on the Hub, or is private or gated; check its name, or set HF_TOKEN."
+        ) from None
+    except (OSError, errors.HTTPError) as error:  # type: ignore[attr-defined]
+        # Only the type: the client's own message has many lines, and may quote a signed URL.
+        raise UsageError(
+            f"{spec} is not cached and could not be downloaded ({type(error).__name__}); "
+            "check the connection, HF_ENDPOINT and HF_HUB_OFFLINE."
+        ) from None
+
+
+def _files(spec: str, repo: str, config: str | None, split: str | None, *, offline: bool) -> list[Path]:
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+
+    def fetch(names: Iterable[str], revision: str | None = None) -> Path:
+        patterns = [glob.escape(name) for name in names]
+        return Path(
+            snapshot_download(
+                repo,
+                repo_type="dataset",
+                revision=revision,
+                allow_patterns=patterns,
+                local_files_only=offline,
+            )
+        )
+
+    folder = fetch([_CARD, RELEASE_METADATA])
+    commit = folder.name  # pinned, so that a push between two requests cannot mix versions
+    sizes = {
+        file.path: file.size for file in get_cached_repo_tree(repo, repo_type="dataset", revision=commit)
+    }
+    if {RELEASE_METADATA, RELEASE_CASES} <= sizes.keys() and not config and not split:
+        limits.check(sizes[RELEASE_CASES], limits.FILE_BYTES, "bytes", spec)
+        if release_folder(fetch([RELEASE_CASES], commit)):
+            return [folder]
+    card = (folder / _CARD).read_text("utf-8-sig", errors="replace") if _CARD in sizes else ""
+    names = select(spec, card, sizes, config, split)
+    limits.check(sum(sizes[name] for name in names), limits.FILE_BYTES, "bytes", spec)
+    fetch(names, commit)
+    return [folder / name for name in names]
+
+
+def select(spec: str, card: str, files: Iterable[str], config: str | None, split: str | None) -> list[str]:
+    """The files of a config and split, by the card if it lists them and otherwise by their names."""
+    data = sorted(
+        name for name in files if PurePosixPath(name).suffix in _DATA_SUFFIXES and name not in _NOT_DATA
+    )
+    try:
+        entries = _front_matter(card).get("configs") or [{}]
+        configs = {str(entry.get("config_name", "default")): _splits(entry, data) for entry in entries}
+        marked = [str(entry.get("config_name", "default")) for entry in entries if entry.get("default")]
+    except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
+        raise UsageError(
+            f"{spec} has a card whose configs cannot be read; download its file yourself."
+        ) from None
+    splits = _pick(spec, "config", configs, config, (*marked, "default", "questions"))
+    names = _pick(spec, "split", splits, split, ("test", "latest")) if splits else []
+    if not names:
+        raise UsageError(f"{spec} has no CSV, TSV, xlsx, JSON or Parquet file; check its config and split.")
+    return names
+
+
+def _front_matter(card: str) -> Any:
+    import yaml
+
+    match = re.match(r"\s*+---[ \t]*\n(.*?)^---", card, re.DOTALL | re.MULTILINE)
+    try:
+        return (match and yaml.safe_load(match[1])) or {}
+    except yaml.YAMLError as error:
+        raise ValueError from error
+
+
+def _splits(config: Mapping[str, Any], data: list[str]) -> Splits:
+    folder = f"{config['data_dir'].strip('/')}/" if config.get("data_dir") else ""
+    splits: Splits = {}
+    declared = config.get("data_files")
+    if not declared:
+        for name in data:
+            if name.startswith(folder):
+                splits.setdefault(_split_of(name), []).append(name)
+        return splits
+    if isinstance(declared, dict):
+        declared = [{"split": split, "path": path} for split, path in declared.items()]
+    for entry in _as_list(declared):
+        split, paths = (entry["split"], entry["path"]) if isinstance(entry, dict) else ("train", entry)
+        patterns = [folder + path.removeprefix("./") for path in _as_list(paths)]
+        found = [name for name in data if any(_matches(name, pattern) for pattern in patterns)]
+        splits[str(split)] = sorted({*splits.get(str(split), []), *found})
+    return splits
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """Unlike in fnmatch, only `**` crosses folders."""
+    if "**" in pattern:
+        return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.replace("**/", ""))
+    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+
+
+def _split_of(name: str) -> str:
+    """`data/test-00000-of-00002.parquet` is part of `test`; any other file is a split of its own."""
+    usual = re.search(r"(?:^|/)(train|validation|dev|test)(?:/|-\d+-of-\d+|\.\w+$)", name)
+    return usual[1] if usual else re.sub(r"(-\d+-of-\d+[^/]*)?\.\w+$", "", name)
+
+
+def _pick(spec: str, what: str, options: Mapping[str, T], wanted: str | None, usual: tuple[str, ...]) -> T:
+    for name in [wanted] if wanted else list(options) if len(options) == 1 else usual:
+        if name in options:
+            return options[name]
+    problem = f"has no such {what}" if wanted else f"has several {what}s"
+    raise UsageError(f"{spec} {problem}; in hf:owner/name:config:split, give one of {listed(options)}.")

@@ -1,0 +1,81 @@
+"""xlsx workbooks, through openpyxl: it streams rows, and it gives each cell's number format."""
+
+import contextlib
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from searchbench.datasets import limits
+from searchbench.datasets.columns import listed
+from searchbench.datasets.formats import displayed
+from searchbench.datasets.grid import Line, find_header, to_table
+from searchbench.datasets.table import Table, shown
+from searchbench.errors import UsageError
+
+
+def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet: str | None) -> Table:
+    import openpyxl
+
+    with _damage(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile stops at a member's stated size, so a false size cannot get more through.
+        unpacked = sum(member.file_size for member in archive.infolist())
+    limits.check(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", source)
+    with warnings.catch_warnings(action="ignore"):  # about styles and features that are no concern of ours
+        with _damage(source):
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        chosen = _choose(book.worksheets, source, overrides, sheet)
+        if len(book.worksheets) > 1:
+            source = f"{source}, sheet {shown(chosen.title)}"
+        lines = _lines(chosen, source)
+        return to_table(source, list(islice(lines, limits.HEADER_ROWS)), lines, overrides)
+
+
+@contextlib.contextmanager
+def _damage(source: str) -> Iterator[None]:
+    try:
+        yield
+    except UsageError:
+        raise
+    except Exception:  # a damaged file surfaces as nearly any type, from zip, zlib, XML or openpyxl
+        raise UsageError(
+            f"{source} is damaged, cut off or not a workbook; save it again as xlsx or CSV."
+        ) from None
+
+
+def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: str | None) -> Any:
+    """The sheet that was named, or else the only visible one with a header of questions."""
+    if name is not None:
+        found = [sheet for sheet in sheets if sheet.title.strip().casefold() == name.strip().casefold()]
+    else:
+        visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+        tops = {sheet: list(islice(_lines(sheet, source), limits.HEADER_ROWS)) for sheet in visible}
+        headers = {sheet: header for sheet in visible if (header := find_header(tops[sheet], overrides))}
+        # A cover sheet may hold the lone word `Questions`, so a header of several roles comes first.
+        found = (
+            [sheet for sheet, header in headers.items() if header.roles > 1]
+            or list(headers)
+            or [sheet for sheet in visible if tops[sheet]]
+            or visible[:1]
+        )
+    if len(found) == 1:
+        return found[0]
+    problem = "has several sheets that could hold the questions" if found else "has no such sheet"
+    titles = listed(sheet.title for sheet in found or sheets)
+    raise UsageError(f"{source} {problem}; give --sheet one of {titles}.")
+
+
+def _lines(sheet: Any, source: str) -> Iterator[Line]:
+    sheet.reset_dimensions()  # some programs state too small a size, which would drop rows
+    cells_read = 0
+    with _damage(source):
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            cells_read += len(row) or 1
+            limits.check(cells_read, limits.CELLS, "cells", source)
+            cells = ["" if cell.value is None else displayed(cell.value, cell.number_format) for cell in row]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                yield Line(number, cells)
