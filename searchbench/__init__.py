@@ -1,1 +1,40 @@
-"""Find which web search API your agent should use, and whether the difference is real."""
+"""Find which web search API your agent should use, and whether the difference is real.
+
+The names below are the public ones. Everything else may change in any release.
+"""
+
+from searchbench.agent.answers import CompanySet, ShortAnswer
+from searchbench.agent.loop import Agent
+from searchbench.agent.transcript import Transcript, ask, parse_answer
+from searchbench.datasets.model import Question
+from searchbench.scoring.companies import score_companies
+from searchbench.scoring.score import Score
+from searchbench.search.adapter import Adapter
+from searchbench.search.provider import PageError, Provider, listed
+from searchbench.search.results import Answer, Citation, Hit, Page, Results
+from searchbench.search.row import Row
+from searchbench.wire.calls import Fault, Reply
+
+__all__ = [
+    "Adapter",
+    "Agent",
+    "Answer",
+    "Citation",
+    "CompanySet",
+    "Fault",
+    "Hit",
+    "Page",
+    "PageError",
+    "Provider",
+    "Question",
+    "Reply",
+    "Results",
+    "Row",
+    "Score",
+    "ShortAnswer",
+    "Transcript",
+    "ask",
+    "listed",
+    "parse_answer",
+    "score_companies",
+]

@@ -1,0 +1,1 @@
+"""The fixed agent: one tool loop, the same for every row."""

@@ -1,0 +1,76 @@
+"""The forms that the agent answers in, each with its task. All of this text is part of the protocol.
+
+The schemas are written out, not generated, so that no upgrade of pydantic can change a recorded request.
+"""
+
+from typing import Any, ClassVar
+
+from pydantic import BaseModel
+
+
+def strict_object(**properties: Any) -> dict[str, Any]:
+    """A JSON Schema object as strict structured output wants it: every property, and no other."""
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+
+
+_TEXT = {"type": "string"}
+_URLS = {"type": "array", "items": _TEXT}
+
+
+class AnswerForm(BaseModel):
+    task: ClassVar[str]
+    """Opens the model's instructions."""
+    format_name: ClassVar[str]
+    json_schema: ClassVar[dict[str, Any]]
+
+
+class Evidence(BaseModel):
+    url: str | None = None
+    claim: str | None = None
+
+
+class FoundCompany(BaseModel):
+    name: str
+    domain: str | None = None
+    cited_urls: list[str] | None = []
+    evidence: list[Evidence] | None = []
+
+
+class CompanySet(AnswerForm):
+    task = (
+        "Find every company that meets all the conditions in the user's question. A company that you miss and a "
+        "company that fails a condition count equally against you, so check each condition for each company. "
+        "Give each company's usual name, the domain of its own website (null if you do not know it), the URLs that "
+        "you relied on, and what each of them showed. If no company qualifies, give an empty list."
+    )
+    format_name = "company_set"
+    json_schema = strict_object(
+        companies={
+            "type": "array",
+            "items": strict_object(
+                name=_TEXT,
+                domain={"type": ["string", "null"]},
+                cited_urls=_URLS,
+                evidence={"type": "array", "items": strict_object(url=_TEXT, claim=_TEXT)},
+            ),
+        }
+    )
+
+    companies: list[FoundCompany]
+
+
+class ShortAnswer(AnswerForm):
+    task = (
+        "Answer the user's question as briefly as it allows: a name, a number, a date, a short list or one sentence. "
+        "Give the URLs that you relied on. If you cannot find the answer, leave it empty rather than guess."
+    )
+    format_name = "short_answer"
+    json_schema = strict_object(answer=_TEXT, cited_urls=_URLS)
+
+    answer: str
+    cited_urls: list[str] | None = []

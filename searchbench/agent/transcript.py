@@ -1,0 +1,56 @@
+"""How a case ended. Its calls, time and cost are read from the transport, not from here."""
+
+from dataclasses import dataclass
+from typing import Generic, Self, TypeVar
+
+from pydantic import ValidationError
+
+from searchbench.agent.answers import AnswerForm
+from searchbench.files import loads
+from searchbench.search.adapter import Adapter
+from searchbench.search.results import Answer
+
+A = TypeVar("A")
+Form = TypeVar("Form", bound=AnswerForm)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transcript(Generic[A]):
+    answer: A | None = None
+    """None if the case is in error."""
+    text: str = ""
+    """The final reply as it was written."""
+    error: str | None = None
+    cause: str | None = None
+    """The kind of error, by which a board counts them."""
+
+    @classmethod
+    def failed(cls, cause: str, error: str, text: str = "") -> Self:
+        return cls(cause=cause, error=error, text=text)
+
+
+def parse_answer(text: str, form: type[Form]) -> Transcript[Form]:
+    try:
+        return Transcript(answer=form.model_validate(loads(text)), text=text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = f"{'.'.join(map(str, first['loc'])) or 'the whole'}: {first['msg']}"
+    except ValueError:
+        problem = "it is not JSON" if text.strip() else "it is empty"
+    return Transcript.failed("unparseable", f"the answer cannot be read ({problem})", text)
+
+
+async def ask(adapter: Adapter, question: str) -> Transcript[Answer]:
+    """Put the question straight to the row. A search API's answer is its hits, and its own text if it has any."""
+    search = await adapter.ask(question)
+    if search.cause:
+        return Transcript.failed(search.cause, f"the provider failed: {search.error}")
+    answer = search.answer or Answer(text="", sources=search.hits, searches=1)
+    return Transcript(answer=answer, text=answer.text)
+
+
+class Scripted:
+    """Takes the agent's place for the controls, whose answer needs no model and must never reach one."""
+
+    async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
+        return parse_answer((await ask(adapter, question)).text, answer)

@@ -1,0 +1,135 @@
+"""Why a case missed what it missed, and whether the web gave the answer away."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from searchbench.scoring import identity
+from searchbench.scoring.score import Target
+from searchbench.search.steps import Fetch, Search
+
+MissCause = Literal["never_retrieved", "cut_off", "not_returned", "error"]
+
+_DATASET_HOST = re.compile(
+    r"huggingface\.co/datasets/|hf-mirror\.com/|kaggle\.com/|github(usercontent)?\.com/"
+)
+_PUBLIC_SETS = (
+    "simpleqa",
+    "browsecomp",
+    "sealqa",
+    "freshqa",
+    "deepsearchqa",
+    "framesbenchmark",
+    "obcompanywebsearch",
+)
+_SHORTEST_SLUG = 8
+"""A shorter name, such as `mine`, is in too many innocent URLs."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    name: str
+    cause: MissCause
+
+
+@dataclass(frozen=True)
+class Leak:
+    url: str
+    kind: Literal["question_with_answer", "dataset_mirror"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    misses: Sequence[Miss]
+    evidence_recall: float | None
+    """The share of the targets that the searches and fetches put before the agent."""
+    leaks: Sequence[Leak]
+
+
+@dataclass(frozen=True)
+class _Document:
+    url: str
+    title: str
+    text: str
+
+    @cached_property
+    def words(self) -> str:
+        return identity.words(f"{self.title} \n {self.text}")
+
+    @cached_property
+    def host(self) -> str:
+        return identity.domain(self.url)
+
+
+def diagnose(
+    targets: Sequence[Target],
+    searches: Sequence[Search],
+    fetches: Sequence[Fetch],
+    *,
+    question: str,
+    dataset: str,
+    failed: bool,
+) -> Diagnosis:
+    shown = _documents(searches, fetches, cut=True)
+    cut_off = [document for document in _documents(searches, fetches, cut=False) if document not in shown]
+    seen = [_shows(shown, target) for target in targets]
+
+    def cause(target: Target, was_seen: bool) -> MissCause:
+        if failed:
+            return "error"
+        if was_seen:
+            return "not_returned"
+        return "cut_off" if _shows(cut_off, target) else "never_retrieved"
+
+    misses = [
+        Miss(t.name, cause(t, was_seen)) for t, was_seen in zip(targets, seen, strict=True) if not t.found
+    ]
+    # A target that no words or URL can show says nothing about the search.
+    findable = [
+        was_seen for t, was_seen in zip(targets, seen, strict=True) if t.phrases or t.domain or t.urls
+    ]
+    recall = sum(findable) / len(findable) if findable else None
+    return Diagnosis(misses, recall, _leaks(shown, targets, question, dataset))
+
+
+def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: bool) -> dict[_Document, None]:
+    """In order, each once."""
+    hits = [hit for search in searches for hit in (search.hits if cut else search.retrieved)]
+    pages = [(fetch.url, fetch.page if cut else fetch.retrieved) for fetch in fetches]
+    return dict.fromkeys(
+        [_Document(hit.url, hit.title or "", hit.snippet or "") for hit in hits]
+        + [_Document(url, page.title or "", page.text) for url, page in pages if page]
+    )
+
+
+def _shows(documents: Iterable[_Document], target: Target) -> bool:
+    phrases = [identity.words(phrase) for phrase in target.phrases]
+    pages = {identity.page(url) for url in target.urls}
+    return any(
+        (target.domain and f".{document.host}".endswith(f".{target.domain}"))
+        or (pages and identity.page(document.url) in pages)
+        or any(identity.holds(document.words, phrase) for phrase in phrases)
+        for document in documents
+    )
+
+
+def _leaks(
+    documents: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str
+) -> list[Leak]:
+    asked = identity.words(question)
+    slug = identity.words(dataset).replace(" ", "")
+    names = (*_PUBLIC_SETS, slug) if len(slug) >= _SHORTEST_SLUG else _PUBLIC_SETS
+    leaks = {}
+    for document in documents:
+        if _DATASET_HOST.search(document.url) and any(
+            name in identity.words(document.url).replace(" ", "") for name in names
+        ):
+            leaks[document.url] = Leak(document.url, "dataset_mirror")
+        elif targets and identity.holds(document.words, asked):
+            # The question's own words may hold the answer, as in "Is it A or B?".
+            rest = _Document("", "", document.words.replace(asked, " "))
+            if any(_shows([rest], target) for target in targets):
+                leaks[document.url] = Leak(document.url, "question_with_answer")
+    return list(leaks.values())

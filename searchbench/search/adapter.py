@@ -1,0 +1,139 @@
+"""Make every provider look alike: the same limits, plain text, and failures as values."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
+
+from searchbench.search.pages import PageReader
+from searchbench.search.plaintext import plain
+from searchbench.search.provider import CallFailed, PageError, Provider
+from searchbench.search.results import Answer, Hit, Page, Results
+from searchbench.search.steps import Fetch, Search, Step
+from searchbench.wire.calls import Call, Fault, Role, total
+from searchbench.wire.tape import Tape
+
+SNIPPET_CHARS = 4_000
+PAGE_CHARS = 12_000
+
+
+class Adapter:
+    """One case's way to its row.
+
+    A provider's failure is returned, in the step's `cause`. Only what ends the case is raised: a cassette
+    miss, the cap, a bad key or an empty balance.
+    """
+
+    def __init__(self, provider: Provider, pages: PageReader) -> None:
+        self.searches: list[Search] = []
+        self.fetches: list[Fetch] = []
+        self.can_search = provider.row.kind != "no_search"
+        self.can_fetch = self.can_search and provider.mode == "search_and_fetch"
+        self._provider = provider
+        self._pages = pages
+
+    async def search(self, query: str, limit: int = 10, *, turn: int = 0) -> Search:
+        search = Search(query=query, turn=turn)
+        self.searches.append(search)
+        with self._step(search, "search"):
+            results = await self._provider.search(self._shorten(query), limit)
+            self._keep(search, results, limit)
+            if results.answer:
+                search.answer = Answer(text=_text(results.answer), sources=search.hits, searches=1)
+        return search
+
+    async def ask(self, question: str) -> Search:
+        """Put a question to the row with no agent between: to its `answer` if it has one, else as a search."""
+        if self._provider.row.kind == "search":
+            return await self.search(question)
+        search = Search(query=question)
+        self.searches.append(search)
+        with self._step(search, "answer"):
+            answer = await self._provider.answer(self._shorten(question))
+            self._keep(search, Results(answer.sources), len(answer.sources))
+            search.answer = replace(answer, text=_text(answer.text), sources=search.retrieved)
+        return search
+
+    async def fetch(self, url: str, *, turn: int = 0) -> Fetch:
+        fetch = Fetch(url=url, turn=turn)
+        self.fetches.append(fetch)
+        return await self._read(fetch, "fetch", None, native=self._provider.row.native_fetch)
+
+    async def _read_cited(self, url: str, tape: Tape) -> Fetch:
+        """A page for the judges, on its own cassette. Every row's pages are read the same way."""
+        host = self._provider.demo_host
+        return await self._read(Fetch(url=url), "page", tape, native=bool(host) and f"://{host}/" in url)
+
+    async def _read(self, fetch: Fetch, role: Role, tape: Tape | None, *, native: bool) -> Fetch:
+        if not native:
+            await self._pages.read(fetch, role, tape)
+        else:
+            with self._step(fetch, role, tape):
+                page = await self._provider.fetch(fetch.url)
+                if not _text(page.text).strip():
+                    raise PageError("the page is empty")
+                fetch.retrieved = Page(text=page.text, title=plain(_text(page.title)), url=page.url)
+        if fetch.retrieved:
+            fetch.page = replace(fetch.retrieved, text=fetch.retrieved.text[:PAGE_CHARS])
+        return fetch
+
+    @contextlib.contextmanager
+    def _step(self, step: Step, role: Role, tape: Tape | None = None) -> Iterator[None]:
+        """Turn whatever went wrong in the block into the step's cause."""
+        with self._provider._calling(role, tape=tape) as calls:
+            try:
+                yield
+            except CallFailed as failure:
+                call: Call = failure.args[0]
+                if call.fault is not Fault.NO_RESULTS:
+                    step.cause, step.error = str(call.fault), call.problem
+            except PageError as error:
+                step.cause, step.error = Fault.PAGE_FAILED.value, str(error)
+            except (LookupError, TypeError, ValueError, AttributeError) as error:
+                if not calls:  # then no reply is to blame
+                    raise
+                step.cause = Fault.CHANGED_SCHEMA.value
+                step.error = f"the reply has an unexpected shape ({type(error).__name__}: {error})"[:300]
+        step.calls = calls
+        # A paid row that made no call through the transport spent an amount that we cannot see.
+        step.usd = total([call.usd for call in calls]) if calls or not self._provider.row.paid else None
+        step.usd_is_estimate = any(self._estimated(call) for call in calls)
+
+    def _estimated(self, call: Call) -> bool:
+        with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
+            reply = call.exchange.reply
+            return bool(call.usd and reply and self._provider.cost_is_estimate(reply))
+        return True
+
+    def _keep(self, search: Search, results: Results, limit: int) -> None:
+        retrieved = [_clean(hit) for hit in results.hits]
+        first_of_each: dict[str, Hit] = {}
+        for hit in retrieved:
+            if hit.url:
+                first_of_each.setdefault(hit.url, hit)
+        shown = list(first_of_each.values())[:limit]
+        if retrieved and not first_of_each and self._provider.row.kind == "search":
+            raise ValueError("no hit has a URL")
+        search.retrieved = retrieved
+        search.hits = [replace(hit, snippet=(hit.snippet or "")[:SNIPPET_CHARS]) for hit in shown]
+
+    def _shorten(self, query: str) -> str:
+        chars, words = self._provider.max_query_chars, self._provider.max_query_words
+        if words and len(query.split()) > words:
+            query = " ".join(query.split()[:words])
+        if chars and len(query) > chars:
+            query = query[: chars + 1].rpartition(" ")[0] or query[:chars]
+        return query
+
+
+def _clean(hit: Hit) -> Hit:
+    return replace(
+        hit, url=_text(hit.url).strip(), title=plain(_text(hit.title)), snippet=plain(_text(hit.snippet))
+    )
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, int | float):
+        return str(value)
+    raise TypeError(f"expected text and got {type(value).__name__}")

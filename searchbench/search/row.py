@@ -1,0 +1,80 @@
+"""A row: one configuration of a provider."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
+
+Kind = Literal["search", "answer", "no_search", "oracle", "null"]
+
+
+class Endpoint(BaseModel):
+    """A search API that is described in the settings and needs no code."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    url: str
+    method: Literal["GET", "POST"] = "POST"
+    headers: dict[str, str] = {}
+    """`${NAME}` stands for a secret from the environment, here and in `url` and `request`."""
+    request: dict[str, Any] = {"query": "{query}"}
+    """The JSON body, or for GET the parameters, with `{query}` and `{limit}` filled in."""
+    hits: str = "results"
+    """JMESPath from the reply to its list of hits."""
+    fields: dict[Literal["url", "title", "snippet", "date"], str] = {}
+    """JMESPath from a hit to each of its parts; by default the part's own name."""
+    cost: str | None = None
+    """JMESPath from the reply to the dollars that it cost."""
+
+
+class Row(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    label: str | None = None
+    """Shown in reports beside the key."""
+    kind: Kind | None = None
+    """`search` or `answer`; needed only where the provider has both methods and this row answers."""
+    options: dict[str, Any] = {}
+    """Whatever the provider's methods read from `self.options`."""
+    model: str | None = None
+    """For a row that is a model with its own search."""
+    search_usd: NonNegativeFloat | None = None
+    """The list price of one search or answer. None is unknown, never free."""
+    fetch_usd: NonNegativeFloat | None = None
+    max_usd: NonNegativeFloat | None = None
+    """The most that one call can cost, where that is not the list price. The cap reserves it."""
+    priced_on: str | None = None
+    requests_per_second: PositiveFloat | None = None
+    fetches_per_second: PositiveFloat | None = None
+    """Where fetches have a limit of their own; otherwise they share the searches'."""
+    timeout: PositiveFloat = 60
+    """Seconds for one attempt."""
+    base_url: str | None = None
+    """In place of the provider's own."""
+    key_env: str | None = None
+    """In place of the provider's own."""
+    endpoint: Endpoint | None = None
+
+    # Filled in by discovery.
+    key: str = ""
+    provider: str = ""
+    """The name of the provider's file, which is also its marker."""
+    native_fetch: bool = False
+
+    @property
+    def is_control(self) -> bool:
+        return self.kind in ("oracle", "null")
+
+    @property
+    def paid(self) -> bool:
+        """Whether its own calls may cost money."""
+        return self.search_usd != 0 or self.model is not None or (self.native_fetch and self.fetch_usd != 0)
+
+    def public(self) -> Self:
+        """Without headers, where a key may have been typed in."""
+        endpoint = self.endpoint and self.endpoint.model_copy(update={"headers": {}})
+        return self.model_copy(update={"endpoint": endpoint})
+
+    def identity(self) -> dict[str, Any]:
+        """What decides its results, and is therefore frozen once it is recorded."""
+        parts = {"provider", "kind", "options", "model", "base_url", "endpoint"}
+        return self.public().model_dump(mode="json", include=parts)

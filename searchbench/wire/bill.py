@@ -1,0 +1,81 @@
+"""What a run has spent, over all its sessions, kept so that no crash can lose a dollar of it."""
+
+import itertools
+from pathlib import Path
+
+from searchbench.files import append_line, dumps, parse_lines, write_whole
+
+FORMAT = "searchbench-spend-v1"
+
+
+class Bill:
+    """A log of holds and their settlements. A hold that was never settled may have been billed in full."""
+
+    def __init__(self, path: Path | None) -> None:
+        """With no path, nothing outlives the session."""
+        self.spent = 0.0
+        """Dollars, `unconfirmed` included."""
+        self.unconfirmed = 0.0
+        """The worst case of calls that were cut off, timed out or gave no usage."""
+        self.holds: dict[int, float] = {}
+        self._path = path
+        self._ids = itertools.count(1)
+        self._logging = False
+        for entry in parse_lines(path.read_bytes()) if path and path.is_file() else []:
+            match entry:
+                case {
+                    "spent": float(spent) | int(spent),
+                    "unconfirmed": float(unconfirmed) | int(unconfirmed),
+                }:
+                    self.spent, self.unconfirmed = max(spent, 0), max(unconfirmed, 0)
+                case {"hold": int(hold), "at_most": float(usd) | int(usd)}:
+                    self.holds[hold] = max(usd, 0)
+                case {"hold": int(hold), "usd": float() | int() | None as usd} if hold in self.holds:
+                    self._settle(hold, usd)
+        for hold in list(self.holds):
+            self._settle(hold, None)
+
+    @property
+    def held(self) -> float:
+        return sum(self.holds.values())
+
+    def hold(self, usd: float) -> int:
+        if not self._logging:
+            self._summarise()
+            self._logging = True
+        hold = next(self._ids)
+        self._log({"hold": hold, "at_most": usd})
+        self.holds[hold] = usd
+        return hold
+
+    def settle(self, hold: int, usd: float | None) -> float:
+        """Replace a hold by the call's cost, or with None by its worst case. Returns the amount."""
+        amount = self._settle(hold, usd)
+        self._log({"hold": hold, "usd": usd})
+        return amount
+
+    def close(self) -> None:
+        for hold in list(self.holds):
+            self._settle(hold, None)
+        if self._logging:
+            self._summarise()
+
+    def _settle(self, hold: int, usd: float | None) -> float:
+        worst = self.holds.pop(hold)
+        amount = worst if usd is None else max(usd, 0)
+        self.spent += amount
+        self.unconfirmed += worst if usd is None else 0
+        return amount
+
+    def _log(self, entry: dict[str, float | None]) -> None:
+        if self._path:
+            append_line(self._path, dumps(entry))
+
+    def _summarise(self) -> None:
+        if self._path:
+            totals = {
+                "format": FORMAT,
+                "spent": round(self.spent, 10),
+                "unconfirmed": round(self.unconfirmed, 10),
+            }
+            write_whole(self._path, dumps(totals), durable=True)

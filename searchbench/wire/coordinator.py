@@ -1,0 +1,190 @@
+"""All that cases share: the run's cassettes, its cap, each vendor's pace, and who has been stopped."""
+
+import asyncio
+import contextlib
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from searchbench.errors import Unfinished
+from searchbench.wire.bill import Bill
+from searchbench.wire.calls import Fault
+from searchbench.wire.ledger import Ledger
+from searchbench.wire.pacing import Lane
+from searchbench.wire.store import Store
+
+FAILURES_IN_A_ROW = 3
+
+
+@dataclass
+class _Permit:
+    case: str
+    account: str
+    lane: str
+    price_key: tuple[str, str] | None
+    hold: int | None = None
+    releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+
+
+class Coordinator:
+    """There is one for a run, in the controller, and only it writes recordings.
+
+    xdist workers, on this machine or another, call the async methods over their channel. So those take and
+    return plain types, and the cap and the rates are exact however many workers there are.
+    """
+
+    def __init__(
+        self, store: Store, ledger: Ledger | None = None, vendor_concurrency: int | None = None
+    ) -> None:
+        self.store = store
+        self.ledger = ledger or Ledger(Bill(None), 0.0)
+        self.stopped: dict[str, str] = {}
+        """Rows and gateways that make no more calls, with the reason."""
+        self.failing: set[str] = set()
+        """The stopped rows whose own failures stopped them."""
+        self.calls_made = 0
+        self._disk_problem: str | None = None
+        self._lanes: dict[str, Lane] = defaultdict(Lane)
+        self._slots = defaultdict[str, asyncio.Semaphore](
+            lambda: asyncio.Semaphore(vendor_concurrency or 10**6)
+        )
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._claims: dict[str, str] = {}
+        self._proven: set[str] = set()
+        self._dearest: dict[tuple[str, str] | None, float] = defaultdict(float)
+        self._failures: Counter[str] = Counter()
+        self._permits: dict[int, _Permit] = {}
+        self._ids = itertools.count(1)
+
+    async def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
+        return self.store.read(name)
+
+    async def append(self, name: str, line: bytes) -> None:
+        self.calls_made += 1
+        with self.writing():
+            self.store.append(name, line)
+
+    async def seal(self, name: str, data: bytes | None) -> None:
+        with self.writing():
+            await asyncio.to_thread(self.store.seal, name, data)
+
+    async def claim(self, case: str, name: str) -> None:
+        """Wait to be the only case that records this shared cassette."""
+        await self._locks[name].acquire()
+        self._claims[name] = case
+
+    async def release(self, name: str) -> None:
+        self._release(name)
+
+    async def admit(
+        self, case: str, row: str, role: str, account: str, lane: str, rate: float | None, usd: float
+    ) -> int:
+        """Wait until one attempt may start and return its permit, or raise Unfinished."""
+        is_vendor = account == row
+        # A finished answer is still graded after its row has stopped.
+        whose = [account] if role == "judge" else [account, row]
+        self._check(whose)
+        permit = _Permit(case, account, lane, (row, role) if is_vendor else None)
+        try:
+            await self._reserve(permit, usd)
+            if is_vendor:
+                await self._take_turn(permit, usd)
+            self._check(whose)
+            await self._lanes[lane].wait(rate)
+            self._check(whose)
+        except BaseException:
+            self._end(permit, 0.0)
+            raise
+        number = next(self._ids)
+        self._permits[number] = permit
+        return number
+
+    async def settle(
+        self, number: int, usd: float | None, fault: str | None, pause: float, stop: str | None
+    ) -> None:
+        """The attempt has ended: at what cost, if known; and whether its lane must pause or its account stop."""
+        if (permit := self._permits.pop(number, None)) is None:
+            return
+        if stop:
+            self.stopped.setdefault(permit.account, stop)
+        if fault == Fault.RATE_LIMIT:
+            self._lanes[permit.lane].throttled(pause)
+        elif fault is None:
+            self._lanes[permit.lane].succeeded()
+        self._proven.add(permit.account)
+        if permit.price_key and usd:
+            self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
+        self._end(permit, usd)
+
+    def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
+        """`failed` is None unless the case was just measured live."""
+        if failed is not None:
+            self._failures[row] = self._failures[row] + 1 if failed else 0
+        if self._failures[row] >= FAILURES_IN_A_ROW and row not in self.stopped:
+            self.failing.add(row)
+            self.stopped[row] = (
+                f"{row} was stopped after {FAILURES_IN_A_ROW} failed cases in a row; "
+                "mend the cause and run again with --retry-errors"
+            )
+        # Only a case whose worker died leaves any of these behind.
+        for number in [number for number, permit in self._permits.items() if permit.case == case]:
+            self._end(self._permits.pop(number), None)
+        for name in [name for name, holder in self._claims.items() if holder == case]:
+            self._release(name)
+        self.ledger.close(case, usd)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """A call that cannot be kept would be paid for twice, so one failed write stops them all."""
+        try:
+            yield
+        except OSError as error:
+            self._disk_problem = (
+                f"the run could not be written ({error.strerror or error}); "
+                f"make room for {self.store.root} and run again to go on"
+            )
+            raise Unfinished(self._disk_problem) from None
+
+    async def _reserve(self, permit: _Permit, usd: float) -> None:
+        # A reply can cost more than the list price, so the dearest so far is the better worst case.
+        if usd := max(usd, self._dearest[permit.price_key]):
+            with self.writing():
+                permit.hold = await self.ledger.reserve(permit.case, usd)
+
+    async def _take_turn(self, permit: _Permit, usd: float) -> None:
+        """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
+        if permit.account not in self._proven:
+            first = self._locks[f"first call of {permit.account}"]
+            await first.acquire()
+            if permit.account not in self._proven:
+                permit.releases.callback(first.release)
+            else:
+                first.release()
+                if self._dearest[permit.price_key] > usd:
+                    self._drop_hold(permit, 0.0)
+                    await self._reserve(permit, usd)
+        slots = self._slots[permit.lane.partition("/")[0]]
+        await slots.acquire()
+        permit.releases.callback(slots.release)
+
+    def _check(self, accounts: list[str]) -> None:
+        reason = self._disk_problem or next(filter(None, map(self.stopped.get, accounts)), None)
+        if reason:
+            raise Unfinished(reason)
+
+    def _end(self, permit: _Permit, usd: float | None) -> None:
+        permit.releases.close()
+        self._drop_hold(permit, usd)
+
+    def _drop_hold(self, permit: _Permit, usd: float | None) -> None:
+        hold, permit.hold = permit.hold, None
+        with contextlib.suppress(Unfinished), self.writing():
+            if hold is None and usd:  # a row with no list price, whose reply named one
+                hold = self.ledger.bill.hold(usd)
+            if hold is not None:
+                self.ledger.settle(permit.case, hold, usd)
+
+    def _release(self, name: str) -> None:
+        if self._claims.pop(name, None) is not None:
+            self._locks[name].release()

@@ -1,0 +1,128 @@
+"""One attempt at one request, over the network or to a handler in this process."""
+
+import asyncio
+import re
+import ssl
+import time
+import urllib.request
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+import httpx
+
+from searchbench.wire.body import ACCEPT_ENCODING, BodyTooLarge, read_body
+from searchbench.wire.calls import Fault, Reply, Terms
+from searchbench.wire.redaction import redact, scrub
+
+MAX_REPLY_BYTES = 32_000_000
+
+_KEPT_HEADER = re.compile(r"content-type|retry-after(-ms)?|(x-)?request-id|x-.*(cost|credit|rate-?limit).*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sent:
+    latency_ms: float
+    reply: Reply | None = None
+    error: str | None = None
+    fault: Fault | None = None
+    """Set when there is no reply to read one from."""
+    may_be_billed: bool = True
+
+
+@cache
+def ssl_context() -> ssl.SSLContext:
+    """One for the process: making it takes as long as replaying a case."""
+    return httpx.create_ssl_context()
+
+
+@cache
+def _proxy(scheme: str, host: str) -> str | None:
+    if host in ("localhost", "::1") or host.startswith("127.") or urllib.request.proxy_bypass(host):
+        return None
+    proxies = urllib.request.getproxies()
+    proxy = proxies.get(scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
+    """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there."""
+    target = httpx.URL(send_to)
+    prefix, path = target.raw_path.partition(b"?")[0].rstrip(b"/"), url.raw_path
+    if prefix and not path.startswith(prefix + b"/"):
+        path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
+    return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)
+
+
+class Network:
+    """A case's own connections: one pool shared by hundreds of cases would queue them inside the timing."""
+
+    def __init__(self, secrets: Collection[str]) -> None:
+        self._secrets = secrets
+        self._pools: dict[str | None, httpx.AsyncHTTPTransport] = {}
+
+    async def send(self, request: httpx.Request, terms: Terms) -> Sent:
+        started = time.perf_counter()
+
+        def elapsed_ms(waited: float = 0) -> float:
+            return round(1000 * (time.perf_counter() - started - waited), 3)
+
+        if terms.handler:
+            response = await terms.handler(request)
+            latency_ms = elapsed_ms(response.extensions.get("waited", 0))
+            return Sent(latency_ms=latency_ms, reply=self._reply(response, response.content))
+        outgoing = self._outgoing(request, terms)
+        pool = self._pool(outgoing.url)
+        started = time.perf_counter()
+        try:
+            async with asyncio.timeout(terms.timeout):
+                response = await pool.handle_async_request(outgoing)
+                try:
+                    body = await read_body(response, MAX_REPLY_BYTES)
+                    latency_ms = elapsed_ms()
+                finally:
+                    await response.aclose()
+        except TimeoutError:
+            return Sent(
+                latency_ms=elapsed_ms(), error=f"timed out after {terms.timeout:g} s", fault=Fault.TRANSIENT
+            )
+        except (BodyTooLarge, httpx.DecodingError) as error:
+            return Sent(latency_ms=elapsed_ms(), error=str(error), fault=Fault.CHANGED_SCHEMA)
+        except (httpx.TransportError, OSError) as error:
+            return Sent(
+                latency_ms=elapsed_ms(),
+                error=scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets),
+                fault=Fault.TRANSIENT,
+                may_be_billed=not isinstance(
+                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
+                ),
+            )
+        return Sent(latency_ms=latency_ms, reply=self._reply(response, body))
+
+    async def aclose(self) -> None:
+        for pool in self._pools.values():
+            await pool.aclose()
+
+    def _outgoing(self, request: httpx.Request, terms: Terms) -> httpx.Request:
+        url = redirect(request.url, terms.base_url, terms.send_to) if terms.send_to else request.url
+        headers = request.headers.copy()
+        headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
+        timeouts = {"connect": min(terms.timeout, 20)}
+        return httpx.Request(
+            request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
+        )
+
+    def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        proxy = _proxy(url.scheme, url.host)
+        if proxy not in self._pools:
+            self._pools[proxy] = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=proxy)
+        return self._pools[proxy]
+
+    def _reply(self, response: httpx.Response, body: bytes) -> Reply:
+        """The caller gets the redacted reply too, so that live and replay see the same."""
+        headers = {
+            name: redact(value.encode(), self._secrets).decode()
+            for name, value in response.headers.items()
+            if _KEPT_HEADER.fullmatch(name)
+        }
+        return Reply(response.status_code, headers, redact(body, self._secrets))

@@ -1,0 +1,103 @@
+"""One cassette in use. Replay, resume and recording are one mechanism: play what is there, then go on."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from searchbench.errors import CassetteError
+from searchbench.files import dumps, parse_lines
+from searchbench.wire import cassette, mismatch
+from searchbench.wire.calls import Exchange
+from searchbench.wire.store import RESTART
+
+if TYPE_CHECKING:
+    from searchbench.wire.coordinator import Coordinator
+
+
+class Tape:
+    """Drives a vcrpy `Cassette` directly: `use_cassette` patches globally, which mixes concurrent cases."""
+
+    def __init__(self, coordinator: Coordinator, name: str, *, recording: bool, label: str, fix: str) -> None:
+        self.name = name
+        self.recording = recording
+        """If not, the tape is closed: a request that is not on it is an error."""
+        self._coordinator = coordinator
+        self._label = label
+        self._fix = fix
+        self._loading = asyncio.Lock()
+        self._cassette: Any = None
+        self._stored: list[Exchange] = []
+        self._used: list[Exchange] = []
+        self._journalled = False
+
+    async def play(self, request: mismatch.Request) -> Exchange | None:
+        """The recorded exchange for this request, once; None if it must be made live."""
+        await self._load()
+        exchange = self._take(request)
+        if exchange is None:
+            # Bytes differ on a hand-written or upgraded cassette. Parsing is slow, so it comes second.
+            twin = next((old for old in self._unplayed() if mismatch.same_meaning(old, request)), None)
+            exchange = twin and self._take(twin)
+        if exchange is not None:
+            self._used.append(exchange)
+        elif not self.recording:
+            raise self._error(f"does not hold this request: {mismatch.explain(request, self._unplayed())}")
+        return exchange
+
+    async def append(self, exchange: Exchange) -> None:
+        """Put a finished call on disk, before its reply is used."""
+        await self._coordinator.append(self.name, dumps(cassette.to_interaction(exchange)))
+        self._journalled = True
+        self._used.append(exchange)
+
+    async def finish(self) -> None:
+        """Seal what was recorded; on a closed tape, check that the case asked for all of it."""
+        await self._load(required=False)
+        if not self.recording:
+            if self._stored and not self._cassette.all_played:
+                left = self._unplayed()[0]
+                raise self._error(f"holds a call that was not asked for ({left.method} {left.url})")
+        elif self._journalled or self._unplayed():
+            await self._coordinator.seal(self.name, cassette.encode(self._used) if self._used else None)
+
+    async def _load(self, *, required: bool = True) -> None:
+        from vcr.cassette import Cassette
+
+        async with self._loading:
+            if self._cassette is not None:
+                return
+            suffix, sealed, journal = await self._coordinator.read(self.name)
+            if suffix is None and required and not self.recording:
+                raise self._error("is missing")
+            lines = parse_lines(journal) if self.recording and journal is not None else []
+            try:
+                stored = cassette.decode(sealed, suffix) if suffix and RESTART not in lines[:1] else []
+                stored += [cassette.from_interaction(line) for line in lines if line != RESTART]
+            except ValueError as error:
+                raise self._error(f"is damaged: {error}") from None
+            self._stored, self._journalled = stored, journal is not None
+            self._cassette = Cassette(self.name, match_on=[mismatch.same_bytes])
+            for index, exchange in enumerate(stored):
+                self._cassette.append(_Quiet(exchange), index)
+
+    def _take(self, request: mismatch.Request) -> Exchange | None:
+        from vcr.errors import UnhandledHTTPRequestError
+
+        try:
+            return self._stored[int(self._cassette.play_response(_Quiet(request)))]
+        except UnhandledHTTPRequestError:
+            return None
+
+    def _unplayed(self) -> list[Exchange]:
+        return [old for index, old in enumerate(self._stored) if not self._cassette.play_counts[index]]
+
+    def _error(self, problem: str) -> CassetteError:
+        return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
+
+
+class _Quiet:
+    """A request with a short `repr`, since vcrpy formats both sides of every comparison that fails."""
+
+    def __init__(self, request: mismatch.Request) -> None:
+        self.method, self.url, self.body = request.method, request.url, request.body

@@ -1,0 +1,223 @@
+"""The transport of one case. All that the case sends, to anyone, passes through here."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import time
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+import httpx
+
+from searchbench.errors import Halt, Unfinished
+from searchbench.wire import pacing
+from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Reply, Terms, describe
+from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.network import Network, Sent
+from searchbench.wire.redaction import redact_request
+from searchbench.wire.tape import Tape
+
+logger = logging.getLogger("searchbench")
+
+_terms: ContextVar[Terms | None] = ContextVar("terms", default=None)
+_lists: ContextVar[tuple[list[Call], ...]] = ContextVar("lists", default=())
+
+
+@dataclass(frozen=True)
+class _Request:
+    """A request as it is recorded: with no key and no headers."""
+
+    method: str
+    url: str
+    body: bytes
+
+
+class Wire(httpx.AsyncBaseTransport):
+    """Plays a call from the cassette if it is there; otherwise pays for it, paces it, makes it and records it."""
+
+    def __init__(
+        self, coordinator: Coordinator, tape: Tape, *, case: str, row: str, secrets: Collection[str]
+    ) -> None:
+        self.calls: list[Call] = []
+        self.went_live = False
+        self.routes: dict[str, Terms] = {}
+        """By host: the terms for a client that a user's own agent drives."""
+        self.halt: Halt | None = None
+        """Once set it ends the case, whatever the code in between catches."""
+        self._coordinator = coordinator
+        self._tape = tape
+        self._case = case
+        self._row = row
+        self._secrets = secrets
+        self._network = Network(secrets)
+        self._clock_ms = 0.0
+
+    @cached_property
+    def client(self) -> httpx.AsyncClient:
+        return httpx.AsyncClient(
+            transport=self, trust_env=False, timeout=None, headers={"user-agent": "searchbench"}
+        )
+
+    @property
+    def elapsed_ms(self) -> float:
+        """The case's time: its longest chain of calls, without judges or any wait of our own."""
+        return round(self._clock_ms, 3)
+
+    @contextlib.contextmanager
+    def calling(self, terms: Terms) -> Iterator[list[Call]]:
+        """Requests that this task makes inside the block go on these terms, and are listed."""
+        token = _terms.set(terms)
+        try:
+            with self.listing() as calls:
+                yield calls
+        finally:
+            _terms.reset(token)
+
+    @contextlib.contextmanager
+    def listing(self) -> Iterator[list[Call]]:
+        """The calls that this task makes inside the block."""
+        calls: list[Call] = []
+        token = _lists.set((*_lists.get(), calls))
+        try:
+            yield calls
+        except Exception:
+            self.check()  # libraries wrap what a transport raises
+            raise
+        finally:
+            _lists.reset(token)
+
+    def check(self) -> None:
+        if self.halt:
+            raise self.halt from None
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        self.check()
+        terms = _terms.get() or self._route(request.url.host)
+        await request.aread()
+        try:
+            exchange = await self._exchange(request, terms)
+        except Halt as halt:
+            self.halt = self.halt or halt
+            raise
+        if terms.tape is None:
+            self._clock_ms = max(self._clock_ms, exchange.start_ms + exchange.latency_ms)
+        reply = exchange.reply
+        fault = terms.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
+        call = Call(role=terms.role, exchange=exchange, fault=fault, usd=terms.price(reply) if reply else 0.0)
+        for calls in (self.calls, *_lists.get()):
+            calls.append(call)
+        if reply is None:
+            raise httpx.TransportError(call.problem, request=request)
+        return httpx.Response(reply.status, headers=httpx.Headers(reply.headers, "utf-8"), content=reply.body)
+
+    async def aclose(self) -> None:
+        await self._network.aclose()
+
+    def _route(self, host: str) -> Terms:
+        return self.routes.get(host) or Terms(role="model", account=host, lane=host)
+
+    async def _exchange(self, request: httpx.Request, terms: Terms) -> Exchange:
+        start_ms = self._clock_ms
+        # Calls that were asked for together all read the clock before any of them, replayed, moves it.
+        await asyncio.sleep(0)
+        tape = terms.tape or self._tape
+        url = redact_request(
+            str(request.url.copy_with(userinfo=b"")).encode(), self._secrets, terms.key
+        ).decode()
+        asked = _Request(request.method, url, redact_request(request.content, self._secrets, terms.key))
+        if played := await tape.play(asked):
+            return played
+        self.went_live = True
+        attempts: list[Attempt] = []
+        waiting_since = time.perf_counter()
+        for number in itertools.count(1):
+            async with self._attempt(request, terms) as attempt:
+                waited_ms = round(1000 * (time.perf_counter() - waiting_since), 3)
+                sent = await self._network.send(request, terms)
+                waiting_since = time.perf_counter()
+                attempt.read(sent, terms, number)
+                attempts.append(_summary(sent, attempt.fault, waited_ms))
+                logger.info("%s %s, attempt %d: %s", asked.method, url, number, attempts[-1])
+                if attempt.stop:
+                    raise Unfinished(attempt.stop)
+                if attempt.fault is None or number >= pacing.MAX_ATTEMPTS.get(attempt.fault, 1):
+                    exchange = Exchange(
+                        **vars(asked),
+                        reply=sent.reply,
+                        attempts=attempts,
+                        start_ms=round(start_ms, 3),
+                        ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                        sent_to=httpx.URL(terms.send_to).netloc.decode() if terms.send_to else None,
+                    )
+                    await tape.append(exchange)
+                    break
+            await asyncio.sleep(attempt.pause)
+        return exchange
+
+    @contextlib.asynccontextmanager
+    async def _attempt(self, request: httpx.Request, terms: Terms) -> AsyncIterator["_Outcome"]:
+        """Take a permit for one attempt, and settle it however the attempt ends."""
+        outcome = _Outcome()
+        if terms.handler:
+            yield outcome
+            return
+        if terms.key_env and terms.key is None:
+            raise Unfinished(f"{terms.key_env} is not set; put it in the environment or in .env")
+        permit = await self._coordinator.admit(
+            self._case,
+            self._row,
+            terms.role,
+            terms.account,
+            terms.lane,
+            terms.requests_per_second,
+            terms.worst_usd(request.content),
+        )
+        try:
+            yield outcome
+        finally:
+            fault = outcome.fault and outcome.fault.value
+            await self._coordinator.settle(permit, outcome.usd, fault, outcome.pause, outcome.stop)
+
+
+@dataclass
+class _Outcome:
+    """What one attempt means for the bill, the lane and the account. Until it is read, its cost is unknown."""
+
+    usd: float | None = None
+    fault: Fault | None = None
+    pause: float = 0.0
+    stop: str | None = None
+
+    def read(self, sent: Sent, terms: Terms, number: int) -> None:
+        reply = sent.reply
+        self.fault = terms.fault(reply) if reply else sent.fault
+        self.usd = terms.price(reply) if reply else None if sent.may_be_billed else 0.0
+        if self.fault in pacing.MAX_ATTEMPTS:
+            asked = pacing.retry_after(reply.headers) if reply else None
+            self.pause = pacing.backoff(number) if asked is None else asked
+        if reply:
+            self.stop = self._reason_to_stop(reply, terms)
+        self.pause = 0.0 if self.stop else self.pause
+
+    def _reason_to_stop(self, reply: Reply, terms: Terms) -> str | None:
+        if self.fault is Fault.BAD_KEY:
+            return f"{terms.account} refused the key ({describe(reply)}); check {terms.key_env or 'its settings'}"
+        if self.fault is Fault.OUT_OF_CREDIT:
+            return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
+        if self.pause > pacing.LONGEST_WAIT:
+            return f"{terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
+        return None
+
+
+def _summary(sent: Sent, fault: Fault | None, waited_ms: float) -> Attempt:
+    return Attempt(
+        status=sent.reply.status if sent.reply else None,
+        error=sent.error,
+        fault=fault and fault.value,
+        latency_ms=sent.latency_ms,
+        waited_ms=waited_ms,
+    )

@@ -1,0 +1,53 @@
+"""One case's transport and adapter without pytest around them, for tests of providers and the agent."""
+
+import contextlib
+from dataclasses import dataclass
+
+from searchbench.environment import Environment
+from searchbench.search.adapter import Adapter
+from searchbench.search.discovery import discover
+from searchbench.search.fetcher import Fetcher
+from searchbench.search.pages import PageReader
+from searchbench.search.provider import Connection
+from searchbench.wire.bill import Bill
+from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.ledger import Ledger
+from searchbench.wire.prices import list_price
+from searchbench.wire.store import Store
+from searchbench.wire.tape import Tape
+from searchbench.wire.transport import Wire
+from support import ROOT
+
+
+@dataclass
+class Line:
+    wire: Wire
+    adapter: Adapter
+    coordinator: Coordinator
+    environment: Environment | None
+
+
+@contextlib.asynccontextmanager
+async def line(folder, row, env=None, *, mode="search_and_fetch", name="case", catalog=None, cap=1000):
+    """Record to `folder` with the variables in `env`; with `env=None`, replay from it.
+
+    `row` is a built-in row's key, or a `Row` from `catalog`.
+    """
+    catalog = catalog or discover([ROOT / "providers"])
+    row = catalog.rows[row] if isinstance(row, str) else row
+    environment = None if env is None else Environment(env)
+    if environment:
+        catalog.missing_keys(row, environment)
+    coordinator = Coordinator(Store(folder), Ledger(Bill(None), cap))
+    tape = Tape(coordinator, name, recording=env is not None, label=name, fix="record it again")
+    wire = Wire(coordinator, tape, case=name, row=row.key, secrets=environment.secrets if environment else ())
+    price = list_price(row.model) if row.model else None
+    connection = Connection(wire=wire, row=row, mode=mode, environment=environment, model_price=price)
+    fetcher = Fetcher(["127.0.0.1"])
+    try:
+        adapter = Adapter(catalog.provider(row)(connection), PageReader(wire, fetcher))
+        yield Line(wire, adapter, coordinator, environment)
+        await tape.finish()
+    finally:
+        await wire.aclose()
+        await fetcher.aclose()
