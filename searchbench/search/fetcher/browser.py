@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 4
 
-_CLOSE_SECONDS = 10
+_ANSWER_SECONDS = 10
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _FLAGS = (
     # Chromium itself can reach no host but the proxy's, so whatever would go round the proxy fails.
@@ -33,7 +33,8 @@ _FLAGS = (
     "--disable-component-update",
     "--disable-sync",
     "--no-first-run",
-    "--autofill-server-url=none",  # or it tells Google of each form that it meets
+    # Chromium would tell Google of each form that it meets. It refuses port 1 before it connects.
+    "--autofill-server-url=https://autofill.invalid:1/",
     # Only text is wanted.
     "--disable-gpu",
     "--disable-remote-fonts",
@@ -54,7 +55,7 @@ class Chromium:
     async def start(self) -> "Browser":
         """The running browser. Raises `Unfinished` if none can be had."""
         async with self._launching:
-            if self._browser is None or not self._browser.is_connected():
+            if self._browser is None or not await _is_alive(self._browser):
                 await self.aclose()
                 self._browser = await self._launch()
             return self._browser
@@ -69,14 +70,14 @@ class Chromium:
                 try:
                     return await self._visit(browser, url)
                 except Exception:
-                    if browser.is_connected():
+                    if await _is_alive(browser):
                         raise
         raise FetchFailed(Cause.UNREACHABLE, "Chromium crashed twice on this page")
 
     async def aclose(self) -> None:
         self._browser = None
         with suppress(Exception):  # what has crashed cannot be closed
-            async with asyncio.timeout(_CLOSE_SECONDS):
+            async with asyncio.timeout(_ANSWER_SECONDS):
                 await self._running.aclose()
 
     async def _visit(self, browser: "Browser", url: str) -> Document:
@@ -91,7 +92,7 @@ class Chromium:
                 return await Visit(await context.new_page(), gate).read(url)
             finally:
                 with suppress(Exception):
-                    async with asyncio.timeout(_CLOSE_SECONDS):
+                    async with asyncio.timeout(_ANSWER_SECONDS):
                         await context.close()
 
     async def _launch(self) -> "Browser":
@@ -109,6 +110,16 @@ class Chromium:
             ) from error
         self._running.push_async_callback(browser.close)
         return browser
+
+
+async def _is_alive(browser: "Browser") -> bool:
+    """Ask it something: `is_connected` stays true when it hangs, or when Playwright's driver has died."""
+    with suppress(Exception):
+        async with asyncio.timeout(_ANSWER_SECONDS):
+            session = await browser.new_browser_cdp_session()
+            await session.detach()
+            return True
+    return False
 
 
 async def _first_that_starts(chromium: "BrowserType") -> "Browser":
