@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal, TypeAlias
 
 from searchbench.report.statistics.estimates import Difference, Scale, Scores, Table, estimate_difference
-from searchbench.report.statistics.intervals import ALPHA, MIN_UNTIED, Bounded, Interval, Student
+from searchbench.report.statistics.intervals import ALPHA, Bounded, Interval, Student, method_for_difference
 from searchbench.report.statistics.planning import questions_to_settle
 
 Verdict: TypeAlias = Literal["better", "worse", "equivalent", "undecided"]
@@ -70,7 +70,7 @@ def _compare(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> lis
     if not 0 <= margin < 1:
         raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {margin}")
     tests = {
-        index: (Student if d.estimate.error and d.untied >= MIN_UNTIED else Bounded)(d.estimate)
+        index: method_for_difference(d.estimate, d.untied)
         for index, (_, _, d) in enumerate(pairs)
         if d.estimate
     }

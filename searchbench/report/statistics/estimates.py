@@ -29,7 +29,7 @@ class Composite:
 
 
 Scores: TypeAlias = Sequence[float | None] | Composite
-"""A row's score on each question, None where it has none. Rows to be compared share one order."""
+"""A row's score on each question, None (or NaN) where it has none. Rows to be compared share one order."""
 
 Scale: TypeAlias = tuple[float, float]
 """The lowest and the highest possible score."""
@@ -92,7 +92,7 @@ def mean(scores: Scores) -> float | None:
     table = Table.of(scores)
     if np.isnan(table.values).all(axis=1).any():
         return None
-    return float(table.weights @ np.nanmean(table.values, axis=1))
+    return float(np.average(np.nanmean(table.values, axis=1), weights=table.weights))
 
 
 def estimate_mean(table: Table, scale: Scale) -> Estimate | None:
@@ -127,8 +127,10 @@ def _estimate(values: Floats, weights: Floats, scale: Scale) -> Estimate | None:
         centre = float(weights @ np.nanmean(values, axis=1))
         # The bootstrap's variance has n in its denominator, where the t distribution expects n - 1.
         error = _resampled_error(values, weights) * math.sqrt(size / (size - 1))
-    noise = ROUNDING * (scale[1] - scale[0])
-    return Estimate(centre if abs(centre) > noise else 0.0, error if error > noise else 0.0, size, scale)
+    low, high = map(float, scale)
+    noise = ROUNDING * (high - low)
+    centre = min(max(centre, low), high) if abs(centre) > noise else 0.0
+    return Estimate(centre, error if error > noise else 0.0, size, (low, high))
 
 
 def _resampled_error(values: Floats, weights: Floats) -> float:
@@ -137,23 +139,23 @@ def _resampled_error(values: Floats, weights: Floats) -> float:
     Only the spread is taken from the resamples. Counting those beyond zero could give no p-value under
     1 / RESAMPLES, and Holm's correction over 171 pairs asks for 0.0003.
     """
-    values = _in_canonical_order(values)
+    values = _in_canonical_order(values, weights)
     known = ~np.isnan(values)
-    draws = _draws(values.shape[1])
-    totals, counts = np.where(known, values, 0) @ draws, known.astype(float) @ draws
+    totals, counts = np.split(np.concatenate([np.where(known, values, 0), known]) @ _draws(known.shape[1]), 2)
     # A resample that drew no question of some part has no composite.
     whole = counts.all(axis=0)
     return float((weights @ (totals[:, whole] / counts[:, whole])).std(ddof=1))
 
 
-def _in_canonical_order(values: Floats) -> Floats:
+def _in_canonical_order(values: Floats, weights: Floats) -> Floats:
     """Sort the questions by their scores, so that the seed meets the same data however it was listed.
 
-    The sort keys are sorted too, by content, or swapping the rows of a pair would change the order.
+    Either row of a pair could be the first sort key. Their scores choose, so that a swap changes nothing.
     """
     keys = np.nan_to_num(values, nan=np.inf)
-    ranked = sorted(keys, key=lambda part: np.sort(part).tobytes())
-    return values[:, np.lexsort(ranked)]
+    swapped = np.roll(keys, (weights < 0).sum(), axis=0)
+    chosen = min(keys, swapped, key=lambda each: each[:, np.lexsort(each)].tobytes())
+    return values[:, np.lexsort(chosen)]
 
 
 @lru_cache(maxsize=16)

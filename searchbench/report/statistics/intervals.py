@@ -11,8 +11,10 @@ Interval: TypeAlias = tuple[float, float]
 
 ALPHA = 0.05
 
-# A mean within this many questions' worth of an end of the scale is too skewed for the t-interval.
-MIN_FROM_END = 10
+# Near an end of the scale, scores are skewed and the t-interval covers too little. It needs the mean to be
+# this far from both ends: in standard errors, and in questions' worth of the whole scale.
+MIN_ERRORS_FROM_END = 4
+MIN_QUESTIONS_FROM_END = 5
 
 # With fewer untied questions, even a clean sweep happens to equal rows more often than ALPHA: 2 / 2**5.
 MIN_UNTIED = 6
@@ -92,6 +94,17 @@ def interval(scores: Scores, scale: Scale) -> Interval | None:
     estimate = estimate_mean(Table.of(scores, scale), scale)
     if estimate is None:
         return None
-    from_end = min(estimate.mean - scale[0], scale[1] - estimate.mean) / estimate.width * estimate.size
-    method = Student if estimate.error and from_end >= MIN_FROM_END - ROUNDING else Bounded
-    return method(estimate).interval(ALPHA)
+    return method_for_mean(estimate).interval(ALPHA)
+
+
+def method_for_mean(estimate: Estimate) -> Student | Bounded:
+    low, high = estimate.scale
+    room = min(estimate.mean - low, high - estimate.mean) + ROUNDING * estimate.width
+    needed = max(
+        MIN_ERRORS_FROM_END * estimate.error, MIN_QUESTIONS_FROM_END * estimate.width / estimate.size
+    )
+    return Student(estimate) if estimate.error and room >= needed else Bounded(estimate)
+
+
+def method_for_difference(estimate: Estimate, untied: int) -> Student | Bounded:
+    return Student(estimate) if estimate.error and untied >= MIN_UNTIED else Bounded(estimate)

@@ -85,21 +85,24 @@ def questions_to_settle(
     """
     gap, width = abs(estimate.mean), estimate.scale[1]
     spread = estimate.error * math.sqrt(questions)
-    # The t-test takes over only when enough questions are untied; until then the scale's ends set the pace.
-    until_t = MIN_UNTIED * questions / untied if spread and untied else math.inf
-    sizes = []
+    ways = []  # to a verdict, each with the size that the t-test needs and the size that the exact bound does
     if gap:
-        by_bound = math.log(alpha / 2) / -math.log1p(gap / width)
-        sizes.append(max(_t_size(spread / gap, alpha / 2, POWER), until_t if spread else by_bound))
+        ways.append((_t_size(spread / gap, alpha / 2, POWER), math.log(alpha / 2) / -math.log1p(gap / width)))
     if gap < margin:
-        by_bound = math.log(ALPHA) / math.log1p(-(margin - gap) / (width - gap))
         # Either of the two one-sided tests can fail, so each gets half of the allowed misses.
         by_t = _t_size(spread / (margin - gap), ALPHA, (1 + POWER) / 2)
-        sizes.append(max(by_t, until_t if spread else by_bound))
-    return max(math.ceil(min(sizes)), questions + 1) if sizes else None
+        ways.append((by_t, math.log(ALPHA) / math.log1p(-(margin - gap) / (width - gap))))
+    if not ways:
+        return None
+    # Until enough questions are untied for the t-test, the bound must clear the spread and the scale's end.
+    until_t = MIN_UNTIED * questions / untied if spread and untied else math.inf
+    size = min(
+        max(by_t, min(until_t, by_t + by_bound * questions / estimate.size)) for by_t, by_bound in ways
+    )
+    return max(math.ceil(size), questions + 1)
 
 
 def _t_size(spread_per_gap: float, tail: float, power: float) -> float:
     """The normal sample size for a one-sided test, with Guenther's term for an estimated spread."""
     critical = _z(1 - tail)
-    return ((critical + _z(power)) * spread_per_gap) ** 2 + critical**2 / 2
+    return ((critical + _z(power)) * spread_per_gap) ** 2 + critical**2 / 2 if spread_per_gap else 0
