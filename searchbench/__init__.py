@@ -7,6 +7,7 @@ from searchbench.agent.answers import CompanySet, ShortAnswer
 from searchbench.agent.loop import Agent
 from searchbench.agent.transcript import Transcript, ask, parse_answer
 from searchbench.datasets.model import Question
+from searchbench.runs.trial import Trial
 from searchbench.scoring.companies import score_companies
 from searchbench.scoring.score import Score
 from searchbench.search.adapter import Adapter
@@ -33,6 +34,7 @@ __all__ = [
     "Score",
     "ShortAnswer",
     "Transcript",
+    "Trial",
     "ask",
     "listed",
     "parse_answer",

@@ -1,0 +1,28 @@
+"""Where contract cases are recorded: never in a user's run."""
+
+from pathlib import Path
+
+from searchbench.runs.case import Case
+from searchbench.runs.suite import BUNDLED, Suite
+from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.store import Store
+from searchbench.wire.tape import Tape
+
+DOCUMENTED = Store(BUNDLED / "cassettes" / "contract" / "documented")
+"""Replies written from each vendor's documented shape. They ship with the adapters that they check."""
+
+
+def live_folder(suite: Suite) -> Path:
+    """Holds the last live check of each row."""
+    return suite.root / "cassettes" / "contract" / "live"
+
+
+def offline_store(suite: Suite, row: str) -> Store | None:
+    return next((store for store in (DOCUMENTED, Store(live_folder(suite))) if store.has_cassette(row)), None)
+
+
+def tape(case: Case, suite: Suite, coordinator: Coordinator) -> Tape:
+    if not case.recording:
+        coordinator = Coordinator(offline_store(suite, case.row) or DOCUMENTED)
+    fix = f"check the row live with `pytest -m contract --vendors {case.row} --execute --confirm-paid`"
+    return Tape(coordinator, case.name, recording=case.recording, label=f"of {case.row}'s contract", fix=fix)

@@ -1,0 +1,74 @@
+"""Which cases a run has recorded. It is how a lost cassette is told from a case that never ran."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from searchbench.errors import UsageError
+from searchbench.files import append_line, dumps, parse_lines, write_whole
+from searchbench.runs.case import CaseKey
+
+FORMAT = "searchbench-cases-v1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded(CaseKey):
+    inputs: str
+    """A digest of the row's and the agent's settings."""
+    text: str
+    """A digest of the question's text."""
+    failed: bool = False
+    failures: int = 0
+    """Recordings of it that ended in error, this one included."""
+    judges: tuple[str, ...] = ()
+    """Every judge that has a recording of this one."""
+    gold: str = ""
+    """A digest of the whole question, with the gold that they judged against."""
+    ungraded: bool = False
+    usd: float | None = None
+    """The provider's and the model's part."""
+    judge_usd: float | None = None
+    seconds: float = 0.0
+    score: float | None = None
+    """The primary metric, from which a plan learns how much the scores vary."""
+
+
+_RECORDED = TypeAdapter(Recorded)
+
+
+class Index:
+    """A log in which a case's last line counts."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._changed = False
+        self.cases: dict[str, Recorded] = {}
+        for line in parse_lines(path.read_bytes()) if path.is_file() else []:
+            if line.get("format", FORMAT) != FORMAT:
+                raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
+            try:
+                if "format" not in line:
+                    recorded = _RECORDED.validate_python(line)
+                    self.cases[recorded.name] = recorded
+            except ValidationError:
+                raise UsageError(
+                    f"{path} is damaged; delete it, and --execute lists the cassettes again."
+                ) from None
+
+    def add(self, recorded: Recorded) -> None:
+        if self.cases.get(recorded.name) != recorded:
+            if not self._path.exists():
+                self._write()
+            append_line(self._path, dumps(asdict(recorded)))
+            self.cases[recorded.name] = recorded
+            self._changed = True
+
+    def close(self) -> None:
+        """Leave one line a case, in order, so that a committed run changes little."""
+        if self._changed:
+            self._write()
+
+    def _write(self) -> None:
+        lines = [{"format": FORMAT}, *(asdict(self.cases[name]) for name in sorted(self.cases))]
+        write_whole(self._path, b"\n".join(map(dumps, lines)) + b"\n", durable=True)

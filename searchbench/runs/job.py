@@ -1,0 +1,36 @@
+"""What one session is to do. The controller works it out once and sends it to each xdist worker."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from searchbench.datasets.model import Question
+from searchbench.runs.case import Case, ContractCase
+from searchbench.runs.manifest import Manifest
+from searchbench.search.row import Row
+
+
+@dataclass(kw_only=True)
+class Job:
+    run: str
+    manifest: Manifest
+    """The run's manifest with this session's datasets, rows and settings merged in. Not yet saved."""
+    cases: list[Case] = field(default_factory=list)
+    """Question by question across the rows, so that all meet the same web and a stopped run is still fair."""
+    contract: list[ContractCase] = field(default_factory=list)
+    contract_rows: dict[str, Row] = field(default_factory=dict)
+    live: bool = False
+    allow_hosts: list[str] = field(default_factory=list)
+
+    def row(self, case: Case) -> Row:
+        return (self.manifest.rows if case.scored else self.contract_rows)[case.row]
+
+    def question(self, case: Case) -> Question:
+        return self._questions[case.dataset, case.question]
+
+    @cached_property
+    def by_id(self) -> dict[str, Case]:
+        return {case.id: case for case in (*self.cases, *self.contract)}
+
+    @cached_property
+    def _questions(self) -> dict[tuple[str, str], Question]:
+        return {(d.slug, question.id): question for d in self.manifest.datasets for question in d.questions}

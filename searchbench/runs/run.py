@@ -1,0 +1,106 @@
+"""A run's two folders: `cassettes/NAME`, which is the record, and `reports/NAME`, which can be made again."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from searchbench.agent.settings import PROTOCOL
+from searchbench.errors import UsageError
+from searchbench.files import dumps, inside, loads, write_whole
+from searchbench.runs import manifest
+from searchbench.runs.case import CONTRACT
+from searchbench.runs.index import Index
+from searchbench.runs.manifest import Manifest
+from searchbench.scoring import benchmarks
+from searchbench.wire.bill import Bill
+
+_NAME = re.compile(r"\w[\w.+-]{0,63}")
+_KEY = re.compile(r"\w{1,64}", re.ASCII)
+
+
+class Run:
+    def __init__(self, root: Path, name: str) -> None:
+        if not _NAME.fullmatch(name) or name.lower() == CONTRACT:
+            raise UsageError(
+                f"{name!r} cannot name a run; use letters, digits, dots and dashes, and not `contract`."
+            )
+        self.root = root
+        self.name = name
+        self.cassettes = root / "cassettes" / name
+        self.reports = root / "reports" / name
+
+    @property
+    def exists(self) -> bool:
+        return (self.cassettes / "manifest.json").is_file()
+
+    def read_manifest(self) -> Manifest:
+        path = self.cassettes / "manifest.json"
+        if not self.exists:
+            raise UsageError(f"There is no run called {self.name} ({path} is missing); check --run.")
+        try:
+            document = loads(path.read_bytes())
+            if document["schema_version"] != manifest.FORMAT or document["agent"]["protocol"] > PROTOCOL:
+                raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
+            return _checked(Manifest.model_validate(document))
+        except ValidationError as error:
+            problem = ".".join(map(str, error.errors()[0]["loc"]))
+        except (ValueError, LookupError, TypeError):
+            problem = "it is not a whole manifest"
+        raise UsageError(
+            f"{path} is damaged ({problem}); restore it from a copy, and the cassettes will replay."
+        )
+
+    def write_manifest(self, content: Manifest) -> None:
+        if any(dataset.private for dataset in content.datasets):
+            for folder in (self.cassettes, self.reports):
+                write_whole(
+                    folder / ".gitignore", b"# The authors of a dataset here forbid publishing it.\n*\n"
+                )
+        data = dumps(content.model_dump(mode="json"), pretty=True)
+        write_whole(self.cassettes / "manifest.json", data, durable=True)
+
+    def index(self) -> Index:
+        return Index(inside(self.cassettes, "cases.jsonl"))
+
+    def bill(self) -> Bill:
+        return Bill(inside(self.cassettes, "spend.jsonl"))
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only process that writes this run. The system lets go of the lock if the process dies."""
+        with exclusive(self.reports, f"the run {self.name}"):
+            yield
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path, what: str) -> Iterator[None]:
+    lock = FileLock(inside(folder, ".lock"), thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UsageError(
+            f"Another process is using {what}; wait for it, or choose another with --run."
+        ) from None
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _checked(content: Manifest) -> Manifest:
+    """Raises LookupError or ValueError unless its parts refer to one another."""
+    modes = {(d.slug, mode.name) for d in content.datasets for mode in benchmarks()[d.benchmark].modes}
+    for scope in content.boards:
+        if (scope.dataset, scope.mode) not in modes or not set(scope.rows) <= set(content.rows):
+            raise ValueError
+    for key, row in content.rows.items():
+        if key != row.key or row.kind is None or not (_KEY.fullmatch(key) and _KEY.fullmatch(row.provider)):
+            raise ValueError
+    return content

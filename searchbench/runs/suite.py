@@ -1,0 +1,58 @@
+"""A suite: the folder with pytest.ini, and the providers, settings and keys that it sees."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from searchbench.environment import Environment
+from searchbench.runs.run import Run
+from searchbench.runs.settings import Settings
+from searchbench.search.discovery import Catalog, discover
+
+DEFAULT_RUN = "main"
+DEMO_RUN = "demo"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = _PACKAGE / "_suite" if (_PACKAGE / "_suite").is_dir() else _PACKAGE.parent
+"""The suite that ships with searchbench: the wheel's copy, or else the checkout."""
+
+
+class Suite:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        """The suite that holds this folder, found as pytest finds it."""
+        return cls(
+            next((place for place in (folder, *folder.parents) if (place / "pytest.ini").is_file()), folder)
+        )
+
+    @cached_property
+    def environment(self) -> Environment:
+        return Environment.load(self.root)
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.load(self.root)
+
+    @cached_property
+    def declared(self) -> Catalog:
+        """The rows as their files declare them."""
+        return discover([BUNDLED / "providers", self.root / "providers"])
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """The rows with the settings applied."""
+        catalog = Catalog(self.declared.providers, dict(self.declared.rows))
+        self.settings.apply(catalog)
+        return catalog
+
+    def run(self, name: str) -> Run:
+        return Run(self.root, name)
+
+    def run_to_read(self, name: str | None) -> Run:
+        """The named run; by default `main`, or the demo while `main` is empty."""
+        if name is None and not self.run(DEFAULT_RUN).exists and self.run(DEMO_RUN).exists:
+            return self.run(DEMO_RUN)
+        return self.run(name or DEFAULT_RUN)

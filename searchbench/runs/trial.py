@@ -1,0 +1,229 @@
+"""One case while it runs: the `trial` fixture."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from searchbench.agent.model import Model
+from searchbench.agent.settings import AgentSettings
+from searchbench.agent.transcript import Transcript
+from searchbench.datasets.model import Question
+from searchbench.errors import SearchbenchError
+from searchbench.files import digest, dumps
+from searchbench.runs import contract, gateways, trial_file
+from searchbench.runs.case import Case
+from searchbench.runs.index import Recorded
+from searchbench.runs.job import Job
+from searchbench.runs.suite import Suite
+from searchbench.scoring.judges import Judges
+from searchbench.scoring.score import Score
+from searchbench.search.adapter import Adapter
+from searchbench.search.fetcher import Fetcher
+from searchbench.search.pages import PageReader
+from searchbench.search.provider import Connection, Provider
+from searchbench.search.row import Row
+from searchbench.search.steps import Fetch
+from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.redaction import redact
+from searchbench.wire.tape import Tape
+from searchbench.wire.transport import Wire
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What all the cases of one process share."""
+
+    suite: Suite
+    job: Job
+    coordinator: Coordinator
+    fetcher: Fetcher
+
+
+@dataclass(frozen=True)
+class Measurement:
+    recorded: Recorded
+    trial_file: bytes
+    error: str | None
+
+
+class Trial:
+    def __init__(self, case: Case, bench: Bench) -> None:
+        self._case = case
+        self._bench = bench
+        self._manifest = bench.job.manifest
+        self._environment = bench.suite.environment
+        self._adapters: list[Adapter] = []
+        self._result: tuple[Transcript[Any], Score] | None = None
+        self._measurement: Measurement | None = None
+        self._tapes = [self._own_tape()]
+        self._wire = Wire(
+            bench.coordinator, self._tapes[0], case=case.name, row=case.row, secrets=self._environment.secrets
+        )
+
+    @property
+    def number(self) -> int:
+        """From 1."""
+        return self._case.trial
+
+    @property
+    def mode(self) -> str:
+        return self._case.mode
+
+    @property
+    def question(self) -> Question:
+        return self._bench.job.question(self._case)
+
+    @cached_property
+    def row(self) -> Row:
+        row = self._bench.job.row(self._case)
+        if self._case.recording and row.endpoint:  # no manifest holds an endpoint's headers
+            return row.model_copy(update={"endpoint": self._bench.suite.catalog.rows[row.key].endpoint})
+        return row
+
+    @property
+    def settings(self) -> AgentSettings:
+        return self._manifest.agent
+
+    @cached_property
+    def model(self) -> Model:
+        """The run's model, on this case's transport."""
+        name = self.settings.model
+        environment = self._environment if self._case.recording else None
+        price = self._manifest.prices.get(name)
+        return Model(self._wire, name, gateway=gateways.for_agent(name), price=price, environment=environment)
+
+    @cached_property
+    def judges(self) -> Judges:
+        return Judges(
+            models=[self._judge(name) for name in self._case.judges],
+            date=lambda: trial_file.recorded_at(self._wire.calls, self._manifest)[:10],
+            read_page=self._read_page,
+        )
+
+    def connect(self, provider: type[Provider] | None = None) -> Adapter:
+        """An adapter for this case's row, through the row's own provider or the one given."""
+        self._adapters.append(self._adapter(provider))
+        return self._adapters[-1]
+
+    def record(self, transcript: Transcript[Any], score: Score) -> None:
+        """Put the case on its board. Searches, time and cost are taken from the transport."""
+        self._wire.check()
+        self._result = (transcript, score)
+
+    def __repr__(self) -> str:
+        return f"<Trial {self._case.id}>"
+
+    async def _conduct(self, body: Callable[[], Awaitable[object]]) -> None:
+        """For the plugin: run the test's body, and keep what it measured even if it then asserts and fails."""
+        try:
+            await body()
+        except Exception:
+            self._wire.check()
+            if self._result:
+                await self._finish()
+            raise
+        else:
+            self._wire.check()
+            if self._case.scored and not self._result:
+                raise SearchbenchError(
+                    "The test measured nothing; call trial.record(transcript, score) in it."
+                )
+            await self._finish()
+        finally:
+            await self._wire.aclose()
+
+    async def _finish(self) -> None:
+        for tape in self._tapes:
+            await tape.finish()
+        if self._result:
+            self._measurement = self._measure(*self._result)
+
+    def _measure(self, transcript: Transcript[Any], score: Score) -> Measurement:
+        case, manifest = self._case, self._manifest
+        document = trial_file.build(
+            manifest=manifest,
+            case=case,
+            question=self.question,
+            transcript=transcript,
+            score=score,
+            searches=[search for adapter in self._adapters for search in adapter.searches],
+            fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
+            calls=self._wire.calls,
+            latency_ms=self._wire.elapsed_ms,
+        )
+        mode = manifest.mode(case.dataset, case.mode)
+        recorded = Recorded(
+            dataset=case.dataset,
+            mode=case.mode,
+            row=case.row,
+            question=case.question,
+            trial=case.trial,
+            inputs=manifest.inputs(mode, self.row),
+            text=digest(self.question.text),
+            gold=digest(self.question.model_dump_json()),
+            failed=transcript.error is not None,
+            failures=document["failures"],
+            judges=case.judges,
+            ungraded=score.ungraded or any(verdict.value is None for verdict in score.verdicts),
+            usd=document["result"]["cost_usd"],
+            judge_usd=document["result"]["judge_cost_usd"],
+            seconds=round(self._wire.elapsed_ms / 1000, 3),
+            score=score.metrics.get(mode.primary.name),
+        )
+        return Measurement(recorded, redact(dumps(document), self._environment.secrets), transcript.error)
+
+    def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
+        case, row = self._case, self.row
+        mode = self._manifest.mode(case.dataset, case.mode) if row.is_control else None
+        connection = Connection(
+            wire=self._wire,
+            row=row,
+            mode=case.mode,
+            environment=self._environment if case.recording else None,
+            model_price=self._manifest.prices.get(row.model or ""),
+            script=mode.script(self.question, row.kind) if mode and row.kind else None,
+        )
+        if provider is None or row.is_control:
+            provider = self._bench.suite.catalog.provider(row)
+        return Adapter(provider(connection), PageReader(self._wire, self._bench.fetcher))
+
+    def _judge(self, name: str) -> Model:
+        self._tapes.append(self._tape(self._case.judge_cassette(name), recording=self._case.judging))
+        return Model(
+            self._wire,
+            name,
+            gateway=gateways.for_judge(name),
+            price=self._manifest.prices.get(name),
+            environment=self._environment if self._case.judging else None,
+            role="judge",
+            tape=self._tapes[-1],
+        )
+
+    async def _read_page(self, url: str) -> Fetch:
+        coordinator, name = self._bench.coordinator, f"_pages/{digest(url, 24)}"
+        await coordinator.claim(self._case.name, name)
+        try:
+            tape = self._tape(name, recording=self._case.judging)
+            fetch = await self._adapter()._read_cited(url, tape)
+            await tape.finish()
+        finally:
+            await coordinator.release(name)
+        return fetch
+
+    def _own_tape(self) -> Tape:
+        case, bench = self._case, self._bench
+        if case.scored:
+            return self._tape(case.name, recording=case.recording)
+        return contract.tape(case, bench.suite, bench.coordinator)
+
+    def _tape(self, name: str, *, recording: bool) -> Tape:
+        run = self._bench.job.run
+        command = (
+            f"pytest --run {run} -k {self._case.id} --execute --rerecord"
+            + " --confirm-paid" * self._case.paid
+        )
+        fix = f"undo the change or restore the file, or record it again with `{command}`"
+        return Tape(
+            self._bench.coordinator, name, recording=recording, label=f"cassettes/{run}/{name}", fix=fix
+        )

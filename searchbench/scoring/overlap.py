@@ -1,0 +1,7 @@
+"""The demo's lexical judge."""
+
+import httpx
+
+
+async def respond(request: httpx.Request) -> httpx.Response:
+    raise NotImplementedError
