@@ -15,7 +15,7 @@ from searchbench.files import digest
 
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+")"""
 _LIST = re.compile(rf"\[\s*+(?:{_QUOTED}\s*+,?\s*+)*+\]")
-_HOST = r"(?:[\w-]++\.)++[^\W\d_][\w-]++\.?(?::\d+)?"
+_HOST = r"(?:[\w-]++\.)+[^\W\d_][\w-]++\.?(?::\d+)?"
 _ADDRESS = re.compile(rf"(?:https?://)?{_HOST}(?:[/?#]\S*)?", re.IGNORECASE)
 _SCHEME = re.compile(r"https?://", re.IGNORECASE)
 # A URL may hold commas, and even another URL, so split only where a separator comes before a scheme.
@@ -130,7 +130,7 @@ def company(name: Any, domain: Any = None, aliases: Any = None, key: Any = None)
         raise BadCell("has a company with no name; name it")
     if domain and not _ADDRESS.fullmatch(domain):
         raise BadCell(
-            f"gives {shown(domain)} as a domain; write companies as `Name|name.com; Other|other.com`"
+            f"gives {shown(domain)} as a domain; write one like acme.com, and `;` between companies"
         )
     return Company(
         entity_key=text(key) or company_key(name),

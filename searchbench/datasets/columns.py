@@ -98,12 +98,12 @@ class Columns:
         self._named = {
             role: [self._find(role, header)] if header else [] for role, header in overrides.items()
         }
-        taken = {column for columns in self._named.values() for column in columns}
+        self._taken = {column for columns in self._named.values() for column in columns}
         self._hinted: dict[str, list[int]] = {}
         for known, found in ((_BY_NAME, self._named), (_BY_HINT, self._hinted)):
             for column, header in enumerate(table.headers):
                 role = _role(header, known)
-                if role and role not in overrides and column not in taken:
+                if role and role not in overrides and column not in self._taken:
                     found.setdefault(role, []).append(column)
 
     def has(self, role: str) -> bool:
@@ -112,6 +112,10 @@ class Columns:
     def is_named(self, role: str) -> bool:
         """Whether a header or a flag gives the role outright, and not by a hint."""
         return bool(self._named.get(role))
+
+    def is_taken(self, column: int) -> bool:
+        """Whether a flag gave the column a role."""
+        return column in self._taken
 
     def candidates(self, role: str) -> list[int]:
         return self._named.get(role) or self._hinted.get(role, [])

@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import io
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
@@ -16,15 +15,21 @@ from searchbench.errors import UsageError
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _BULLET = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
+# In one column a comma is prose, unless another cell seems to start right after the question.
+_SECOND_CELL = re.compile(r'^[^"\n]*?(?:\?[,;|]|\t)[^\s,;|]', re.MULTILINE)
+_LINE = re.compile(r".*\n|.+")
 
 
 def read_delimited(text: str, source: str, overrides: Mapping[str, str], *, may_be_list: bool) -> Table:
     with _cell_limit():
         delimiter = _delimiter(text, source, overrides)
-        if delimiter is None and may_be_list:
-            return _read_list(text, source)
-        lines = _lines(text, delimiter or _without_header(text), source)
-        return to_table(source, list(islice(lines, limits.HEADER_ROWS)), lines, overrides)
+        if may_be_list and delimiter in (None, _NO_DELIMITER):
+            return _read_list(text, source, overrides)
+        delimiter = delimiter or _without_header(text)
+        table = to_table(source, _lines(text, delimiter, source), overrides, separated=True)
+    if delimiter == _NO_DELIMITER:
+        _check_one_column(text, source)
+    return table
 
 
 @contextlib.contextmanager
@@ -45,7 +50,7 @@ def _delimiter(text: str, source: str, overrides: Mapping[str, str]) -> str | No
             top.extend(islice(_lines(text[: limits.CELL_CHARACTERS], delimiter, source), limits.HEADER_ROWS))
         if header := find_header(top, overrides):
             # Unsplit, `question,,` and `,question` look like the header `question` too.
-            scores[delimiter] = (header.roles, len(top[header.position].cells))
+            scores[delimiter] = (header.score, len(top[header.position].cells))
     return max(scores, key=scores.__getitem__, default=None)
 
 
@@ -56,13 +61,13 @@ def _without_header(text: str) -> str:
 
 
 def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = cells_read = 0
-    widths = [0, 0, 0]
+    limits.check(text.count(delimiter) + text.count("\n"), limits.CELLS, "cells", source)
+    raw_lines = (match[0] for match in _LINE.finditer(text))
+    reader = csv.reader(raw_lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 0
+    widths = [0, 0, 0]  # of the last three rows: a short last one, with no line end, was cut
     try:
         for number, raw in enumerate(reader, 1):
-            cells_read += len(raw) or 1
-            limits.check(cells_read, limits.CELLS, "cells", source)
             if any(cells := [cell.strip() for cell in raw]):
                 widths = [*widths[1:], len(cells)]
                 yield Line(number, cells)
@@ -84,20 +89,22 @@ def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
         )
 
 
-def _read_list(text: str, source: str) -> Table:
-    lines = []
-    for number, raw in enumerate(io.StringIO(text), 1):
-        limits.check(number, limits.CELLS, "lines", source)
-        line = raw.strip()
-        if line and not re.match(r"#+(?: |$)", line):
-            lines.append((f"line {number}", line))
-            limits.check(len(lines), limits.QUESTIONS, "questions", source)
-    if lines and all(_BULLET.match(line) for _, line in lines):
+def _read_list(text: str, source: str, overrides: Mapping[str, str]) -> Table:
+    limits.check(text.count("\n"), limits.ROWS, "rows", source)
+    _check_one_column(text, source)
+    stripped = ((f"line {number}", raw.strip()) for number, raw in enumerate(text.split("\n"), 1))
+    lines = [(place, line) for place, line in stripped if line and not re.match(r"#+(?: |$)", line)]
+    header = lines.pop(0)[1] if lines and role_of(lines[0][1], overrides) == "question" else "question"
+    if all(_BULLET.match(line) for _, line in lines):
         lines = [(place, _BULLET.sub("", line, count=1)) for place, line in lines]
-    for place, line in lines:
-        if re.search(r"\t|\?[,;|]\S", line) or role_of(line, {}) == "question":
+    return from_records(source, ((place, {header: line}) for place, line in lines))
+
+
+def _check_one_column(text: str, source: str) -> None:
+    for match in _SECOND_CELL.finditer(text):
+        if match[0][:-1].strip():  # not mere indentation
+            line = text.count("\n", 0, match.start()) + 1
             raise UsageError(
-                f"{source}, {place} looks like a row of a table; "
+                f"{source}, line {line} looks like a row of a table; "
                 "add a header row such as `question,answer`, or keep one question on each line."
             )
-    return from_records(source, ((place, {"question": line}) for place, line in lines))

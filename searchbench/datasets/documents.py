@@ -16,7 +16,7 @@ COMPANY_SCHEMA = "company-research-dataset-v1"
 SCHEMA = "searchbench-dataset-v1"
 _SCHEMAS = (COMPANY_SCHEMA, SCHEMA)
 _LISTS = ("cases", "questions", "queries", "data", "rows", "items", "examples", "records")
-_SPACE = re.compile(r"\s*")
+_SPACE = re.compile(r"(?:\s++|//.*+)*+")  # people put comments between values
 
 
 class Written(float):
@@ -48,10 +48,11 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def parse_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
+def parse_values(text: str, source: str) -> list[tuple[str, Any]]:
     """Each JSON value in the text, with its place: one for a JSON file, many for JSON Lines."""
-    # Commas bound the number of values, so this refuses before they take up memory.
-    limits.check(text.count(","), limits.CELLS, "values", source)
+    # These marks bound the number of values, so this refuses before they take up memory.
+    limits.check(sum(map(text.count, ",[{")), limits.CELLS, "cells", source)
+    values = []
     line, counted, end = 1, 0, 0
     while (start := _skip_space(text, end)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -69,7 +70,9 @@ def parse_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
         except ValueError as error:
             raise UsageError(f"{where}: {str(error).partition(';')[0]}; mend it.") from None
         _check_nesting(value, where)
-        yield f"line {line}", value
+        values.append((f"line {line}", value))
+        limits.check(len(values), limits.ROWS, "rows", source)
+    return values
 
 
 def _skip_space(text: str, position: int) -> int:
@@ -87,16 +90,8 @@ def _check_nesting(value: Any, where: str) -> None:
     raise limits.exceeded(limits.NESTING, "levels of nesting", where)
 
 
-def parse_all(text: str, source: str) -> list[tuple[str, Any]]:
-    values = []
-    for entry in parse_values(text, source):
-        values.append(entry)
-        limits.check(len(values), limits.ROWS, "rows", source)
-    return values
-
-
 def read_json(text: str, source: str) -> Table:
-    values = parse_all(text, source)
+    values = parse_values(text, source)
     whole = values[0][1] if len(values) == 1 else None
     if isinstance(whole, list):
         return _records(source, _items(whole))
@@ -122,20 +117,16 @@ def _records_in(document: dict[str, Any], source: str) -> Iterable[tuple[str, An
     """An object holds a list of records, a list for each column, or records by id; or it is one record."""
     if "cases" not in document and (by_column := _by_column(document, source)) is not None:
         return by_column
-    if isinstance(document.get("question"), str):
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    keys = ["cases"] if "cases" in lists else [key for key in lists if header_key(key) in _LISTS]
+    asks = any(isinstance(value, str) and role_of(key, {}) == "question" for key, value in document.items())
+    if asks and (not keys or "question" in document):
         return [("line 1", document)]
-    lists = {key: value for key, value in document.items() if isinstance(value, list) and value}
-    keys = (
-        [key for key in lists if key == "cases"]
-        or [key for key in lists if header_key(key) in _LISTS]
-        or [key for key, value in lists.items() if isinstance(value[0], dict)]
-    )
+    keys = keys or [key for key, value in lists.items() if value and isinstance(value[0], dict)]
     if len(keys) > 1:
         raise UsageError(f"{source}: the questions could be under {listed(keys)}; keep one list.")
     if keys:
         return _items(lists[keys[0]])
-    if any(document.get(key) == [] for key in _LISTS):
-        return []
     if all(isinstance(value, dict) for value in document.values()):
         return ((f"item {shown(key)}", {"id": key, **record}) for key, record in document.items())
     return [("line 1", document)]

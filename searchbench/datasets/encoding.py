@@ -12,6 +12,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8"),
 )
+_FENCE = re.compile(r"```\w*(?=\n)")
 # Nearly any bytes decode as Windows-1252, so look for what Western text does not hold: a UTF-8 letter,
 # a word of another script, or the accents of Mac and DOS code pages, which land on symbols.
 _NOT_WESTERN = re.compile(
@@ -27,10 +28,15 @@ def decode(data: bytes, source: str) -> str:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError as error:
         text = _western(data, error, source, declared=encoding is not None)
-    if "\0" in text:
-        raise UsageError(f"{source} is not text; save it as CSV, xlsx, JSON, JSON Lines or Parquet.")
     # Joined files have marks in the middle, and DOS ends a file with Ctrl-Z.
-    return re.sub(r"\r\r?\n?(?<!\r\r)", "\n", text.replace("\ufeff", "").removesuffix("\x1a"))
+    text = text.replace("\ufeff", "").removesuffix("\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UsageError(f"{source}, line {line} has a NUL byte, so it is not text; save it as CSV or xlsx.")
+    # What was copied from a chat or a README brings its code fence. Its line stays, to keep the numbering.
+    fenced = _FENCE.match(text)
+    return text[fenced.end() :].rstrip().removesuffix("```") if fenced else text
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

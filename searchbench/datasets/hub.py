@@ -64,7 +64,8 @@ def _files(spec: str, repo: str, config: str | None, split: str | None, *, offli
             )
         )
 
-    folder = fetch([_CARD, RELEASE_METADATA])
+    # Every repository has the last of these, and the client warns when nothing matches.
+    folder = fetch([_CARD, RELEASE_METADATA, ".gitattributes"])
     commit = folder.name  # pinned, so that a push between two requests cannot mix versions
     sizes = {
         file.path: file.size for file in get_cached_repo_tree(repo, repo_type="dataset", revision=commit)

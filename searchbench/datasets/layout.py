@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from searchbench.datasets.columns import Columns, listed
+from searchbench.datasets.columns import Columns, listed, role_of
 from searchbench.datasets.table import header_key, shown
 from searchbench.errors import UsageError
 
 BENCHMARKS = ("companies", "lookup", "answers", "citations")
-_LIKE_GOLD = re.compile(r"answer|gold|truth|expect|correct|solution|reference|response|result|output|label")
+_LIKE_GOLD = re.compile(
+    r"answer|gold|truth|expect|correct|solution|reference|response|reply|result|output|label"
+)
 
 
 @dataclass(frozen=True)
@@ -21,77 +23,94 @@ class Layout:
 
 
 def lay_out(columns: Columns, benchmark: str | None) -> Layout:
-    table = columns.table
-    if not columns.has("question"):
-        raise UsageError(
-            f"{table.source} has no question among {listed(table.headers)}; "
-            "name it with --column question=HEADER."
-        )
-    chosen = {role: columns.choose(role) for role in ("id", "question")}
+    _require(columns, "question", columns.choose("question"))
     benchmark = benchmark or _infer(columns)
-
-    def first(*roles: str) -> list[int]:
-        return next((columns.choose(role) for role in roles if columns.has(role)), [])
-
+    chosen = {role: columns.choose(role) for role in ("id", "question")}
     if benchmark == "companies":
-        if (
-            columns.has("company")
-            and not columns.has("gold")
-            and (columns.is_named("company") or not columns.has("answer"))
-        ):
-            chosen["company"] = first("company")
-        else:
-            chosen["gold"] = first("gold", "answer")
-        chosen |= {
-            "domain": first("domain", "url") if "company" in chosen else first("domain"),
-            "alias": first("alias"),
-            "constraints": first("constraints"),
-        }
-        if "gold" in chosen and not _one_company_a_row(columns, chosen["gold"]):
-            del chosen["domain"], chosen["alias"]
-        _require(columns, benchmark, "gold", chosen.get("gold") or chosen.get("company"))
+        chosen |= _company_columns(columns)
     elif benchmark == "lookup":
-        chosen["answer"] = first("answer", "gold", "reference")
-        chosen |= {"alias": first("alias"), "answer_type": first("answer_type"), "url": _urls(columns)}
-        _require(columns, benchmark, "answer", chosen["answer"] or chosen["url"])
+        chosen |= {"answer": _first(columns, "answer", "gold", "reference"), "url": _urls(columns)}
+        chosen |= {role: columns.choose(role) for role in ("alias", "answer_type")}
+        _require(columns, "answer", chosen["answer"] or chosen["url"])
     elif benchmark == "answers":
-        chosen["reference"] = first("reference", "answer")[:1]
+        chosen["reference"] = _first(columns, "reference", "answer")[:1]
     chosen |= {role: columns.choose(role) for role in ("category", "difficulty")}
     urls_are_gold = columns.is_named("url") or not chosen.get("answer")
     return Layout(benchmark, {role: found for role, found in chosen.items() if found}, urls_are_gold)
 
 
+def _first(columns: Columns, *roles: str) -> list[int]:
+    """The columns of the first of these roles that the table has."""
+    return next((columns.choose(role) for role in roles if columns.has(role)), [])
+
+
+def _company_columns(columns: Columns) -> dict[str, list[int]]:
+    """A whole gold set in each cell, or one company on each row with its domain and aliases beside it."""
+    names = _first(columns, "gold", "company") or columns.choose("answer")
+    _require(columns, "gold", names)
+    chosen = {"constraints": columns.choose("constraints")}
+    has_sets = any(_is_a_set(value) for column in names for value in columns.table.values(column))
+    if has_sets or not (names == columns.candidates("company") or columns.has("domain")):
+        return {"gold": names, **chosen}
+    return {
+        "company": names,
+        "domain": _first(columns, "domain", "url"),
+        "alias": columns.choose("alias"),
+        **chosen,
+    }
+
+
 def _infer(columns: Columns) -> str:
     """The benchmark that the headers imply. Where two are as likely, the user must say."""
-    table = columns.table
-    gold = [value for column in columns.candidates("gold") for value in table.values(column)]
-    if any(_is_a_set(value) for value in gold) and not columns.has("answer"):
-        return "companies"
-    if any(_has_domains(value) for value in gold):
+    if _holds_companies(columns):
         return "companies"
     if columns.has("answer"):
         return "lookup"
-    if columns.has("gold") or columns.has("company"):
-        if columns.has("domain") or _questions_repeat(columns):
-            return "companies"
-        if columns.has("gold"):
-            raise _either(columns, "gold", "company names or short answers", "lookup")
-        if columns.is_named("company") and not columns.has("reference"):
-            raise _either(
-                columns, "company", "the gold or only a note", "lookup" if _urls(columns) else "citations"
-            )
+    if columns.has("gold"):
+        raise _either(columns, "gold", "company names or short answers", "lookup")
     if columns.is_named("url"):
-        return "lookup"
-    if columns.has("reference"):
+        benchmark = "lookup"
+    elif columns.has("reference"):
         return "answers"
-    benchmark = "lookup" if _urls(columns) else "answers" if columns.has("category") else "citations"
-    for column, header in enumerate(table.headers):
-        if _LIKE_GOLD.search(header_key(header)) and table.values(column):
-            raise UsageError(
-                f"{table.source}: the column {shown(header)} may hold the answers; if so add "
-                f"--column answer=HEADER, and if not put `{benchmark}:` before the path."
-            )
+    else:
+        benchmark = "lookup" if _urls(columns) else "answers" if columns.has("category") else "citations"
+    if columns.is_named("company"):
+        raise _either(columns, "company", "the gold or only a note", benchmark)
+    _check_no_gold_is_lost(columns, benchmark)
     return benchmark
+
+
+def _holds_companies(columns: Columns) -> bool:
+    table = columns.table
+    names = columns.candidates("gold") or columns.candidates("company")
+    values = [value for column in names for value in table.values(column)]
+    if any(map(_has_domains, values)):
+        return True
+    if not names or columns.has("answer"):
+        return False
+    if columns.has("domain"):
+        return True
+    if not (columns.has("gold") or columns.is_named("company")):
+        return False
+    [question] = columns.choose("question")
+    asked = [str(row.cells.get(question) or "") for row in table.rows if row.cells.get(names[0])]
+    return any(map(_is_a_set, values)) or "" in asked or len(set(asked)) < len(asked)
+
+
+def _check_no_gold_is_lost(columns: Columns, benchmark: str) -> None:
+    """Answers under a header that is not known would go unused, and the run would pay for judges instead."""
+    table = columns.table
+    for column, header in enumerate(table.headers):
+        if role_of(header, {}) or columns.is_taken(column):
+            continue
+        values = table.values(column)
+        if header and values and _LIKE_GOLD.search(header_key(header)):
+            fix = f"the column {shown(header)} may hold the answers; if so add --column answer=HEADER"
+        elif not header and column > columns.choose("question")[0] and 2 * len(values) > len(table.rows):
+            fix = f"column {column + 1} has no header and may hold the answers; if so head it `answer`"
+        else:
+            continue
+        raise UsageError(f"{table.source}: {fix}, and if not put `{benchmark}:` before the path.")
 
 
 def _is_a_set(value: object) -> bool:
@@ -102,15 +121,6 @@ def _has_domains(value: object) -> bool:
     if isinstance(value, list):
         return any(isinstance(entry, dict) or _has_domains(entry) for entry in value)
     return isinstance(value, str) and bool(re.search(r"\|\s?[\w:/-]++\.\w|^\[\s*\{", value))
-
-
-def _questions_repeat(columns: Columns) -> bool:
-    questions = columns.table.values(columns.candidates("question")[0])
-    return len(set(map(str, questions))) < len(columns.table.rows)
-
-
-def _one_company_a_row(columns: Columns, gold: list[int]) -> bool:
-    return not any(_is_a_set(value) for column in gold for value in columns.table.values(column))
 
 
 def _urls(columns: Columns) -> list[int]:
@@ -125,11 +135,11 @@ def _urls(columns: Columns) -> list[int]:
     return [column for column in columns.candidates("url") if holds_urls(column)]
 
 
-def _require(columns: Columns, benchmark: str, role: str, found: list[int] | None) -> None:
+def _require(columns: Columns, role: str, found: list[int]) -> None:
     if not found:
         raise UsageError(
-            f"{columns.table.source} has no {role} column for {benchmark} among "
-            f"{listed(columns.table.headers)}; name it with --column {role}=HEADER."
+            f"{columns.table.source} has no {role} column among {listed(columns.table.headers)}; "
+            f"name it with --column {role}=HEADER."
         )
 
 

@@ -12,6 +12,7 @@ from searchbench.errors import UsageError
 from searchbench.files import digest
 
 T = TypeVar("T")
+_NOTHING = {"", "na", "nan", "none", "null", "tbd", "unknown"}
 _SET_ANSWER = {"setanswer", "set", "true", "yes", "1"}
 
 
@@ -53,6 +54,10 @@ class _Reader:
 
 def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -> tuple[Question, ...]:
     """`drop_copies` forgives a row that is an exact copy, for a file that the user cannot mend."""
+    if layout.benchmark != "companies":  # a row is a question, so there is no need to read them first
+        limits.check(
+            len(table.values(layout.columns["question"][0])), limits.QUESTIONS, "questions", table.source
+        )
     questions: dict[str, Question] = {}
     places: dict[str, str] = {}
     gold: dict[str, dict[str, Company]] = {}
@@ -79,16 +84,18 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
 
 
 def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
-    a_company_a_row = "company" in layout.columns or "domain" in layout.columns
-    ids = _ids_by_question(table, layout) if a_company_a_row else {}
+    a_company_a_row = "company" in layout.columns
+    grouped = a_company_a_row or (table.is_sheet and "gold" in layout.columns)
+    firsts = _first_spellings(table, layout) if grouped else {}
     above: Question | None = None
     for row in table.rows:
         reader = _Reader(table, layout, row)
         text, own_id = reader.text("question"), reader.text("id")
+        text, own_id = firsts.get(_loosely(text), (text, own_id))
         if not text and a_company_a_row and above and own_id in ("", above.id) and _has_content(reader):
             text, own_id = above.text, above.id  # a merged cell, or a question typed only once
         if text:
-            above = _question(reader, ids.get(text) or own_id or question_id(text), text)
+            above = _question(reader, own_id or question_id(text), text)
             yield reader, above
         elif _has_content(reader):
             raise reader.refuse("has no question; write one, or delete the row")
@@ -102,18 +109,25 @@ def _has_content(reader: _Reader) -> bool:
     return any(reader.row.cells.get(column) not in (None, "") for column in columns)
 
 
-def _ids_by_question(table: Table, layout: Layout) -> dict[str, str]:
-    """With a company on each row, a question's id may be on only one of them, but they must not differ."""
-    ids: dict[str, str] = {}
+def _first_spellings(table: Table, layout: Layout) -> dict[str, tuple[str, str]]:
+    """The text and id of each question that spans rows, whose copies were retyped or lack the id."""
+    firsts: dict[str, tuple[str, str]] = {}
     for row in table.rows:
         reader = _Reader(table, layout, row)
         text, own_id = reader.text("question"), reader.text("id")
-        if text and own_id and ids.setdefault(text, own_id) != own_id:
+        first_text, first_id = firsts.get(_loosely(text), (text, own_id))
+        if first_id and own_id and first_id != own_id:
             raise reader.refuse(
-                f"repeats the question {shown(ids[text])} under the id {shown(own_id)}; "
-                "give a question's rows one id, or ignore the ids with --column id="
+                f"repeats the question {shown(first_id)} under the id {shown(own_id)}; "
+                "give a question's rows one id, or add `--column id=` to ignore the ids"
             )
-    return ids
+        if text:
+            firsts[_loosely(text)] = (first_text, first_id or own_id)
+    return firsts
+
+
+def _loosely(text: str) -> str:
+    return " ".join(text.casefold().rstrip("?. ").split()) or text
 
 
 def _question(reader: _Reader, key: str, text: str) -> Question:
@@ -124,6 +138,13 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
         raise reader.refuse(
             f"has no {wanted}; fill it in, delete the row, or put `answers:` before the path to judge it"
         )
+    if reader.layout.urls_are_gold and not urls:
+        # Most likely the answer, pushed along by a stray separator.
+        for stray in reader.all("url", cells.items):
+            if "." not in stray and header_key(stray) not in _NOTHING:
+                raise reader.refuse(
+                    f"has {shown(stray)} where a URL belongs; mend it, or add `--column url=`"
+                )
     return Question(
         id=key,
         text=text,
@@ -146,21 +167,10 @@ def _constraints(value: Any) -> list[str]:
 
 
 def _gold(reader: _Reader) -> list[Company]:
-    if reader.layout.columns.keys() & {"company", "domain", "alias"}:
-        domain, aliases = reader.text("domain"), reader.aliases()
-        role = "company" if "company" in reader.layout.columns else "gold"
-        gold = reader.all(role, lambda name: _one_company(name, domain, aliases))
-    else:
-        gold = reader.all("gold", cells.companies)
+    domain, aliases = reader.text("domain"), reader.aliases()
+    gold = reader.all("gold", cells.companies) + reader.all(
+        "company", lambda name: [cells.company(name, domain, aliases)] if cells.text(name) else []
+    )
     if not gold:
         raise reader.refuse("has no gold company; fill it in, or delete the row")
     return gold
-
-
-def _one_company(name: Any, domain: str, aliases: list[str]) -> list[Company]:
-    written = cells.text(name)
-    if "|" in written or ";" in written:
-        if domain or aliases:
-            raise cells.BadCell("has `|` or `;` beside a domain or alias of its own; give each company a row")
-        return cells.companies(written)
-    return [cells.company(written, domain, aliases)] if written else []

@@ -7,7 +7,7 @@ from typing import Any
 
 from searchbench.datasets import limits
 from searchbench.datasets.delimited import read_delimited
-from searchbench.datasets.documents import parse_all, read_document, read_json
+from searchbench.datasets.documents import parse_values, read_document, read_json
 from searchbench.datasets.encoding import decode
 from searchbench.datasets.parquet import read_parquet
 from searchbench.datasets.table import Table
@@ -58,7 +58,7 @@ def release_folder(path: Path) -> Path | None:
 
 def _release(folder: Path) -> dict[str, Any]:
     metadata, cases = (
-        [value for _, value in parse_all(_text(folder / name), str(folder / name))]
+        [value for _, value in parse_values(_text(folder / name), str(folder / name))]
         for name in (RELEASE_METADATA, RELEASE_CASES)
     )
     if len(metadata) != 1 or not isinstance(metadata[0], dict):
@@ -73,6 +73,8 @@ def _text(path: Path) -> str:
 def _read(path: Path, source: str) -> bytes:
     limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", source)
     with path.open("rb") as file:
-        data = file.read(limits.FILE_BYTES + 1)  # a pipe has no size
-    limits.check(len(data), limits.FILE_BYTES, "bytes", source)
-    return data
+        data = bytearray()
+        while chunk := file.read(1 << 20):  # a pipe has no size, so count as it comes
+            data += chunk
+            limits.check(len(data), limits.FILE_BYTES, "bytes", source)
+    return bytes(data)

@@ -29,8 +29,7 @@ def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet:
         chosen = _choose(book.worksheets, source, overrides, sheet)
         if len(book.worksheets) > 1:
             source = f"{source}, sheet {shown(chosen.title)}"
-        lines = _lines(chosen, source)
-        return to_table(source, list(islice(lines, limits.HEADER_ROWS)), lines, overrides)
+        return to_table(source, _lines(chosen, source), overrides, separated=False)
 
 
 @contextlib.contextmanager
@@ -55,7 +54,7 @@ def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: 
         headers = {sheet: header for sheet in visible if (header := find_header(tops[sheet], overrides))}
         # A cover sheet may hold the lone word `Questions`, so a header of several roles comes first.
         found = (
-            [sheet for sheet, header in headers.items() if header.roles > 1]
+            [sheet for sheet, header in headers.items() if header.score > 1]
             or list(headers)
             or [sheet for sheet in visible if tops[sheet]]
             or visible[:1]
