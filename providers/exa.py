@@ -41,7 +41,7 @@ class Exa(Provider):
 
     def fault(self, reply: Reply) -> Fault | None:
         # A 403 refuses one feature or one page; the key is good.
-        return {403: Fault.BAD_REQUEST, 422: Fault.PAGE_FAILED}.get(reply.status) or super().fault(reply)
+        return Fault.PAGE_FAILED if reply.status in (403, 422) else super().fault(reply)
 
     def cost(self, reply: Reply) -> Any:
         return reply.get("costDollars.total")
@@ -55,14 +55,15 @@ class Exa(Provider):
         reply = await self.post("/contents", {"urls": [url], "text": text})
         for status in reply.get("statuses") or ():
             if status["status"] == "error":
-                raise PageError(status.get("error") or "the page could not be read")
+                raise PageError((status.get("error") or {}).get("tag") or "the page could not be read")
         for page in listed(reply, "results"):
             return Page(text=page.get("text"), title=page.get("title"), url=page["url"])
         raise PageError("no page came back")
 
     async def answer(self, question: str) -> Answer:
         reply = await self.post("/answer", {"query": question, **self.options})
-        return Answer(text=reply["answer"], sources=[_hit(item) for item in listed(reply, "citations")])
+        sources = [_hit(item) for item in listed(reply, "citations")]
+        return Answer(text=reply["answer"], sources=sources, searches=1 if sources else None)
 
 
 def _hit(item: Any) -> Hit:

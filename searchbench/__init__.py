@@ -11,6 +11,7 @@ from searchbench.runs.trial import Trial
 from searchbench.scoring.companies import score_companies
 from searchbench.scoring.score import Score
 from searchbench.search.adapter import Adapter
+from searchbench.search.native import ModelProvider
 from searchbench.search.provider import PageError, Provider, listed
 from searchbench.search.results import Answer, Citation, Hit, Page, Results
 from searchbench.search.row import Row
@@ -24,6 +25,7 @@ __all__ = [
     "CompanySet",
     "Fault",
     "Hit",
+    "ModelProvider",
     "Page",
     "PageError",
     "Provider",

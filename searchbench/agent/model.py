@@ -12,7 +12,8 @@ import httpx
 
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps, loads
-from searchbench.wire.calls import Fault, Handler, Reply, Terms, fault_by_status
+from searchbench.wire.calls import Handler, Reply, Terms
+from searchbench.wire.gateway import gateway_fault
 from searchbench.wire.prices import ModelPrice, Usage
 from searchbench.wire.tape import Tape
 from searchbench.wire.transport import Wire
@@ -20,12 +21,6 @@ from searchbench.wire.transport import Wire
 if TYPE_CHECKING:
     import openai
 
-_NO_CREDIT = (
-    "insufficient_quota",
-    "credit_balance_exhausted",
-    "_spend_limit_exceeded",
-    "_usage_limit_exceeded",
-)
 _LONGEST_OUTPUT = 128_000
 """Tokens to reserve for a request that sets no limit."""
 
@@ -46,15 +41,6 @@ class Gateway:
 
 OPENAI = Gateway("OpenAI", "https://api.openai.com/v1")
 REQUESTY = Gateway("Requesty", "https://router.requesty.ai/v1")
-
-
-def gateway_fault(reply: Reply) -> Fault | None:
-    """What a reply means at OpenAI and the gateways that copy it."""
-    if not reply.ok:
-        codes = (str(reply.get("error.type")), str(reply.get("error.code")))
-        if reply.status == 412 or any(code.endswith(_NO_CREDIT) for code in codes):
-            return Fault.OUT_OF_CREDIT
-    return fault_by_status(reply)
 
 
 class ModelError(Exception):
@@ -96,7 +82,7 @@ class Model:
 
     @property
     def client(self) -> openai.AsyncOpenAI:
-        """For an agent of your own. Its calls are recorded, priced and capped like ours; they cannot stream."""
+        """For your own agent. Its calls are recorded, priced and capped like ours; they cannot stream."""
         self._wire.routes[httpx.URL(self._terms.base_url).host] = self._terms
         return self._client
 

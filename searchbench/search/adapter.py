@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from searchbench.search.pages import PageReader
 from searchbench.search.plaintext import plain
-from searchbench.search.provider import CallFailed, PageError, Provider
+from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provider
 from searchbench.search.results import Answer, Hit, Page, Results
 from searchbench.search.steps import Fetch, Search, Step
 from searchbench.wire.calls import Call, Fault, Role, total
@@ -42,7 +42,7 @@ class Adapter:
         return search
 
     async def ask(self, question: str) -> Search:
-        """Put a question to the row with no agent between: to its `answer` if it has one, else as a search."""
+        """Put a question to the row with no agent between: to its `answer`, or else as a search."""
         if self._provider.row.kind == "search":
             return await self.search(question)
         search = Search(query=question)
@@ -51,6 +51,8 @@ class Adapter:
             answer = await self._provider.answer(self._shorten(question))
             self._keep(search, Results(answer.sources), len(answer.sources))
             search.answer = replace(answer, text=_text(answer.text), sources=search.retrieved)
+        if search.ok and search.answer is None:  # the vendor found nothing to answer from
+            search.answer = Answer(text="")
         return search
 
     async def fetch(self, url: str, *, turn: int = 0) -> Fetch:
@@ -88,7 +90,7 @@ class Adapter:
                     step.cause, step.error = str(call.fault), call.problem
             except PageError as error:
                 step.cause, step.error = Fault.PAGE_FAILED.value, str(error)
-            except (LookupError, TypeError, ValueError, AttributeError) as error:
+            except UNREADABLE as error:
                 if not calls:  # then no reply is to blame
                     raise
                 step.cause = Fault.CHANGED_SCHEMA.value
@@ -99,7 +101,7 @@ class Adapter:
         step.usd_is_estimate = any(self._estimated(call) for call in calls)
 
     def _estimated(self, call: Call) -> bool:
-        with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
+        with contextlib.suppress(*UNREADABLE):
             reply = call.exchange.reply
             return bool(call.usd and reply and self._provider.cost_is_estimate(reply))
         return True

@@ -1,7 +1,7 @@
 """The base of every vendor's file. Retries, timing, redaction and recording are not a provider's business."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -14,6 +14,9 @@ from searchbench.search.row import Row
 from searchbench.wire.calls import Call, Fault, Reply, Role, Terms, fault_by_status
 from searchbench.wire.prices import ModelPrice
 from searchbench.wire.transport import Wire
+
+UNREADABLE = (LookupError, TypeError, ValueError, AttributeError)
+"""What reading a reply of another shape raises."""
 
 
 class PageError(Exception):
@@ -52,12 +55,15 @@ class Provider:
     max_query_chars: ClassVar[int | None] = None
     """A longer query is cut at a word, not refused."""
     max_query_words: ClassVar[int | None] = None
+    credits_per_search: ClassVar[int] = 1
+    """How many of the vendor's credits the list price of a search stands for. A page is one."""
     checked_against: ClassVar[str] = "nothing"
     """The evidence that this adapter is right, for `searchbench providers`."""
     demo_host: ClassVar[str | None] = None
     """Set where the provider searches only its own pages, on this made-up host.
 
-    Its rows join a live run only when named or beside the baseline model, and judges read those pages through it.
+    Its rows join a live run only when named or beside the baseline model, and judges read those pages
+    through it.
     """
 
     def __init__(self, connection: Connection) -> None:
@@ -96,9 +102,18 @@ class Provider:
         """The dollars that a reply reports, which beat the list price; None if it reports none."""
         return None
 
+    def credits(self, reply: Reply) -> float | None:
+        """The credits that a reply says it used. They scale the row's price, which depends on the plan."""
+        return None
+
     def cost_is_estimate(self, reply: Reply) -> bool:
         """Override it where `cost` adds a fee or a list price of its own."""
         return self.cost(reply) is None
+
+    @classmethod
+    def worst_usd(cls, row: Row, price: ModelPrice | None) -> float | None:
+        """The most that one search or answer can cost; None where that is the list price, or unknown."""
+        return row.max_usd
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
@@ -128,6 +143,14 @@ class Provider:
     async def _request(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Any:
+        reply = await self._send(method, path, params, body)
+        if reply.json is None:
+            raise ValueError("the reply is not JSON")
+        return reply.json
+
+    async def _send(
+        self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
+    ) -> Reply:
         wire = self._connection.wire
         url = httpx.URL(path if "://" in path else self._base_url + path).copy_merge_params(params or {})
         headers = httpx.Headers(
@@ -139,9 +162,7 @@ class Provider:
         reply = calls[-1].exchange.reply
         if calls[-1].fault or reply is None:
             raise CallFailed(calls[-1])
-        if reply.json is None:
-            raise ValueError("the reply is not JSON")
-        return reply.json
+        return reply
 
     @property
     def _base_url(self) -> str:
@@ -155,27 +176,40 @@ class Provider:
         listed = row.fetch_usd if fetching else row.search_usd
         own_lane = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
+        worst = None if fetching else self.worst_usd(row, self.model_price)
+        # A row with an address of its own is not the vendor that the variable and the lane are named for.
+        lane = row.base_url or row.provider
+        send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
+
+        def fault(reply: Reply) -> Fault | None:
+            found = self.fault(reply)
+            return Fault.BAD_REQUEST if found is Fault.PAGE_FAILED and not fetching else found
 
         def price(reply: Reply) -> float | None:
-            with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):
+            with contextlib.suppress(*UNREADABLE):
                 if (reported := self.cost(reply)) is not None and float(reported) >= 0:
                     return float(reported)
-            return listed if reply.ok else 0.0
+                if listed is not None and (used := self.credits(reply)) is not None and float(used) >= 0:
+                    return round(listed * float(used) / (1 if fetching else self.credits_per_search), 10)
+            if not reply.ok or fault(reply) in (Fault.BAD_KEY, Fault.OUT_OF_CREDIT, Fault.RATE_LIMIT):
+                return 0.0
+            # Where the price varies from call to call, the listed one is only a forecast.
+            return listed if worst is None else None
 
         terms = Terms(
             role=role,
             account=row.key,
             key_env=key_env,
             key=environment.get(key_env) if environment and key_env else None,
-            lane=f"{row.provider}/fetch" if own_lane else row.provider,
+            lane=f"{lane}/fetch" if own_lane else lane,
             requests_per_second=own_lane or row.requests_per_second,
             timeout=row.timeout,
             base_url=self._base_url,
-            send_to=environment.url(f"{row.provider}_BASE_URL") if environment else None,
+            send_to=send_to,
             handler=self.serve if defines(type(self), "serve") else None,
-            fault=self.fault,
+            fault=fault,
             price=price,
-            worst_usd=lambda body: max(listed or 0.0, (0.0 if fetching else row.max_usd or 0.0)),
+            worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
             **changes,
         )
         with self._connection.wire.calling(terms) as calls:
@@ -186,9 +220,23 @@ def defines(provider: type[Provider], method: str) -> bool:
     return getattr(provider, method) is not getattr(Provider, method)
 
 
-def listed(value: Any, name: str) -> list[Any]:
-    """`value[name]` as a list. Null means no items, while a missing name means that the schema has changed."""
-    items = value[name]
-    if items is not None and not isinstance(items, list):
-        raise TypeError(f"{name!r} is not a list")
-    return items or []
+def listed(value: Any, path: str, *, beside: Collection[str] = ()) -> list[Any]:
+    """The list at a dotted path. Null means no items, while a missing name means that the schema has changed.
+
+    Where a vendor leaves an empty list out, name the fields that it sends `beside` it. The list may then be
+    missing, unless the reply has none of those fields or holds a list under some other name.
+    """
+    for name in path.split("."):
+        if beside and name not in value:
+            others = [item for key, item in value.items() if key not in beside]
+            if not others or (len(others) < len(value) and not any(map(_holds_list, others))):
+                return []
+        if (value := value[name]) is None:
+            return []
+    if not isinstance(value, list):
+        raise TypeError(f"{path!r} is not a list")
+    return value
+
+
+def _holds_list(value: Any) -> bool:
+    return any(map(_holds_list, value.values())) if isinstance(value, dict) else isinstance(value, list)

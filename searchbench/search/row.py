@@ -41,7 +41,10 @@ class Row(BaseModel):
     """The list price of one search or answer. None is unknown, never free."""
     fetch_usd: NonNegativeFloat | None = None
     max_usd: NonNegativeFloat | None = None
-    """The most that one call can cost, where that is not the list price. The cap reserves it."""
+    """The most that one call can cost, where the price varies. The cap reserves it.
+
+    `search_usd` is then only a forecast, and a reply that gives no cost has an unknown one.
+    """
     priced_on: str | None = None
     requests_per_second: PositiveFloat | None = None
     fetches_per_second: PositiveFloat | None = None

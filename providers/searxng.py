@@ -1,0 +1,28 @@
+"""SearXNG, at the instance that SEARXNG_BASE_URL names."""
+
+from searchbench import Fault, Hit, Provider, Reply, Results, Row, listed
+
+
+class SearXNG(Provider):
+    checked_against = "documentation and a real reply"
+    rows = {"searxng": Row(label="SearXNG", search_usd=0)}
+
+    @classmethod
+    def needs(cls, row: Row) -> list[str]:
+        return super().needs(row) + ([] if row.base_url else ["SEARXNG_BASE_URL"])
+
+    def fault(self, reply: Reply) -> Fault | None:
+        if reply.ok and reply.get("unresponsive_engines") and not reply.get("results"):
+            return Fault.TRANSIENT  # the engines behind it failed, which is not "no results"
+        # A 403 means that the instance does not serve JSON. As with a bad key, only the user can mend that.
+        return super().fault(reply)
+
+    async def search(self, query: str, limit: int) -> Results:
+        # There is no parameter for the number of results.
+        reply = await self.get("/search", {"q": query, "format": "json", **self.options})
+        return Results(
+            [
+                Hit(url=r["url"], title=r.get("title"), snippet=r.get("content"), date=r.get("publishedDate"))
+                for r in listed(reply, "results")
+            ]
+        )
