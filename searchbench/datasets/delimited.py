@@ -95,6 +95,8 @@ def _read_list(text: str, source: str, overrides: Mapping[str, str]) -> Table:
     stripped = ((f"line {number}", raw.strip()) for number, raw in enumerate(text.split("\n"), 1))
     lines = [(place, line) for place, line in stripped if line and not re.match(r"#+(?: |$)", line)]
     header = lines.pop(0)[1] if lines and role_of(lines[0][1], overrides) == "question" else "question"
+    if lines and lines[0][1].endswith(":"):
+        del lines[0]  # a title
     if all(_BULLET.match(line) for _, line in lines):
         lines = [(place, _BULLET.sub("", line, count=1)) for place, line in lines]
     return from_records(source, ((place, {header: line}) for place, line in lines))

@@ -38,7 +38,7 @@ def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | N
         if "question" not in roles:
             continue
         header = Header(position, 2 * len(roles) - (len(line.filled) == 1))
-        if header.score == 1 and any(map(_is_question, top[:position])):
+        if header.score == 1 and any(map(is_question, top[:position])):
             continue  # a one-word query in a list
         # Of two lone words in a row, the first is a title.
         if not best or header.score > best.score or (best == (position - 1, 1) and _is_named(line)):
@@ -46,7 +46,7 @@ def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | N
     return best
 
 
-def _is_question(line: Line) -> bool:
+def is_question(line: Line) -> bool:
     return line.filled[0].endswith(("?", "？"))
 
 
@@ -92,7 +92,7 @@ def _headers_of_a_list(source: str, top: Sequence[Line], overrides: Mapping[str,
     if not top:
         raise UsageError(f"{source} is empty; give it a header row and a question on each row below.")
     widest = max(top, key=lambda line: len(line.filled))
-    if len(widest.filled) == 1 and _is_question(top[0]) and not overrides and not any(map(_is_named, top)):
+    if len(widest.filled) == 1 and is_question(top[0]) and not overrides and not any(map(_is_named, top)):
         return ["question" if cell else "" for cell in top[0].cells]
     raise UsageError(
         f"{source} has no question column (row {widest.number} holds {listed(widest.cells)}); "

@@ -27,7 +27,7 @@ def download(spec: str) -> list[Path]:
         raise UsageError(f"{spec} is not a name on the Hub; write hf:owner/name[:config[:split]].")
     try:
         from huggingface_hub import errors
-        from huggingface_hub.utils import disable_progress_bars
+        from huggingface_hub.utils.tqdm import disable_progress_bars
     except ImportError:
         raise UsageError(f"{spec} needs an extra; install `searchbench[hub]`.") from None
     repo, config, split = match.groups()

@@ -49,7 +49,15 @@ def _company_columns(columns: Columns) -> dict[str, list[int]]:
     names = _first(columns, "gold", "company") or columns.choose("answer")
     _require(columns, "gold", names)
     chosen = {"constraints": columns.choose("constraints")}
-    has_sets = any(_is_a_set(value) for column in names for value in columns.table.values(column))
+    table = columns.table
+    has_sets = any(_is_a_set(value) for column in names for value in table.values(column))
+    if has_sets and any(
+        "." in str(v) for column in columns.candidates("domain") for v in table.values(column)
+    ):
+        raise UsageError(
+            f"{table.source} has cells of several companies beside a column of domains; write "
+            "`Name|domain; Name|domain`, give each company a row, or add `--column domain=` to ignore it."
+        )
     if has_sets or not (names == columns.candidates("company") or columns.has("domain")):
         return {"gold": names, **chosen}
     return {

@@ -13,7 +13,7 @@ from searchbench.files import digest
 
 T = TypeVar("T")
 _NOTHING = {"", "na", "nan", "none", "null", "tbd", "unknown"}
-_SET_ANSWER = {"setanswer", "set", "true", "yes", "1"}
+_SET_ANSWER = {"setanswer", "set", "list", "true", "yes", "1"}
 
 
 def question_id(text: str) -> str:
@@ -41,6 +41,9 @@ class _Reader:
 
     def text(self, role: str) -> str:
         return next(self.each(role, cells.text), "")
+
+    def header(self, role: str) -> str:
+        return next((header_key(self.table.headers[c]) for c in self.layout.columns.get(role, ())), "")
 
     def label(self, role: str) -> str | None:
         return ", ".join(self.all(role, cells.items)) or None
@@ -131,7 +134,11 @@ def _loosely(text: str) -> str:
 
 
 def _question(reader: _Reader, key: str, text: str) -> Question:
+    is_set = header_key(reader.text("answer_type")) in _SET_ANSWER
     answers = reader.all("answer", cells.items)
+    if is_set and not reader.header("answer").endswith("s"):
+        # A list under `answers` holds alternatives; under `answer` it is the set itself.
+        answers = [", ".join(items) for items in reader.each("answer", cells.items) if items]
     urls = reader.all("url", cells.urls)
     if reader.layout.benchmark == "lookup" and not (answers or (urls and reader.layout.urls_are_gold)):
         wanted = "answer" if "answer" in reader.layout.columns else "URL"
@@ -151,7 +158,7 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
         gold=tuple(_gold(reader)) if reader.layout.benchmark == "companies" else (),
         constraints=tuple(reader.all("constraints", _constraints)),
         answers=tuple(dict.fromkeys(answers + reader.aliases())) if answers else (),
-        answer_is_set=header_key(reader.text("answer_type")) in _SET_ANSWER,
+        answer_is_set=is_set,
         urls=tuple(dict.fromkeys(urls)),
         reference="; ".join(reader.all("reference", cells.items)) or None,
         category=reader.label("category"),

@@ -11,7 +11,7 @@ from typing import Any
 from searchbench.datasets import limits
 from searchbench.datasets.columns import listed
 from searchbench.datasets.formats import displayed
-from searchbench.datasets.grid import Line, find_header, to_table
+from searchbench.datasets.grid import Line, find_header, is_question, to_table
 from searchbench.datasets.table import Table, shown
 from searchbench.errors import UsageError
 
@@ -52,9 +52,9 @@ def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: 
         visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
         tops = {sheet: list(islice(_lines(sheet, source), limits.HEADER_ROWS)) for sheet in visible}
         headers = {sheet: header for sheet in visible if (header := find_header(tops[sheet], overrides))}
-        # A cover sheet may hold the lone word `Questions`, so a header of several roles comes first.
+        # A cover sheet may hold the lone word `Questions`, with none below it.
         found = (
-            [sheet for sheet, header in headers.items() if header.score > 1]
+            [sheet for sheet in headers if headers[sheet].score > 1 or any(map(is_question, tops[sheet]))]
             or list(headers)
             or [sheet for sheet in visible if tops[sheet]]
             or visible[:1]

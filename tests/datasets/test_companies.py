@@ -107,6 +107,7 @@ def test_gold_in_a_sheet(read, write, tmp_path, text):
         ("question,gold\nWho?,Acme|acme.com\nWhy?,\n", "row 3 has no gold company"),
         ("question,company,domain\nWho?,,acme.com\n", "row 2 has no gold company"),
         ('question,gold\nWho?,"Acme|acme.com, Bolt|bolt.com"\n', "as a domain"),
+        ("question,company,domain\nWho?,Acme; Bolt,acme.com; bolt.com\n", "beside a column of domains"),
         ("question,gold\nWho?,Acme|Bolt|Core\n", "'Bolt' as a domain"),
         ('question,gold\nWho?,Acme; Bolt\nWhy?,"Core, Dyn"\n', "one company or several"),
         ("question,gold\nWho?,Acme|acme.com; ACME\n", "'ACME' twice"),

@@ -45,6 +45,7 @@ def test_a_drive_letter_is_part_of_the_path(spec):
     [
         ('"Jaws" is by whom?\n\nIn Paris, Texas, why?\n', "set.txt"),
         ('# Ours\n1. "Jaws" is by whom?\n2. In Paris, Texas, why?', "set.md"),
+        ('From Ada:\n- "Jaws" is by whom?\n- In Paris, Texas, why?', "set.txt"),
         ('Questions:\n\t"Jaws" is by whom?\n\tIn Paris, Texas, why?', "set"),
         ('question\n"""Jaws"" is by whom?"\nIn Paris, Texas, why?', "set.csv"),
         ('Questions\nquestion\n"""Jaws"" is by whom?"\n"In Paris, Texas, why?"', "set.csv"),
@@ -91,6 +92,11 @@ def test_parquet_numbers_lose_no_digit_and_gain_none(read, refusal, parquet):
     dataset = read(parquet({"question": ["A?", "B?"], "answer": [1969.0, 0.1]}), "set.parquet")
     assert [question.answers for question in dataset.questions] == [("1969",), ("0.1",)]
     assert "row 1 has no answer" in refusal(parquet({"question": ["A?"], "answer": [float("nan")]}))
+
+
+def test_a_list_holds_alternatives_unless_it_is_marked_as_a_set(read):
+    records = [{"question": f"{kind}?", "answer": ["A", "B"], "answer_type": kind} for kind in ("one", "set")]
+    assert [q.answers for q in read(records, "set.json").questions] == [("A", "B"), ("A, B",)]
 
 
 def test_aliases_and_urls(read):

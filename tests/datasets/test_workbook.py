@@ -62,5 +62,6 @@ def test_the_sheet_with_questions_is_found(read, xlsx):
 def test_two_likely_sheets_need_the_flag(refusal, xlsx):
     book = xlsx(A=ROWS, B=[*ROWS, [], ["Why?"]])
     assert "--sheet one of 'A', 'B'" in refusal(book, "set.xlsx")
+    assert "--sheet" in refusal(xlsx(A=ROWS, B=[["question"], ["Why?"]]), "set.xlsx")
     assert "no such sheet" in refusal(book, "set.xlsx", sheet="C")
     assert "sheet 'B', row 4 has no answer" in refusal(book, "set.xlsx", sheet="B")
