@@ -9,6 +9,7 @@ from searchbench.agent.transcript import Transcript, ask, parse_answer
 from searchbench.datasets.model import Question
 from searchbench.runs.trial import Trial
 from searchbench.scoring.companies import score_companies
+from searchbench.scoring.lookup import score_lookup, score_retrieval
 from searchbench.scoring.score import Score
 from searchbench.search.adapter import Adapter
 from searchbench.search.native import ModelProvider
@@ -41,4 +42,6 @@ __all__ = [
     "listed",
     "parse_answer",
     "score_companies",
+    "score_lookup",
+    "score_retrieval",
 ]

@@ -1,10 +1,54 @@
-"""The judges of one case."""
+"""The judges of one case. They never learn the row, and what they cannot grade stays ungraded."""
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any, TypeVar
 
-from searchbench.agent.model import Model
+from searchbench.agent.model import Model, ModelError
+from searchbench.files import dumps
+from searchbench.scoring.rubric import Rubric
+from searchbench.scoring.score import Verdict
 from searchbench.search.steps import Fetch
+
+T = TypeVar("T")
+
+SMALL_JUDGE = "gpt-5.4-mini"
+MAX_OUTPUT_TOKENS = 4_000
+"""A verdict takes about 100; the rest is room for a reasoning model's thoughts."""
+ASKS = 2
+"""An unreadable verdict is asked for once more."""
+
+_REFUSES_TEMPERATURE = re.compile(r"(?:^|/)(?:o\d|gpt-[5-9](?!.*chat))|claude-opus-(?:4[-.][7-9]|[5-9])")
+_TRACKING = re.compile(r"([?&])(?:utm_\w+=[\w%+-]*(?:\.[\w%+-]+)*&?)+")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """Every judge's verdict on one thing.
+
+    It has a value only if each judge gave one. Judges differ in strictness, so a mean over those that happened
+    to be readable would not be comparable from row to row.
+    """
+
+    verdicts: Sequence[Verdict]
+
+    @property
+    def value(self) -> float | None:
+        return self.mean(lambda verdict: verdict.value or 0)
+
+    def share(self, label: str) -> float | None:
+        return self.mean(lambda verdict: verdict.label == label)
+
+    def dimension(self, name: str) -> float | None:
+        return self.mean(lambda verdict: verdict.values[name])
+
+    def mean(self, of: Callable[[Verdict], float]) -> float | None:
+        if not self.verdicts or count_ungraded(self.verdicts):
+            return None
+        return fmean(map(of, self.verdicts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,3 +59,73 @@ class Judges:
     """The day on which the case's answer was recorded."""
     read_page: Callable[[str], Awaitable[Fetch]]
     """A cited page, fetched once for the whole run."""
+
+    async def rule(
+        self, rubric: Rubric, material: Mapping[str, Any], *, subject: str = "answer", about: str = ""
+    ) -> Ruling:
+        """Ask all the judges at once. Never rule on equal material twice at a time: replay could swap the replies."""
+        quoted = untracked(dumps(material).decode())
+        verdicts = await together(_ask(model, rubric, quoted) for model in self.models)
+        return Ruling([replace(verdict, subject=subject, about=about) for verdict in verdicts])
+
+
+def count_ungraded(verdicts: Iterable[Verdict]) -> int:
+    return sum(verdict.value is None for verdict in verdicts)
+
+
+def untracked(text: str) -> str:
+    """Without the parameters, such as `utm_source=openai`, by which a link tells who made it."""
+    return _TRACKING.sub(lambda found: found[1] if found[0].endswith("&") else "", text)
+
+
+async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """Like `gather`, but a failure is raised only when the other calls, which are paid for, are on the cassette."""
+    results: list[T] = []
+    for result in await asyncio.gather(*calls, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
+    ungraded = Verdict(judge=model.name, subject="", value=None)
+    raw = ""
+    for number in range(ASKS):
+        try:
+            raw = _text(await _complete(model, rubric.request(material, again=number > 0)))
+        except ModelError as error:  # the transport has already tried again where that can help
+            return replace(ungraded, reason=f"the judge failed: {error}", raw=raw)
+        if reading := rubric.read(raw):
+            values = {name: rubric.fields[name][choice] for name, choice in reading.choices.items()}
+            name, choice = [*reading.choices.items()][-1]
+            return replace(
+                ungraded,
+                value=values[name],
+                label=choice if isinstance(choice, str) else None,
+                values=values if len(values) > 1 else {},
+                reason=reading.reason,
+                raw=raw,
+            )
+    return replace(ungraded, reason="the judge's reply could not be read, twice", raw=raw)
+
+
+async def _complete(model: Model, request: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A refusal of `temperature` is not remembered, or a case's requests would depend on which cases ran before."""
+    body = {**request, "max_completion_tokens": MAX_OUTPUT_TOKENS, "stream": False}
+    if not _REFUSES_TEMPERATURE.search(model.name):
+        try:
+            return await model.post("/chat/completions", {**body, "temperature": 0})
+        except ModelError as error:
+            if not (str(error).startswith("HTTP 400") and "temperature" in str(error).lower()):
+                raise
+    return await model.post("/chat/completions", body)
+
+
+def _text(reply: Mapping[str, Any]) -> str:
+    try:
+        message = reply["choices"][0]["message"]
+        text = message.get("content") or message.get("refusal") or ""
+    except (LookupError, TypeError, AttributeError):
+        return ""
+    return text if isinstance(text, str) else dumps(text).decode()
