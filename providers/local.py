@@ -19,30 +19,24 @@ _MOST_WORDS = 32
 _QUOTED_PAGES = 3
 _SENTENCE_END = re.compile(r"(?<=\.)(?<!\b[A-Z]\.)(?<!Inc\.)(?<!St\.)(?<!Co\.) (?=[A-Z0-9])")
 
+_RANKED = {"match": "any", "stem": True, "snippet_words": 24}
+_STRICT = {"match": "all", "stem": False, "snippet_words": 16}
+_BRIEF = {"match": "any", "stem": False, "snippet_words": 8}
 
-def _row(label: str, **fields: Any) -> Row:
-    return Row(label=label, search_usd=0, fetch_usd=0, **fields)
+
+def _row(label: str, options: dict[str, Any], **fields: Any) -> Row:
+    return Row(label=label, options=options, search_usd=0, fetch_usd=0, **fields)
 
 
 class Local(Provider):
     demo_host = "demo.invalid"
     checked_against = "its own index"
     rows = {
-        "local_bm25": _row("Any word, stemmed", options={"match": "any", "stem": True, "snippet_words": 20}),
-        "local_brief": _row(
-            "Any word, short snippets", options={"match": "any", "stem": False, "snippet_words": 12}
-        ),
-        "local_strict": _row("Every word", options={"match": "all", "stem": False, "snippet_words": 20}),
-        "local_answer": _row(
-            "Quotes the closest sentences",
-            kind="answer",
-            options={"match": "any", "stem": True, "quote": "closest"},
-        ),
-        "local_opening": _row(
-            "Quotes the opening sentences",
-            kind="answer",
-            options={"match": "all", "stem": False, "quote": "first"},
-        ),
+        "local_bm25": _row("Any word, stemmed", _RANKED),
+        "local_strict": _row("Every word, as written", _STRICT),
+        "local_brief": _row("Any word, short snippets", _BRIEF),
+        "local_answer": _row("Quotes the closest sentences", {**_RANKED, "quote": "closest"}, kind="answer"),
+        "local_opening": _row("Quotes the opening sentences", {**_STRICT, "quote": "first"}, kind="answer"),
     }
 
     async def search(self, query: str, limit: int) -> Results:
@@ -83,9 +77,9 @@ def _page(url: str) -> dict[str, str]:
     return _pages().get(url.partition("#")[0], {})
 
 
-def _answer(query: str, match: str, stem: bool, quote: str) -> dict[str, Any]:
+def _answer(query: str, quote: str, **options: Any) -> dict[str, Any]:
     """One sentence from each of the best pages, word for word."""
-    hits = _search(query, _QUOTED_PAGES, match, stem, snippet_words=64)["hits"]
+    hits = _search(query, _QUOTED_PAGES, **options)["hits"]
     quotes = []
     for number, hit in enumerate(hits, 1):
         sentences = _SENTENCE_END.split(_page(hit["url"])["text"])

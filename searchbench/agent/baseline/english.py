@@ -6,7 +6,7 @@ _COMMON = re.compile(
     r"an?|all|and|are|as|at|by|compan(y|ies)|did|do(es)?|find|for|from|ha[sd]|have|how|in|is|its?|list|many"
     r"|much|name|of|on|or|than|that|the|to|was|were|wh(at|e(n|re)|ich|o(se)?|y)|with"
 )
-_CAPITALISED = r"(?:[A-ZÀ-Þ]\.|\d{0,3}[A-ZÀ-Þ][\w&'’-]*)"
+_CAPITALISED = r"(?:[A-ZÀ-Þ]\.|St\.|\d{0,3}[A-ZÀ-Þ][\w&'’-]*)"
 _NAME = re.compile(rf"(?<!\w){_CAPITALISED}(?: (?:{_CAPITALISED}|\d{{2,3}}\b(?!,\d)))*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!Inc\.)(?<!St\.)(?<!Co\.)\s+|\n+")
 _STEM_LETTERS = 5
