@@ -114,11 +114,12 @@ def _founded_after(year: int) -> Condition:
 
 def _larger_than(people: int) -> Condition:
     return Condition(
-        f"have more than {people:,} employees", lambda c: c.employees and c.employees.people > people
+        f"have more than {people:,} employees", lambda c: c.employees.people > people if c.employees else None
     )
 
 
 def _smaller_than(people: int) -> Condition:
     return Condition(
-        f"have fewer than {people:,} employees", lambda c: c.employees and c.employees.people < people
+        f"have fewer than {people:,} employees",
+        lambda c: c.employees.people < people if c.employees else None,
     )
