@@ -8,6 +8,8 @@ from searchbench.agent.loop import Agent
 from searchbench.agent.transcript import Transcript, ask, parse_answer
 from searchbench.datasets.model import Question
 from searchbench.runs.trial import Trial
+from searchbench.scoring.answers import score_answer
+from searchbench.scoring.citations import score_citations
 from searchbench.scoring.companies import score_companies
 from searchbench.scoring.lookup import score_lookup, score_retrieval
 from searchbench.scoring.score import Score
@@ -41,6 +43,8 @@ __all__ = [
     "ask",
     "listed",
     "parse_answer",
+    "score_answer",
+    "score_citations",
     "score_companies",
     "score_lookup",
     "score_retrieval",

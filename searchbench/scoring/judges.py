@@ -29,8 +29,8 @@ _TRACKING = re.compile(r"([?&])(?:utm_\w+=[\w%+-]*(?:\.[\w%+-]+)*&?)+")
 class Ruling:
     """Every judge's verdict on one thing.
 
-    It has a value only if each judge gave one. Judges differ in strictness, so a mean over those that happened
-    to be readable would not be comparable from row to row.
+    It has a value only if each judge gave one. Judges differ in strictness, so a mean over those that
+    happened to be readable would not be comparable from row to row.
     """
 
     verdicts: Sequence[Verdict]
@@ -63,7 +63,7 @@ class Judges:
     async def rule(
         self, rubric: Rubric, material: Mapping[str, Any], *, subject: str = "answer", about: str = ""
     ) -> Ruling:
-        """Ask all the judges at once. Never rule on equal material twice at a time: replay could swap the replies."""
+        """Ask all the judges at once. Never ask one thing twice at a time: replay could swap the replies."""
         quoted = untracked(dumps(material).decode())
         verdicts = await together(_ask(model, rubric, quoted) for model in self.models)
         return Ruling([replace(verdict, subject=subject, about=about) for verdict in verdicts])
@@ -79,7 +79,7 @@ def untracked(text: str) -> str:
 
 
 async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but a failure is raised only when the other calls, which are paid for, are on the cassette."""
+    """Like `gather`, but it raises only when the other calls, which are paid for, are on the cassette."""
     results: list[T] = []
     for result in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(result, BaseException):
@@ -111,7 +111,7 @@ async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
 
 
 async def _complete(model: Model, request: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A refusal of `temperature` is not remembered, or a case's requests would depend on which cases ran before."""
+    """A refusal of `temperature` is not remembered, or a case's requests would depend on earlier cases."""
     body = {**request, "max_completion_tokens": MAX_OUTPUT_TOKENS, "stream": False}
     if not _REFUSES_TEMPERATURE.search(model.name):
         try:

@@ -25,11 +25,13 @@ _ANSWER_CHARS = 4_000
 CORRECTNESS = Rubric(
     name="correctness",
     task=(
-        "Compare the answer with the gold answers, any one of which is right. Trust the gold over what you know.\n"
-        "correct: it commits to the gold's meaning and contradicts none of it. Wording, spelling of names, units "
-        "and what the question already states do not matter; a number must agree to the gold's precision. "
-        "If gold_is_set, it gives every item and no other, in any order.\n"
-        "incorrect: it gives another answer, even with a hedge, or several that conflict, or only part of a set.\n"
+        "Compare the answer with the gold answers, any one of which is right. Trust the gold over what you "
+        "know.\n"
+        "correct: it commits to the gold's meaning and contradicts none of it. Wording, spelling of names, "
+        "units and what the question already states do not matter; a number must agree to the gold's "
+        "precision. If gold_is_set, it gives every item and no other, in any order.\n"
+        "incorrect: it gives another answer, even with a hedge, or several that conflict, or only part of a "
+        "set.\n"
         "not_attempted: it declines, or is too vague to be right or wrong."
     ),
     fields={"verdict": {"correct": 1.0, "incorrect": 0.0, "not_attempted": 0.0}},

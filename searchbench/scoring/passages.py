@@ -40,7 +40,7 @@ class Passages:
         self._text = " ".join(text.split())
 
     def nearest(self, query: str, chars: int) -> str:
-        """At most `chars` of the text, in its own order: the opening, then what shares the query's rarest words."""
+        """At most `chars` of the text, in order: the opening, and what shares the query's rarest words."""
         if len(self._text) <= chars:
             return self._text
         wanted = terms(query)
