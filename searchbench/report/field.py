@@ -1,0 +1,101 @@
+"""Only like is ranked with like: which rows of a sheet compete, and on which cases."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from searchbench.report.records import Record
+from searchbench.report.sheet import Cell, Sheet
+from searchbench.report.text import count
+from searchbench.search.row import Row
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One row's place in the field."""
+
+    row: Row
+    records: Sequence[Record]
+    """The cases behind its figures."""
+    finished: int
+    expected: int
+    lacks: str | None
+    """Why it cannot be ranked, unless it is a control."""
+    suspect: bool
+
+    @property
+    def competes(self) -> bool:
+        return not self.row.is_control and self.lacks is None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    entries: Mapping[str, Entry]
+    questions: Sequence[str]
+    """The ids of those on which the rows are ranked."""
+    partial: bool
+    graded: bool
+
+
+def draw_field(sheet: Sheet) -> Field:
+    rows = [row for row in sheet.rows.values() if not row.is_control]
+    measured = [record for row in rows for record in sheet.records[row.key]]
+    # A row that never started, or whose searches fail, must not shrink the others' board to nothing.
+    running = [row for row in rows if sheet.records[row.key] and not is_suspect(sheet.records[row.key])]
+    providers = [row for row in running if row.kind != "no_search"] or running or rows
+    partial = bool(rows) and all(len(sheet.records[row.key]) < len(sheet.cells(row)) for row in providers)
+    shared = _shared_cells(sheet, running) if partial else set()
+    ungraded = any(record.ungraded for record in measured)
+    return Field(
+        entries={key: _entry(sheet, row, shared) for key, row in sheet.rows.items()},
+        questions=sorted(
+            {question for question, _ in shared} if partial else {q.id for q in sheet.questions}
+        ),
+        partial=partial,
+        graded=not (ungraded and (not sheet.judges or awaits_grades(measured))),
+    )
+
+
+def is_suspect(records: Sequence[Record]) -> bool:
+    """Over half of the searches failed or were empty: more likely a broken adapter than a poor provider."""
+    return 2 * _fruitless(records) > sum(record.searches.made for record in records)
+
+
+def awaits_grades(records: Sequence[Record]) -> bool:
+    """Only the errors have scores, since they need no judge. A mean of those alone would mislead."""
+    return any(r.ungraded for r in records) and all(r.ungraded or r.error_cause for r in records)
+
+
+def _fruitless(records: Sequence[Record]) -> int:
+    return sum(record.searches.failed + record.searches.empty for record in records)
+
+
+def _shared_cells(sheet: Sheet, rows: Sequence[Row]) -> set[Cell]:
+    """The whole questions that all these rows finished; failing that, the single trials."""
+    if not rows:
+        return set()
+    cells = set.intersection(*({record.cell for record in sheet.records[row.key]} for row in rows))
+    unfinished = {question for question, trial in sheet.cells(rows[0]) if (question, trial) not in cells}
+    return {cell for cell in cells if cell[0] not in unfinished} or cells
+
+
+def _entry(sheet: Sheet, row: Row, shared: set[Cell]) -> Entry:
+    finished, expected = sheet.records[row.key], len(sheet.cells(row))
+    suspect = not row.is_control and is_suspect(finished)
+    records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
+    ungraded = sum(record.ungraded for record in records)
+    lacks = None
+    if suspect:
+        made = sum(record.searches.made for record in finished)
+        lacks = f"had {_fruitless(finished)} of {count(made, 'search')} fail or come back empty"
+    elif not finished or (len(finished) < expected and not shared):
+        lacks = f"has {len(finished)} of {count(expected, 'case')}"
+    elif 2 * ungraded > len(records) or awaits_grades(records):
+        lacks = f"has {ungraded} of {count(len(records), 'case')} ungraded"
+    return Entry(
+        row=row,
+        records=records,
+        finished=len(finished),
+        expected=expected,
+        lacks=None if row.is_control else lacks,
+        suspect=suspect,
+    )

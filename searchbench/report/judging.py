@@ -1,0 +1,47 @@
+"""How far the judges can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from statistics import correlation, fmean
+
+from searchbench.report.model import Agreement
+from searchbench.report.records import Record
+from searchbench.report.sheet import Sheet
+from searchbench.search.row import Row
+
+
+def own_judges(sheet: Sheet, row: Row) -> list[str]:
+    """The judges that are the model which wrote this row's answers, through whatever gateway."""
+    agent = None if row.is_control or not sheet.agent else sheet.agent.get("model")
+    writers = {_model(name) for name in (row.model, agent) if isinstance(name, str)}
+    return [judge for judge in sheet.judges if _model(judge) in writers]
+
+
+def agreement(records: Iterable[Record]) -> list[Agreement]:
+    pairs = defaultdict(list)
+    for record in records:
+        subjects: dict[str, dict[str, float]] = defaultdict(dict)
+        for judge, subject, value in record.verdicts:
+            subjects[subject][judge] = value
+        for values in subjects.values():
+            for a, b in combinations(sorted(values), 2):
+                pairs[a, b].append((values[a], values[b]))
+    return [_agreement(a, b, values) for (a, b), values in sorted(pairs.items())]
+
+
+def _agreement(a: str, b: str, values: Sequence[tuple[float, float]]) -> Agreement:
+    ours, theirs = zip(*values, strict=True)
+    return Agreement(
+        a=a,
+        b=b,
+        subjects=len(values),
+        exact=fmean(x == y for x, y in values),
+        mean_difference=fmean(abs(x - y) for x, y in values),
+        correlation=correlation(ours, theirs) if len(set(ours)) > 1 and len(set(theirs)) > 1 else None,
+    )
+
+
+def _model(name: str) -> str:
+    """`openai/gpt-5.5:online` is `gpt-5.5`; gateways also differ in writing a version with dots or dashes."""
+    return name.rpartition("/")[2].partition(":")[0].partition("@")[0].casefold().replace(".", "-")

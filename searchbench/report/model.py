@@ -1,0 +1,333 @@
+"""leaderboard.json. It holds all that a renderer needs, so that none of them computes anything.
+
+Shares are 0 to 1 and unknown is None, never 0. A field may be added, but never renamed or removed.
+Every string may hold a user's or a vendor's text, which a renderer must escape.
+"""
+
+from typing import Any, Final, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+from searchbench.report.statistics import Interval, Verdict
+from searchbench.search.row import Kind
+
+FORMAT: Final = "searchbench-leaderboard-v1"
+
+Flag: TypeAlias = Literal[
+    "control", "baseline", "incomplete", "suspect", "ungraded", "self_judged", "leaks", "cost_is_estimate"
+]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class MetricInfo(_Model):
+    name: str
+    label: str
+    low: float
+    """The worst possible score."""
+    high: float | None
+    """The best possible score; null for an amount that has no top, such as tokens."""
+    weights: dict[str, float] = {}
+    """For a composite: the metrics whose means it weighs."""
+
+
+class Estimate(_Model):
+    """One metric of one row."""
+
+    mean: float | None = None
+    """Over questions, each the mean of its trials."""
+    sd: float | None = None
+    """The sample SD of the trial means; null for one trial. It is not the uncertainty of the mean."""
+    ci95: Interval | None = None
+    """Over questions. Two rows whose intervals overlap may still differ: see the comparisons."""
+    questions: int = 0
+    """The questions that have this metric."""
+
+
+class Spread(_Model):
+    median: float | None = None
+    p90: float | None = None
+    p95: float | None = None
+    mean: float | None = None
+    max: float | None = None
+
+
+class Cost(_Model):
+    """Dollars. A figure with an unknown part is unknown."""
+
+    model: float | None = None
+    provider: float | None = None
+    total: float | None = None
+    """The model and the provider. Judges are a cost of measuring, and are not in it."""
+    judges: float | None = None
+
+
+class Calls(_Model):
+    """A row's searches, or its fetches."""
+
+    made: int = 0
+    failed: int = 0
+    empty: int = 0
+    """They worked, and gave nothing."""
+    seconds: Spread = Spread()
+    """The provider's latency, for one call."""
+
+
+class BoardRow(_Model):
+    provider: str
+    """The row's key, such as `exa_deep`."""
+    label: str | None = None
+    kind: Kind
+    rank: int | None = None
+    """From 1; equal rows share one. Null for a control, and for a row that cannot be ranked."""
+    flags: list[Flag] = []
+    lacks: str | None = None
+    """Why a row that is no control has no rank, as a phrase: `has 3 of 135 cases`."""
+    cases: int
+    """The cases behind its figures. On a partial board, only those that the ranked rows share."""
+    cases_finished: int
+    cases_expected: int
+    errors: int = 0
+    """Cases in error. Each scores as the worst answer."""
+    errors_by_cause: dict[str, int] = {}
+    retried_errors: int = 0
+    """Earlier recordings that ended in error and were replaced."""
+    ungraded: int = 0
+    """Cases with no verdict from a judge. They are in no metric's mean."""
+    metrics: dict[str, Estimate]
+    win_rate: float | None = None
+    """The share of questions on which it had the top score among the ranked rows, ties split."""
+    categories: dict[str, float | None] = {}
+    """The primary metric's mean in each of the board's categories."""
+    median_seconds: float | None = None
+    seconds: Spread = Spread()
+    """For a whole case."""
+    searches: Calls = Calls()
+    fetches: Calls = Calls()
+    mean_turns: float | None = None
+    mean_input_tokens: float | None = None
+    mean_output_tokens: float | None = None
+    median_cost_usd: float | None = None
+    """The model and the provider, for one case."""
+    median_cost: Cost = Cost()
+    mean_cost: Cost = Cost()
+    total_cost: Cost = Cost()
+    cost_is_estimate: bool = False
+    seconds_per_score: float | None = None
+    """Median time divided by the primary metric as a share of its scale; null at the worst score."""
+    model_usd_per_score: float | None = None
+    """The model's median dollars, divided likewise."""
+    usd_per_score: float | None = None
+    """The model's and the provider's median dollars, divided likewise."""
+    misses: dict[str, int] = {}
+    """Missed gold by cause: `never_retrieved`, `cut_off`, `not_returned` or `error`."""
+    leaked_cases: int = 0
+    counts: dict[str, int] = {}
+    """What the benchmark counts, such as `blocked_pages`, added up."""
+
+
+class Comparison(_Model):
+    """How `a` stands against `b` on the primary metric, paired by question."""
+
+    a: str
+    b: str
+    questions: int
+    """Those that both have."""
+    difference: float | None
+    """The mean of `a` minus that of `b`; null under two questions."""
+    ci95: Interval | None
+    """Not adjusted for the number of pairs."""
+    p: float | None
+    p_adjusted: float | None
+    """By Holm's method."""
+    verdict: Verdict
+    questions_needed: int | None = None
+    """For an undecided pair, the questions in all that would likely settle it."""
+    usd_needed: float | None = None
+    """What the further questions would cost for these two rows, judges included."""
+
+
+class Conclusion(_Model):
+    """Which provider to buy. It never names a control or the `no_search` baseline."""
+
+    sentences: list[str]
+    """Two or three plain sentences, to be shown first."""
+    leader: str | None = None
+    tied: list[str] = []
+    """The other providers that the leader is not shown to be better than."""
+    cheapest: str | None = None
+    """Of the leader and those tied, by median dollars a case; null if unknown or equal."""
+    fastest: str | None = None
+    """Of the leader and those tied, by median seconds a case; null if unknown or equal."""
+
+
+class Rankings(_Model):
+    """Keys of ranked rows, best first. A row whose figure is unknown is left out."""
+
+    accurate: list[str] = []
+    fastest: list[str] = []
+    """By `seconds_per_score`."""
+    cheapest: list[str] = []
+    cheapest_by: Literal["model_usd_per_score", "usd_per_score"] = "usd_per_score"
+    """The model's dollars where an agent spends any, else all dollars."""
+
+
+class Controls(_Model):
+    status: Literal["passed", "invalid", "unchecked"]
+    problem: str | None = None
+    """Why the board is invalid."""
+    oracle: float | None = None
+    null: float | None = None
+
+
+class Agreement(_Model):
+    """Two judges, on the things that both graded. Controls are left out, being easy to agree on."""
+
+    a: str
+    b: str
+    subjects: int
+    exact: float
+    """The share on which they gave the same value."""
+    mean_difference: float
+    """The mean absolute difference."""
+    correlation: float | None
+    """Pearson's; null where a judge's values do not vary."""
+
+
+class Recheck(_Model):
+    """The conclusion again, without questions that may not test search."""
+
+    without: Literal["leaked", "memorised"]
+    questions: list[str]
+    """The ids of those left out."""
+    leader: str | None
+    tied: list[str]
+    holds: bool | None
+    """The same leader is ahead of the same rows; null if too few questions are left."""
+    sentence: str
+
+
+class Leak(_Model):
+    question: str
+    """Its id."""
+    url: str
+    kind: str
+    """`question_with_answer` or `dataset_mirror`."""
+    rows: list[str]
+
+
+class GoldError(_Model):
+    """An answer that scored as wrong and may be right. It changes no score."""
+
+    question: str
+    """Its id."""
+    name: str
+    domain: str | None
+    kind: Literal["near_miss", "several_rows"]
+    resembles: str | None = None
+    """For a near miss, the name in the gold."""
+    rows: list[str]
+    """Those that returned it."""
+
+
+class TrendPoint(_Model):
+    run: str
+    date: str
+    same_questions: bool
+    """Whether its dataset had this board's receipt."""
+    rows: dict[str, Estimate]
+    """The primary metric of each ranked row."""
+
+
+class Board(_Model):
+    """One dataset in one mode."""
+
+    id: str
+    """Unique in the leaderboard, and safe as a file name."""
+    benchmark: str
+    summary: str
+    """What the benchmark asks."""
+    dataset: str
+    """Its slug."""
+    dataset_name: str
+    receipt: str
+    private: bool = False
+    """The dataset's authors forbid publishing its text."""
+    notice: str | None = None
+    """The dataset's own; it is also among the notes."""
+    mode: str
+    agent: dict[str, Any] | None = None
+    """The agent's settings; null where the mode has no agent."""
+    judges: list[str] = []
+    primary_metric: str
+    metrics: list[MetricInfo]
+    """The first is the primary metric, and the second breaks ties."""
+    margin: float
+    """Rows within this much of the primary metric are equivalent."""
+    partial: bool
+    """No provider has finished, so the figures are over what the ranked rows share."""
+    graded: bool = True
+    """False if its cases wait for a judge, and so nothing is ranked."""
+    controls: Controls
+    questions: int
+    """Those behind the ranked figures."""
+    questions_asked: int
+    questions_in_dataset: int
+    questions_unscorable: int = 0
+    """Questions of the dataset that this mode cannot score."""
+    trials: int
+    """The most that a question has."""
+    coverage: str
+    """The counts above as a phrase: `20 of the dataset's 45 questions, 3 trials`."""
+    conclusion: Conclusion
+    notes: list[str] = []
+    """What else a reader of these figures must know, a sentence each."""
+    rows: list[BoardRow]
+    """The ranked rows in order, then the unranked, then the controls."""
+    rankings: Rankings = Rankings()
+    comparisons: list[Comparison] = []
+    """Every two ranked rows once, `a` being the higher."""
+    categories: dict[str, int] = {}
+    """The number of questions in each."""
+    agreement: list[Agreement] = []
+    leaks: list[Leak] = []
+    rechecks: list[Recheck] = []
+    gold_errors: list[GoldError] = []
+    trend: list[TrendPoint] = []
+    """This run and the like dated runs beside it, oldest first; empty if there are none."""
+    total_cost: Cost = Cost()
+    """Of every finished case, ranked or not."""
+
+    @property
+    def primary(self) -> MetricInfo:
+        return self.metrics[0]
+
+    @property
+    def invalid(self) -> bool:
+        return self.controls.status == "invalid"
+
+    @property
+    def title(self) -> str:
+        return f"{self.benchmark} / {self.dataset} / {self.mode}"
+
+    def row(self, key: str) -> BoardRow | None:
+        return next((row for row in self.rows if row.provider == key), None)
+
+
+class Leaderboard(_Model):
+    """The boards of one searchbench run. Shares are 0 to 1, and unknown is null."""
+
+    schema_version: Literal["searchbench-leaderboard-v1"] = FORMAT
+    run: str
+    date: str | None = None
+    """The date in the run's name, else the day on which it was begun."""
+    notes: list[str] = []
+    """Sentences about the whole run, such as a damaged trial file."""
+    boards: list[Board]
+
+    def board(self, dataset: str, mode: str) -> Board | None:
+        return next((board for board in self.boards if (board.dataset, board.mode) == (dataset, mode)), None)

@@ -1,0 +1,168 @@
+"""A board in plain words: its conclusion, and what else a reader must know."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from searchbench.report.contest import Contest
+from searchbench.report.field import Field
+from searchbench.report.judging import own_judges
+from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
+from searchbench.report.sheet import Sheet
+from searchbench.report.text import count, dollars, listed, percent, score, seconds, span
+from searchbench.runs.gateways import BUILT_IN
+
+
+def coverage(sheet: Sheet, field: Field) -> str:
+    ranked, whole = len(field.questions), len(sheet.dataset.questions)
+    questions = count(whole, "question")
+    parts = [questions if ranked == whole else f"{ranked:,} of the dataset's {questions}"]
+    if trials := sorted({sheet.trials[question] for question in field.questions}):
+        parts.append(f"{trials[0]} to " * (len(trials) > 1) + count(trials[-1], "trial"))
+    return ", ".join(parts)
+
+
+def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
+    if not board.graded:
+        judges = " ".join(f"--judge {judge}" for judge in board.judges or ["MODEL"])
+        command = f"pytest --run {run} {judges} --execute --confirm-paid"
+        return Conclusion(
+            sentences=[f"No case is graded, so nothing is ranked; grade them with `{command}`."]
+        )
+    if board.invalid:
+        problem = f"This board is invalid: {board.controls.problem}."
+        return Conclusion(sentences=[problem, "Its scores cannot be trusted, so nothing is ranked."])
+    rows = {row.provider: row for row in board.rows}
+    if contest.leader is None:
+        return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
+    group = [rows[key] for key in (contest.leader, *contest.tied)]
+    cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
+    return Conclusion(
+        sentences=[
+            _lead(board, contest, group[0]),
+            *_choice(board, group, cheapest, fastest),
+            *_unmeasured(board),
+        ],
+        leader=contest.leader,
+        tied=contest.tied,
+        cheapest=cheapest.provider if cheapest else None,
+        fastest=fastest.provider if fastest else None,
+    )
+
+
+def _lead(board: Board, contest: Contest, leader: BoardRow) -> str:
+    metric, estimate = board.primary, leader.metrics[board.primary_metric]
+    figure = f"{metric.label} {score(estimate.mean, metric)}"
+    if estimate.ci95:
+        figure += f" (95% interval {span(estimate.ci95, metric)})"
+    others = contest.providers[1:]
+    behind = [key for key in others if key not in contest.tied]
+    if not others:
+        sentence = f"{leader.provider} is the only provider ranked, with {figure}"
+    else:
+        level = any(row.rank == leader.rank for row in board.rows if row.provider in others)
+        sentence = f"{leader.provider} {'shares the lead' if level else 'leads'} with {figure}"
+    if behind:
+        everyone = len(behind) == len(others) > 2
+        sentence += f" and is better than {'every other provider' if everyone else listed(behind, 3)}"
+    for row in board.rows:
+        pair = _pair(board, leader.provider, row.provider) if row.kind == "no_search" else None
+        if pair and (pair.a, pair.verdict) != (leader.provider, "better"):
+            beaten = pair.verdict == "better"
+            sentence += f", but it is {'worse' if beaten else 'not shown to be better'} than no search at all"
+    return f"{sentence}."
+
+
+def _choice(
+    board: Board, group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None
+) -> Iterator[str]:
+    """Who cannot be told from the leader, and what then decides between them."""
+    leader, *tied = group
+    if not tied:
+        if leader.median_seconds is not None:
+            price = "an unknown sum" if leader.median_cost_usd is None else dollars(leader.median_cost_usd)
+            yield f"Its median case takes {seconds(leader.median_seconds)} and costs {price}."
+        return
+    pairs = [pair for row in tied if (pair := _pair(board, leader.provider, row.provider))]
+    same = [pair.b for pair in pairs if pair.verdict == "equivalent"]
+    open_pairs = [pair for pair in pairs if pair.verdict != "equivalent"]
+    clauses = []
+    if same:
+        clauses.append(f"is equivalent to {listed(same)} (within {board.margin:g})")
+    if open_pairs:
+        clauses.append(f"cannot be told from {listed([pair.b for pair in open_pairs])}{_settle(open_pairs)}")
+    picks = []
+    if cheapest:
+        known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
+        picks.append(f"{cheapest.provider} is cheapest{known} ({dollars(cheapest.median_cost_usd)} a case)")
+    if fastest:
+        who = "" if fastest is cheapest else f"{fastest.provider} is "
+        picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
+    yield f"It {' and '.join(clauses)}{'; of these, ' * bool(picks)}{' and '.join(picks)}."
+
+
+def _settle(pairs: Sequence[Comparison]) -> str:
+    nearest = pairs[0]
+    if nearest.questions_needed is None:
+        return ""
+    more = count(nearest.questions_needed - nearest.questions, "more question")
+    price = f", for {dollars(nearest.usd_needed)}," if nearest.usd_needed else ""
+    return f" (about {more}{price} would likely settle {'it' if len(pairs) == 1 else nearest.b})"
+
+
+def _unmeasured(board: Board) -> Iterator[str]:
+    clauses = []
+    if board.partial and board.questions:
+        asked = count(board.questions_asked, "question")
+        clauses.append(f"the board is partial, ranked on what all finished of {board.questions} of {asked}")
+    reasons = defaultdict(list)
+    for row in board.rows:
+        if row.lacks:
+            reasons[row.lacks].append(row.provider)
+    for lacks, keys in reasons.items():
+        verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
+        clauses.append(f"{listed(keys)} {verb} not ranked ({each} {lacks})")
+    if board.controls.status == "unchecked":
+        clauses.append("no control has a score, so the board is unchecked")
+    if clauses:
+        yield f"Not all was measured: {'; '.join(clauses)}."
+
+
+def _pair(board: Board, a: str, b: str) -> Comparison | None:
+    return next((pair for pair in board.comparisons if {pair.a, pair.b} == {a, b}), None)
+
+
+def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None]) -> BoardRow | None:
+    """None if no figure is known, or if all are the same and so nothing is gained by choosing."""
+    known = [(value, row) for row in rows if (value := figure(row)) is not None]
+    if not known or (len(known) == len(rows) > 1 and len({value for value, _ in known}) == 1):
+        return None
+    return min(known, key=lambda pair: pair[0])[1]
+
+
+def notes(board: Board, sheet: Sheet) -> Iterator[str]:
+    if board.notice:
+        yield board.notice
+    if board.agent and board.agent.get("model") in list(BUILT_IN):
+        yield f"The model `{board.agent['model']}` follows fixed rules and is not a language model."
+    for judge in board.judges:
+        if judge in BUILT_IN:
+            yield f"The judge `{judge}` compares words and is not a language model."
+    if board.questions_unscorable:
+        yield f"Left out, as {board.mode} cannot score them: {count(board.questions_unscorable, 'question')}."
+    for judge in board.judges:
+        if own := [key for key, row in sheet.rows.items() if judge in own_judges(sheet, row)]:
+            yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."
+    if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
+        yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
+    checks = {"control_oracle": board.controls.oracle, "control_null": board.controls.null}
+    if board.controls.status == "passed":
+        yield from (
+            f"{key} has no score, so only one control was checked." for key in checks if checks[key] is None
+        )
+    for pair in board.agreement:
+        verdicts = count(pair.subjects, "verdict")
+        yield f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}."
+    if board.leaks and not any(recheck.without == "leaked" for recheck in board.rechecks):
+        leaked = {leak.question for leak in board.leaks}
+        yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."
+    yield from (recheck.sentence for recheck in board.rechecks)

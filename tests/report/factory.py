@@ -1,0 +1,126 @@
+"""Runs with made-up rows and chosen scores, written as the plugin writes them but with no calls made."""
+
+from searchbench.agent.transcript import Transcript
+from searchbench.datasets.model import Company, Dataset, Question
+from searchbench.files import dumps, write_whole
+from searchbench.report import write_report
+from searchbench.runs import trial_file
+from searchbench.runs.case import Case
+from searchbench.runs.manifest import Manifest, Scope
+from searchbench.runs.run import Run
+from searchbench.scoring.score import Score
+from searchbench.search.results import Hit
+from searchbench.search.row import Row
+from searchbench.search.steps import Search
+
+KINDS = {"control_oracle": "oracle", "control_null": "null", "no_search": "no_search"}
+ACME = Company(entity_key="acme", name="Acme Robotics", domain="acme.example")
+
+
+def question(number, **fields):
+    defaults = {"gold": (ACME,), "answers": ("Lisbon",), "reference": "Lisbon"}
+    return Question(**{"id": f"q{number}", "text": f"Question {number}?", **defaults, **fields})
+
+
+def search(*snippets, cause=None):
+    hits = [Hit(url=f"https://pages.example/{n}", snippet=snippet) for n, snippet in enumerate(snippets)]
+    return Search(query="a query", hits=hits, retrieved=hits, cause=cause, error=cause)
+
+
+class Made:
+    """One board of a run. Several may share a run."""
+
+    def __init__(
+        self,
+        root,
+        questions,
+        *,
+        name="main",
+        benchmark="companies",
+        mode="search_only",
+        trials=1,
+        slug="mine",
+        dataset=None,
+        **settings,
+    ):
+        self.run = Run(root, name)
+        self.questions = [question(n) for n in range(questions)] if isinstance(questions, int) else questions
+        trials = [trials] * len(self.questions) if isinstance(trials, int) else trials
+        self.scope = Scope(
+            dataset=slug, mode=mode, trials={q.id: n for q, n in zip(self.questions, trials, strict=False)}
+        )
+        self.dataset = Dataset(
+            **{"slug": slug, "name": slug, "benchmark": benchmark, "receipt": "sha256:1", **(dataset or {})},
+            questions=self.questions,
+        )
+        known = self.run.read_manifest() if self.run.exists else Manifest(created_at="2026-12-01T00:00:00Z")
+        self.manifest = known.model_copy(update=settings)
+        self.manifest.boards.append(self.scope)
+        if not self.manifest.dataset(slug):
+            self.manifest.datasets.append(self.dataset)
+        self.mode = self.manifest.mode(slug, mode)
+        self.save()
+
+    def save(self):
+        self.run.write_manifest(self.manifest)
+
+    def row(self, key, scores=(), *, settings=None, **fields):
+        """A score for each question: a number, a list of them by trial, or None for no case."""
+        row = {"key": key, "provider": "made_up", "kind": KINDS.get(key, "search"), **(settings or {})}
+        self.manifest.rows.setdefault(key, Row(**row))
+        if key not in self.scope.rows:
+            self.scope.rows.append(key)
+            self.save()
+        for number, score in enumerate(scores):
+            trials = score if isinstance(score, list) else [score] * self.scope.trials[f"q{number}"]
+            for trial, value in enumerate(trials, 1):
+                if value is not None:
+                    self.case(key, number, value, trial=trial, **fields)
+        return self
+
+    def controls(self):
+        primary, size = self.mode.primary, len(self.scope.trials)
+        return self.row("control_oracle", [primary.high] * size).row("control_null", [primary.low] * size)
+
+    def case(self, key, number, score, *, trial=1, cause=None, searches=None, result=None, **fields):
+        """`score` is the primary metric, a dict of metrics or a `Score`. Other fields replace the file's."""
+        if not isinstance(score, Score):
+            score = Score(metrics=score if isinstance(score, dict) else {self.mode.primary.name: score})
+        case = Case(
+            dataset=self.dataset.slug,
+            mode=self.mode.name,
+            row=key,
+            question=self.questions[number].id,
+            trial=trial,
+            benchmark=self.dataset.benchmark,
+            id=f"{key}-{self.mode.name}-d1-q{number + 1:02}-t{trial}",
+            judges=tuple(self.manifest.judges.get(self.dataset.benchmark, ())),
+        )
+        if searches is None:
+            searches = [] if key in KINDS else [search("a snippet")]
+        document = trial_file.build(
+            manifest=self.manifest,
+            case=case,
+            question=self.questions[number],
+            transcript=Transcript.failed(cause, "it broke") if cause else Transcript(text="an answer"),
+            score=score,
+            searches=searches,
+            fetches=[],
+            calls=[],
+            latency_ms=1000,
+        )
+        document["result"].update(result or {})
+        write_whole(self.run.reports / case.trial_file, dumps(document | fields))
+        return self.run.reports / case.trial_file
+
+    def report(self, **options):
+        return write_report(self.run, **options)
+
+    def board(self, **options):
+        return self.report(**options).board(self.dataset.slug, self.mode.name)
+
+
+def took(seconds=1, *, model=0, provider=0, judges=0):
+    """A case's `result`."""
+    costs = {"model_cost_usd": model, "provider_cost_usd": provider, "judge_cost_usd": judges}
+    return {"latency_ms": seconds * 1000, **costs}
