@@ -14,8 +14,7 @@ class Desearch(Provider):
     rows = {
         "desearch": Row(
             label="Desearch",
-            # As Desearch's own benchmark asks. Its SDK calls the tool `web`, and has no `mode`.
-            options={"tools": ["Web Search"], "mode": "fast", "count": 10},
+            options={"mode": "fast", "count": 10},
             # The one price that we know is $0.40 for 1,000 items, and a call can have 200.
             search_usd=0.004,
             max_usd=0.08,
@@ -31,7 +30,12 @@ class Desearch(Provider):
         return reply.headers.get("x-desearch-cost-usd") if usd is None else usd
 
     async def answer(self, question: str) -> Answer:
-        body = {"prompt": question, "result_type": "LINKS_WITH_FINAL_SUMMARY", "streaming": False}
+        body = {
+            "prompt": question,
+            "tools": ["Web Search"],  # as Desearch's own benchmark spells it; its SDK says `web`
+            "result_type": "LINKS_WITH_FINAL_SUMMARY",
+            "streaming": False,
+        }
         reply = await self.post("/desearch/ai/search", body | self.options)
         sources = [
             Hit(url=item.get("link") or item["url"], title=item.get("title"), snippet=item.get("snippet"))

@@ -8,8 +8,7 @@ from searchbench import Answer, Fault, Hit, Page, PageError, Provider, Reply, Re
 def _search(kind: str, usd: float, priced_on: str | None, *, rate: float = 10, timeout: float = 60) -> Row:
     return Row(
         label=f"Exa {kind}",
-        # Without `contents`, a hit has no text at all.
-        options={"type": kind, "contents": {"highlights": True}},
+        options={"type": kind},
         search_usd=usd,
         fetch_usd=0.001,
         priced_on=priced_on,
@@ -47,7 +46,9 @@ class Exa(Provider):
         return reply.get("costDollars.total")
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.post("/search", {"query": query, "numResults": limit, **self.options})
+        # Without `contents`, a hit has no text at all.
+        body = {"query": query, "numResults": limit, "contents": {"highlights": True}}
+        reply = await self.post("/search", body | self.options)
         return Results([_hit(item) for item in listed(reply, "results")])
 
     async def fetch(self, url: str) -> Page:

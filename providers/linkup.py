@@ -29,7 +29,7 @@ class Linkup(Provider):
         "linkup_answer": Row(
             kind="answer",
             label="Linkup answer",
-            options={"depth": "standard", "includeInlineCitations": True},
+            options={"includeInlineCitations": True},
             search_usd=0.006,
             priced_on="2026-05",
             requests_per_second=10,
@@ -41,7 +41,7 @@ class Linkup(Provider):
         return Fault.PAGE_FAILED if code.startswith("FETCH_") else FAULTS.get(code) or super().fault(reply)
 
     async def search(self, query: str, limit: int) -> Results:
-        body = {"q": query, "outputType": "searchResults", "maxResults": limit}
+        body = {"q": query, "depth": "standard", "outputType": "searchResults", "maxResults": limit}
         items = listed(await self.post("/v1/search", body | self.options), "results")
         return Results([_hit(item, "content") for item in items if item.get("type") != "image"])
 
@@ -50,7 +50,8 @@ class Linkup(Provider):
         return Page(text=reply["markdown"])
 
     async def answer(self, question: str) -> Answer:
-        reply = await self.post("/v1/search", {"q": question, "outputType": "sourcedAnswer", **self.options})
+        body = {"q": question, "depth": "standard", "outputType": "sourcedAnswer"}
+        reply = await self.post("/v1/search", body | self.options)
         sources = [_hit(item, "snippet") for item in listed(reply, "sources")]
         return Answer(text=reply["answer"], sources=sources, searches=1)
 

@@ -56,4 +56,6 @@ class Tavily(Provider):
 
     async def answer(self, question: str) -> Answer:
         results = await self.search(question, 10)
+        if results.answer is None and results.hits:
+            raise LookupError("there is no `answer`; the row's options must set `include_answer`")
         return Answer(text=results.answer or "", sources=results.hits, searches=1)
