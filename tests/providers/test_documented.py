@@ -1,0 +1,58 @@
+"""Each row's contract cassette, and what all rows must declare."""
+
+import re
+
+import pytest
+from support import ROOT
+from support.line import line
+from support.vendors import CATALOG, DOCUMENTED, PAGE, QUESTION, ROWS, cassette
+
+from searchbench.wire.prices import list_price
+
+
+@pytest.mark.parametrize("key", ROWS)
+async def test_the_contract_cassette_replays(key):
+    row = ROWS[key]
+    async with line(DOCUMENTED, row, name=key, catalog=CATALOG) as case:
+        search = await case.adapter.ask(QUESTION)
+        fetch = await case.adapter.fetch(PAGE) if row.native_fetch else None
+    assert search.error is None
+    assert [hit.url for hit in search.hits] == [PAGE, f"{PAGE}two"]
+    assert search.hits[0].title == ("" if row.provider == "seltz" else "Made-up page one")
+    if row.kind == "answer":
+        assert search.answer.text.startswith("Made-up answer: it is reserved for examples.")
+        assert (search.answer.searches, search.answer.model) == (1, row.model)
+    else:
+        assert [hit.snippet for hit in search.hits] == [
+            "Made-up text: example.com is reserved for examples in documents.",
+            "Made-up text: nobody can register it.",
+        ]
+    if row.model:
+        assert 0 < search.usd < row.max_usd
+    else:
+        assert search.usd == row.search_usd
+    if fetch:
+        assert fetch.page.text == "Made-up page: example.com is reserved for examples in documents."
+        assert fetch.usd == pytest.approx(row.fetch_usd)
+
+
+@pytest.mark.parametrize("key", ROWS)
+def test_a_row_says_what_it_is_and_what_it_rests_on(key):
+    row = ROWS[key]
+    assert row.label
+    assert row.search_usd is not None
+    assert (row.fetch_usd is not None) == row.native_fetch
+    assert CATALOG.provider(row).checked_against != "nothing"
+    assert "not recorded from the vendor" in cassette(key)["metadata"]["origin"]
+
+
+@pytest.mark.parametrize("key", [key for key, row in ROWS.items() if row.model])
+def test_the_cap_reserves_at_least_what_a_model_row_declares(key):
+    row = ROWS[key]
+    assert CATALOG.provider(row).worst_usd(row, list_price(row.model)) >= row.max_usd > row.search_usd
+
+
+def test_the_manual_lists_each_row_at_its_price():
+    manual = (ROOT / "docs" / "providers.md").read_text(encoding="utf-8")
+    table = re.findall(r"^\| `(\w+)` \| `\w+` \| ([\d.]+) \|", manual, re.MULTILINE)
+    assert {key: float(usd) for key, usd in table} == {key: row.search_usd for key, row in ROWS.items()}
