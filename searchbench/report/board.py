@@ -21,9 +21,7 @@ def build_board(sheet: Sheet, *, run: str, margin: float | None) -> Board:
     competing = {key: entry.records for key, entry in field.entries.items() if trusted and entry.competes}
     contest = Contest(sheet, competing, field.questions, sheet.margin_share(margin))
     rows = _placed(rows, contest)
-    measured = [
-        record for key, row in sheet.rows.items() if not row.is_control for record in sheet.records[key]
-    ]
+    measured = [record for record in sheet.all_records() if not sheet.rows[record.row].is_control]
     ranked_on = set(field.questions)
     board = Board(
         id=safe_name(f"{dataset.slug}--{sheet.mode.name}").replace("+", "--"),
@@ -58,10 +56,13 @@ def build_board(sheet: Sheet, *, run: str, margin: float | None) -> Board:
         leaks=doubts.leaks(measured),
         rechecks=doubts.rechecks(contest),
         gold_errors=doubts.gold_errors(sheet, measured),
-        total_cost=cost([record for records in sheet.records.values() for record in records]),
+        total_cost=cost(sheet.all_records()),
     )
     # The words are made from the finished figures, so the two cannot disagree.
-    words = {"conclusion": sentences.conclude(board, contest, run), "notes": [*sentences.notes(board, sheet)]}
+    words = {
+        "conclusion": sentences.conclude(board, contest, run),
+        "notes": [*sentences.notes(board, sheet, run)],
+    }
     return board.model_copy(update=words)
 
 

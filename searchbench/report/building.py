@@ -33,7 +33,7 @@ class Report:
     """The folder from which each record's `path` leads to its trial file."""
 
     def records(self) -> Iterator[Record]:
-        return (record for sheet in self.sheets for records in sheet.records.values() for record in records)
+        return (record for sheet in self.sheets for record in sheet.all_records())
 
 
 def write_report(run: Run, *, margin: float | None = None, strict: bool = False) -> Leaderboard:
@@ -69,7 +69,7 @@ def build_boards(sheets: Sequence[Sheet], *, run: str, margin: float | None) -> 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     leaderboard = report.leaderboard
     if strict:
-        _refuse_incomplete(leaderboard)
+        refuse_incomplete(leaderboard)
     contents = (
         dumps(leaderboard.model_dump(mode="json"), pretty=True),
         dumps(schema(), pretty=True),
@@ -98,7 +98,7 @@ def _unread(sheets: Sequence[Sheet], run: str) -> Iterator[str]:
         yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
 
 
-def _refuse_incomplete(leaderboard: Leaderboard) -> None:
+def refuse_incomplete(leaderboard: Leaderboard) -> None:
     for board in leaderboard.boards:
         for row in board.rows:
             if "incomplete" in row.flags:

@@ -1,7 +1,7 @@
 """The ranked rows against one another: their order, their wins and their paired comparisons."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from math import fsum, inf
@@ -89,17 +89,18 @@ class Contest:
 
 
 def rankings(rows: Sequence[BoardRow]) -> Rankings:
-    ranked = [row for row in rows if row.rank]
+    # Not searching is nearly always fastest and cheapest, and is nothing that one can buy.
+    providers = [row for row in rows if row.rank and row.kind != "no_search"]
 
-    def by(figure: str, then: str) -> list[str]:
-        known = [row for row in ranked if getattr(row, figure) is not None]
-        known.sort(key=lambda row: inf if getattr(row, then) is None else getattr(row, then))
-        return [row.provider for row in sorted(known, key=lambda row: getattr(row, figure))]
+    def by(figure: Callable[[BoardRow], float | None], rows: Sequence[BoardRow]) -> list[str]:
+        known = {row.provider: value for row in rows if (value := figure(row)) is not None}
+        return sorted(known, key=known.__getitem__)
 
-    by_model = any(row.model_usd_per_score for row in ranked)
+    by_total = sorted(providers, key=lambda row: inf if row.usd_per_score is None else row.usd_per_score)
+    by_model = any(row.model_usd_per_score for row in providers)
     return Rankings(
-        accurate=[row.provider for row in ranked],
-        fastest=by("seconds_per_score", "seconds_per_score"),
-        cheapest=by("model_usd_per_score" if by_model else "usd_per_score", "usd_per_score"),
+        accurate=[row.provider for row in rows if row.rank],
+        fastest=by(lambda row: row.seconds_per_score, providers),
+        cheapest=by(lambda row: row.model_usd_per_score if by_model else row.usd_per_score, by_total),
         cheapest_by="model_usd_per_score" if by_model else "usd_per_score",
     )

@@ -1,4 +1,4 @@
-"""Reasons to doubt a board that change none of its scores: leaks, memorised answers and errors in the gold."""
+"""Reasons to doubt a board, which change no score: leaks, memorised answers and errors in the gold."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence

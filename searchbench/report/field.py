@@ -44,14 +44,13 @@ def draw_field(sheet: Sheet) -> Field:
     providers = [row for row in running if row.kind != "no_search"] or running or rows
     partial = bool(rows) and all(len(sheet.records[row.key]) < len(sheet.cells(row)) for row in providers)
     shared = _shared_cells(sheet, running) if partial else set()
-    ungraded = any(record.ungraded for record in measured)
     return Field(
         entries={key: _entry(sheet, row, shared) for key, row in sheet.rows.items()},
         questions=sorted(
             {question for question, _ in shared} if partial else {q.id for q in sheet.questions}
         ),
         partial=partial,
-        graded=not (ungraded and (not sheet.judges or awaits_grades(measured))),
+        graded=not awaits_grades(measured),
     )
 
 
@@ -61,7 +60,9 @@ def is_suspect(records: Sequence[Record]) -> bool:
 
 
 def awaits_grades(records: Sequence[Record]) -> bool:
-    """Only the errors have scores, since they need no judge. A mean of those alone would mislead."""
+    """Only the cases that need no judge have scores: errors, or exact answers. Their mean would mislead."""
+    if any(record.unjudged for record in records):
+        return not any(record.verdicts for record in records)
     return any(r.ungraded for r in records) and all(r.ungraded or r.error_cause for r in records)
 
 
@@ -89,6 +90,8 @@ def _entry(sheet: Sheet, row: Row, shared: set[Cell]) -> Entry:
         lacks = f"had {_fruitless(finished)} of {count(made, 'search')} fail or come back empty"
     elif not finished or (len(finished) < expected and not shared):
         lacks = f"has {len(finished)} of {count(expected, 'case')}"
+    elif unjudged := sum(record.unjudged for record in records):
+        lacks = f"has {count(unjudged, 'case')} that no judge has seen"
     elif 2 * ungraded > len(records) or awaits_grades(records):
         lacks = f"has {ungraded} of {count(len(records), 'case')} ungraded"
     return Entry(

@@ -18,6 +18,11 @@ Flag: TypeAlias = Literal[
 ]
 
 
+def title(benchmark: str, dataset: str, mode: str) -> str:
+    """How a board is named to a reader."""
+    return f"{benchmark} / {dataset} / {mode}"
+
+
 class _Model(BaseModel):
     model_config = ConfigDict(
         frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
@@ -166,7 +171,7 @@ class Conclusion(_Model):
 
 
 class Rankings(_Model):
-    """Keys of ranked rows, best first. A row whose figure is unknown is left out."""
+    """Keys of ranked rows, best first. The last two leave out `no_search`, and a row with no figure."""
 
     accurate: list[str] = []
     fastest: list[str] = []
@@ -312,7 +317,7 @@ class Board(_Model):
 
     @property
     def title(self) -> str:
-        return f"{self.benchmark} / {self.dataset} / {self.mode}"
+        return title(self.benchmark, self.dataset, self.mode)
 
     def row(self, key: str) -> BoardRow | None:
         return next((row for row in self.rows if row.provider == key), None)

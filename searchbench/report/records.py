@@ -42,6 +42,8 @@ class Record:
     """None unless the case is in error."""
     retried_errors: int
     ungraded: bool
+    unjudged: bool
+    """It is ungraded because no judge has seen it, and not because a verdict was unreadable."""
     metrics: Mapping[str, float | None]
     seconds: float | None
     turns: int | None
@@ -89,6 +91,7 @@ class Record:
             error_cause=(result.error_cause or "other") if failed else None,
             retried_errors=max(file.failures - failed, 0),
             ungraded=file.ungraded,
+            unjudged=file.ungraded and not file.verdicts,
             metrics=_on_scale(file.metrics, mode),
             seconds=None if result.latency_ms is None else result.latency_ms / 1000,
             turns=result.model_turn_count,

@@ -11,6 +11,8 @@ from searchbench.report.sheet import Sheet
 from searchbench.report.text import count, dollars, listed, percent, score, seconds, span
 from searchbench.runs.gateways import BUILT_IN
 
+_MOST_REASONS = 3
+
 
 def coverage(sheet: Sheet, field: Field) -> str:
     ranked, whole = len(field.questions), len(sheet.dataset.questions)
@@ -23,10 +25,9 @@ def coverage(sheet: Sheet, field: Field) -> str:
 
 def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
     if not board.graded:
-        judges = " ".join(f"--judge {judge}" for judge in board.judges or ["MODEL"])
-        command = f"pytest --run {run} {judges} --execute --confirm-paid"
+        command = grading_command(run, board.judges) + " --retry-errors" * (not _unjudged(contest.sheet))
         return Conclusion(
-            sentences=[f"No case is graded, so nothing is ranked; grade them with `{command}`."]
+            sentences=[f"No answer is graded, so nothing is ranked; grade them with `{command}`."]
         )
     if board.invalid:
         problem = f"This board is invalid: {board.controls.problem}."
@@ -47,6 +48,15 @@ def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
         cheapest=cheapest.provider if cheapest else None,
         fastest=fastest.provider if fastest else None,
     )
+
+
+def grading_command(run: str, judges: Sequence[str]) -> str:
+    flags = " ".join(f"--judge {judge}" for judge in judges or ["MODEL"])
+    return f"pytest --run {run} {flags} --execute --confirm-paid"
+
+
+def _unjudged(sheet: Sheet) -> bool:
+    return any(record.unjudged for record in sheet.all_records())
 
 
 def _lead(board: Board, contest: Contest, leader: BoardRow) -> str:
@@ -118,7 +128,11 @@ def _unmeasured(board: Board) -> Iterator[str]:
     for row in board.rows:
         if row.lacks:
             reasons[row.lacks].append(row.provider)
-    for lacks, keys in reasons.items():
+    groups = list(reasons.items())
+    if len(groups) > _MOST_REASONS:
+        rest = [key for _, keys in groups[_MOST_REASONS - 1 :] for key in keys]
+        groups[_MOST_REASONS - 1 :] = [("lacks what leaderboard.md says", rest)]
+    for lacks, keys in groups:
         verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
         clauses.append(f"{listed(keys)} {verb} not ranked ({each} {lacks})")
     if board.controls.status == "unchecked":
@@ -139,7 +153,7 @@ def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None])
     return min(known, key=lambda pair: pair[0])[1]
 
 
-def notes(board: Board, sheet: Sheet) -> Iterator[str]:
+def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
     if board.notice:
         yield board.notice
     if board.agent and board.agent.get("model") in list(BUILT_IN):
@@ -154,11 +168,11 @@ def notes(board: Board, sheet: Sheet) -> Iterator[str]:
             yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."
     if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
         yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
-    checks = {"control_oracle": board.controls.oracle, "control_null": board.controls.null}
-    if board.controls.status == "passed":
-        yield from (
-            f"{key} has no score, so only one control was checked." for key in checks if checks[key] is None
-        )
+    if board.graded and _unjudged(sheet):
+        yield f"`{grading_command(run, board.judges)}` grades the cases that no judge has seen."
+    for kind, mean in (("oracle", board.controls.oracle), ("null", board.controls.null)):
+        if board.controls.status == "passed" and mean is None and kind in sheet.mode.kinds:
+            yield f"control_{kind} has no score, so only one control was checked."
     for pair in board.agreement:
         verdicts = count(pair.subjects, "verdict")
         yield f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}."

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import inside, loads
-from searchbench.report.model import MetricInfo
+from searchbench.report.model import MetricInfo, title
 from searchbench.report.records import Record
 from searchbench.report.statistics import DEFAULT_MARGIN, Scale
 from searchbench.runs.case import CaseKey
@@ -46,6 +46,10 @@ class Sheet:
     def benchmark(self) -> Benchmark:
         return benchmarks()[self.dataset.benchmark]
 
+    @property
+    def title(self) -> str:
+        return title(self.dataset.benchmark, self.dataset.slug, self.mode.name)
+
     @cached_property
     def questions(self) -> list[Question]:
         """Those that were asked for and can be scored, in the dataset's order."""
@@ -72,6 +76,9 @@ class Sheet:
     def scale(self) -> Scale:
         assert self.primary.high is not None, "a primary metric has a best score"
         return self.primary.low, self.primary.high
+
+    def all_records(self) -> list[Record]:
+        return [record for records in self.records.values() for record in records]
 
     def share(self, score: float) -> float:
         """How far up the primary metric's scale a score is, from 0 to 1."""

@@ -1,0 +1,99 @@
+"""`--min` and `--baseline`: the checks that fail a build. One that could check nothing fails too."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+from searchbench.errors import UsageError
+from searchbench.report import text
+from searchbench.report.baseline import compare, refuse_unlike
+from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
+from searchbench.report.sheet import Selection, read_sheets
+from searchbench.runs.run import Run
+
+__all__ = ["check", "parse_minimums", "refuse_unlike"]
+
+_ROUNDING = 1e-9
+"""A mean that equals its minimum but for the last bit meets it."""
+
+
+def parse_minimums(options: Sequence[str]) -> dict[str, float]:
+    """From each `METRIC=VALUE`. A metric given twice must meet both."""
+    minimums: dict[str, float] = {}
+    for option in options:
+        name, _, number = (part.strip() for part in option.partition("="))
+        try:
+            value = float(number)
+        except ValueError:
+            value = math.nan
+        if not name or not math.isfinite(value):
+            raise UsageError(f"--min {option!r} is not METRIC=VALUE; write it like --min f1=0.4.")
+        minimums[name] = max(value, minimums.get(name, value))
+    return minimums
+
+
+def check(
+    leaderboard: Leaderboard,
+    run: Run,
+    *,
+    selected: Selection,
+    minimums: Mapping[str, float],
+    baseline: Run | None,
+    margin: float | None,
+) -> list[str]:
+    """A sentence for each failure; none if the gates hold. An unlike baseline raises UsageError."""
+    rows = [
+        (board, row)
+        for board in leaderboard.boards
+        for row in board.rows
+        if (board.dataset, board.mode, row.provider) in selected and "control" not in row.flags
+    ]
+    failures = [failure for name, least in minimums.items() for failure in _minimum(rows, name, least)]
+    if baseline:
+        failures += _against(run, baseline, selected, margin)
+    return [text.visible(failure) for failure in dict.fromkeys(failures)]
+
+
+def _minimum(rows: Sequence[tuple[Board, BoardRow]], name: str, least: float) -> Iterator[str]:
+    flag = f"--min {name}={least:g}"
+    known = dict.fromkeys(metric.name for board, _ in rows for metric in board.metrics)
+    if not rows:
+        yield f"{flag} tested nothing, as no row but the controls was selected."
+    elif name not in known:
+        yield f"{flag} names a metric that no selected board has; choose from {', '.join(known)}."
+    for board, row in rows:
+        for metric in board.metrics:
+            if metric.name == name and (problem := _falls_short(board, row, metric, least)):
+                yield f"{flag} fails on {board.title}: {problem}."
+
+
+def _falls_short(board: Board, row: BoardRow, metric: MetricInfo, least: float) -> str | None:
+    mean = row.metrics[metric.name].mean
+    if board.invalid or board.partial or not board.graded:
+        return f"the board is {'invalid' if board.invalid else 'partial' if board.partial else 'not graded'}"
+    if row.lacks:
+        return f"{row.provider} {row.lacks}"
+    if mean is None:
+        return f"{row.provider} has no {metric.name}"
+    return f"{row.provider} has {mean:.6g}" if mean < least - _ROUNDING else None
+
+
+def _against(run: Run, baseline: Run, selected: Selection, margin: float | None) -> Iterator[str]:
+    flag = f"--baseline {baseline.name}"
+    if baseline.reports.resolve() == run.reports.resolve():
+        yield f"{flag} compared nothing, as it names this same run; name an earlier one."
+        return
+    manifest = run.read_manifest()
+    refuse_unlike(baseline, manifest)
+    boards = compare(read_sheets(run, manifest, selected), baseline, margin=margin)
+    if not boards:
+        yield f"{flag} compared nothing, as that run has none of the selected rows on the same dataset and mode."
+    for board in boards:
+        yield from board.uncompared
+        for pair in board.compared:
+            if pair.verdict == "worse":
+                change = text.score(pair.difference, board.metric, sign=True)
+                interval = text.span(pair.ci95, board.metric, sign=True)
+                yield (
+                    f"{pair.a} is worse than in {baseline.name} on {board.title}: {board.metric.label} changed by "
+                    f"{change} (95% interval {interval}) over {pair.questions} questions."
+                )
