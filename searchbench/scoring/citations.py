@@ -207,13 +207,12 @@ def _cause(fetch: Fetch) -> str | None:
 
 def _mean(findings: Sequence[_Finding]) -> float | None:
     values = [finding.value for finding in findings if finding.value is not None]
-    return fmean(values) if values else None
+    return fmean(values) if values and not _is_ungraded(findings) else None
 
 
 def _is_ungraded(findings: Sequence[_Finding]) -> bool:
     """Whether judges were asked and graded nothing. The dead links alone would then make the part 0."""
-    judged = [finding for finding in findings if finding.verdicts]
-    return bool(judged) and _mean(judged) is None
+    return {finding.value for finding in findings if finding.verdicts} == {None}
 
 
 def _metrics(*values: float | None) -> dict[str, float | None]:

@@ -19,7 +19,8 @@ BLANK = "\0"
 _URL = r"https?://(?:[^()\[\]\s<>]|\([^()\s]{0,200}\)){1,2000}"
 _MARK = re.compile(
     r"(?P<code>```(?s:.*?)(?:```|\Z)|`[^`\n]{1,500}`)"
-    rf'|!?\[(?P<label>(?:[^\[\]\n]|\[\^?\d+\]){{0,300}})\]\(<?(?P<link>{_URL})>?(?: "[^"\n]{{0,300}}")?\)'
+    r"|(?P<image>(?<!\S)!)?\[(?P<label>(?:[^\[\]\n]|\[\^?\d{1,3}\]){0,300})\]"
+    rf'\(<?(?P<link>{_URL})>?(?: "[^"\n]{{0,300}}")?\)'
     r"|[\[【]\^?(?P<numbers>[1-9]\d{0,2}(?: ?[,;–-] ?[1-9]\d{0,2}){0,20})(?:†[^\[\]【】\n]{0,100})?[\]】]"
     rf"""|(?P<bare>{_URL})(?<![.,;:!?'"*])"""
 )
@@ -66,23 +67,22 @@ class CitedText:
 def resolve(answer: Answer) -> CitedText:
     text = answer.text.replace(BLANK, " ")
     pages = _Pages(answer.sources)
-    parts, done, linked = [], 0, set()
+    parts, done = [], 0
+    linked: set[str] = set()
     citations: list[Citation] = []
-    for run in _runs(text, len(answer.sources)):
-        start, end, apart = _extent(text, run, done)
-        words = "" if apart else _words(text, run)
-        if not words and start > done and text[start - 1] == " ":
+    for place in _places(text, len(answer.sources)):
+        start, end = place.start, place.end
+        if not place.words and start > done and text[start - 1] == " ":
             start -= 1
-        parts += [text[done:start], words.ljust(end - start, BLANK)]
+        parts += [text[done:start], place.words.ljust(end - start, BLANK)]
         done = end
-        for mark in run:
-            urls = _urls(mark, answer.sources)
+        for mark in place.marks:
             # In a sentence, a plain address is more often its subject than its source.
-            if mark["bare"] and not apart and not pages.has(mark["bare"]):
+            if mark["bare"] and place.words and not pages.has(mark["bare"]):
                 continue
-            known = [*filter(None, map(pages.add, urls))]
-            citations += [Citation(url=url, start=start, end=end) for url in known]
-            linked.update(known if mark["link"] else ())
+            urls = [*filter(None, map(pages.add, _urls(mark, answer.sources)))]
+            citations += [Citation(url=url, start=start, end=end) for url in urls]
+            linked.update(urls if mark["link"] else ())
     for note in answer.citations:
         # An annotation that repeats a link adds nothing, and its offsets may count bytes or UTF-16 units.
         if (url := pages.add(note.url)) and url not in linked and (span := _span(text, note)):
@@ -111,14 +111,42 @@ class _Pages:
         return self._addresses.get(url)
 
 
+@dataclass(frozen=True)
+class _Place:
+    """A stretch of the text that is markup."""
+
+    start: int
+    end: int
+    marks: Sequence[re.Match[str]]
+    words: str = ""
+    """What stays in the sentence, such as a link's label."""
+
+
+def _places(text: str, sources: int) -> Iterator[_Place]:
+    end = 0
+    for run in _runs(text, sources):
+        start = run[0].start()
+        behind, end = max(start - _LOOK_BACK, end), run[-1].end()
+        if text.startswith(")", end) and (opening := _OPENING.search(text, behind, start)):
+            end += 1
+            yield _Place(opening.start(), end, run)
+        elif not _words(run[0]) or (_FULL_STOP.search(text, behind, start) and _LINE_END.match(text, end)):
+            yield _Place(start, end, run)
+        else:
+            yield from (_Place(*mark.span(), [mark], _words(mark)) for mark in run)
+
+
 def _runs(text: str, sources: int) -> Iterator[list[re.Match[str]]]:
-    """Marks that stand side by side, such as `[1][2]` or `[CNBC](...), [AP](...)`."""
+    """Marks of one kind that stand side by side, such as `[1][2]` or `[CNBC](...), [AP](...)`."""
     run: list[re.Match[str]] = []
     for mark in _MARK.finditer(text):
         numbers = map(int, re.findall(r"\d+", mark["numbers"] or ""))
         if mark["code"] or max(numbers, default=0) > max(sources, _PLAUSIBLE_MARKER):
             continue
-        if run and not _BETWEEN.fullmatch(text, run[-1].end(), mark.start()):
+        if run and not (
+            _BETWEEN.fullmatch(text, run[-1].end(), mark.start())
+            and bool(_words(mark)) == bool(_words(run[-1]))
+        ):
             yield run
             run = []
         run.append(mark)
@@ -126,31 +154,16 @@ def _runs(text: str, sources: int) -> Iterator[list[re.Match[str]]]:
         yield run
 
 
-def _extent(text: str, run: Sequence[re.Match[str]], floor: int) -> tuple[int, int, bool]:
-    """Where a run starts and ends, and whether it stands apart from the sentence, in brackets or after it."""
-    start, end = run[0].start(), run[-1].end()
-    behind = max(start - _LOOK_BACK, floor)
-    if text.startswith(")", end) and (opening := _OPENING.search(text, behind, start)):
-        return opening.start(), end + 1, True
-    return start, end, bool(_FULL_STOP.search(text, behind, start) and _LINE_END.match(text, end))
-
-
-def _words(text: str, run: Sequence[re.Match[str]]) -> str:
-    """What a run adds to its sentence: the labels of its links, and its plain addresses."""
-    parts: list[str] = []
-    for before, mark in zip([None, *run], run, strict=False):
-        label = mark["label"] or mark["bare"]
-        if label and not _NUMBER_LABEL.fullmatch(label):
-            parts += [text[before.end() : mark.start()] if before else "", label]
-    return "".join(parts)
+def _words(mark: re.Match[str]) -> str:
+    label = mark["label"] or mark["bare"] or ""
+    return "" if _NUMBER_LABEL.fullmatch(label) else label
 
 
 def _urls(mark: re.Match[str], sources: Sequence[Hit]) -> list[str]:
     if mark["numbers"]:
         ranges = _NUMBERS.findall(mark["numbers"])
         return [hit.url for first, last in ranges for hit in sources[int(first) - 1 : int(last or first)]]
-    is_image = mark[0].startswith("!") and not mark.string[mark.start() - 1 : mark.start()].strip()
-    return [] if is_image else [mark["link"] or mark["bare"]]
+    return [] if mark["image"] else [mark["link"] or mark["bare"]]
 
 
 def _span(text: str, note: Citation) -> tuple[int, int] | None:

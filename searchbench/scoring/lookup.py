@@ -90,9 +90,10 @@ def _spelling(text: str) -> str:
 
 def _phrases(question: Question) -> list[str]:
     """The answers that words can find."""
-    phrases = map(identity.words, question.answers)
     return [
-        phrase for phrase in phrases if len(phrase) >= _FEWEST_CHARS and len(phrase.split()) <= _MOST_WORDS
+        answer
+        for answer in question.answers
+        if len(words := identity.words(answer)) >= _FEWEST_CHARS and len(words.split()) <= _MOST_WORDS
     ]
 
 
@@ -109,7 +110,7 @@ def _targets(question: Question, *, found: bool) -> list[Target]:
 
 
 def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
-    pages, phrases = set(map(identity.page, question.urls)), _phrases(question)
+    pages, phrases = set(map(identity.page, question.urls)), [*map(identity.words, _phrases(question))]
     for rank, hit in enumerate(hits, 1):
         texts = [identity.words(_cut(text or "", chars)) for text in (hit.title, hit.snippet)]
         if identity.page(hit.url) in pages or any(identity.holds(t, p) for t in texts for p in phrases):
@@ -126,7 +127,9 @@ def _script_hits(question: Question, kind: Kind) -> Answer:
     if kind != "oracle":
         return Answer(text="")
     url = next(iter(question.urls), "https://oracle.invalid/")
-    return Answer(text="", sources=[Hit(url=url, snippet=next(iter(_phrases(question)), ""))])
+    phrase = next(iter(_phrases(question)), "")
+    # The adapter would read an answer such as `&lt;br&gt;` as markup, so the title has its bare words.
+    return Answer(text="", sources=[Hit(url=url, title=identity.words(phrase), snippet=phrase)])
 
 
 def _script_answer(question: Question, kind: Kind) -> Answer:
