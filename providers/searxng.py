@@ -5,6 +5,7 @@ from searchbench import Fault, Hit, Provider, Reply, Results, Row, listed
 
 class SearXNG(Provider):
     checked_against = "documentation and a real reply"
+    if_refused = "add `json` to `search.formats` in that instance's settings.yml"
     rows = {"searxng": Row(label="SearXNG", search_usd=0)}
 
     @classmethod

@@ -1,51 +1,18 @@
 """Find which web search API your agent should use, and whether the difference is real.
 
-The names below are the public ones. Everything else may change in any release.
+The names in `_public` are the public ones, and are imported from here. All else may change in any release.
 """
 
-from searchbench.agent.answers import CompanySet, ShortAnswer
-from searchbench.agent.loop import Agent
-from searchbench.agent.transcript import Transcript, ask, parse_answer
-from searchbench.datasets.model import Question
-from searchbench.runs.trial import Trial
-from searchbench.scoring.answers import score_answer
-from searchbench.scoring.citations import score_citations
-from searchbench.scoring.companies import score_companies
-from searchbench.scoring.lookup import score_lookup, score_retrieval
-from searchbench.scoring.score import Score
-from searchbench.search.adapter import Adapter
-from searchbench.search.native import ModelProvider
-from searchbench.search.provider import PageError, Provider, listed
-from searchbench.search.results import Answer, Citation, Hit, Page, Results
-from searchbench.search.row import Row
-from searchbench.wire.calls import Fault, Reply
+import importlib.util
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Adapter",
-    "Agent",
-    "Answer",
-    "Citation",
-    "CompanySet",
-    "Fault",
-    "Hit",
-    "ModelProvider",
-    "Page",
-    "PageError",
-    "Provider",
-    "Question",
-    "Reply",
-    "Results",
-    "Row",
-    "Score",
-    "ShortAnswer",
-    "Transcript",
-    "Trial",
-    "ask",
-    "listed",
-    "parse_answer",
-    "score_answer",
-    "score_citations",
-    "score_companies",
-    "score_lookup",
-    "score_retrieval",
-]
+if TYPE_CHECKING:
+    from searchbench._public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        # Loaded at first use, because pytest imports this package at the start of every project's run.
+        # `from searchbench import errors` asks here too, perhaps while `_public` is itself being imported.
+        if name == "__all__" or not (name.startswith("_") or importlib.util.find_spec(f"{__name__}.{name}")):
+            return getattr(importlib.import_module("searchbench._public"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

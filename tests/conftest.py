@@ -1,8 +1,10 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 from support.server import Server
+from support.world import Suite, World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -28,3 +30,25 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture
+def world(serve):
+    """A loopback model, Exa and Tavily."""
+    return World(serve)
+
+
+@pytest.fixture
+def suite(pytester, monkeypatch):
+    """A user's suite. Its runs share this process's imports, which pytester would drop and redo each time."""
+    monkeypatch.setattr(
+        "_pytest.pytester.SysModulesSnapshot.restore", lambda snapshot: _forget(pytester.path)
+    )
+    yield Suite(pytester, monkeypatch)
+    _forget(pytester.path)
+
+
+def _forget(folder):
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(folder)):
+            del sys.modules[name]

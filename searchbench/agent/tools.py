@@ -110,9 +110,8 @@ class Toolbox:
             return {"error": "The search failed."}
         self.searched = True
         self._returned.update(_without_fragment(hit.url) for hit in search.hits)
-        return {
-            "results": [{"url": hit.url, "title": hit.title, "snippet": hit.snippet} for hit in search.hits]
-        }
+        hits = [{"url": hit.url, "title": hit.title, "snippet": hit.snippet} for hit in search.hits]
+        return {"results": hits, "summary": search.answer.text} if search.answer else {"results": hits}
 
     async def _fetch(self, url: str, turn: int) -> dict[str, Any]:
         page = (await self._adapter.fetch(url, turn=turn)).page

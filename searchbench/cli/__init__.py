@@ -1,0 +1,39 @@
+"""The `searchbench` command: all that is not a run. Runs are pytest's."""
+
+import io
+import sys
+
+import typer
+
+from searchbench.cli import dataset, init, providers, report, show
+from searchbench.errors import SearchbenchError, Unfinished, UsageError
+
+app = typer.Typer(
+    help="Compare web search APIs on your own questions. Runs are made and replayed with pytest.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # its tracebacks can print local variables, and so keys
+    rich_markup_mode=None,
+)
+app.command()(init.init)
+app.command()(providers.providers)
+app.add_typer(dataset.app, name="dataset")
+app.command()(report.report)
+app.command()(show.show)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except SearchbenchError as error:
+        print(f"ERROR: {error}", file=sys.stderr)
+        sys.exit(4 if isinstance(error, UsageError) else 2 if isinstance(error, Unfinished) else 1)
+    except OSError as error:
+        print(
+            f"ERROR: {error.filename or 'A file'} cannot be used ({error.strerror or error}).",
+            file=sys.stderr,
+        )
+        sys.exit(1)

@@ -28,6 +28,7 @@ class Recorded(CaseKey):
     ungraded: bool = False
     usd: float | None = None
     """The provider's and the model's part."""
+    model_usd: float | None = None
     judge_usd: float | None = None
     seconds: float = 0.0
     score: float | None = None

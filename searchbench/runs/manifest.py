@@ -55,6 +55,9 @@ class Manifest(BaseModel):
     def uses_agent(self, mode: Mode, row: Row) -> bool:
         return mode.agent_tokens is not None and not row.is_control
 
+    def is_free(self, model: str) -> bool:
+        return model in self.prices and self.prices[model].free
+
     def inputs(self, mode: Mode, row: Row) -> str:
         """A digest of the settings that decide a row's requests."""
         return _digest(row.identity(), self.uses_agent(mode, row) and self.agent.model_dump())

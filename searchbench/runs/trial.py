@@ -1,5 +1,6 @@
 """One case while it runs: the `trial` fixture."""
 
+import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,7 @@ from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection, Provider
 from searchbench.search.row import Row
 from searchbench.search.steps import Fetch
+from searchbench.wire.closed import closed_network
 from searchbench.wire.coordinator import Coordinator
 from searchbench.wire.redaction import redact
 from searchbench.wire.tape import Tape
@@ -45,6 +47,8 @@ class Measurement:
     recorded: Recorded
     trial_file: bytes
     error: str | None
+    fresh: bool
+    """Its provider or model was called just now."""
 
 
 class Trial:
@@ -116,8 +120,10 @@ class Trial:
 
     async def _conduct(self, body: Callable[[], Awaitable[object]]) -> None:
         """For the plugin: run the test's body, and keep what it measured even if it then asserts and fails."""
+        __tracebackhide__ = True
         try:
-            await body()
+            with contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end):
+                await body()
         except Exception:
             self._wire.check()
             if self._result:
@@ -141,6 +147,7 @@ class Trial:
 
     def _measure(self, transcript: Transcript[Any], score: Score) -> Measurement:
         case, manifest = self._case, self._manifest
+        failed, fresh = transcript.error is not None, self._tapes[0].grew
         document = trial_file.build(
             manifest=manifest,
             case=case,
@@ -151,6 +158,7 @@ class Trial:
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
             calls=self._wire.calls,
             latency_ms=self._wire.elapsed_ms,
+            failures=max(case.failures + (failed and fresh), int(failed)),
         )
         mode = manifest.mode(case.dataset, case.mode)
         recorded = Recorded(
@@ -162,16 +170,18 @@ class Trial:
             inputs=manifest.inputs(mode, self.row),
             text=digest(self.question.text),
             gold=digest(self.question.model_dump_json()),
-            failed=transcript.error is not None,
+            failed=failed,
             failures=document["failures"],
             judges=case.judges,
             ungraded=score.ungraded or any(verdict.value is None for verdict in score.verdicts),
             usd=document["result"]["cost_usd"],
+            model_usd=document["result"]["model_cost_usd"],
             judge_usd=document["result"]["judge_cost_usd"],
             seconds=round(self._wire.elapsed_ms / 1000, 3),
             score=score.metrics.get(mode.primary.name),
         )
-        return Measurement(recorded, redact(dumps(document), self._environment.secrets), transcript.error)
+        data = redact(dumps(document), self._environment.secrets)
+        return Measurement(recorded, data, transcript.error, fresh)
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row

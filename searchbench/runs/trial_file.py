@@ -33,6 +33,7 @@ def build(
     fetches: Sequence[Fetch],
     calls: Sequence[Call],
     latency_ms: float,
+    failures: int = 0,
 ) -> dict[str, Any]:
     dataset, row = manifest.dataset(case.dataset), manifest.rows[case.row]
     assert dataset is not None
@@ -64,7 +65,7 @@ def build(
         "agent_config": manifest.agent.model_dump() if mode.agent_tokens else None,
         "judges": list(case.judges),
         "completed_at": recorded_at(calls, manifest),
-        "failures": case.failures + (failed and case.recording),
+        "failures": failures,
         "metrics": {**score.metrics, "evidence_recall": diagnosis.evidence_recall if searched else None},
         "ungraded": score.ungraded,
         "counts": dict(score.counts),

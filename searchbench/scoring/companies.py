@@ -17,7 +17,7 @@ def score_companies(answer: CompanySet | None, gold: Sequence[Company]) -> Score
     """A failed case, with no answer, scores as an empty one."""
     predictions = answer.companies if answer else []
     matched: dict[int, list[FoundCompany]] = {}
-    unmatched = []
+    unmatched: list[FoundCompany] = []
     for prediction in predictions:
         index = _match(prediction, gold)
         (unmatched if index is None else matched.setdefault(index, [])).append(prediction)

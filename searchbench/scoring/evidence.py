@@ -100,6 +100,7 @@ def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: boo
     pages = [(fetch.url, fetch.page if cut else fetch.retrieved) for fetch in fetches]
     return dict.fromkeys(
         [_Document(hit.url, hit.title or "", hit.snippet or "") for hit in hits]
+        + [_Document("", "", search.answer.text) for search in searches if search.answer and search.turn]
         + [_Document(url, page.title or "", page.text) for url, page in pages if page]
     )
 

@@ -38,7 +38,8 @@ class Adapter:
             results = await self._provider.search(self._shorten(query), limit)
             self._keep(search, results, limit)
             if results.answer:
-                search.answer = Answer(text=_text(results.answer), sources=search.hits, searches=1)
+                text = plain(_text(results.answer))[:SNIPPET_CHARS]
+                search.answer = Answer(text=text, sources=search.hits, searches=1)
         return search
 
     async def ask(self, question: str) -> Search:

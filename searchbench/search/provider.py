@@ -52,6 +52,8 @@ class Provider:
     """Scheme and host. `<FILE NAME>_BASE_URL` replaces them."""
     key_env: ClassVar[str | None] = None
     """The variable that holds the key."""
+    if_refused: ClassVar[str | None] = None
+    """What the user should do about `Fault.BAD_KEY`, where checking the key is not it."""
     max_query_chars: ClassVar[int | None] = None
     """A longer query is cut at a word, not refused."""
     max_query_words: ClassVar[int | None] = None
@@ -201,6 +203,7 @@ class Provider:
             account=row.key,
             key_env=key_env,
             key=environment.get(key_env) if environment and key_env else None,
+            if_refused=self.if_refused,
             lane=f"{lane}/fetch" if own_lane else lane,
             requests_per_second=own_lane or row.requests_per_second,
             timeout=row.timeout,

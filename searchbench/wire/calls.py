@@ -94,6 +94,8 @@ class Terms:
     """Whom a bad key or an empty balance stops: a row's key, or a gateway's name."""
     key_env: str | None = None
     key: str | None = field(default=None, repr=False)
+    if_refused: str | None = None
+    """What to do about a refusal, where checking the key is not it."""
     lane: str = ""
     """Calls in one lane share a rate and slow down together."""
     requests_per_second: float | None = None

@@ -164,7 +164,7 @@ class Coordinator:
                 if self._dearest[permit.price_key] > usd:
                     self._drop_hold(permit, 0.0)
                     await self._reserve(permit, usd)
-        slots = self._slots[permit.lane.partition("/")[0]]
+        slots = self._slots[permit.lane.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
 

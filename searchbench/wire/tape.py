@@ -22,6 +22,8 @@ class Tape:
         self.name = name
         self.recording = recording
         """If not, the tape is closed: a request that is not on it is an error."""
+        self.grew = False
+        """Whether a call was recorded on it just now."""
         self._coordinator = coordinator
         self._label = label
         self._fix = fix
@@ -48,7 +50,7 @@ class Tape:
     async def append(self, exchange: Exchange) -> None:
         """Put a finished call on disk, before its reply is used."""
         await self._coordinator.append(self.name, dumps(cassette.to_interaction(exchange)))
-        self._journalled = True
+        self._journalled = self.grew = True
         self._used.append(exchange)
 
     async def finish(self) -> None:

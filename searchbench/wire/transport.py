@@ -43,11 +43,9 @@ class Wire(httpx.AsyncBaseTransport):
         self, coordinator: Coordinator, tape: Tape, *, case: str, row: str, secrets: Collection[str]
     ) -> None:
         self.calls: list[Call] = []
-        self.went_live = False
         self.routes: dict[str, Terms] = {}
         """By host: the terms for a client that a user's own agent drives."""
-        self.halt: Halt | None = None
-        """Once set it ends the case, whatever the code in between catches."""
+        self._halt: Halt | None = None
         self._coordinator = coordinator
         self._tape = tape
         self._case = case
@@ -90,9 +88,13 @@ class Wire(httpx.AsyncBaseTransport):
         finally:
             _lists.reset(token)
 
+    def end(self, halt: Halt) -> None:
+        """End the case, whatever the code between here and the test catches."""
+        self._halt = self._halt or halt
+
     def check(self) -> None:
-        if self.halt:
-            raise self.halt from None
+        if self._halt:
+            raise self._halt from None
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         self.check()
@@ -101,7 +103,7 @@ class Wire(httpx.AsyncBaseTransport):
         try:
             exchange = await self._exchange(request, terms)
         except Halt as halt:
-            self.halt = self.halt or halt
+            self.end(halt)
             raise
         if terms.tape is None:
             self._clock_ms = max(self._clock_ms, exchange.start_ms + exchange.latency_ms)
@@ -131,7 +133,6 @@ class Wire(httpx.AsyncBaseTransport):
         asked = _Request(request.method, url, redact_request(request.content, self._secrets, terms.key))
         if played := await tape.play(asked):
             return played
-        self.went_live = True
         attempts: list[Attempt] = []
         waiting_since = time.perf_counter()
         for number in itertools.count(1):
@@ -205,7 +206,8 @@ class _Outcome:
 
     def _reason_to_stop(self, reply: Reply, terms: Terms) -> str | None:
         if self.fault is Fault.BAD_KEY:
-            return f"{terms.account} refused the key ({describe(reply)}); check {terms.key_env or 'its settings'}"
+            fix = terms.if_refused or f"check {terms.key_env or 'its settings'}"
+            return f"{terms.account} refused {'access' if terms.if_refused else 'the key'} ({describe(reply)}); {fix}"
         if self.fault is Fault.OUT_OF_CREDIT:
             return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
         if self.pause > pacing.LONGEST_WAIT:

@@ -1,0 +1,48 @@
+# Each target sets up .venv first if it must. README.md gives the same commands without make.
+PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 python,$(shell \
+	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+# The tests start pytest many times, and compiling the package anew each time doubles their length.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: bench test lint perf simulate demo
+
+bench: .venv/.bench  ## Replay the demo and print its boards
+	$(BIN)/pytest --run demo -m "not contract" -q
+
+test: lint  ## Lint, types, the project's own tests, and the demo's replay
+	$(BIN)/pytest --run demo -q
+	$(BIN)/pytest tests -q -n auto -m "not opt_in"
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+perf: .venv/.perf  ## Measure the ratios in docs/performance.md
+	$(BIN)/python -m scripts.perf
+
+simulate: .venv/.bench  ## Measure the error rates in docs/statistics.md
+	$(BIN)/python scripts/simulate.py
+
+demo: .venv/.dev  ## Make the demo's data and recordings from nothing, for free
+	$(BIN)/python -m scripts.demo_data
+	rm -rf cassettes/demo reports/demo
+	$(BIN)/pytest --run demo -q --execute --concurrency 1 --trials 1 -k "local or no_search" --model baseline --judge overlap \
+		--dataset=benchmarks/datasets/companies.json --dataset=benchmarks/datasets/demo/lookup.json \
+		--dataset=benchmarks/datasets/demo/answers.json --dataset=benchmarks/datasets/demo/citations.json
+
+$(BIN)/python:
+	@test -n "$(PYTHON)" || { echo "searchbench needs Python 3.11 or later; install it, or set PYTHON=..."; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev .venv/.perf: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[$*]"
+	@touch $@ .venv/.bench

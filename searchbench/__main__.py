@@ -1,0 +1,3 @@
+from searchbench.cli import main
+
+main()

@@ -1,0 +1,98 @@
+"""Run a case's test, and turn what it measured into a pytest outcome. This runs wherever the test does."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Coroutine, Generator
+from dataclasses import asdict
+from typing import Any
+
+import pytest
+
+from searchbench.agent.transcript import Scripted
+from searchbench.errors import SearchbenchError, Unfinished
+from searchbench.plugin.collection import case_of
+from searchbench.plugin.fixtures import TRIAL
+from searchbench.runs.trial import Trial
+from searchbench.wire.redaction import scrub
+
+ATTRIBUTE = "searchbench"
+"""On a test report: plain types, which xdist can carry to the controller."""
+
+
+class Cases:
+    def __init__(self, config: pytest.Config, secrets: set[str]) -> None:
+        self._secrets = secrets
+        # httpx logs each URL, and live logging prints it before any report exists.
+        logger = logging.getLogger("httpx")
+        logger.addFilter(self._scrub_record)
+        config.add_cleanup(lambda: logger.removeFilter(self._scrub_record))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
+        yield
+        if isinstance(item, pytest.Function) and (trial := item.stash.get(TRIAL, None)):
+            if not inspect.iscoroutinefunction(item.obj):
+                pytest.fail(f"{item.originalname} must be an `async def`.", pytrace=False)
+            if trial.row.is_control and "agent" in item.funcargs:
+                item.funcargs["agent"] = Scripted()
+            original = item.obj
+            item.obj = _conducted(original, trial)
+            item.addfinalizer(lambda: setattr(item, "obj", original))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if case_of(item) and (trial := item.stash.get(TRIAL, None)):
+            if call.when == "call":
+                _decide(item, report, trial, call.excinfo.value if call.excinfo else None)
+            elif call.when == "teardown":
+                del item.stash[TRIAL]  # items live as long as the session, and a trial holds all its replies
+        self._scrub_report(report)
+        return report
+
+    def _scrub_report(self, report: pytest.TestReport) -> None:
+        if report.failed and (text := str(report.longrepr)) != (clean := scrub(text, self._secrets)):
+            report.longrepr = clean
+        report.sections = [(name, scrub(text, self._secrets)) for name, text in report.sections]
+
+    def _scrub_record(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = scrub(record.getMessage(), self._secrets), None
+        return True
+
+
+def _conducted(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -> Callable[..., Any]:
+    @functools.wraps(test)
+    async def conducted(**fixtures: object) -> None:
+        __tracebackhide__ = True
+        await trial._conduct(lambda: test(**fixtures))
+
+    return conducted
+
+
+def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: BaseException | None) -> None:
+    """A wrong answer is data, and passes. An error fails when it happens, and is expected when it is replayed."""
+    measurement = trial._measurement
+    if measurement:
+        payload = {
+            "recorded": asdict(measurement.recorded),
+            "file": measurement.trial_file,
+            "fresh": measurement.fresh,
+        }
+        setattr(report, ATTRIBUTE, payload)
+    if isinstance(raised, Unfinished):
+        setattr(report, ATTRIBUTE, {"unfinished": str(raised)})
+        report.outcome, report.longrepr = (
+            "skipped",
+            (str(item.path), (item.location[1] or 0) + 1, f"unfinished: {raised}"),
+        )
+    elif isinstance(raised, SearchbenchError):
+        report.longrepr = str(raised)
+    elif measurement and measurement.error and (raised is None or isinstance(raised, AssertionError)):
+        report.longrepr = measurement.error
+        if measurement.fresh:
+            report.outcome = "failed"
+        else:
+            report.outcome, report.wasxfail = "skipped", measurement.error

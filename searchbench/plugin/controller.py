@@ -1,0 +1,163 @@
+"""The process that pytest was started in. Results ride to it on test reports, and only it writes them."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pytest
+from pydantic import TypeAdapter
+
+from searchbench.errors import SearchbenchError, Unfinished
+from searchbench.plugin import summary
+from searchbench.plugin.cases import ATTRIBUTE
+from searchbench.plugin.collection import case_of
+from searchbench.plugin.remote import Host
+from searchbench.plugin.verdict import Gates, Tally, Verdict
+from searchbench.report import plan
+from searchbench.runs.case import Case
+from searchbench.runs.contract import live_folder
+from searchbench.runs.flags import Flags
+from searchbench.runs.index import Recorded
+from searchbench.runs.job import Job
+from searchbench.runs.proposal import Proposal, choose_run
+from searchbench.runs.run import exclusive
+from searchbench.runs.sitting import Sitting
+from searchbench.runs.suite import Suite
+from searchbench.wire.calls import total
+from searchbench.wire.coordinator import Coordinator
+
+
+@contextlib.contextmanager
+def usage_errors() -> Iterator[None]:
+    """Have pytest print the sentence alone, and exit with 4."""
+    try:
+        yield
+    except Unfinished as error:
+        pytest.exit(str(error), pytest.ExitCode.INTERRUPTED)
+    except SearchbenchError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
+class Controller:
+    def __init__(self, config: pytest.Config, suite: Suite, flags: Flags) -> None:
+        self._config = config
+        self._flags = flags
+        self._looks_only = flags.plan or config.option.collectonly or config.option.setuponly
+        self._gates = Gates.read(config, suite)
+        run = choose_run(suite, flags)
+        config.add_cleanup((cleanups := contextlib.ExitStack()).close)
+        if flags.execute and flags.asks_for_contract:
+            cleanups.enter_context(exclusive(live_folder(suite), "the live contract"))
+        elif not self._looks_only and (flags.execute or run.exists):
+            cleanups.enter_context(run.locked())
+        self.proposal = Proposal(suite, run, flags)
+        self.coordinator = Coordinator(self.proposal.store, vendor_concurrency=flags.vendor_concurrency)
+        self.sitting: Sitting | None = None
+        """Set once the selection is known and allowed."""
+        self.tally = Tally()
+        self._verdict: Verdict | None = None
+        self._host: Host | None = None
+        self._outcomes: dict[str, tuple[bool | None, float | None]] = {}
+
+    def pytest_report_header(self) -> list[str]:
+        return summary.header(self.proposal)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        self._host = self._host or Host(self.coordinator)
+        self._host.serve(channel := node.gateway.newchannel())
+        node.workerinput["searchbench_channel"] = channel
+        node.workerinput["searchbench_job"] = TypeAdapter(Job).dump_json(self.proposal.job)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
+        if self.sitting is None:
+            self._begin([case for nodeid in ids if (case := self._case(nodeid))])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        distributed = self._config.pluginmanager.has_plugin("dsession")
+        if distributed or session.testsfailed or (self._looks_only and not self._flags.plan):
+            return None
+        self._begin([case for item in session.items if (case := case_of(item))])
+        return self._flags.plan or None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        # Other plugins keep every report until the end, so the trial file must come off it.
+        payload = vars(report).pop(ATTRIBUTE, {})
+        case = self._case(report.nodeid)
+        if case is None or self.sitting is None:
+            return
+        if "unfinished" in payload:
+            self.tally.unfinished[payload["unfinished"]] += 1
+        elif "recorded" in payload:
+            self._keep(
+                self.sitting, case, Recorded(**payload["recorded"]), payload["file"], fresh=payload["fresh"]
+            )
+        elif report.failed and report.when != "teardown":
+            self.sitting.discard(case)
+            self._outcomes[case.id] = (True if case.live else None, None)
+        elif report.passed and report.when == "call" and not case.scored:
+            self.tally.checked += 1
+        if report.when not in ("setup", "call"):  # its teardown, or xdist's word that its worker crashed
+            self._close(case)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._host:
+            self._host.close()
+        if self.sitting and not self._flags.plan:
+            self.sitting.end()
+            self._verdict = Verdict.reach(self.sitting, self.tally, self._gates)
+            session.exitstatus = self._verdict.exit_status(session.exitstatus)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self.sitting:
+            summary.write(terminalreporter, self.sitting, self._verdict)
+
+    def _begin(self, selected: Sequence[Case]) -> None:
+        """No case starts before this returns."""
+        with usage_errors():
+            sitting = Sitting(self.proposal, selected, self.coordinator)
+            if any(case.scored for case in selected):
+                self._gates.check_early(sitting.manifest)
+            if self._flags.plan:
+                sitting.check_prices()
+            else:
+                if self._flags.execute:
+                    sitting.check_live()
+                    self._announce(sitting)
+                sitting.begin()
+        self.sitting = sitting
+
+    def _announce(self, sitting: Sitting) -> None:
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and sitting.plan.forecasts:
+            for line in ("", *plan.table(sitting), ""):
+                terminal.write_line(line)
+
+    def _keep(self, sitting: Sitting, case: Case, recorded: Recorded, file: bytes, *, fresh: bool) -> None:
+        usd = total([recorded.usd if case.recording else 0.0, recorded.judge_usd])
+        self._outcomes[case.id] = (recorded.failed if fresh else None, None if recorded.failed else usd)
+        try:
+            sitting.keep(case, recorded, file)
+        except Unfinished as error:
+            self.tally.unfinished[str(error)] += 1
+        else:
+            (self.tally.errors if recorded.failed else self.tally.measured)[case.row] += 1
+
+    def _close(self, case: Case) -> None:
+        failed, usd = self._outcomes.pop(case.id, (None, None))
+        self.tally.ended += 1
+
+        def close() -> None:
+            self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd)
+
+        if self._host:
+            self._host.call(close)
+        else:
+            close()
+
+    def _case(self, nodeid: str) -> Case | None:
+        _, bracket, parameters = nodeid.rpartition("[")
+        return self.proposal.job.by_id.get(parameters.partition("]")[0]) if bracket else None

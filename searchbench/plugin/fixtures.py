@@ -1,0 +1,40 @@
+"""The fixtures that the plugin gives each case. `agent` and `adapter` are in the suite's conftest.py."""
+
+from collections.abc import AsyncIterator
+
+import pytest
+import pytest_asyncio
+
+from searchbench.datasets import Question
+from searchbench.runs.case import Case
+from searchbench.runs.trial import Bench, Trial
+from searchbench.search.row import Row
+
+BENCH = pytest.StashKey[Bench]()
+TRIAL = pytest.StashKey[Trial]()
+
+
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def _searchbench_bench(pytestconfig: pytest.Config) -> AsyncIterator[Bench]:
+    bench = pytestconfig.stash[BENCH]
+    yield bench
+    await bench.fetcher.aclose()
+
+
+@pytest.fixture
+def trial(_searchbench_case: Case, _searchbench_bench: Bench, request: pytest.FixtureRequest) -> Trial:
+    """This case: its model, its judges, its way to the provider, and where its score goes."""
+    trial = request.node.stash[TRIAL] = Trial(_searchbench_case, _searchbench_bench)
+    return trial
+
+
+@pytest.fixture
+def question(trial: Trial) -> Question:
+    """This case's question, with its gold."""
+    return trial.question
+
+
+@pytest.fixture
+def row(trial: Trial) -> Row:
+    """This case's row."""
+    return trial.row

@@ -1,0 +1,64 @@
+"""Register the plugin's parts: the controller's where pytest was started, and the cases' wherever tests run."""
+
+from collections.abc import Generator
+from typing import cast
+
+import pytest
+from pydantic import TypeAdapter
+
+from searchbench.plugin.cases import Cases
+from searchbench.plugin.collection import Collection, add_markers
+from searchbench.plugin.controller import Controller, usage_errors
+from searchbench.plugin.fixtures import BENCH
+from searchbench.plugin.options import read_flags
+from searchbench.plugin.remote import Proxy
+from searchbench.runs.job import Job
+from searchbench.runs.suite import Suite
+from searchbench.runs.trial import Bench
+from searchbench.search.fetcher import Fetcher
+from searchbench.wire.coordinator import Coordinator
+
+_SUITE = pytest.StashKey[Suite]()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
+    """Adjust xdist's options before it reads them."""
+    option = config.option
+    option.searchbench_workers = (
+        workers if isinstance(workers := getattr(option, "numprocesses", 0), int) else 0
+    )
+    if option.plan:
+        option.numprocesses, option.tx, option.dist = 0, [], "no"
+    if option.execute and getattr(option, "maxschedchunk", 0) is None:
+        option.maxschedchunk = 2  # deal the cases out in order, so that all workers are on the same questions
+    return (yield)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    suite = config.stash[_SUITE] = Suite(config.rootpath)
+    with usage_errors():
+        add_markers(
+            config, {row.provider for row in suite.catalog.rows.values() if row.kind in ("search", "answer")}
+        )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config, suite = session.config, session.config.stash[_SUITE]
+    with usage_errors():
+        if workerinput := getattr(config, "workerinput", None):
+            job = TypeAdapter(Job).validate_json(workerinput["searchbench_job"])
+            coordinator = cast(Coordinator, Proxy(workerinput["searchbench_channel"]))
+            for row in suite.catalog.rows.values():
+                suite.catalog.missing_keys(row, suite.environment)  # marks each key as a secret
+        else:
+            controller = Controller(config, suite, read_flags(config))
+            config.pluginmanager.register(controller, "searchbench-controller")
+            job, coordinator = controller.proposal.job, controller.coordinator
+        config.stash[BENCH] = Bench(suite, job, coordinator, Fetcher(job.allow_hosts))
+    add_markers(
+        config, {row.provider for row in job.manifest.rows.values() if row.kind in ("search", "answer")}
+    )
+    config.pluginmanager.register(Collection(suite, job), "searchbench-collection")
+    config.pluginmanager.register(Cases(config, suite.environment.secrets), "searchbench-cases")

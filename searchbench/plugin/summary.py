@@ -1,0 +1,109 @@
+"""What the plugin says before and after the tests."""
+
+import os
+import sys
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import pytest
+
+from searchbench.plugin.verdict import Verdict
+from searchbench.report import plan
+from searchbench.report.terminal import render
+from searchbench.runs.consent import dollars
+from searchbench.runs.proposal import Proposal
+from searchbench.runs.sitting import Sitting
+from searchbench.runs.suite import DEMO_RUN
+
+_NAMED_ROWS = 6
+
+
+def header(proposal: Proposal) -> list[str]:
+    flags, run, manifest = proposal.flags, proposal.run, proposal.job.manifest
+    if proposal.checks_live:
+        return ["searchbench: checking adapters live; no run is written"]
+    doing = "planning" if flags.plan else "recording" if flags.execute else "replaying"
+    why = " (the run main is empty)" if run.name == DEMO_RUN and not flags.run else ""
+    lines = [f"searchbench: {doing} the run {run.name}{why}, with the model {manifest.agent.model}"]
+    for dataset in proposal.datasets:
+        ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
+        lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")
+        if dataset.notice and flags.live:
+            lines.append(f"      {dataset.notice}")
+    return [_printable(line) for line in lines]
+
+
+def write(terminal: pytest.TerminalReporter, sitting: Sitting, verdict: Verdict | None) -> None:
+    """`verdict` is None for a plan."""
+    terminal.write_sep("=", f"searchbench: {'plan' if verdict is None else sitting.proposal.run.name}")
+    if verdict and verdict.leaderboard:
+        writer = terminal.config.get_terminal_writer()
+        encoding = sys.stdout.encoding or "utf-8"
+        terminal.write_line(
+            render(verdict.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
+        )
+    if verdict is None and sitting.selected:
+        lines = [*plan.table(sitting), *_absent(sitting), *plan.advice(sitting)]
+    else:
+        lines = [*_absent(sitting), *(_outcome(sitting, verdict) if verdict else ())]
+    for line in lines:
+        terminal.write_line(_printable(line))
+    if verdict:
+        for reason, count in verdict.tally.unfinished.items():
+            terminal.write_line(
+                _printable(f"Unfinished, {count:,} case{'s' * (count > 1)}: {reason}."), yellow=True
+            )
+        for failure in verdict.failures:
+            terminal.write_line(_printable(failure), red=True)
+
+
+def _absent(sitting: Sitting) -> Iterator[str]:
+    """Rows with no key or no recording take one line, and not thousands of skips."""
+    proposal, flags = sitting.proposal, sitting.proposal.flags
+    present = {case.row for case in (*proposal.job.cases, *(proposal.job.contract if flags.live else ()))}
+    absent = [key for key in proposal.suite.catalog.rows if key not in present]
+    if flags.vendors or not absent or (flags.asks_for_contract and not flags.live):
+        return
+    if mentioned := [key for key in absent if flags.mentions(key)]:
+        absent = mentioned
+    elif flags.expression and sitting.selected:
+        return
+    if not flags.live:
+        yield f"Not recorded in this run: {_some(absent)}; --plan prices them and --execute records them."
+    elif variables := list(dict.fromkeys(name for key in absent for name in proposal.lacking.get(key, ()))):
+        yield f"Left out for want of a key: the rows that need {_some(variables)}; set those in .env to add them."
+
+
+def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
+    proposal, flags, tally = sitting.proposal, sitting.proposal.flags, verdict.tally
+    if sitting.selected and not any(case.scored for case in sitting.selected):
+        how = "live" if flags.execute else "offline, on replies written from the vendors' documentation"
+        yield f"{tally.checked} adapter{'s were' if tally.checked != 1 else ' was'} checked {how}; nothing was scored."
+    if flags.execute and sitting.selected:
+        bill = sitting.bill
+        if sitting.coordinator.calls_made or tally.unfinished or tally.ended < len(sitting.selected):
+            unconfirmed = f", counting {dollars(bill.unconfirmed)} at most for calls with no bill" * bool(
+                bill.unconfirmed
+            )
+            yield (
+                f"Recorded {sitting.coordinator.calls_made:,} calls. "
+                f"The run has spent {dollars(bill.spent)} of its {dollars(flags.cap)} cap{unconfirmed}."
+            )
+        else:
+            today = datetime.now(UTC).date()
+            yield (
+                "This made no call: the selected cases were all recorded. "
+                f"Use --rerecord to replace them, or --run {today} for a dated run beside this one."
+            )
+    if verdict.leaderboard:
+        page = proposal.run.reports / "index.html"
+        yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED_ROWS} more" if len(names) > _NAMED_ROWS else ""
+    return ", ".join(names[:_NAMED_ROWS]) + more
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,109 @@
+"""What a session comes to: its report, its gates and its exit status."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Self
+
+import pytest
+
+from searchbench.errors import SearchbenchError, UsageError
+from searchbench.report import gate, write_report
+from searchbench.report.model import Leaderboard
+from searchbench.runs.manifest import Manifest
+from searchbench.runs.run import Run
+from searchbench.runs.sitting import Sitting
+from searchbench.runs.suite import Suite
+
+
+@dataclass
+class Tally:
+    ended: int = 0
+    checked: int = 0
+    """Contract cases that passed."""
+    measured: Counter[str] = field(default_factory=Counter)
+    """By row."""
+    errors: Counter[str] = field(default_factory=Counter)
+    """By row."""
+    unfinished: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+
+
+@dataclass(frozen=True)
+class Gates:
+    minimums: dict[str, float]
+    baseline: Run | None
+    margin: float | None
+
+    @classmethod
+    def read(cls, config: pytest.Config, suite: Suite) -> Self:
+        option = config.option
+        baseline = suite.run(option.baseline) if option.baseline else None
+        if baseline and not baseline.exists:
+            raise UsageError(f"There is no run called {baseline.name} in cassettes/; check --baseline.")
+        return cls(gate.parse_minimums(option.min), baseline, option.margin)
+
+    def check_early(self, manifest: Manifest) -> None:
+        """A baseline that cannot be compared is refused before any money is spent."""
+        if self.baseline:
+            gate.refuse_unlike(self.baseline, manifest)
+
+
+@dataclass
+class Verdict:
+    tally: Tally
+    leaderboard: Leaderboard | None = None
+    failures: list[str] = field(default_factory=list)
+    """Why the session fails, beyond its failed cases."""
+    unfinished: bool = False
+
+    @classmethod
+    def reach(cls, sitting: Sitting, tally: Tally, gates: Gates) -> Self:
+        coordinator, job = sitting.coordinator, sitting.proposal.job
+        # A row that its own failures stopped is an error, not the user's state.
+        own_fault = {coordinator.stopped[row] for row in coordinator.failing}
+        verdict = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
+        scored = [case for case in sitting.selected if case.scored]
+        if not scored:
+            if sitting.selected and (gates.minimums or gates.baseline):
+                verdict.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
+            return verdict
+        rows = {case.row for case in scored}
+        if not any(
+            tally.measured[row] for row in {r for r in rows if not job.manifest.rows[r].is_control} or rows
+        ):
+            verdict.failures.append("Nothing was measured: no selected case ended without an error.")
+        try:
+            verdict._report(sitting, gates, {(case.dataset, case.mode, case.row) for case in scored})
+        except SearchbenchError as error:
+            verdict.failures.append(str(error))
+        except OSError as error:
+            verdict.failures.append(
+                f"The report could not be written ({error.strerror}); mend that and run again."
+            )
+        return verdict
+
+    def exit_status(self, status: int) -> int:
+        if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
+            return status
+        if self.unfinished:
+            return pytest.ExitCode.INTERRUPTED
+        return pytest.ExitCode.TESTS_FAILED if self.failures or self.tally.unfinished else status
+
+    def _report(self, sitting: Sitting, gates: Gates, selected: set[tuple[str, str, str]]) -> None:
+        run = sitting.proposal.run
+        self.leaderboard = write_report(run, margin=gates.margin)
+        touched = {(dataset, mode) for dataset, mode, _ in selected}
+        for board in self.leaderboard.boards:
+            if board.invalid and (board.dataset, board.mode) in touched:
+                self.failures.append(
+                    f"The board {board.dataset}, {board.mode} is invalid: its controls failed."
+                )
+        if gates.minimums or gates.baseline:
+            self.failures += gate.check(
+                self.leaderboard,
+                run,
+                selected=selected,
+                minimums=gates.minimums,
+                baseline=gates.baseline,
+                margin=gates.margin,
+            )

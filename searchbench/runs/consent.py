@@ -1,0 +1,47 @@
+"""The checks between a plan and its first paid call."""
+
+from collections.abc import Iterable
+
+from searchbench.agent.model import Gateway
+from searchbench.environment import Environment
+from searchbench.errors import UsageError
+from searchbench.runs.flags import DEFAULT_CAP
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:,.2f}" if usd >= 0.095 or usd == 0 else f"${usd:.3f}" if usd >= 0.001 else "under $0.001"
+
+
+def unpriced(model: str) -> UsageError:
+    return UsageError(
+        f"{model} has no known price, so the cap could not hold; add "
+        f'`"{model}" = {{ input = 1.0, output = 4.0 }}` with its dollars per million tokens (0 if it is free) '
+        "under [tool.searchbench.prices] in pyproject.toml."
+    )
+
+
+def missing_keys(models: Iterable[tuple[str, Gateway]], environment: Environment) -> dict[str, str]:
+    """For each model whose key is not set, the variable."""
+    for _, gateway in (models := list(models)):
+        environment.url(f"{gateway.name}_BASE_URL")
+    return {
+        name: gateway.key_env
+        for name, gateway in models
+        if gateway.key_env and not environment.secret(gateway.key_env)
+    }
+
+
+def require_consent(
+    *, expected: float, spent: float, max_spend: float | None, confirmed: bool, smaller: str
+) -> None:
+    """For work that costs money. `smaller` says what would fit under the default cap."""
+    if not confirmed:
+        raise UsageError(
+            f"This is expected to cost {dollars(expected)}; add --confirm-paid to spend it, or see --plan."
+        )
+    if max_spend is None and spent + expected > DEFAULT_CAP:
+        so_far = f" on top of the {dollars(spent)} that the run has spent" if spent else ""
+        raise UsageError(
+            f"This is expected to cost {dollars(expected)}{so_far}, over the default cap of {dollars(DEFAULT_CAP)}; "
+            f"give --max-spend {int(1.2 * (spent + expected)) + 1}{smaller and f', or {smaller}'}."
+        )

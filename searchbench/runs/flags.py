@@ -1,0 +1,61 @@
+"""What the command line asks of a run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+DEFAULT_CAP = 10.0
+DEFAULT_CONCURRENCY = 32
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flags:
+    run: str | None = None
+    datasets: Sequence[str] = ()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    sheet: str | None = None
+    vendors: Sequence[str] = ()
+    questions: Sequence[str] = ()
+    query_offset: int = 0
+    query_limit: int | None = None
+    trials: int | None = None
+    expression: str = ""
+    """pytest's own selection, as typed: `-k`, `-m` and the names of test files."""
+    agent: Mapping[str, Any] = field(default_factory=dict)
+    """Only the agent's settings that were given."""
+    judges: Sequence[str] = ()
+    no_judge: bool = False
+    no_controls: bool = False
+    plan: bool = False
+    execute: bool = False
+    confirm_paid: bool = False
+    max_spend: float | None = None
+    retry_errors: bool = False
+    rerecord: bool = False
+    concurrency: int = DEFAULT_CONCURRENCY
+    workers: int = 1
+    vendor_concurrency: int | None = None
+    allow_hosts: Sequence[str] = ()
+
+    @property
+    def live(self) -> bool:
+        """A plan holds the cases that `--execute` would."""
+        return self.execute or self.plan
+
+    @property
+    def cap(self) -> float:
+        return DEFAULT_CAP if self.max_spend is None else self.max_spend
+
+    @property
+    def picks_questions(self) -> bool:
+        return bool(self.questions or self.query_offset or self.query_limit is not None)
+
+    def mentions(self, name: str) -> bool:
+        """Whether pytest's selection has a word, not negated, that is part of the name."""
+        words = re.findall(r"\w+", re.sub(r"\bnot\s+(\([^)]*\)|\S+)", "", self.expression.lower()))
+        return any(word in name for word in words if word not in ("and", "or"))
+
+    @property
+    def asks_for_contract(self) -> bool:
+        return bool(re.search(r"(?<!not )contract", self.expression.lower()))

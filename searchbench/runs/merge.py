@@ -1,0 +1,100 @@
+"""Bring a session's flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
+
+from collections.abc import Iterable, Sequence
+
+from searchbench.datasets import Dataset, read_dataset
+from searchbench.errors import UsageError
+from searchbench.runs import gateways
+from searchbench.runs.flags import Flags
+from searchbench.runs.index import Index
+from searchbench.runs.manifest import Manifest
+from searchbench.runs.suite import Suite
+from searchbench.scoring import benchmarks
+from searchbench.wire.prices import FREE, list_price
+
+
+def merge_datasets(manifest: Manifest, suite: Suite, flags: Flags, run: str) -> list[Dataset]:
+    """Add or supersede the session's datasets, and return them."""
+    specs = list(flags.datasets)
+    if not specs and not manifest.datasets and flags.live:
+        specs = [str(path) for path in sorted((suite.root / "benchmarks" / "datasets").glob("*.json"))]
+    given: dict[str, Dataset] = {}
+    for spec in specs:
+        dataset = read_dataset(spec, flags.columns, flags.sheet)
+        if given.setdefault(dataset.slug, dataset) != dataset:
+            raise UsageError(f"Two datasets are called {dataset.slug}; rename {spec}.")
+        known = manifest.dataset(dataset.slug)
+        if known is None and not flags.live:
+            raise UsageError(
+                f"The run {run} has no recording of {spec}; see --plan, then record it with --execute."
+            )
+        if known is None:
+            manifest.datasets.append(dataset)
+        elif known.benchmark != dataset.benchmark:
+            raise UsageError(
+                f"{dataset.slug} feeds {known.benchmark} in the run {run}, and {spec} feeds {dataset.benchmark}; "
+                "rename the file or choose another --run."
+            )
+        else:
+            manifest.datasets[manifest.datasets.index(known)] = dataset
+            ids = {question.id for question in dataset.questions}
+            for scope in (scope for scope in manifest.boards if scope.dataset == dataset.slug):
+                scope.trials = {id_: trials for id_, trials in scope.trials.items() if id_ in ids}
+    return list(given.values()) or manifest.datasets
+
+
+def merge_agent(manifest: Manifest, index: Index, flags: Flags, run: str) -> None:
+    """Until the agent has answered once, a mistake in its settings can still be put right."""
+    frozen = not flags.live or any(
+        not case.failed
+        and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
+        for case in index.cases.values()
+        if case.row in manifest.rows and manifest.scope(case.dataset, case.mode)
+    )
+    for name, value in flags.agent.items():
+        if frozen and value != (recorded := getattr(manifest.agent, name)):
+            flag = f"--{name.replace('_', '-')}"
+            raise UsageError(
+                f"The run {run} was recorded with {flag} {recorded}, not {value}; drop the flag or choose another --run."
+            )
+    manifest.agent = manifest.agent.model_copy(update=flags.agent)
+
+
+def merge_judges(
+    manifest: Manifest, datasets: Sequence[Dataset], index: Index, suite: Suite, flags: Flags
+) -> None:
+    """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
+    recorded = {judge for case in index.cases.values() for judge in case.judges}
+    if not flags.live and (new := [judge for judge in flags.judges if judge not in recorded]):
+        raise UsageError(
+            f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
+        )
+    for benchmark in (benchmarks()[dataset.benchmark] for dataset in datasets):
+        if not any(mode.judged for mode in benchmark.modes):
+            continue
+        if flags.judges:
+            manifest.judges[benchmark.name] = sorted(set(flags.judges))
+        elif flags.live and not flags.no_judge and benchmark.name not in manifest.judges:
+            manifest.judges[benchmark.name] = sorted(benchmark.default_judges(suite.environment))
+
+
+def merge_prices(manifest: Manifest, models: Iterable[str], suite: Suite, flags: Flags) -> None:
+    """A model keeps the list price that the run first saw, unless the settings give it another."""
+    for model in models:
+        if model in gateways.BUILT_IN:
+            manifest.prices[model] = FREE
+        elif model in suite.settings.prices:
+            manifest.prices[model] = suite.settings.prices[model]
+        elif flags.live and model not in manifest.prices and (price := list_price(model)):
+            manifest.prices[model] = price
+
+
+def merge_weights(manifest: Manifest, suite: Suite) -> None:
+    weights = suite.settings.weights
+    composites = [metric.parts for b in benchmarks().values() for mode in b.modes for metric in mode.metrics]
+    if weights and (set(weights) not in map(set, composites) or abs(sum(weights.values()) - 1) > 1e-6):
+        parts = "; or ".join(", ".join(parts) for parts in composites if parts)
+        raise UsageError(
+            f"[tool.searchbench.weights] in pyproject.toml must give {parts} weights that add up to 1."
+        )
+    manifest.weights = dict(weights) or manifest.weights

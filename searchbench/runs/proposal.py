@@ -1,0 +1,175 @@
+"""From the flags, the suite and the stored run to the job of one session. Nothing here writes or spends."""
+
+from collections.abc import Sequence
+
+from searchbench.datasets import Dataset
+from searchbench.errors import UsageError
+from searchbench.files import dumps
+from searchbench.runs import contract, merge
+from searchbench.runs.case import Case, ContractCase
+from searchbench.runs.flags import Flags
+from searchbench.runs.job import Job
+from searchbench.runs.manifest import Manifest, Scope
+from searchbench.runs.run import Run
+from searchbench.runs.selection import Selection, is_offered
+from searchbench.runs.suite import DEFAULT_RUN, Suite
+from searchbench.search.discovery import unknown_row
+from searchbench.search.row import Row
+from searchbench.wire.store import Store
+
+
+def choose_run(suite: Suite, flags: Flags) -> Run:
+    if flags.live or flags.datasets:
+        return suite.run(flags.run or DEFAULT_RUN)
+    run = suite.run_to_read(flags.run)
+    if flags.run:
+        run.read_manifest()  # a mistyped name must not pass for an empty run
+    return run
+
+
+class Proposal:
+    def __init__(self, suite: Suite, run: Run, flags: Flags) -> None:
+        self.suite = suite
+        self.run = run
+        self.flags = flags
+        self.checks_live = flags.live and flags.asks_for_contract
+        """A live session holds contract cases or scored ones, never both."""
+        self.store = Store(contract.live_folder(suite) if self.checks_live else run.cassettes)
+        self.stored = run.read_manifest() if run.exists and not self.checks_live else Manifest()
+        self.index = run.index()
+        self.datasets: list[Dataset] = []
+        """The run's datasets that this session uses."""
+        self.lacking: dict[str, list[str]] = {}
+        """Rows that cannot run live, and the variables that each lacks."""
+        self.job = Job(
+            run=run.name,
+            manifest=self.stored.model_copy(deep=True),
+            live=flags.execute,
+            allow_hosts=list(flags.allow_hosts),
+        )
+        known = {*suite.catalog.rows, *self.stored.rows}
+        if unknown := [key for key in flags.vendors if key not in known]:
+            raise unknown_row(unknown[0], known)
+        # Looking the keys up also marks them secret, in replay too.
+        for row in suite.catalog.rows.values():
+            if missing := suite.catalog.missing_keys(row, suite.environment):
+                self.lacking[row.key] = missing
+        if not self.checks_live:
+            self._add_cases()
+        if self.checks_live or not (flags.live or flags.datasets):
+            self._add_contract()
+
+    def settle(self, selected: Sequence[Case]) -> Manifest:
+        """The manifest to keep, now that the selection is known: rows and judges left out stay as they were."""
+        scored = [case for case in selected if case.scored]
+        merged = self.job.manifest
+        rows = dict.fromkeys(case.row for case in scored)
+        for key in rows:
+            self._refuse_changed(key)
+        judged = {case.benchmark for case in scored if case.judges}
+        manifest = merged.model_copy(
+            update={
+                "rows": self.stored.rows | {key: merged.rows[key] for key in rows},
+                "judges": self.stored.judges | {name: merged.judges[name] for name in sorted(judged)},
+                "boards": [scope.model_copy(deep=True) for scope in merged.boards],
+            }
+        )
+        for case in scored if self.flags.live else ():
+            if (scope := manifest.scope(case.dataset, case.mode)) is None:
+                manifest.boards.append(scope := Scope(dataset=case.dataset, mode=case.mode))
+            if case.row not in scope.rows:
+                scope.rows.append(case.row)
+            scope.trials[case.question] = max(case.trial, scope.trials.get(case.question, 0))
+        return manifest
+
+    def _add_cases(self) -> None:
+        suite, flags, manifest = self.suite, self.flags, self.job.manifest
+        self.datasets = merge.merge_datasets(manifest, suite, flags, self.run.name)
+        merge.merge_agent(manifest, self.index, flags, self.run.name)
+        merge.merge_judges(manifest, self.datasets, self.index, suite, flags)
+        merge.merge_weights(manifest, suite)
+        for key, row in manifest.rows.items():
+            manifest.rows[key] = suite.settings.adjust(row, suite.catalog.rows.get(key, row))
+        runnable = [row for row in suite.catalog.rows.values() if flags.live and self._may_run(row)]
+        # A live row is always the suite's own, so a stranger's manifest cannot send a key elsewhere.
+        manifest.rows |= {row.key: row.public() for row in runnable}
+        judges = [judge for names in manifest.judges.values() for judge in names]
+        models = [manifest.agent.model, *judges, *(row.model for row in manifest.rows.values() if row.model)]
+        merge.merge_prices(manifest, models, suite, flags)
+        rows = sorted(
+            manifest.rows.values(), key=lambda row: (row.is_control, row.kind == "no_search", row.key)
+        )
+        selection = Selection(manifest, self.index, self.store, flags, rows, {row.key for row in runnable})
+        self.job.cases = selection.cases(self.datasets)
+        # The judges that a session did not use must not make its trial files look stale.
+        for name in set(manifest.judges) - set(self.stored.judges):
+            if not any(case.judges for case in self.job.cases if case.benchmark == name):
+                del manifest.judges[name]
+        if not flags.asks_for_contract:
+            self._require_named({case.row for case in self.job.cases})
+
+    def _add_contract(self) -> None:
+        suite, flags = self.suite, self.flags
+        for key, row in suite.catalog.rows.items():
+            own_pages = suite.catalog.provider(row).demo_host
+            if (
+                row.kind not in ("search", "answer")
+                or own_pages
+                or (flags.vendors and key not in flags.vendors)
+            ):
+                continue
+            if flags.live and not self._may_run(row):
+                continue
+            # A documented reply answers the row as its file declares it, whatever the settings change.
+            documented = not flags.live and contract.DOCUMENTED.has_cassette(key)
+            self.job.contract_rows[key] = (suite.declared.rows.get(key, row) if documented else row).public()
+            self.job.contract.append(ContractCase(row=key, id=key, recording=flags.live, paid=row.paid))
+        models = [row.model for row in self.job.contract_rows.values() if row.model]
+        if self.checks_live:
+            merge.merge_prices(self.job.manifest, models, suite, flags)
+            self._require_named(set(self.job.contract_rows))
+
+    def _may_run(self, row: Row) -> bool:
+        flags, catalog = self.flags, self.suite.catalog
+        if not is_offered(row, self.job.manifest, flags, demo_only=bool(catalog.provider(row).demo_host)):
+            return False
+        if row.key not in self.lacking:
+            return True
+        # A plan prices rows before their keys are bought: those asked for, or all if there is no key yet.
+        no_key_yet = not any(other.paid and key not in self.lacking for key, other in catalog.rows.items())
+        return flags.plan and (row.key in flags.vendors or flags.mentions(row.key) or no_key_yet)
+
+    def _require_named(self, present: set[str]) -> None:
+        """A row named in --vendors must take part, and in a live session take part in full."""
+        for key in self.flags.vendors:
+            if self.flags.execute and key in self.lacking and not self._is_complete(key):
+                names = " and ".join(self.lacking[key])
+                raise UsageError(f"{key} needs {names}; set it in the environment or in .env.")
+            if key not in present and self.flags.live:
+                raise UsageError(
+                    f"{key} cannot take these questions; `searchbench providers` shows what each row does."
+                )
+            if key not in present:
+                raise UsageError(
+                    f"The run {self.run.name} has no recording of {key}; record it with --execute."
+                )
+
+    def _is_complete(self, key: str) -> bool:
+        """Whether the row has only judging left, which needs no key of its own."""
+        cases = [case for case in self.job.cases if case.row == key]
+        return not self.flags.rerecord and any(case.judging for case in cases)
+
+    def _refuse_changed(self, key: str) -> None:
+        recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
+        if recorded is None or current is None:
+            return
+        # Replay follows the manifest, so that a new release's defaults spoil no run; but not against the settings.
+        in_force = (self.flags.live and key not in self.lacking) or key in self.suite.settings.rows
+        if not in_force or all(case.failed for case in self.index.cases.values() if case.row == key):
+            return
+        was, now = recorded.identity(), current.identity()
+        for name in (name for name in was if was[name] != now[name]):
+            raise UsageError(
+                f"The run {self.run.name} recorded {key} with {name} {dumps(was[name]).decode()}, not "
+                f"{dumps(now[name]).decode()}; undo that, give the row a new key, or choose another --run."
+            )

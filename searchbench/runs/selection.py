@@ -1,0 +1,154 @@
+"""Which cases a session holds before pytest's own selection, and which of them may go live."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from searchbench.datasets import Dataset, Question
+from searchbench.errors import UsageError
+from searchbench.files import digest
+from searchbench.runs import gateways
+from searchbench.runs.case import Case, CaseKey
+from searchbench.runs.flags import Flags
+from searchbench.runs.index import Index, Recorded
+from searchbench.runs.manifest import Manifest
+from searchbench.scoring import benchmarks
+from searchbench.scoring.benchmark import Mode
+from searchbench.search.row import Row
+from searchbench.wire.store import Store
+
+
+@dataclass
+class Selection:
+    manifest: Manifest
+    index: Index
+    store: Store
+    flags: Flags
+    rows: Sequence[Row]
+    runnable: set[str]
+    """The rows that may be called live. The others can only replay, and be judged."""
+
+    def cases(self, datasets: Sequence[Dataset]) -> list[Case]:
+        known = {question.id for dataset in datasets for question in dataset.questions}
+        if unknown := [id_ for id_ in self.flags.questions if id_ not in known]:
+            raise UsageError(
+                f"No question has the id {unknown[0]!r}; `searchbench dataset check FILE` shows ids."
+            )
+        return [case for dataset in datasets for case in self._cases_of(dataset)]
+
+    def _cases_of(self, dataset: Dataset) -> Iterator[Case]:
+        ordinal = self.manifest.datasets.index(dataset) + 1
+        width = max(2, len(str(len(dataset.questions))))
+        boards = [(mode, self._rows_of(dataset, mode)) for mode in benchmarks()[dataset.benchmark].modes]
+        inputs = {
+            (mode.name, row.key): self.manifest.inputs(mode, row) for mode, rows in boards for row in rows
+        }
+        for position, question, trials in self._questions_of(dataset):
+            text, gold = digest(question.text), digest(question.model_dump_json())
+            playing = [
+                (mode, row)
+                for mode, rows in boards
+                if mode.scorable(question)
+                for row in rows
+                if not (row.is_control and row.kind and mode.script(question, row.kind) is None)
+            ]
+            for trial in range(1, trials + 1):
+                for mode, row in playing:
+                    key = CaseKey(
+                        dataset=dataset.slug, mode=mode.name, row=row.key, question=question.id, trial=trial
+                    )
+                    id_ = f"{row.key}-{mode.name}-d{ordinal}-q{position:0{width}}-t{trial}"
+                    old = self.index.cases.get(key.name)
+                    unchanged = old is not None and (old.text, old.inputs) == (
+                        text,
+                        inputs[mode.name, row.key],
+                    )
+                    recording = row.key in self.runnable and (not unchanged or self._again(key, old))
+                    if old or recording:
+                        graded = old.judges if old and old.gold == gold and not recording else ()
+                        yield self._case(
+                            key, id_, dataset, mode, row, old, recording=recording, graded=graded
+                        )
+
+    def _case(
+        self,
+        key: CaseKey,
+        id_: str,
+        dataset: Dataset,
+        mode: Mode,
+        row: Row,
+        old: Recorded | None,
+        *,
+        recording: bool,
+        graded: Sequence[str],
+    ) -> Case:
+        flags, manifest = self.flags, self.manifest
+        judges = tuple(manifest.judges.get(dataset.benchmark, ())) if mode.judged else ()
+        missing = not set(judges) <= set(graded)
+        judging = bool(judges and flags.live and not flags.no_judge) and (
+            missing
+            or bool(flags.retry_errors and old and old.ungraded)
+            or any(self.store.in_progress(key.judge_cassette(judge)) for judge in judges)
+        )
+        models = [*judges, *[manifest.agent.model] * manifest.uses_agent(mode, row)]
+        return Case(
+            dataset=key.dataset,
+            mode=key.mode,
+            row=key.row,
+            question=key.question,
+            trial=key.trial,
+            benchmark=dataset.benchmark,
+            id=id_,
+            recording=recording,
+            judges=() if missing and not judging else judges,
+            judging=judging,
+            paid=row.paid or not all(map(manifest.is_free, models)),
+            failures=old.failures if old else 0,
+        )
+
+    def _again(self, key: CaseKey, old: Recorded | None) -> bool:
+        retry = self.flags.retry_errors and old is not None and old.failed
+        return self.flags.rerecord or retry or self.store.in_progress(key.name)
+
+    def _rows_of(self, dataset: Dataset, mode: Mode) -> list[Row]:
+        flags, scope = self.flags, self.manifest.scope(dataset.slug, mode.name)
+        rows = [row for row in self.rows if row.kind in mode.kinds]
+        if flags.vendors:
+            rows = [row for row in rows if row.key in flags.vendors or row.is_control]
+        elif self._mending or (self._continuing and not flags.expression):
+            rows = [row for row in rows if scope and (row.key in scope.rows or row.is_control)]
+        if not any(not row.is_control or row.key in flags.vendors for row in rows):
+            return []
+        return [row for row in rows if not (row.is_control and flags.no_controls)]
+
+    def _questions_of(self, dataset: Dataset) -> Iterator[tuple[int, Question, int]]:
+        """Each chosen question with its position and its number of trials."""
+        flags = self.flags
+        asked: dict[str, int] = {}
+        for scope in (scope for scope in self.manifest.boards if scope.dataset == dataset.slug):
+            asked |= {id_: max(trials, asked.get(id_, 0)) for id_, trials in scope.trials.items()}
+        usual = max(asked.values(), default=benchmarks()[dataset.benchmark].trials)
+        only_asked = asked and (self._mending or self._continuing) and not flags.picks_questions
+        chosen = [
+            (position, question)
+            for position, question in enumerate(dataset.questions, start=1)
+            if (not flags.questions or question.id in flags.questions)
+            and (not only_asked or question.id in asked)
+        ]
+        for position, question in chosen[flags.query_offset :][: flags.query_limit]:
+            yield position, question, flags.trials or asked.get(question.id, usual)
+
+    @cached_property
+    def _continuing(self) -> bool:
+        """With no dataset named, a session goes on with what the run was asked: it must not grow by surprise."""
+        return bool(self.manifest.boards) and not self.flags.datasets
+
+    @cached_property
+    def _mending(self) -> bool:
+        return bool(self.manifest.boards) and (self.flags.rerecord or self.flags.retry_errors)
+
+
+def is_offered(row: Row, manifest: Manifest, flags: Flags, *, demo_only: bool) -> bool:
+    """Rows that search only the demo's pages would waste a paid model's tokens on other questions."""
+    wanted = row.key in flags.vendors or row.key in manifest.rows or flags.mentions(row.key)
+    return not demo_only or wanted or manifest.agent.model == gateways.BASELINE

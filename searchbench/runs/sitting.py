@@ -1,0 +1,173 @@
+"""One session's work on a run, once its cases are selected: the last checks, then keeping what they measure."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from searchbench.agent.model import Gateway
+from searchbench.errors import UsageError
+from searchbench.files import inside, write_whole
+from searchbench.runs import consent, gateways
+from searchbench.runs.case import Case
+from searchbench.runs.index import Recorded
+from searchbench.runs.plan import Plan, make_plan
+from searchbench.runs.proposal import Proposal
+from searchbench.search.fetcher import Fetcher
+from searchbench.search.row import Row
+from searchbench.wire.bill import Bill
+from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.ledger import Ledger
+
+
+class Sitting:
+    def __init__(self, proposal: Proposal, selected: Sequence[Case], coordinator: Coordinator) -> None:
+        self.proposal = proposal
+        self.selected = selected
+        self.coordinator = coordinator
+        self.manifest = proposal.settle(selected)
+        self._flags = proposal.flags
+        self._job = proposal.job
+        self._index = proposal.index
+        self._store = proposal.store
+
+    @cached_property
+    def bill(self) -> Bill:
+        return Bill(None) if self.proposal.checks_live else self.proposal.run.bill()
+
+    @cached_property
+    def resumes_rerecording(self) -> bool:
+        """Starting an interrupted `--rerecord` afresh would pay twice for the cases that it had finished."""
+        recorded = (case for case in self.selected if case.scored and case.name in self._index.cases)
+        return self._flags.rerecord and any(self._store.in_progress(case.name) for case in recorded)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self.proposal, self.selected, self._is_due)
+
+    @cached_property
+    def models(self) -> dict[str, Gateway]:
+        """The agent's model and the judges, where a selected case may call them."""
+        manifest, models = self._job.manifest, {}
+        for case in (case for case in self.selected if case.scored):
+            if case.recording and manifest.uses_agent(
+                manifest.mode(case.dataset, case.mode), self._job.row(case)
+            ):
+                models[manifest.agent.model] = gateways.for_agent(manifest.agent.model)
+            if case.judging:
+                models |= {judge: gateways.for_judge(judge) for judge in case.judges}
+        return models
+
+    @property
+    def is_paid(self) -> bool:
+        free = self._job.manifest.is_free
+        return any(row.paid for row in self._rows_to_run) or not all(map(free, self.models))
+
+    def check_prices(self) -> None:
+        rows = self._rows_to_run
+        own_models = [
+            row.model for row in rows if row.model and row.max_usd is None and row.search_usd is None
+        ]
+        for model in (*self.models, *own_models):
+            if model not in self._job.manifest.prices:
+                raise consent.unpriced(model)
+
+    def check_live(self) -> None:
+        """Raise UsageError unless the session may spend what it plans to."""
+        flags, environment = self._flags, self.proposal.suite.environment
+        self.check_prices()
+        for model, variable in consent.missing_keys(self.models.items(), environment).items():
+            raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
+        for row in self._rows_to_run:
+            environment.url(f"{row.provider}_BASE_URL")
+        if self.is_paid:
+            consent.require_consent(
+                expected=self.plan.total.usd,
+                spent=self.bill.spent,
+                max_spend=flags.max_spend,
+                confirmed=flags.confirm_paid,
+                smaller=self._what_fits(),
+            )
+        if any(map(self._needs_browser, self.selected)):
+            asyncio.run(_try_browser())
+
+    def begin(self) -> None:
+        """Write down what is about to happen."""
+        with self.coordinator.writing():
+            if any(case.scored for case in self.selected) and self.manifest != self.proposal.stored:
+                self.proposal.run.write_manifest(self.manifest)
+            if self._flags.execute:
+                self.coordinator.ledger = Ledger(self.bill, self._flags.cap, self.plan.forecasts)
+                for case in self.selected:
+                    self._restart(case)
+
+    def keep(self, case: Case, recorded: Recorded, trial_file: bytes) -> None:
+        with self.coordinator.writing():
+            old = self._index.cases.get(case.name)
+            if case.live:
+                if old and not case.recording and old.gold == recorded.gold:
+                    recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
+                self._index.add(recorded)
+            write_whole(inside(self.proposal.run.reports, case.trial_file), trial_file)
+
+    def discard(self, case: Case) -> None:
+        """A case that can no longer be measured must not stay on the board from an earlier session."""
+        if case.scored:
+            inside(self.proposal.run.reports, case.trial_file).unlink(missing_ok=True)
+
+    def end(self) -> None:
+        with contextlib.suppress(OSError):  # both only tidy logs that are whole as they are
+            self.coordinator.ledger.bill.close()
+            self._index.close()
+
+    @property
+    def _rows_to_run(self) -> list[Row]:
+        return [line.row for line in self.plan.rows.values() if line.to_run]
+
+    def _is_due(self, case: Case) -> bool:
+        recorded = case.name in self._index.cases
+        return not (self.resumes_rerecording and recorded and not self._store.in_progress(case.name))
+
+    def _restart(self, case: Case) -> None:
+        flags, store, old = self._flags, self._store, self._index.cases.get(case.name)
+        judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
+        if not case.scored:
+            store.restart(case.name)
+        elif flags.rerecord and old and case.recording and not self.resumes_rerecording:
+            for name in (case.name, *judged):
+                store.restart(name)
+        elif flags.retry_errors and old:
+            for name in [case.name] * (old.failed and case.recording) + judged * old.ungraded:
+                if not store.in_progress(name):
+                    store.restart(name, keep_good_calls=True)
+
+    def _needs_browser(self, case: Case) -> bool:
+        if not (case.scored and case.live):
+            return False
+        row, mode = self._job.row(case), self._job.manifest.mode(case.dataset, case.mode)
+        if row.kind not in ("search", "answer") or self.proposal.suite.catalog.provider(row).demo_host:
+            return False
+        return (case.recording and mode.fetches > 0 and not row.native_fetch) or (
+            case.judging and mode.reads_pages
+        )
+
+    def _what_fits(self) -> str:
+        due = {forecast.case for forecast in self.plan.forecasts}
+        questions = {(case.dataset, case.question) for case in self.selected if case.name in due}
+        datasets = {dataset for dataset, _ in questions}
+        share = (self._flags.cap - self.bill.spent) / (self.plan.total.usd or 1)
+        fit = int(share * len(questions) / max(len(datasets), 1))
+        return (
+            f"run the {fit} questions that would fit with --query-limit {fit}"
+            if fit > 0
+            else "select fewer rows"
+        )
+
+
+async def _try_browser() -> None:
+    fetcher = Fetcher()
+    try:
+        await fetcher.start_browser()
+    finally:
+        await fetcher.aclose()
