@@ -28,9 +28,10 @@ _NUMBERS = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
 _NUMBER_LABEL = re.compile(r"\[?\^?\d{1,2}\]?")
 _BETWEEN = re.compile(r"[ ,;]{0,3}")
 _OPENING = re.compile(r"\((?:sources?:|see|via)? ?\Z", re.IGNORECASE)
+_CREDIT = re.compile(r"\*{0,2}\bSources?:\*{0,2} ?\Z")
 _FULL_STOP = re.compile(r"""[.!?。]["”')*_]{0,3} {0,3}\Z""")
 _LINE_END = re.compile(r"[ .\r]{0,5}(?:\n|\Z)")
-_LOOK_BACK = 12
+_LOOK_BACK = 14
 _WORD = re.compile(r"\w")
 _PLAUSIBLE_MARKER = 20
 """Up to this, a number in brackets is a marker even if no source has it; `[404]` is text."""
@@ -130,6 +131,9 @@ def _places(text: str, sources: int) -> Iterator[_Place]:
         if text.startswith(")", end) and (opening := _OPENING.search(text, behind, start)):
             end += 1
             yield _Place(opening.start(), end, run)
+        elif (credit := _CREDIT.search(text, behind, start)) and (rest := _LINE_END.match(text, end)):
+            end += len(rest[0].rstrip())
+            yield _Place(credit.start(), end, run)
         elif not _words(run[0]) or (_FULL_STOP.search(text, behind, start) and _LINE_END.match(text, end)):
             yield _Place(start, end, run)
         else:

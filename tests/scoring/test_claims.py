@@ -30,6 +30,7 @@ def split(*args, **kwargs):
         "Oak floats. [^2] Iron sinks. [1] [3]",
         "Oak floats.【2†source】Iron sinks.[1-1; 3]",
         "Oak floats.\n[2]\n\nIron sinks ([1], [3]).",
+        f"Oak floats. Source: [2].\nIron sinks.\n**Sources:** [a]({A}), [c]({C})",
         "- **Oak** floats.[2]\n2. Iron sinks.[1][3]",
         f"Oak floats. ([b]({B}?utm_source=openai)) Iron sinks. ([a]({A}), [c]({C}#part))",
         f"Oak floats [[1]]({B}). Iron sinks. [a]({A}) [c]({C})",
