@@ -50,8 +50,8 @@ def _find(run: Run, case: str) -> Path:
     )
     if not paths:
         raise UsageError(
-            f"The run {run.name} has no trial file for {wanted!r}; `pytest --run {run.name} -v` makes them and "
-            "lists their ids."
+            f"The run {run.name} has no trial file for {wanted!r}; "
+            f"`pytest --run {run.name} -v` makes them and lists their ids."
         )
     if len(paths) > 1:
         examples = text.visible(text.listed(sorted(paths), 3))

@@ -132,13 +132,13 @@ def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
     differing = [question.id for question in ours.questions if theirs.get(question.id, question) != question]
     if old.benchmark != ours.benchmark:
         raise UsageError(
-            f"{old.slug} feeds {old.benchmark} in the run {name} and {ours.benchmark} here, so they cannot be "
-            "compared; choose another run."
+            f"{old.slug} feeds {old.benchmark} in the run {name} and {ours.benchmark} here, "
+            "so they cannot be compared; choose another run."
         )
     if differing:
         raise UsageError(
-            f"The run {name} has other gold or wording for {text.visible(differing[0])} of {old.slug}, so they "
-            f"cannot be compared; re-score it with `pytest --run {name} --dataset=FILE`, giving the same file."
+            f"The run {name} has other gold or wording for {text.visible(differing[0])} of {old.slug}, "
+            f"so they cannot be compared; re-score it on the same file: `pytest --run {name} --dataset=FILE`."
         )
 
 
@@ -147,8 +147,9 @@ def _refuse_other_agent(name: str, theirs: Manifest, ours: Manifest) -> None:
     for setting in old:
         if old[setting] != new[setting]:
             raise UsageError(
-                f"The agent's {setting} was {old[setting]} in the run {name} and is {new[setting]} here, so they "
-                "cannot be compared; record both alike, with `pytest --run NEW --execute --confirm-paid`."
+                f"The agent's {setting} was {old[setting]} in the run {name} and is {new[setting]} here, "
+                "so they cannot be compared; give this run the same, or record a new baseline with "
+                "`pytest --run NEW --execute --confirm-paid` and this run's flags."
             )
 
 

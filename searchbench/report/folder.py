@@ -97,7 +97,7 @@ def _question(document: Mapping[str, Any]) -> Question:
 
 
 def _row(document: Mapping[str, Any]) -> tuple[tuple[str, str], Row]:
-    key, vendor = document["vendor_key"], document.get("vendor")
+    key, vendor = document["vendor_key"], document.get("vendor") or {}
     row = Row.model_validate({**vendor, "key": key}) if "format" in document else Row(key=key, kind="search")
     if row.kind is None:
         raise ValueError("the row has no kind")
@@ -140,6 +140,6 @@ def _keys(pile: _Pile) -> Iterator[tuple[str, tuple[str, str]]]:
 
 def _set_apart(like: _Likeness) -> str:
     return (
-        f"Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
-        f"{like.receipt[:19] or 'none'}, the agent {like.agent} and the judges {listed(like.judges) or 'none'}."
+        "Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
+        f"{like.receipt[:19] or 'none'}, the agent {like.agent} and {listed(like.judges) or 'no judge'}."
     )

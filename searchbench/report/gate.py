@@ -86,7 +86,7 @@ def _against(run: Run, baseline: Run, selected: Selection, margin: float | None)
     refuse_unlike(baseline, manifest)
     boards = compare(read_sheets(run, manifest, selected), baseline, margin=margin)
     if not boards:
-        yield f"{flag} compared nothing, as that run has none of the selected rows on the same dataset and mode."
+        yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
     for board in boards:
         yield from board.uncompared
         for pair in board.compared:
@@ -94,6 +94,6 @@ def _against(run: Run, baseline: Run, selected: Selection, margin: float | None)
                 change = text.score(pair.difference, board.metric, sign=True)
                 interval = text.span(pair.ci95, board.metric, sign=True)
                 yield (
-                    f"{pair.a} is worse than in {baseline.name} on {board.title}: {board.metric.label} changed by "
-                    f"{change} (95% interval {interval}) over {pair.questions} questions."
+                    f"{pair.a} is worse than in {baseline.name} on {board.title}: {board.metric.label} "
+                    f"changed by {change} (95% interval {interval}) over {pair.questions} questions."
                 )

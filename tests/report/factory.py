@@ -124,3 +124,36 @@ def took(seconds=1, *, model=0, provider=0, judges=0):
     """A case's `result`."""
     costs = {"model_cost_usd": model, "provider_cost_usd": provider, "judge_cost_usd": judges}
     return {"latency_ms": seconds * 1000, **costs}
+
+
+def upstream_file(folder, vendor, number, returned, *, name=None, **fields):
+    """A trial file with only the fields that the upstream harness documents. The gold is Acme and Bolt."""
+    hits = [{"url": "https://news.example/1", "title": "Bolt raises", "snippet": "", "metadata": {}}]
+    call = {"status": "ok", "hits": hits, "cost_usd": 0.005, "latency_ms": 300}
+    gold = [{"name": "Acme", "domain": "acme.example"}, {"name": "Bolt", "domain": None, "aliases": None}]
+    document = {
+        "schema_version": "multi-turn-company-search-run-v1",
+        "dataset": {"slug": "theirs", "content_sha256": "sha256:1"},
+        "research_mode": "search_only",
+        "vendor_key": vendor,
+        "vendor": {"depth": "fast"},
+        "case": {"case_key": f"c{number}", "question": f"Which companies, {number}?", "gold": gold},
+        "trial_index": 1,
+        "agent_config": {"model": "a-model"},
+        "completed_at": "2026-08-01T00:00:00Z",
+        "parsed_companies": [{"name": company, "domain": None} for company in returned],
+        "parse_error": None,
+        "result": {
+            "status": "ok",
+            "error": None,
+            "final_response": "{}",
+            "latency_ms": 2000,
+            "model_turn_count": 2,
+            "model_cost_usd": 0.1,
+            "searches": [{"query": "who raised", "turn_index": 1, "call": call}] * 2,
+            "fetches": [],
+        },
+    }
+    path = folder / (name or f"{vendor}/c{number}/trial-1.json")
+    write_whole(path, dumps(document | fields))
+    return path

@@ -1,0 +1,32 @@
+from report.factory import Made
+
+
+def week(root, name, score, *, judge="j", **options):
+    made = Made(
+        root, 2, name=name, benchmark="answers", mode="answer", judges={"answers": [judge]}, **options
+    )
+    return made.row("a", [score] * 2).board()
+
+
+def test_a_trend_holds_the_dated_runs_with_the_same_judges(tmp_path):
+    assert week(tmp_path, "2026-11-08", 3, slug="week-2", dataset={"receipt": "sha256:2"}).trend == []
+    week(tmp_path, "2026-11-01", 2)
+    week(tmp_path, "2026-11-09", 5, judge="other")
+    week(tmp_path, "undated", 5)
+    week(tmp_path, "2026-11-10", 5)
+    (tmp_path / "reports" / "2026-11-10" / "leaderboard.json").write_text("{")
+    trend = week(tmp_path, "weekly-2026-11-15", 4).trend
+    assert [(point.date, point.same_questions, point.rows["a"].mean) for point in trend] == [
+        ("2026-11-01", True, 2),
+        ("2026-11-08", False, 3),
+        ("2026-11-15", True, 4),
+    ]
+    assert (
+        "| 2026-11-08 | other | 3.00 |" in (tmp_path / "reports/weekly-2026-11-15/leaderboard.md").read_text()
+    )
+
+
+def test_one_dataset_s_history_is_not_lent_to_another(tmp_path):
+    week(tmp_path, "2026-11-01", 2, slug="old")
+    week(tmp_path, "2026-11-08", 3, slug="old")
+    assert week(tmp_path, "2026-11-08", 5, slug="new").trend == []
