@@ -1,5 +1,6 @@
 """Run a case's test, and turn what it measured into a pytest outcome. This runs wherever the test does."""
 
+import contextlib
 import functools
 import inspect
 import logging
@@ -23,10 +24,10 @@ ATTRIBUTE = "searchbench"
 class Cases:
     def __init__(self, config: pytest.Config, secrets: set[str]) -> None:
         self._secrets = secrets
-        # httpx logs each URL, and live logging prints it before any report exists.
-        logger = logging.getLogger("httpx")
-        logger.addFilter(self._scrub_record)
-        config.add_cleanup(lambda: logger.removeFilter(self._scrub_record))
+        # Libraries log URLs and headers, and live logging and log files never pass through a report.
+        make_record = logging.getLogRecordFactory()
+        logging.setLogRecordFactory(lambda *args, **kwargs: self._scrub_record(make_record(*args, **kwargs)))
+        config.add_cleanup(lambda: logging.setLogRecordFactory(make_record))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> Generator[None]:
@@ -58,9 +59,11 @@ class Cases:
             report.longrepr = clean
         report.sections = [(name, scrub(text, self._secrets)) for name, text in report.sections]
 
-    def _scrub_record(self, record: logging.LogRecord) -> bool:
-        record.msg, record.args = scrub(record.getMessage(), self._secrets), None
-        return True
+    def _scrub_record(self, record: logging.LogRecord) -> logging.LogRecord:
+        with contextlib.suppress(TypeError, ValueError):  # a bad format is for the handler to report
+            if (text := record.getMessage()) != (clean := scrub(text, self._secrets)):
+                record.msg, record.args = clean, None
+        return record
 
 
 def _conducted(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -> Callable[..., Any]:

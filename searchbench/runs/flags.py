@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from searchbench.scoring import benchmarks
+
 DEFAULT_CAP = 10.0
 DEFAULT_CONCURRENCY = 32
 
@@ -52,9 +54,10 @@ class Flags:
         return bool(self.questions or self.query_offset or self.query_limit is not None)
 
     def mentions(self, name: str) -> bool:
-        """Whether pytest's selection has a word, not negated, that is part of the name."""
+        """Whether pytest's selection has a word, neither negated nor a board's marker, that is in the name."""
         words = re.findall(r"\w+", re.sub(r"\bnot\s+(\([^)]*\)|\S+)", "", self.expression.lower()))
-        return any(word in name for word in words if word not in ("and", "or"))
+        markers = {*benchmarks(), *(mode.name for each in benchmarks().values() for mode in each.modes)}
+        return any(word in name for word in words if word not in ("and", "or", *markers))
 
     @property
     def asks_for_contract(self) -> bool:

@@ -85,8 +85,11 @@ def merge_prices(manifest: Manifest, models: Iterable[str], suite: Suite, flags:
             manifest.prices[model] = FREE
         elif model in suite.settings.prices:
             manifest.prices[model] = suite.settings.prices[model]
-        elif flags.live and model not in manifest.prices and (price := list_price(model)):
-            manifest.prices[model] = price
+        elif flags.live and (model not in manifest.prices or manifest.is_free(model)):
+            # Only this suite's settings can call a model free: the manifest may be someone else's.
+            manifest.prices.pop(model, None)
+            if price := list_price(model):
+                manifest.prices[model] = price
 
 
 def merge_weights(manifest: Manifest, suite: Suite) -> None:
