@@ -1,6 +1,8 @@
 """From what the user typed after `--dataset` to a dataset."""
 
+import os
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +18,7 @@ from searchbench.datasets.receipts import freeze_document, receipt_of
 from searchbench.datasets.sources import read_table
 from searchbench.datasets.table import Table, join, shown
 from searchbench.errors import UsageError
+from searchbench.files import decode
 
 NO_COLUMNS: Mapping[str, str] = MappingProxyType({})
 
@@ -117,7 +120,7 @@ def _load(source: str, columns: Mapping[str, str], sheet: str | None) -> tuple[T
             return join(source, parts), source.partition("/")[2], None
         # A shell leaves `~` alone after `=` or `lookup:`.
         path = Path(source).expanduser() if source.startswith("~/") else Path(source)
-        return read_table(path, source, columns, sheet), path.absolute().stem, path
+        return read_table(path, source, columns, sheet), _name_of(path), path
     except FileNotFoundError:
         raise UsageError(
             f"{source} does not exist; give a path or hf:owner/name, "
@@ -125,6 +128,11 @@ def _load(source: str, columns: Mapping[str, str], sheet: str | None) -> tuple[T
         ) from None
     except OSError as error:
         raise UsageError(f"{source} cannot be read ({error.strerror}); check its permissions.") from None
+
+
+def _name_of(path: Path) -> str:
+    """The same in any locale and on any file system, since the name finds the recordings."""
+    return unicodedata.normalize("NFC", decode(os.fsencode(path.absolute().stem)))
 
 
 def _declared(table: Table, key: str) -> str:
