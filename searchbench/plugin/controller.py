@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import Any
 
 import pytest
@@ -160,4 +161,12 @@ class Controller:
 
     def _case(self, nodeid: str) -> Case | None:
         _, bracket, parameters = nodeid.rpartition("[")
-        return self.proposal.job.by_id.get(parameters.partition("]")[0]) if bracket else None
+        if not bracket:
+            return None
+        cases, whole = self.proposal.job.by_id, parameters.partition("]")[0]
+        if whole in cases:
+            return cases[whole]
+        # A fixture's parameter puts its own id before or after the case's.
+        words = whole.split("-")
+        spans = ("-".join(words[a:b]) for a, b in combinations(range(len(words) + 1), 2))
+        return next((cases[span] for span in spans if span in cases and cases[span].scored), None)

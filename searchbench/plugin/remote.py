@@ -1,7 +1,7 @@
 """Let xdist's workers use the controller's coordinator, over the connection that xdist already has to each.
 
-So workers share one cap and one pace, and need no folder in common: every recording is read and written by the
-controller, a call at a time.
+So workers share one cap and one pace, and need no folder in common: every recording is read and written by
+the controller, a call at a time.
 """
 
 import asyncio
@@ -19,10 +19,11 @@ _CLOSED = "closed"
 
 
 class Host:
-    """The controller's end. xdist keeps its main thread, so the coordinator gets a thread and loop of its own."""
+    """The controller's end. xdist keeps its main thread, so the coordinator gets a thread of its own."""
 
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator = coordinator
+        self._channels: list[Any] = []
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="searchbench", daemon=True)
         self._thread.start()
@@ -38,6 +39,7 @@ class Host:
                 tasks.add(task := self._loop.create_task(self._answer(channel, *message)))
                 task.add_done_callback(tasks.discard)
 
+        self._channels.append(channel)
         channel.setcallback(lambda message: self.call(lambda: receive(message)), endmarker=_CLOSED)
 
     def call(self, function: Callable[[], object]) -> None:
@@ -53,6 +55,9 @@ class Host:
             await asyncio.gather(*tasks, return_exceptions=True)
             await self._loop.shutdown_default_executor()
 
+        for channel in self._channels:  # after Ctrl-C, this tells the workers to stop
+            with contextlib.suppress(OSError):
+                channel.close()
         asyncio.run_coroutine_threadsafe(cancel_all(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -72,8 +77,9 @@ class Host:
 class Proxy:
     """A worker's end: it has the coordinator's async methods."""
 
-    def __init__(self, channel: Any) -> None:
+    def __init__(self, channel: Any, on_close: Callable[[], None] | None = None) -> None:
         self._channel = channel
+        self._on_close = on_close
         self._numbers = itertools.count()
         self._waiting: dict[int, asyncio.Future[tuple[str | None, Any]]] = {}
         channel.setcallback(self._receive, endmarker=_CLOSED)
@@ -99,6 +105,8 @@ class Proxy:
 
     def _receive(self, message: Any) -> None:
         """Runs on execnet's thread."""
+        if message == _CLOSED and self._on_close:
+            self._on_close()
         replies = (
             dict.fromkeys(list(self._waiting), _GONE) if message == _CLOSED else {message[0]: message[1:]}
         )

@@ -1,4 +1,4 @@
-"""Register the plugin's parts: the controller's where pytest was started, and the cases' wherever tests run."""
+"""Register the plugin's parts: the controller's where pytest was started, the cases' wherever tests run."""
 
 from collections.abc import Generator
 from typing import cast
@@ -9,9 +9,12 @@ from pydantic import TypeAdapter
 from searchbench.plugin.cases import Cases
 from searchbench.plugin.collection import Collection, add_markers
 from searchbench.plugin.controller import Controller, usage_errors
+from searchbench.plugin.crashes import Crashes
 from searchbench.plugin.fixtures import BENCH
 from searchbench.plugin.options import read_flags
+from searchbench.plugin.overlap import Overlap
 from searchbench.plugin.remote import Proxy
+from searchbench.runs.flags import DEFAULT_CONCURRENCY
 from searchbench.runs.job import Job
 from searchbench.runs.suite import Suite
 from searchbench.runs.trial import Bench
@@ -31,7 +34,7 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     if option.plan:
         option.numprocesses, option.tx, option.dist = 0, [], "no"
     if option.execute and getattr(option, "maxschedchunk", 0) is None:
-        option.maxschedchunk = 2  # deal the cases out in order, so that all workers are on the same questions
+        option.maxschedchunk = 1  # deal the cases out in order, so that all workers are on the same questions
     return (yield)
 
 
@@ -46,19 +49,35 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config, suite = session.config, session.config.stash[_SUITE]
+    overlap = _overlap(session)
     with usage_errors():
         if workerinput := getattr(config, "workerinput", None):
             job = TypeAdapter(Job).validate_json(workerinput["searchbench_job"])
-            coordinator = cast(Coordinator, Proxy(workerinput["searchbench_channel"]))
+            proxy = Proxy(workerinput["searchbench_channel"], on_close=overlap.interrupt if overlap else None)
+            coordinator = cast(Coordinator, proxy)
             for row in suite.catalog.rows.values():
                 suite.catalog.missing_keys(row, suite.environment)  # marks each key as a secret
         else:
             controller = Controller(config, suite, read_flags(config))
             config.pluginmanager.register(controller, "searchbench-controller")
             job, coordinator = controller.proposal.job, controller.coordinator
+            if overlap and config.pluginmanager.has_plugin("dsession"):
+                config.pluginmanager.register(Crashes(config), "searchbench-crashes")
         config.stash[BENCH] = Bench(suite, job, coordinator, Fetcher(job.allow_hosts))
     add_markers(
         config, {row.provider for row in job.manifest.rows.values() if row.kind in ("search", "answer")}
     )
     config.pluginmanager.register(Collection(suite, job), "searchbench-collection")
     config.pluginmanager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
+    if overlap and not config.pluginmanager.has_plugin("dsession"):
+        config.pluginmanager.register(overlap, "searchbench-overlap")
+
+
+def _overlap(session: pytest.Session) -> Overlap | None:
+    """Replay has nothing to wait for, and a debugger or a trace of fixtures wants one test at a time."""
+    option = session.config.option
+    limit = option.concurrency or DEFAULT_CONCURRENCY
+    stepping = any(getattr(option, name, False) for name in ("usepdb", "trace", "setupshow"))
+    return (
+        Overlap(session, limit) if option.execute and not option.plan and limit > 1 and not stepping else None
+    )

@@ -1,0 +1,53 @@
+"""Fail the cases that a worker had in flight when it crashed.
+
+xdist counts a case as done once its worker has started it and asked for more, so it would never miss them.
+"""
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from typing import Any
+
+import pytest
+
+
+class Crashes:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._ids: dict[object, Sequence[str]] = {}
+        self._started: dict[object, list[str]] = defaultdict(list)
+        """By worker."""
+        self._reported: set[str] = set()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, node: object, ids: Sequence[str]) -> None:
+        self._ids[node] = ids
+
+    @pytest.hookimpl(optionalhook=True, wrapper=True)
+    def pytest_xdist_make_scheduler(self) -> Generator[None, Any, Any]:
+        """Listen in on whichever scheduler was chosen."""
+        scheduler = yield
+        complete, remove = scheduler.mark_test_complete, scheduler.remove_node
+
+        def mark_test_complete(node: object, item_index: int, duration: float = 0) -> None:
+            self._started[node].append(self._ids[node][item_index])
+            complete(node, item_index, duration)
+
+        def remove_node(node: object) -> str | None:
+            # xdist blames the case that the worker started last, which may have ended since.
+            blamed: str | None = remove(node)
+            return None if blamed in self._reported else blamed
+
+        scheduler.mark_test_complete, scheduler.remove_node = mark_test_complete, remove_node
+        return scheduler
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.when == "teardown":
+            self._reported.add(report.nodeid)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object, error: object) -> None:
+        if error and error != "keyboard-interrupt":
+            session: Any = self._config.pluginmanager.get_plugin("dsession")
+            for nodeid in self._started.pop(node, []):
+                if nodeid not in self._reported:
+                    session.handle_crashitem(nodeid, node)
