@@ -7,7 +7,7 @@ import typer
 
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.report import Incomplete, baseline, spreadsheet, terminal
+from searchbench.report import Incomplete, baseline, spreadsheet, terminal, text
 from searchbench.report.building import Report, read_run, refuse_incomplete, write
 from searchbench.report.folder import read_folder
 from searchbench.report.screen import Screen
@@ -27,7 +27,7 @@ def report(
     strict: Annotated[bool, typer.Option("--strict", help="Refuse an incomplete row.")] = False,
     margin: Annotated[
         float | None,
-        typer.Option(metavar="X", help="Rows this close are equivalent. By default, 5% of the scale."),
+        typer.Option(metavar="X", help="Rows this close, in the main metric's units, are equivalent."),
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report's files here.")] = None,
 ) -> None:
@@ -54,10 +54,14 @@ def report(
                 f"--csv {csv} cannot be written ({error.strerror}); name another file."
             ) from None
     boards = terminal.render(leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding)
-    where = "\n".join(screen.say(f"Report: {out}" if out else "Add --out DIR to write the report's files."))
-    typer.echo("\n\n".join(filter(None, [boards, changes, where])))
+    where = f"Report: {_short(out / 'index.html')}" if out else "Add --out DIR to write the report's files."
+    typer.echo("\n\n".join(filter(None, [boards, changes, text.visible(where, screen.encoding)])))
     if any(board.invalid for board in leaderboard.boards):
         raise typer.Exit(1)
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def _find(suite: Suite, source: str | None) -> Run | Path:

@@ -132,9 +132,7 @@ def _items(screen: Screen, items: Iterable[str]) -> Iterator[str]:
 
 
 def _company(company: Mapping[str, Any]) -> str:
-    return (
-        f"{company.get('name')} ({company['domain']})" if company.get("domain") else str(company.get("name"))
-    )
+    return text.company(company.get("name"), company.get("domain"))
 
 
 def _verdict(verdict: Mapping[str, Any]) -> str:

@@ -1,23 +1,25 @@
 """A whole report: its boards, and the files that it is written to."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.files import dumps, write_whole
-from searchbench.report import markdown
+from searchbench.files import dumps, inside, write_whole
+from searchbench.report import charts, markdown, page
 from searchbench.report.board import build_board
 from searchbench.report.model import Board, Leaderboard
+from searchbench.report.page import questions
 from searchbench.report.records import Record
 from searchbench.report.sheet import Sheet, read_sheets
 from searchbench.report.text import count, listed
 from searchbench.report.trends import date_in, with_trends
 from searchbench.runs.run import Run
 
-FILES = ("leaderboard.json", "leaderboard.schema.json", "leaderboard.md", "records.jsonl")
+_OURS = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
+"""Files that come and go with a run's boards, and how each of them begins."""
 
 
 class Incomplete(SearchbenchError):
@@ -67,21 +69,47 @@ def build_boards(sheets: Sequence[Sheet], *, run: str, margin: float | None) -> 
 
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
-    leaderboard = report.leaderboard
     if strict:
-        refuse_incomplete(leaderboard)
-    contents = (
-        dumps(leaderboard.model_dump(mode="json"), pretty=True),
-        dumps(schema(), pretty=True),
-        markdown.render(leaderboard).encode(),
-        b"".join(dumps(record.line()) + b"\n" for record in report.records()),
-    )
+        refuse_incomplete(report.leaderboard)
+    # A private dataset's text stays beside its trial files, which hold it already.
+    private = folder.resolve() == report.source.resolve()
+    written = set()
     try:
-        for name, content in zip(FILES, contents, strict=True):
-            write_whole(folder / name, content)
+        for name, content in _files(report, private=private):
+            written.add(path := inside(folder, name))
+            write_whole(path, content)
+        _remove_stale(folder, written)
     except OSError as error:
         raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
-    return leaderboard
+    return report.leaderboard
+
+
+def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
+    """Each file's path and content, made as it is asked for. Only questions/ holds a question's text."""
+    leaderboard = report.leaderboard
+    yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)
+    yield "leaderboard.schema.json", dumps(schema(), pretty=True)
+    yield "leaderboard.md", markdown.render(leaderboard).encode()
+    yield "llms.txt", markdown.guide(leaderboard).encode()
+    yield "records.jsonl", b"".join(dumps(record.line()) + b"\n" for record in report.records())
+    detailed = []
+    for board, sheet in zip(leaderboard.boards, report.sheets, strict=True):
+        yield from charts.files(board, leaderboard.run)
+        if private or not board.private:
+            detailed.append(board.id)
+            yield from questions.files(board, sheet, report.source)
+    yield "index.html", page.render(leaderboard, detailed).encode()
+
+
+def _remove_stale(folder: Path, written: Collection[Path]) -> None:
+    """With `--out` the folder may also hold the user's own files, so a name is not proof enough."""
+    for pattern, signature in _OURS.items():
+        for path in folder.glob(pattern):
+            if path not in written and path.is_file():
+                with inside(folder, path.relative_to(folder).as_posix()).open("rb") as file:
+                    ours = file.read(len(signature)) == signature.encode()
+                if ours:
+                    path.unlink()
 
 
 def schema() -> dict[str, Any]:

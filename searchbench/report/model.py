@@ -155,6 +155,16 @@ class Comparison(_Model):
     usd_needed: float | None = None
     """What the further questions would cost for these two rows, judges included."""
 
+    def reversed(self) -> "Comparison":
+        turned = {
+            "a": self.b,
+            "b": self.a,
+            "difference": self.difference and -self.difference,
+            "ci95": self.ci95 and (-self.ci95[1], -self.ci95[0]),
+            "verdict": {"better": "worse", "worse": "better"}.get(self.verdict, self.verdict),
+        }
+        return self.model_copy(update=turned)
+
 
 class Conclusion(_Model):
     """Which provider to buy. It never names a control or the `no_search` baseline."""
@@ -318,6 +328,24 @@ class Board(_Model):
     @property
     def title(self) -> str:
         return title(self.benchmark, self.dataset, self.mode)
+
+    @property
+    def measured(self) -> list[BoardRow]:
+        """The rows that have cases, without the controls."""
+        return [row for row in self.rows if row.cases and "control" not in row.flags]
+
+    @property
+    def free(self) -> bool:
+        return all(row.median_cost_usd == 0 for row in self.rows if row.rank)
+
+    def standing(self, key: str, other: str) -> Comparison | None:
+        """How one row stands against another, whichever is the higher."""
+        for pair in self.comparisons:
+            if (pair.a, pair.b) == (key, other):
+                return pair
+            if (pair.b, pair.a) == (key, other):
+                return pair.reversed()
+        return None
 
     def row(self, key: str) -> BoardRow | None:
         return next((row for row in self.rows if row.provider == key), None)

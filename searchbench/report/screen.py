@@ -49,7 +49,7 @@ class Screen:
     def series(self, items: Sequence[str], *, lead: str) -> Iterator[str]:
         """Items between commas, each kept on one line."""
         tied = ", ".join(visible(item, self.encoding).replace(" ", _TIE) for item in items)
-        return (line.replace(_TIE, " ") for line in self._wrap(tied, lead))
+        return (line.replace(_TIE, " ") for line in self._wrap(tied, lead, hang=2))
 
     def table(self, columns: Sequence[Column], styles: Sequence[str] = ()) -> Iterator[str]:
         """As many of the columns as fit, under a header of one or two lines."""
@@ -63,12 +63,12 @@ class Screen:
         yield from (self._paint(line, DIM) for line in lines[:2] if line)
         yield from map(self._paint, lines[2:], styles or [""] * len(lines))
 
-    def _wrap(self, words: str, lead: str) -> list[str]:
+    def _wrap(self, words: str, lead: str, hang: int | None = None) -> list[str]:
         return textwrap.wrap(
             words,
             min(max(self.width, _NARROWEST), _WIDEST_PROSE),
             initial_indent=lead,
-            subsequent_indent=" " * len(lead),
+            subsequent_indent=" " * (hang or len(lead)),
             break_long_words=False,
             break_on_hyphens=False,
         )

@@ -8,8 +8,12 @@ from searchbench.report.field import Field
 from searchbench.report.judging import own_judges
 from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
 from searchbench.report.sheet import Sheet
+from searchbench.report.statistics.estimates import ROUNDING
 from searchbench.report.text import count, dollars, listed, percent, score, seconds, span
 from searchbench.runs.gateways import BUILT_IN
+
+STAND_IN = "is not a language model"
+"""In each note about a built-in model or judge."""
 
 _MOST_REASONS = 3
 
@@ -64,22 +68,28 @@ def _lead(board: Board, contest: Contest, leader: BoardRow) -> str:
     figure = f"{metric.label} {score(estimate.mean, metric)}"
     if estimate.ci95:
         figure += f" (95% interval {span(estimate.ci95, metric)})"
-    others = contest.providers[1:]
-    behind = [key for key in others if key not in contest.tied]
+    others = [row for row in board.rows if row.provider in contest.providers[1:]]
+    behind = [row.provider for row in others if row.provider not in contest.tied]
     if not others:
         sentence = f"{leader.provider} is the only provider ranked, with {figure}"
     else:
-        level = any(row.rank == leader.rank for row in board.rows if row.provider in others)
-        sentence = f"{leader.provider} {'shares the lead' if level else 'leads'} with {figure}"
+        # The second metric may order two rows of the same mean, but that is no lead.
+        level = any(_same(row.metrics[metric.name].mean, estimate.mean) for row in others)
+        verb = "shares the lead" if level else "leads" if leader.rank == 1 else "leads the providers"
+        sentence = f"{leader.provider} {verb} with {figure}"
     if behind:
-        everyone = len(behind) == len(others) > 2
-        sentence += f" and is better than {'every other provider' if everyone else listed(behind, 3)}"
+        everyone = f"every other {'ranked ' * any(row.lacks for row in board.rows)}provider"
+        sentence += f" and is better than {everyone if len(behind) == len(others) > 2 else listed(behind, 3)}"
     for row in board.rows:
-        pair = _pair(board, leader.provider, row.provider) if row.kind == "no_search" else None
-        if pair and (pair.a, pair.verdict) != (leader.provider, "better"):
-            beaten = pair.verdict == "better"
+        pair = board.standing(leader.provider, row.provider) if row.kind == "no_search" else None
+        if pair and pair.verdict != "better":
+            beaten = pair.verdict == "worse"
             sentence += f", but it is {'worse' if beaten else 'not shown to be better'} than no search at all"
     return f"{sentence}."
+
+
+def _same(a: float | None, b: float | None) -> bool:
+    return a is not None and b is not None and abs(a - b) < ROUNDING
 
 
 def _choice(
@@ -92,14 +102,19 @@ def _choice(
             price = "an unknown sum" if leader.median_cost_usd is None else dollars(leader.median_cost_usd)
             yield f"Its median case takes {seconds(leader.median_seconds)} and costs {price}."
         return
-    pairs = [pair for row in tied if (pair := _pair(board, leader.provider, row.provider))]
-    same = [pair.b for pair in pairs if pair.verdict == "equivalent"]
-    open_pairs = [pair for pair in pairs if pair.verdict != "equivalent"]
+    pairs = defaultdict(list)
+    for row in tied:
+        if pair := board.standing(leader.provider, row.provider):
+            pairs[pair.verdict].append(pair)
+    names = {verdict: listed([pair.b for pair in each]) for verdict, each in pairs.items()}
     clauses = []
-    if same:
-        clauses.append(f"is equivalent to {listed(same)} (within {board.margin:g})")
-    if open_pairs:
-        clauses.append(f"cannot be told from {listed([pair.b for pair in open_pairs])}{_settle(open_pairs)}")
+    # Where rows have different questions ungraded, the higher mean can lose on those that both have.
+    if "worse" in pairs:
+        clauses.append(f"is worse than {names['worse']} on the questions graded for both")
+    if "equivalent" in pairs:
+        clauses.append(f"is equivalent to {names['equivalent']} (within {board.margin:g})")
+    if "undecided" in pairs:
+        clauses.append(f"cannot be told from {names['undecided']}{_settle(pairs['undecided'])}")
     picks = []
     if cheapest:
         known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
@@ -107,7 +122,8 @@ def _choice(
     if fastest:
         who = "" if fastest is cheapest else f"{fastest.provider} is "
         picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
-    yield f"It {' and '.join(clauses)}{'; of these, ' * bool(picks)}{' and '.join(picks)}."
+    among = f"; of the {'two' if len(group) == 2 else len(group)}, " * bool(picks)
+    yield f"It {' and '.join(clauses)}{among}{' and '.join(picks)}."
 
 
 def _settle(pairs: Sequence[Comparison]) -> str:
@@ -116,7 +132,7 @@ def _settle(pairs: Sequence[Comparison]) -> str:
         return ""
     more = count(nearest.questions_needed - nearest.questions, "more question")
     price = f", for {dollars(nearest.usd_needed)}," if nearest.usd_needed else ""
-    return f" (about {more}{price} would likely settle {'it' if len(pairs) == 1 else nearest.b})"
+    return f" (about {more}{price} would likely settle it{f' against {nearest.b}' * (len(pairs) > 1)})"
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
@@ -141,10 +157,6 @@ def _unmeasured(board: Board) -> Iterator[str]:
         yield f"Not all was measured: {'; '.join(clauses)}."
 
 
-def _pair(board: Board, a: str, b: str) -> Comparison | None:
-    return next((pair for pair in board.comparisons if {pair.a, pair.b} == {a, b}), None)
-
-
 def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None]) -> BoardRow | None:
     """None if no figure is known, or if all are the same and so nothing is gained by choosing."""
     known = [(value, row) for row in rows if (value := figure(row)) is not None]
@@ -157,10 +169,10 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
     if board.notice:
         yield board.notice
     if board.agent and board.agent.get("model") in list(BUILT_IN):
-        yield f"The model `{board.agent['model']}` follows fixed rules and is not a language model."
+        yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
     for judge in board.judges:
         if judge in BUILT_IN:
-            yield f"The judge `{judge}` compares words and is not a language model."
+            yield f"The judge `{judge}` compares words and {STAND_IN}."
     if board.questions_unscorable:
         yield f"Left out, as {board.mode} cannot score them: {count(board.questions_unscorable, 'question')}."
     for judge in board.judges:

@@ -1,52 +1,72 @@
 """The boards in a terminal: the conclusion, a table that fits, and the three rankings."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from searchbench.report import text
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.screen import BOLD, DIM, RED, Column, Screen
+from searchbench.report.sentences import STAND_IN
 
 
 def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) -> str:
-    """Lines with no last line break. A note that several boards share is said once, at the end."""
+    """Lines with no last line break. What holds for a whole dataset or run is said once, at the end."""
     screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
-    shared = _shared_notes(boards)
-    blocks = [list(_board(screen, board, shared)) for board in boards]
-    closing = [*shared, *_legend(boards), *leaderboard.notes]
+    blocks = [list(_board(screen, board)) for board in boards]
+    stand_ins = dict.fromkeys(note for board in boards for note in board.notes if STAND_IN in note)
+    closing = [*_notices(boards), *stand_ins, *_legend(boards), *leaderboard.notes]
     blocks.append([line for note in closing for line in screen.say(note, lead="* ")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
-def _shared_notes(boards: Sequence[Board]) -> list[str]:
-    """A note with a count in it speaks of one board, even where another happens to have the same."""
-    said = Counter(note for board in boards for note in board.notes)
-    notices = {board.notice for board in boards}
-    return [n for n, times in said.items() if times > 1 and (n in notices or "language model" in n)]
+def _notices(boards: Sequence[Board]) -> Iterator[str]:
+    """Notices that differ only in the advice after their last semicolon are joined into one."""
+    alike = defaultdict(list)
+    for board in {board.dataset: board for board in boards}.values():
+        if board.notice:
+            alike[board.notice.rsplit("; ", 1)[0]].append(board)
+    for opening, group in alike.items():
+        slugs = [board.dataset for board in group]
+        about = "" if all(board.dataset in slugs for board in boards) else f"{text.listed(slugs)}: "
+        if len({board.notice for board in group}) == 1:
+            yield f"{about}{group[0].notice}"
+        else:
+            rests = ((board.benchmark, (board.notice or "")[len(opening) + 2 :]) for board in group)
+            advice = dict.fromkeys(f"For {benchmark}, {rest}" for benchmark, rest in rests if rest)
+            yield " ".join([f"{about}{opening}.", *advice])
 
 
 def _legend(boards: Sequence[Board]) -> Iterator[str]:
+    if any(board.controls.status == "passed" for board in boards):
+        yield "Controls have known scores: they check the scoring, and are not ranked."
     if any(board.rankings.accurate for board in boards):
-        yield "Time and cost are a case's median; the rankings divide them by the score."
+        yield (
+            "Time and Cost are a case's median. Fastest and Cheapest divide them by the score, as a share of "
+            "its scale, so a quick wrong answer wins nothing."
+        )
+    if any(row.win_rate is not None for board in boards for row in board.rows):
+        yield "Wins is the share of questions with the top score, ties split, even at 0."
     if any(row.cost_is_estimate for board in boards for row in board.rows):
         yield "A cost with ~ is an estimate."
 
 
-def _board(screen: Screen, board: Board, shared: Sequence[str]) -> Iterator[str]:
+def _board(screen: Screen, board: Board) -> Iterator[str]:
     state = " [INVALID]" if board.invalid else " [partial]" if board.partial else ""
     yield from screen.say(f"{board.title}: {board.coverage}{state}", style=RED if board.invalid else BOLD)
     yield from screen.say(" ".join(board.conclusion.sentences))
     styles = [BOLD if r.provider == board.conclusion.leader else "" if r.rank else DIM for r in board.rows]
     yield from screen.table(_columns(board), styles)
     for name, entries in _rankings(board):
-        yield from screen.series(entries, lead=f"{name + ':':<10}")
+        yield from screen.series(entries, lead=f"{name}: ")
     for note in board.notes:
-        if note not in shared:
+        if note != board.notice and STAND_IN not in note:
             yield from screen.say(note, lead="* ")
     if board.gold_errors:
-        errors = text.count(len(board.gold_errors), "possible error")
-        yield from screen.say(f"leaderboard.md lists {errors} in the gold.", lead="* ")
+        answers = text.count(len(board.gold_errors), "answer")
+        yield from screen.say(
+            f"The report lists {answers} scored as wrong that the gold may lack.", lead="* "
+        )
 
 
 def _columns(board: Board) -> list[Column]:
@@ -96,7 +116,10 @@ def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
             return whole
         return f"{text.dollars(row.model_usd_per_score)} model ({whole} total)"
 
-    yield "Accurate", rankings.accurate
-    yield "Fastest", [f"{key} {text.seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
-    free = all(rows[key].median_cost_usd == 0 for key in rankings.accurate)
-    yield "Cheapest", ["all are free"] if free else [f"{key} {price(rows[key])}" for key in rankings.cheapest]
+    yield "Most accurate", rankings.accurate
+    fastest = [f"{key} {text.seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
+    yield "Fastest, by time / score", fastest
+    if board.free:
+        yield "Cheapest", ["all are free"]
+    else:
+        yield "Cheapest, by cost / score", [f"{key} {price(rows[key])}" for key in rankings.cheapest]

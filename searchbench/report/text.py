@@ -7,6 +7,13 @@ from searchbench.report.statistics import Interval
 
 UNKNOWN = "-"
 
+MISS_CAUSES = {
+    "never_retrieved": "Never retrieved",
+    "cut_off": "Retrieved, but cut off",
+    "not_returned": "Shown, not returned",
+    "error": "Lost to an error",
+}
+
 
 def score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> str:
     """To about a thousandth of the scale."""
@@ -51,6 +58,10 @@ def p_value(value: float | None) -> str:
 
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def company(name: object, domain: object) -> str:
+    return f"{name} ({domain})" if domain else str(name)
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

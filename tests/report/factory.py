@@ -126,7 +126,7 @@ def took(seconds=1, *, model=0, provider=0, judges=0):
     return {"latency_ms": seconds * 1000, **costs}
 
 
-def upstream_file(folder, vendor, number, returned, *, name=None, **fields):
+def upstream_file(folder, row, number, returned, *, name=None, **fields):
     """A trial file with only the fields that the upstream harness documents. The gold is Acme and Bolt."""
     hits = [{"url": "https://news.example/1", "title": "Bolt raises", "snippet": "", "metadata": {}}]
     call = {"status": "ok", "hits": hits, "cost_usd": 0.005, "latency_ms": 300}
@@ -135,7 +135,7 @@ def upstream_file(folder, vendor, number, returned, *, name=None, **fields):
         "schema_version": "multi-turn-company-search-run-v1",
         "dataset": {"slug": "theirs", "content_sha256": "sha256:1"},
         "research_mode": "search_only",
-        "vendor_key": vendor,
+        "vendor_key": row,
         "vendor": {"depth": "fast"},
         "case": {"case_key": f"c{number}", "question": f"Which companies, {number}?", "gold": gold},
         "trial_index": 1,
@@ -154,6 +154,6 @@ def upstream_file(folder, vendor, number, returned, *, name=None, **fields):
             "fetches": [],
         },
     }
-    path = folder / (name or f"{vendor}/c{number}/trial-1.json")
+    path = folder / (name or f"{row}/c{number}/trial-1.json")
     write_whole(path, dumps(document | fields))
     return path

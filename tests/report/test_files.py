@@ -1,6 +1,7 @@
 """What a report reads, and the files that it writes."""
 
 import json
+import re
 import shutil
 import tracemalloc
 
@@ -9,19 +10,24 @@ import pytest
 from report.factory import Made, question, search, took
 from support import ROOT
 
-from searchbench.report.building import FILES
+from searchbench.files import write_whole
+from searchbench.report.building import read_run, write
 from searchbench.scoring.score import Score, Target
 
 
 def written(made):
     made.report()
-    return {name: (made.run.reports / name).read_bytes() for name in FILES}
+    folder = made.run.reports
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
+    return {name: path.read_bytes() for name, path in files.items() if not name.startswith("trials/")}
 
 
 def test_the_leaderboard_has_the_promised_shape_and_meets_its_schema(tmp_path):
     made = Made(tmp_path, 4, trials=2).controls().row("a", [1, 1, 0, 1], result=took(89.5, model=0.717))
     files = written(made.row("b", [0, 1, 0, 0]).row("stopped"))
-    leaderboard, schema = (json.loads(files[name]) for name in FILES[:2])
+    leaderboard, schema = (
+        json.loads(files[name]) for name in ("leaderboard.json", "leaderboard.schema.json")
+    )
     jsonschema.validate(leaderboard, schema)
     assert (leaderboard["schema_version"], leaderboard["run"]) == ("searchbench-leaderboard-v1", "main")
     (board,) = leaderboard["boards"]
@@ -98,12 +104,39 @@ def test_a_damaged_file_is_named_and_not_trusted(tmp_path, damage):
     assert "damaged: 1 trial file (trials/mine/search_only/b/q1/trial-1.json)" in leaderboard.notes[0]
 
 
-def test_a_private_dataset_s_text_is_in_none_of_the_files(tmp_path):
+def test_a_private_dataset_s_text_stays_beside_its_trial_files(tmp_path):
     made = Made(tmp_path, [question(0, text="Who is the secret?")], dataset={"private": True})
     score = Score(metrics={"f1": 0}, targets=[Target(name="The secret", found=False)])
     for key in "ab":
         made.row(key, [score], not_in_gold=[{"name": "Another secret", "domain": None}])
-    assert not any(b"secret" in content for content in written(made).values())
+    holders = {name.partition("/")[0] for name, content in written(made).items() if b"secret" in content}
+    assert holders == {"questions"}
+    write(read_run(made.run), tmp_path / "out")
+    assert not any(b"secret" in path.read_bytes() for path in (tmp_path / "out").rglob("*.*"))
+    assert "This dataset is private" in (tmp_path / "out" / "index.html").read_text(encoding="utf-8")
+
+
+def test_an_earlier_report_s_charts_and_questions_go_and_the_user_s_own_files_stay(tmp_path):
+    out, own = tmp_path / "out", ["charts/sales.svg", "questions/quiz.js"]
+    for name in own:
+        write_whole(out / name, b"<svg/>")
+
+    def names(made):
+        write(read_run(made.run), out)
+        return {path.relative_to(out).as_posix() for path in out.glob("*/*")}
+
+    first = names(Made(tmp_path, 3, name="first", slug="old").row("a", [1, 0, 1]))
+    second = names(Made(tmp_path, 1, name="second", slug="new").row("a", [1]))
+    assert (len(first), len(second), first & second) == (7, 5, set(own))
+
+
+def test_llms_txt_gives_the_verdict_and_leads_to_the_other_files(tmp_path):
+    files = written(Made(tmp_path, 2, dataset={"notice": "The gold is model-labelled."}).row("a", [1, 0]))
+    guide = files["llms.txt"].decode()
+    assert "a is the only provider ranked, with F1 0.500" in guide
+    assert "The gold is model-labelled." in guide
+    linked = set(re.findall(r"\]\((.+?)\)", guide))
+    assert {"leaderboard.md", "leaderboard.json", "leaderboard.schema.json"} <= linked <= files.keys()
 
 
 def test_trial_files_are_not_held_in_memory(tmp_path):

@@ -45,13 +45,23 @@ def test_the_terminal_fits_80_columns_and_uses_more(plain):
     narrow, wide = shown(plain), shown(plain, 160)
     assert max(map(len, narrow.splitlines())) <= 80
     assert re.search(r"^1  a_row_with_a_long_name  0\.433 .* 49\.8 s  \$0\.866$", narrow, re.MULTILINE)
-    assert "Fastest:  a_row_with_a_long_name 115 s, short 249 s" in narrow
-    assert "Cheapest: a_row_with_a_long_name $1.00 model ($2.00 total)," in narrow
+    assert "Fastest, by time / score: a_row_with_a_long_name 115 s, short 249 s" in narrow
+    assert "Cheapest, by cost / score: a_row_with_a_long_name $1.00 model ($2.00 total)," in narrow
     assert ("Cited" in narrow, "Cited" in wide) == (False, True)
 
 
 def test_a_note_that_boards_share_is_said_once(plain):
     assert shown(plain).count("The gold is model-labelled.") == 1
+
+
+def test_notices_that_differ_only_in_their_advice_are_joined_and_name_their_datasets(tmp_path):
+    for slug, benchmark, advice in [("one", "companies", "use A."), ("two", "lookup", "use B or C.")]:
+        notice = {"notice": f"They are too easy; {advice}"}
+        made = Made(tmp_path, 1, slug=slug, benchmark=benchmark, dataset=notice).row("a", [1])
+    joined = "They are too easy. For companies, use A. For lookup, use B or C.\n"
+    assert f"* {joined}" in shown(made.report(), 120)
+    output = shown(Made(tmp_path, 1, slug="mine").row("a", [1]).report(), 120)
+    assert (f"* one and two: {joined}" in output, output.count("too easy")) == (True, 1)
 
 
 def test_colour_changes_no_text(plain):

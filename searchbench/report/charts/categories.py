@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from searchbench.report.charts.chart import PITCH, Chart, measured, name_rows
+from searchbench.report.charts.chart import PITCH, Chart, name_rows
 from searchbench.report.charts.svg import LINE, Canvas, clip, measure
 from searchbench.report.model import Board, BoardRow
 
@@ -14,7 +14,7 @@ _SHADES = 6
 
 
 def chart(board: Board) -> Chart | None:
-    rows = [row for row in measured(board) if any(mean is not None for mean in row.categories.values())]
+    rows = [row for row in board.measured if any(mean is not None for mean in row.categories.values())]
     if not rows or len(board.categories) < 2:
         return None
     names = sorted(sorted(board.categories, key=lambda name: -board.categories[name])[:MOST])
@@ -45,7 +45,9 @@ def _draw(board: Board, rows: Sequence[BoardRow], names: Sequence[str], width: f
     for column, name in enumerate(names):
         x = left + cell * (column + 0.5)
         heading = clip(name, longest)
-        canvas.text(x, top - LINE - (4 if upright else 10), heading, "" if upright else "middle", upright=upright)
+        canvas.text(
+            x, top - LINE - (4 if upright else 10), heading, "" if upright else "middle", upright=upright
+        )
         canvas.text(x, top - 10, f"({board.categories[name]})", "quiet middle small")
         for row, y in zip(rows, middles, strict=True):
             if (mean := row.categories.get(name)) is None:

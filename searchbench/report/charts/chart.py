@@ -10,11 +10,14 @@ from searchbench.report.charts.svg import LINE, Canvas, clip, measure, wrap
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.text import visible
 
-WIDE, NARROW = 520, 340
+WIDE, NARROW = 480, 340
 """A chart is laid out afresh for a phone, since shrinking it would shrink its text."""
 
 PITCH = 22
 """From one row of a chart to the next."""
+
+SIGNATURE = '<svg class="searchbench-chart"'
+"""How every chart begins."""
 
 _FILE_WIDTH, _MARGIN = 680, 20
 
@@ -27,10 +30,13 @@ class Chart:
     """How to read it, and what it leaves out."""
     draw: Callable[[float], Canvas]
 
+    def path(self, board: Board) -> str:
+        return f"charts/{board.id}--{self.name}.svg"
+
     def inline(self, width: float) -> str:
         """For a page that holds `style()`."""
         canvas = self.draw(width)
-        return f"<svg {self._attributes(canvas)}>{''.join(canvas.parts)}</svg>"
+        return f"{self._opening(canvas)}>{''.join(canvas.parts)}</svg>"
 
     def file(self, context: Sequence[str]) -> str:
         """With its words and its style. It will be passed around alone, so `context` goes under it."""
@@ -43,23 +49,19 @@ class Chart:
         sheet.parts += [f'<g transform="translate({_MARGIN} {top})">', *drawing.parts, "</g>"]
         for number, line in enumerate(lines):
             sheet.text(_MARGIN, bottom + LINE * number, line, "quiet")
-        start = f'<svg {self._attributes(sheet)} xmlns="http://www.w3.org/2000/svg">'
+        start = f'{self._opening(sheet)} xmlns="http://www.w3.org/2000/svg">'
         return f"{start}<style>{style()}</style>{''.join(sheet.parts)}</svg>\n"
 
-    def _attributes(self, canvas: Canvas) -> str:
+    def _opening(self, canvas: Canvas) -> str:
         width, height = round(canvas.width), round(canvas.height)
         size = f'viewBox="0 0 {width} {height}" width="{width}" height="{height}"'
-        return f'class="searchbench-chart" {size} role="img" aria-label="{escape(visible(self.title))}"'
+        return f'{SIGNATURE} {size} role="img" aria-label="{escape(visible(self.title))}"'
 
 
 @cache
 def style() -> str:
     """The palette, which the page shares, and the classes that a drawing names."""
     return files(__package__).joinpath("charts.css").read_text(encoding="utf-8")
-
-
-def measured(board: Board) -> list[BoardRow]:
-    return [row for row in board.rows if row.cases and "control" not in row.flags]
 
 
 def name_rows(canvas: Canvas, rows: Sequence[BoardRow], top: float) -> tuple[float, list[float]]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
-from searchbench.report.charts.chart import PITCH, Chart, measured, name_rows
+from searchbench.report.charts.chart import PITCH, Chart, name_rows
 from searchbench.report.charts.svg import LINE, Axis, Canvas, measure
-from searchbench.report.markdown import MISS_CAUSES
 from searchbench.report.model import Board, BoardRow
+from searchbench.report.text import MISS_CAUSES
 
 
 def chart(board: Board) -> Chart | None:
-    rows = measured(board)
+    rows = board.measured
     if not any(row.misses for row in rows):
         return None
     return Chart(

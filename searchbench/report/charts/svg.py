@@ -66,9 +66,10 @@ class Axis:
         """Round values, no more than `most` of them."""
         if self.log:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            ticks = self._within(digit * 10.0**power for power in powers for digit in (1, 3))
-            if len(ticks) > most:
-                ticks = self._within(10.0**power for power in powers)
+            for digits in ((1, 2, 5), (1, 3), (1,)):
+                ticks = self._within(digit * 10.0**power for power in powers for digit in digits)
+                if len(ticks) <= most:
+                    break
             return ticks[:: math.ceil(len(ticks) / most) or 1]
         least = (self.high - self.low) / (most - 1)
         unit = 10.0 ** math.floor(math.log10(least))

@@ -13,7 +13,7 @@ from searchbench.report.charts.svg import Axis, Canvas, Point, clip, measure
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.statistics import Interval
 
-_LOG_RATIO = 12
+_LOG_RATIO = 5
 """Past this ratio of the dearest to the cheapest, a linear axis would crowd the cheap rows together."""
 
 
@@ -78,9 +78,9 @@ def _draw(
     board: Board, spots: Sequence[Spot], title: str, label: Callable[[float], str], width: float
 ) -> Canvas:
     """As low as it can be while every label has room. A tall enough frame always has room."""
-    for height in count(max(240, 22 * len(spots)), 80):
+    for height in count(max(180, 22 * len(spots)), 80):
         canvas = Canvas(width, height + 44)
-        frame = Box(40, 22, width - 2, height)
+        frame = Box(40, 0, width - 2, height)
         x, y = _axes(board, spots, frame)
         for tick in y.ticks(6):
             canvas.line([(frame.left, y(tick)), (frame.right, y(tick))], "grid")
@@ -88,8 +88,9 @@ def _draw(
         canvas.line([(frame.left, height), (frame.right, height)], "rule")
         for tick in x.ticks(int(width / 85) + 1):
             canvas.line([(x(tick), height), (x(tick), height + 4)], "rule")
-            canvas.text(min(x(tick), width - measure(label(tick)) / 2), height + 14, label(tick), "quiet middle")
-        canvas.text(0, 8, board.primary.label, "quiet")
+            canvas.text(
+                min(x(tick), width - measure(label(tick)) / 2), height + 14, label(tick), "quiet middle"
+            )
         canvas.text(frame.right, height + 34, title + " (log scale)" * x.log, "quiet end")
         if _plot(canvas, frame, spots, x, y) or height > 80 * len(spots) + 400:
             break
@@ -99,13 +100,14 @@ def _draw(
 def _axes(board: Board, spots: Sequence[Spot], frame: Box) -> tuple[Axis, Axis]:
     least, most = min(spot.price for spot in spots), max(spot.price for spot in spots)
     log = 0 < least < most / _LOG_RATIO
-    prices = (least / 1.4, most * 1.4) if log else (0, most * 1.12)
+    left, right = (least / 1.4, most * 1.4) if log else (0, most * 1.12)
     scores = [score for spot in spots for score in (spot.score, *(spot.interval or ()))]
     metric = board.primary
     assert metric.high is not None
     slack = (metric.high - metric.low) / 40
     low, high = max(min(scores) - slack, metric.low), min(max(scores) + slack, metric.high)
-    return Axis(*prices, frame.left + 8, frame.right - 4, log), Axis(low, high, frame.bottom - 10, frame.top + 8)
+    x = Axis(left, right, frame.left + 8, frame.right - 4, log)
+    return x, Axis(low, high, frame.bottom - 10, frame.top + 8)
 
 
 def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -> bool:
@@ -133,7 +135,7 @@ def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -
 
 def _label(canvas: Canvas, point: Point, box: Box, name: str, style: str) -> None:
     if math.dist(point, box.nearest(point)) > 10:
-        canvas.line([point, box.nearest(point)], "rule")
+        canvas.line([point, box.nearest(point)], "pointer")
     # The width is a generous guess, so the text is set against the side that faces its point.
     middle = (box.top + box.bottom) / 2
     if box.left >= point[0]:

@@ -10,7 +10,7 @@ from searchbench.report.charts.chart import Chart
 from searchbench.report.charts.svg import Axis, Canvas, clip, measure
 from searchbench.report.model import Board, Estimate
 
-_HEIGHT, _LEFT, _GUTTER = 96, 32, 16
+_HEIGHT, _LEFT, _GUTTER = 88, 32, 16
 
 
 def chart(board: Board) -> Chart | None:
@@ -35,7 +35,10 @@ def chart(board: Board) -> Chart | None:
 def _draw(board: Board, keys: Sequence[str], width: float) -> Canvas:
     metric, columns = board.primary, min(int(width / 165), len(keys))
     assert metric.high is not None
-    canvas, pitch = Canvas(width, _HEIGHT * math.ceil(len(keys) / columns)), (width - _LEFT + _GUTTER) / columns
+    canvas, pitch = (
+        Canvas(width, _HEIGHT * math.ceil(len(keys) / columns)),
+        (width - _LEFT + _GUTTER) / columns,
+    )
     series = {key: [run.rows.get(key, Estimate()) for run in board.trend] for key in keys}
     values = [v for row in series.values() for e in row for v in (e.mean, *(e.ci95 or ())) if v is not None]
     # The scale ends on tenths of the metric's, so that its two labels are round.
@@ -61,7 +64,7 @@ def _series(canvas: Canvas, board: Board, estimates: Sequence[Estimate], x: Axis
     points = {run: (x(run), y(e.mean)) for run, e in enumerate(estimates) if e.mean is not None}
     for run, estimate in enumerate(estimates):
         if estimate.ci95:
-            canvas.line([(x(run), y(end)) for end in estimate.ci95], "faint")
+            canvas.line([(x(run), y(end)) for end in estimate.ci95], "rule")
     # The line breaks at a run that lacks the row.
     for known, runs in groupby(range(len(estimates)), key=points.__contains__):
         if known:

@@ -1,0 +1,103 @@
+// One question, opened: a column for each row, and a line for each part of a case.
+
+const PARTS = {
+  Answer: (c) => [
+    c.error && element("p.fault", {}, c.error),
+    c.answer && element("p.answer", {}, c.answer),
+    list("ul.companies", c.companies, ({ name, wrong }) => [name, " ", wrong && tag("not in the gold")]),
+  ],
+  Missed: (c) => [list("ul", c.misses, ([name, cause]) => [name, " ", tag(cause.toLowerCase())])],
+  Leaks: (c) => [list("ul", c.leaks, ([url, kind]) => [link(url), " ", tag(kind)])],
+  Judges: (c) => [list("ul.spaced", c.verdicts, verdict)],
+  Sources: (c) => [list("ol", c.sources, ([url, title]) => link(url, title || url.replace(/^https?:\/\//, "")))],
+  Searches: (c) => (c.steps ?? []).map(step),
+  Figures: (c) => [
+    list("ul.quiet", [...c.metrics, ["Took", c.took]], (pair) => pair.join(" ")),
+    element("code.quiet", {}, c.id),
+  ],
+};
+
+function list(kind, items, show) {
+  return items?.length ? element(kind, {}, items.map((item) => element("li", {}, show(item)))) : null;
+}
+
+function tag(words) {
+  return element("span.tag", {}, words);
+}
+
+function verdict({ judge, subject, about, label, reason }) {
+  return [
+    element("b", {}, `${subject}: ${label}`),
+    " ",
+    tag(judge),
+    about && element("p.quiet", {}, about),
+    element("p", {}, reason),
+  ];
+}
+
+function step({ asked, got, failed, hits }) {
+  const hit = ([url, title, snippet]) => [
+    link(url, title || url),
+    title && element("p.quiet.url", {}, url),
+    element("p", {}, snippet),
+  ];
+  const summary = element("summary", {}, asked, " ", element(failed ? "span.fault" : "span.quiet", {}, got));
+  return element("details.step", {}, summary, list("ol.spaced", hits, hit));
+}
+
+/** `hidden` is the set of rows that the reader left out, which a board's questions share. */
+function comparison({ expected, cases }, listing, hidden) {
+  const rows = [...listing.rows, ...listing.controls].filter((row) => cases.some((c) => c.row === row));
+  const trials = [...new Set(cases.map((c) => c.trial))].sort((a, b) => a - b);
+  const scroller = element("div.scroller", { role: "region", ariaLabel: "The rows side by side", tabIndex: 0 });
+  let trial = trials[0];
+  const draw = () => {
+    scroller.replaceChildren(sideBySide(rows.filter((row) => !hidden.has(row)), cases, trial, listing.metric));
+  };
+  const chooseRow = (row) => {
+    const onchange = ({ target }) => {
+      hidden[target.checked ? "delete" : "add"](row);
+      draw();
+    };
+    return element("label", {}, element("input", { type: "checkbox", checked: !hidden.has(row), onchange }), row);
+  };
+  const chooseTrial = choice("Trial", trials.map((number) => [number, `Trial ${number}`]), (number) => {
+    trial = Number(number);
+    draw();
+  });
+  draw();
+  return [
+    ...expected.map(([label, words]) => element("p.expected", {}, element("b", {}, `${label}: `), words)),
+    element("div.choices", { role: "group", ariaLabel: "Rows to compare" }, trials.length > 1 && chooseTrial, rows.map(chooseRow)),
+    scroller,
+  ];
+}
+
+function sideBySide(rows, cases, trial, metric) {
+  const shown = rows.map((row) => cases.find((c) => c.row === row && c.trial === trial));
+  const heading = (row, column) => {
+    const all = cases.filter((c) => c.row === row).map((c) => c.score);
+    const score = shown[column] ? `${metric} ${shown[column].score}` : "not finished";
+    const trials = all.length > 1 && element("p.quiet", {}, `Trials: ${all.join(", ")}`);
+    return element("th", { scope: "col" }, element("b", {}, row), element("p", {}, score), trials);
+  };
+  const line = ([name, part]) => {
+    const cells = shown.map((c) => (c ? part(c).filter(Boolean) : []));
+    if (!cells.some((cell) => cell.length)) return null;
+    const cell = (content) => element("td", {}, element("h5", {}, name), content.length ? content : element("p.quiet", {}, "none"));
+    return element("tr", {}, cells.map(cell));
+  };
+  return element(
+    "table.compare",
+    {},
+    element("thead", {}, element("tr", {}, rows.map(heading))),
+    element("tbody", {}, Object.entries(PARTS).map(line)),
+  );
+}
+
+/** A menu of [value, words] pairs. */
+function choice(label, options, chosen) {
+  const onchange = ({ target }) => chosen(target.value);
+  const items = options.map(([value, words]) => element("option", { value }, words));
+  return element("select", { ariaLabel: label, onchange }, items);
+}
