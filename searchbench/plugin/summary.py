@@ -7,9 +7,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from searchbench.plugin.verdict import Verdict
+from searchbench.plugin.verdict import Tally, Verdict
 from searchbench.report import plan
 from searchbench.report.terminal import render
+from searchbench.report.text import count
 from searchbench.runs.consent import dollars
 from searchbench.runs.proposal import Proposal
 from searchbench.runs.sitting import Sitting
@@ -49,10 +50,8 @@ def write(terminal: pytest.TerminalReporter, sitting: Sitting, verdict: Verdict 
     for line in lines:
         terminal.write_line(_printable(line))
     if verdict:
-        for reason, count in verdict.tally.unfinished.items():
-            terminal.write_line(
-                _printable(f"Unfinished, {count:,} case{'s' * (count > 1)}: {reason}."), yellow=True
-            )
+        for reason, cases in verdict.tally.unfinished.items():
+            terminal.write_line(_printable(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
         for failure in verdict.failures:
             terminal.write_line(_printable(failure), red=True)
 
@@ -80,24 +79,31 @@ def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
         how = "live" if flags.execute else "offline, on replies written from the vendors' documentation"
         yield f"{tally.checked} adapter{'s were' if tally.checked != 1 else ' was'} checked {how}; nothing was scored."
     if flags.execute and sitting.selected:
-        bill = sitting.bill
-        if sitting.coordinator.calls_made or tally.unfinished or tally.ended < len(sitting.selected):
-            unconfirmed = f", counting {dollars(bill.unconfirmed)} at most for calls with no bill" * bool(
-                bill.unconfirmed
-            )
-            yield (
-                f"Recorded {sitting.coordinator.calls_made:,} calls. "
-                f"The run has spent {dollars(bill.spent)} of its {dollars(flags.cap)} cap{unconfirmed}."
-            )
-        else:
-            today = datetime.now(UTC).date()
-            yield (
-                "This made no call: the selected cases were all recorded. "
-                f"Use --rerecord to replace them, or --run {today} for a dated run beside this one."
-            )
+        yield from _spending(sitting, verdict.tally)
     if verdict.leaderboard:
         page = proposal.run.reports / "index.html"
         yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
+
+
+def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
+    bill, calls, left = sitting.bill, sitting.coordinator.calls_made, len(sitting.selected) - tally.ended
+    if calls or tally.unfinished or left > 0:
+        cap = dollars(sitting.proposal.flags.cap)
+        yield f"Recorded {count(calls, 'call')}. The run has spent {dollars(bill.spent)} of its {cap} cap."
+        if bill.unconfirmed:
+            yield (
+                f"Of that, {dollars(bill.unconfirmed)} is the worst case of calls that were cut off or gave "
+                "no cost; the real bill may be lower."
+            )
+    else:
+        yield (
+            "This made no call: the selected cases were all recorded. Use --rerecord to replace them, "
+            f"or --run {datetime.now(UTC).date()} for a dated run beside this one."
+        )
+    if left > 0:
+        yield f"Stopped with {count(left, 'case')} to go; the same command goes on from here."
+    if errors := tally.errors.total():
+        yield f"{count(errors, 'case')} ended in error; --retry-errors runs such cases again."
 
 
 def _some(names: list[str]) -> str:

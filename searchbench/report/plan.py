@@ -5,11 +5,14 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from searchbench.report.statistics import detectable_difference
+from searchbench.report.text import count, listed
 from searchbench.runs import consent
 from searchbench.runs.case import Case
 from searchbench.runs.consent import dollars
 from searchbench.runs.plan import RowPlan
 from searchbench.runs.sitting import Sitting
+
+_ASSUMED = " *"
 
 
 def duration(seconds: float) -> str:
@@ -20,84 +23,118 @@ def duration(seconds: float) -> str:
 
 def table(sitting: Sitting) -> list[str]:
     """The rows, cases and dollars. A live session prints this before its first call."""
-    plan, flags, lacking = sitting.plan, sitting.proposal.flags, sitting.proposal.lacking
-    rows: list[tuple[str, ...]] = [("row", "recorded", "to run", "expected", "worst case", "")]
+    plan, lacking, total = sitting.plan, sitting.proposal.lacking, sitting.plan.total
+    rows = [("row", "recorded", "to run", "expected", "worst case", "")]
     for key, line in plan.rows.items():
-        amounts = (dollars(line.amount.usd), dollars(line.amount.worst_usd))
-        rows.append(
-            (key, f"{line.recorded:,}", f"{line.to_run:,}", *amounts, _remark(line, lacking.get(key)))
-        )
+        usd, worst = dollars(line.amount.usd), dollars(line.amount.worst_usd)
+        remark = _remark(line, lacking.get(key))
+        rows.append((key, f"{line.recorded:,}", f"{line.to_run:,}", usd, worst, remark))
     if to_judge := sum(line.to_judge for line in plan.rows.values()):
         names = sorted({judge for case in sitting.selected if case.judging for judge in case.judges})
-        rows.append(
-            (
-                "judges",
-                "",
-                f"{to_judge:,}",
-                dollars(plan.judges.usd),
-                dollars(plan.judges.worst_usd),
-                ", ".join(names),
-            )
-        )
-    total = plan.total
-    counts = (
-        sum(line.recorded for line in plan.rows.values()),
-        sum(line.to_run for line in plan.rows.values()),
-    )
-    rows.append(
-        ("total", *(f"{count:,}" for count in counts), dollars(total.usd), dollars(total.worst_usd), "")
-    )
-    widths = [max(len(row[column]) for row in rows) for column in range(5)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, numbers, widths[1:]), remark]).rstrip()
-        for name, *numbers, remark in rows
-    ]
-    spent = f", of which {dollars(sitting.bill.spent)} is spent" if sitting.bill.spent else ""
-    lines.append(
-        f"About {duration(total.seconds)}, at worst {duration(total.worst_seconds)}, with up to "
-        f"{plan.concurrency} cases in flight. The run's cap is {dollars(flags.cap)}{spent}."
-    )
-    if sitting.resumes_rerecording:
-        lines.append("An earlier --rerecord was interrupted; this finishes it and repeats none of its cases.")
-    return lines
+        remark = f"{listed(names)}, on {count(to_judge, 'case')}"
+        rows.append(("judges", "", "", dollars(plan.judges.usd), dollars(plan.judges.worst_usd), remark))
+    recorded = sum(line.recorded for line in plan.rows.values())
+    to_run = sum(line.to_run for line in plan.rows.values())
+    rows.append(("total", f"{recorded:,}", f"{to_run:,}", dollars(total.usd), dollars(total.worst_usd), ""))
+    return [*_columns(rows), *_totals(sitting)]
 
 
 def advice(sitting: Sitting) -> Iterator[str]:
-    """What `--plan` adds: what the run can detect, and what it still needs."""
-    proposal, flags = sitting.proposal, sitting.proposal.flags
-    boards: dict[tuple[str, str], list[Case]] = defaultdict(list)
-    for case in sitting.selected:
-        if case.scored and not proposal.job.row(case).is_control:
-            boards[case.dataset, case.mode].append(case)
-    for cases in boards.values():
-        yield _detectable(sitting, cases)
+    """What `--plan` adds: what each board can detect, and what the run still needs."""
+    yield from _boards(sitting)
+    yield ""
+    proposal, flags, plan = sitting.proposal, sitting.proposal.flags, sitting.plan
+    if not plan.forecasts:
+        yield "All of it is recorded, and replays without --plan. --rerecord would replace it."
+        return
+    needy: dict[str, list[str]] = defaultdict(list)
     for model, variable in consent.missing_keys(sitting.models.items(), proposal.suite.environment).items():
-        yield f"{model} needs {variable}, which is not set."
-    if sitting.bill.spent + sitting.plan.total.usd > flags.cap:
-        fate = "be refused" if flags.max_spend is None else "stop at the cap with a partial board"
-        yield f"That is over the cap, so it would {fate}: raise --max-spend, or lower --query-limit or --trials."
+        needy[variable].append(model)
+    for variable, models in needy.items():
+        yield f"{variable} is needed for {listed(models)}; set it in the environment or in .env."
+    spent, expected = sitting.bill.spent, plan.total.usd
+    if expected and spent + expected > flags.cap:
+        fate = "be refused" if flags.max_spend is None else "stop there, with a partial board"
+        smaller = sitting.what_fits()
+        yield (
+            f"The expected cost passes the cap, so the run would {fate}: "
+            f"give --max-spend {consent.enough(spent, expected)}{smaller and f', or {smaller}'}."
+        )
+    yield f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * sitting.is_paid}."
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A name, figures and a remark."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), remark]).rstrip()
+        for name, *figures, remark in rows
+    ]
+
+
+def _totals(sitting: Sitting) -> Iterator[str]:
+    plan, total, spent = sitting.plan, sitting.plan.total, sitting.bill.spent
+    if not plan.forecasts:
+        return
+    if total.model_usd:
+        vendors = max(total.usd - total.model_usd - plan.judges.usd, 0)
+        yield (
+            f"Of the rows' expected cost, {dollars(total.model_usd)} goes to the agent's model, "
+            f"{sitting.manifest.agent.model}, and {dollars(round(vendors, 9))} to the providers."
+        )
+    if total.worst_usd or spent:
+        so_far = f", of which {dollars(spent)} is spent" if spent else ""
+        cap = sitting.proposal.flags.cap
+        beyond = " The worst case, with every budget used up, would stop there." * (
+            spent + total.worst_usd > cap >= spent + total.usd
+        )
+        yield f"The run's cap is {dollars(cap)}{so_far}.{beyond}"
     yield (
-        "Nothing was sent. To run it, replace --plan with --execute"
-        + " --confirm-paid" * sitting.is_paid
-        + "."
+        f"It takes about {duration(total.seconds)}, at worst {duration(total.worst_seconds)}, "
+        f"with up to {count(plan.concurrency, 'case')} in flight."
     )
+    if sitting.resumed:
+        yield "An earlier --rerecord was interrupted; this finishes it and repeats none of its calls."
 
 
 def _remark(line: RowPlan, lacking: Sequence[str] | None) -> str:
     remarks = []
     if lacking and line.to_run:
-        remarks.append(f"needs {' and '.join(lacking)}")
+        remarks.append(f"needs {listed(lacking)}")
     if line.unpriced:
-        remarks.append("its own price is unknown, and not counted: set search_usd")
+        remarks.append("its own price is unknown, so neither this nor the cap counts it: set search_usd")
     elif line.from_recordings and line.to_run:
-        remarks.append("from its recordings")
+        remarks.append("expected from its recordings")
+    if line.row.is_control:
+        remarks.append("checks the scoring")
     return "; ".join(remarks)
 
 
-def _detectable(sitting: Sitting, cases: Sequence[Case]) -> str:
-    slug, mode = cases[0].dataset, cases[0].mode
+def _boards(sitting: Sitting) -> Iterator[str]:
+    boards: dict[tuple[str, str], list[Case]] = defaultdict(list)
+    for case in sitting.selected:
+        if case.scored and not sitting.proposal.job.row(case).is_control:
+            boards[case.dataset, case.mode].append(case)
+    if not boards:
+        return
+    rows = [("board", "questions", "trials", "expected", "can detect")]
+    for (slug, mode), cases in boards.items():
+        questions = sorted({case.question for case in cases})
+        trials, usd = max(case.trial for case in cases), dollars(sitting.plan.boards[slug, mode])
+        gap = _detectable(sitting, slug, mode, questions)
+        rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, gap))
+    yield ""
+    yield from _columns(rows)
+    if any(row[-1].startswith("a gap") for row in rows):
+        yield "A smaller gap between two rows may well stay undecided; more questions narrow it."
+    if any(row[-1].endswith(_ASSUMED) for row in rows):
+        yield "* Assumes that scores vary as much as right-or-wrong ones, until the run has recordings."
+    if len(modes := list(dict.fromkeys(mode for _, mode in boards))) > 1:
+        yield f"Each mode is a board of its own; `-m {modes[0]}` runs only that one."
+
+
+def _detectable(sitting: Sitting, slug: str, mode: str, questions: Sequence[str]) -> str:
     metric = sitting.manifest.mode(slug, mode).primary
-    questions = sorted({case.question for case in cases})
     scope = sitting.manifest.scope(slug, mode)
     rows = [key for key in (scope.rows if scope else ()) if not sitting.manifest.rows[key].is_control]
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -110,10 +147,6 @@ def _detectable(sitting: Sitting, cases: Sequence[Case]) -> str:
     found = detectable_difference(
         len(questions), len(rows), (metric.low, metric.high or 1), recorded=recorded
     )
-    board = f"{slug}, {mode}: {len(questions):,} questions"
     if found is None:
-        return f"{board} and {len(rows)} row{'s' * (len(rows) != 1)} are too few to show a difference."
-    basis = (
-        "if scores vary as right-or-wrong ones usually do" if found.assumed else "judging by the recordings"
-    )
-    return f"{board} can likely show a difference of {found.difference:.2f} in {metric.label}, {basis}."
+        return "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
+    return f"a gap of {found.difference:.2f} in {metric.label}{_ASSUMED * found.assumed}"

@@ -1,5 +1,6 @@
 """The checks between a plan and its first paid call."""
 
+import math
 from collections.abc import Iterable
 
 from searchbench.agent.model import Gateway
@@ -15,8 +16,8 @@ def dollars(usd: float) -> str:
 def unpriced(model: str) -> UsageError:
     return UsageError(
         f"{model} has no known price, so the cap could not hold; add "
-        f'`"{model}" = {{ input = 1.0, output = 4.0 }}` with its dollars per million tokens (0 if it is free) '
-        "under [tool.searchbench.prices] in pyproject.toml."
+        f'`"{model}" = {{ input = 1.0, output = 4.0 }}` with its dollars per million tokens '
+        "(0 if it is free) under [tool.searchbench.prices] in pyproject.toml."
     )
 
 
@@ -42,6 +43,12 @@ def require_consent(
     if max_spend is None and spent + expected > DEFAULT_CAP:
         so_far = f" on top of the {dollars(spent)} that the run has spent" if spent else ""
         raise UsageError(
-            f"This is expected to cost {dollars(expected)}{so_far}, over the default cap of {dollars(DEFAULT_CAP)}; "
-            f"give --max-spend {int(1.2 * (spent + expected)) + 1}{smaller and f', or {smaller}'}."
+            f"This is expected to cost {dollars(expected)}{so_far}, over the default cap of "
+            f"{dollars(DEFAULT_CAP)}; give --max-spend {enough(spent, expected)}"
+            f"{smaller and f', or {smaller}'}."
         )
+
+
+def enough(spent: float, expected: float) -> int:
+    """A cap with room for the estimate to be low, and for the last call's worst case."""
+    return math.ceil(spent + 1.2 * expected + 1)

@@ -1,8 +1,9 @@
-"""What the selected cases are expected to cost and take, from the run's own recordings where it has some."""
+"""What the selected cases are expected to cost and take, from the run's recordings where it has some."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
 
@@ -25,6 +26,8 @@ _SLOWEST = 3
 _PROMPT_TOKENS = 1_000
 _ANSWER_USAGE = Usage(input=15_000, output=1_000)
 _CHARS_PER_TOKEN = 3
+_HIT_CHARS = SNIPPET_CHARS + 400
+"""With its URL and title."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Amount:
     worst_usd: float = 0.0
     seconds: float = 0.0
     worst_seconds: float = 0.0
+    model_usd: float = 0.0
+    """The agent's model's part of `usd`."""
 
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -62,8 +67,12 @@ class RowPlan:
 @dataclass
 class Plan:
     concurrency: int
+    vendor_concurrency: int | None = None
     rows: dict[str, RowPlan] = field(default_factory=dict)
     judges: Amount = Amount()
+    boards: dict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))
+    """Expected dollars by dataset and mode, judges included."""
+    case_seconds: list[float] = field(default_factory=list)
     forecasts: list[Forecast] = field(default_factory=list)
 
     @property
@@ -72,17 +81,20 @@ class Plan:
         whole = sum((plan.amount for plan in self.rows.values()), self.judges)
         paced: dict[str, float] = defaultdict(float)
         for plan in self.rows.values():
-            paced[plan.row.provider] += plan.calls / (plan.row.requests_per_second or float("inf"))
-        at_once = max(1, min(self.concurrency, len(self.forecasts)))
-        slowest = max(paced.values(), default=0.0)
-        seconds = (max(time / at_once, slowest) for time in (whole.seconds, whole.worst_seconds))
-        return Amount(whole.usd, whole.worst_usd, *seconds)
+            one_call = _CALL_SECONDS.get(plan.row.kind or "", 0) / (self.vendor_concurrency or math.inf)
+            interval = 1 / (plan.row.requests_per_second or math.inf)
+            paced[plan.row.provider] += plan.calls * max(one_call, interval)
+        longest = max(self.case_seconds, default=0.0)
+        seconds = max(whole.seconds / self.concurrency, longest, *paced.values())
+        slower = whole.worst_seconds / (whole.seconds or 1)
+        worst_seconds = max(whole.worst_seconds / self.concurrency, slower * longest, seconds)
+        return replace(whole, seconds=seconds, worst_seconds=worst_seconds)
 
 
 def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case], bool]) -> Plan:
     """`due` says whether a case that may record really has calls left to make."""
     job, flags = proposal.job, proposal.flags
-    plan = Plan(concurrency=flags.concurrency * flags.workers)
+    plan = Plan(flags.concurrency * flags.workers, flags.vendor_concurrency)
     history = _History(proposal.index.cases.values())
     known: dict[tuple[str, str, str], tuple[Amount, Amount, float]] = {}
     rounds = groupby(selected, key=lambda case: (case.dataset, case.question, case.trial))
@@ -98,11 +110,11 @@ def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case]
                 )
             own, judge, calls = known[kind]
             running = case.recording and due(case)
-            judging = case.judging and (running or not case.recording or due(case))
+            judging = case.judging and (not case.recording or running)
             line = plan.rows.setdefault(row.key, RowPlan(row))
             line.recorded += not running
             line.to_run += running
-            line.to_judge += judging
+            line.to_judge += judging and not _needs_no_judge(job.manifest, case, row)
             line.from_recordings |= bool(history.of(*kind))
             if running:
                 line.amount += own
@@ -112,6 +124,8 @@ def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case]
             if running or judging:
                 usd = own.usd * running + judge.usd * judging
                 plan.forecasts.append(Forecast(case.name, number, "/".join((*kind, str(running))), usd))
+                plan.boards[case.dataset, case.mode] += usd
+                plan.case_seconds.append(own.seconds * running + judge.seconds * judging)
     return plan
 
 
@@ -149,14 +163,23 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
     usd = _mean((old.usd for old in own), prior.usd)
     seconds = _mean((old.seconds for old in own), prior.seconds)
     slowest = max((old.seconds for old in own), default=prior.worst_seconds)
-    amount = Amount(usd, max(prior.worst_usd, usd), seconds, slowest)
-    return amount, _judging(manifest, case, mode, board), calls
+    dearest = max((old.usd or 0 for old in own), default=0)  # a vendor may charge more than its list price
+    model_usd = min(_mean((old.model_usd for old in own), prior.model_usd), usd)
+    amount = Amount(usd, max(prior.worst_usd, dearest, usd), seconds, slowest, model_usd)
+    judging = Amount() if _needs_no_judge(manifest, case, row) else _judging(manifest, case, mode, board)
+    return amount, judging, calls
+
+
+def _needs_no_judge(manifest: Manifest, case: Case, row: Row) -> bool:
+    """A control that stands in for the agent answers with the gold itself, or with nothing."""
+    return row.is_control and manifest.mode(case.dataset, case.mode).agent_tokens is not None
 
 
 def _direct(manifest: Manifest, row: Row, *, fetches: int) -> Amount:
     """One search or answer, and some fetches."""
     price = manifest.prices.get(row.model or "", FREE)
-    usd = price.cost(_ANSWER_USAGE) + (price.search_usd or 0) if row.search_usd is None else row.search_usd
+    if (usd := row.search_usd) is None:
+        usd = price.cost(_ANSWER_USAGE) + (price.search_usd or 0) or row.max_usd or 0
     fetch_usd = fetches * (row.fetch_usd or 0)
     seconds = _CALL_SECONDS.get(row.kind or "", 0.0) * (1 + fetches)
     return Amount(usd + fetch_usd, max(usd, row.max_usd or 0) + fetch_usd, seconds, _SLOWEST * seconds)
@@ -167,9 +190,8 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[Record
     agent, price = manifest.agent, manifest.prices.get(manifest.agent.model, FREE)
     if row.kind == "no_search":
         usd = price.cost(Usage(input=_PROMPT_TOKENS, output=mode.agent_tokens[1]))
-        return Amount(
-            usd, price.worst(_PROMPT_TOKENS, agent.max_output_tokens), _AGENT_SECONDS / 3, _AGENT_SECONDS
-        ), 0
+        worst = price.worst(_PROMPT_TOKENS, agent.max_output_tokens)
+        return Amount(usd, worst, _AGENT_SECONDS / 3, _AGENT_SECONDS, model_usd=usd), 0
     most_searches = min(agent.max_searches, agent.searches_per_turn * (agent.max_turns - 1))
     most_fetches = (
         min(agent.max_fetches, agent.fetches_per_turn * (agent.max_turns - 1)) if mode.fetches else 0
@@ -182,12 +204,12 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[Record
     usd = model_usd + searches * (row.search_usd or 0) + fetches * fetch_usd
     worst = most_searches * max(row.search_usd or 0, row.max_usd or 0) + most_fetches * fetch_usd
     for turn in range(agent.max_turns):
-        chars = min(turn * agent.searches_per_turn, most_searches) * agent.max_hits * SNIPPET_CHARS
+        chars = min(turn * agent.searches_per_turn, most_searches) * agent.max_hits * _HIT_CHARS
         chars += min(turn * agent.fetches_per_turn, most_fetches) * PAGE_CHARS
         context = _PROMPT_TOKENS + turn * agent.max_output_tokens + chars // _CHARS_PER_TOKEN
         worst += price.worst(context, agent.max_output_tokens)
     seconds = _mean((old.seconds for old in board), _AGENT_SECONDS * share)
-    return Amount(usd, worst, seconds, _SLOWEST * seconds), searches + fetches * row.native_fetch
+    return Amount(usd, worst, seconds, _SLOWEST * seconds, model_usd), searches + fetches * row.native_fetch
 
 
 def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[Recorded]) -> Amount:

@@ -15,6 +15,7 @@ from searchbench.runs import manifest
 from searchbench.runs.case import CONTRACT
 from searchbench.runs.index import Index
 from searchbench.runs.manifest import Manifest
+from searchbench.runs.redo import Redo
 from searchbench.scoring import benchmarks
 from searchbench.wire.bill import Bill
 
@@ -68,6 +69,9 @@ class Run:
 
     def bill(self) -> Bill:
         return Bill(inside(self.cassettes, "spend.jsonl"))
+
+    def redo(self) -> Redo:
+        return Redo(inside(self.cassettes, "redo.journal"))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,7 +1,9 @@
-"""One session's work on a run, once its cases are selected: the last checks, then keeping what they measure."""
+"""One session's work on a run, once its cases are selected: the last checks, then keeping the results."""
 
 import asyncio
 import contextlib
+import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -31,16 +33,17 @@ class Sitting:
         self._job = proposal.job
         self._index = proposal.index
         self._store = proposal.store
+        self._redo = proposal.run.redo()
 
     @cached_property
     def bill(self) -> Bill:
         return Bill(None) if self.proposal.checks_live else self.proposal.run.bill()
 
     @cached_property
-    def resumes_rerecording(self) -> bool:
-        """Starting an interrupted `--rerecord` afresh would pay twice for the cases that it had finished."""
-        recorded = (case for case in self.selected if case.scored and case.name in self._index.cases)
-        return self._flags.rerecord and any(self._store.in_progress(case.name) for case in recorded)
+    def resumed(self) -> set[str]:
+        """The selected cases that an interrupted `--rerecord` took on. A fresh start would pay twice."""
+        names = {case.name for case in self.selected}
+        return names & self._redo.resumed_by(names) if self._flags.rerecord else set()
 
     @cached_property
     def plan(self) -> Plan:
@@ -87,7 +90,7 @@ class Sitting:
                 spent=self.bill.spent,
                 max_spend=flags.max_spend,
                 confirmed=flags.confirm_paid,
-                smaller=self._what_fits(),
+                smaller=self.what_fits(),
             )
         if any(map(self._needs_browser, self.selected)):
             asyncio.run(_try_browser())
@@ -99,16 +102,21 @@ class Sitting:
                 self.proposal.run.write_manifest(self.manifest)
             if self._flags.execute:
                 self.coordinator.ledger = Ledger(self.bill, self._flags.cap, self.plan.forecasts)
-                for case in self.selected:
-                    self._restart(case)
+                self._store.sweep()
+                restarted = {case.name for case in self.selected if self._restart(case)}
+                self._redo.begin(restarted, rerecord=self._flags.rerecord)
 
     def keep(self, case: Case, recorded: Recorded, trial_file: bytes) -> None:
         with self.coordinator.writing():
             old = self._index.cases.get(case.name)
-            if case.live:
+            # A case can be owed and yet only replay: its cassette was sealed just before a crash.
+            sealed = self._flags.execute and not self._store.in_progress(case.name)
+            if case.live or (sealed and case.name in self._redo.owed):
                 if old and not case.recording and old.gold == recorded.gold:
                     recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
                 self._index.add(recorded)
+                if sealed:
+                    self._redo.done(case.name)
             write_whole(inside(self.proposal.run.reports, case.trial_file), trial_file)
 
     def discard(self, case: Case) -> None:
@@ -117,30 +125,51 @@ class Sitting:
             inside(self.proposal.run.reports, case.trial_file).unlink(missing_ok=True)
 
     def end(self) -> None:
-        with contextlib.suppress(OSError):  # both only tidy logs that are whole as they are
+        with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
             self.coordinator.ledger.bill.close()
             self._index.close()
+            if self._flags.execute and not self.proposal.checks_live:
+                self._redo.close()
+
+    def what_fits(self) -> str:
+        """How to come under the cap, as the end of a sentence."""
+        expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
+        places: dict[str, dict[str, int]] = defaultdict(dict)
+        usd: dict[int, float] = defaultdict(float)
+        for case in self._job.cases:  # --query-limit counts recorded and deselected questions too
+            of_dataset = places[case.dataset]
+            usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
+        left = self._flags.cap - self.bill.spent
+        fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
+        if not any(fitting):
+            return "select fewer rows" * (left > 0)
+        return f"run what fits with --query-limit {len(fitting)}"
 
     @property
     def _rows_to_run(self) -> list[Row]:
         return [line.row for line in self.plan.rows.values() if line.to_run]
 
     def _is_due(self, case: Case) -> bool:
-        recorded = case.name in self._index.cases
-        return not (self.resumes_rerecording and recorded and not self._store.in_progress(case.name))
+        return case.name not in self.resumed or case.name in self._redo.owed
 
-    def _restart(self, case: Case) -> None:
+    def _restart(self, case: Case) -> bool:
+        """Begin to replace the case's recordings, if that is asked for. Returns whether it is now owed."""
         flags, store, old = self._flags, self._store, self._index.cases.get(case.name)
         judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
         if not case.scored:
             store.restart(case.name)
-        elif flags.rerecord and old and case.recording and not self.resumes_rerecording:
-            for name in (case.name, *judged):
-                store.restart(name)
-        elif flags.retry_errors and old:
-            for name in [case.name] * (old.failed and case.recording) + judged * old.ungraded:
+        elif flags.rerecord and case.recording and case.name not in self.resumed:
+            if old or store.has_cassette(case.name):
+                for name in (case.name, *judged):
+                    store.restart(name)
+            return True
+        elif flags.retry_errors and old and case.name not in self._redo.owed:
+            names = [case.name] * (old.failed and case.recording) + judged * old.ungraded
+            for name in names:
                 if not store.in_progress(name):
                     store.restart(name, keep_good_calls=True)
+            return bool(names)
+        return False
 
     def _needs_browser(self, case: Case) -> bool:
         if not (case.scored and case.live):
@@ -148,21 +177,8 @@ class Sitting:
         row, mode = self._job.row(case), self._job.manifest.mode(case.dataset, case.mode)
         if row.kind not in ("search", "answer") or self.proposal.suite.catalog.provider(row).demo_host:
             return False
-        return (case.recording and mode.fetches > 0 and not row.native_fetch) or (
-            case.judging and mode.reads_pages
-        )
-
-    def _what_fits(self) -> str:
-        due = {forecast.case for forecast in self.plan.forecasts}
-        questions = {(case.dataset, case.question) for case in self.selected if case.name in due}
-        datasets = {dataset for dataset, _ in questions}
-        share = (self._flags.cap - self.bill.spent) / (self.plan.total.usd or 1)
-        fit = int(share * len(questions) / max(len(datasets), 1))
-        return (
-            f"run the {fit} questions that would fit with --query-limit {fit}"
-            if fit > 0
-            else "select fewer rows"
-        )
+        fetches = mode.fetches > 0 and self._job.manifest.agent.max_fetches > 0
+        return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)
 
 
 async def _try_browser() -> None:

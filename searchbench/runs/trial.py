@@ -119,7 +119,7 @@ class Trial:
         return f"<Trial {self._case.id}>"
 
     async def _conduct(self, body: Callable[[], Awaitable[object]]) -> None:
-        """For the plugin: run the test's body, and keep what it measured even if it then asserts and fails."""
+        """For the plugin: run the test's body, and keep what it measured even if it then fails."""
         __tracebackhide__ = True
         try:
             with contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end):
@@ -140,7 +140,8 @@ class Trial:
             await self._wire.aclose()
 
     async def _finish(self) -> None:
-        for tape in self._tapes:
+        # A case with no journal of its own counts as whole, so that one is sealed last.
+        for tape in reversed(self._tapes) if self._case.recording else self._tapes:
             await tape.finish()
         if self._result:
             self._measurement = self._measure(*self._result)

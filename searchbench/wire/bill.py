@@ -35,10 +35,6 @@ class Bill:
         for hold in list(self.holds):
             self._settle(hold, None)
 
-    @property
-    def held(self) -> float:
-        return sum(self.holds.values())
-
     def hold(self, usd: float) -> int:
         if not self._logging:
             self._summarise()

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from searchbench.errors import Unfinished
 from searchbench.wire.bill import Bill
 from searchbench.wire.calls import Fault
-from searchbench.wire.ledger import Ledger
-from searchbench.wire.pacing import Lane
+from searchbench.wire.ledger import Hold, Ledger
+from searchbench.wire.pacing import LONGEST_WAIT, Lane
 from searchbench.wire.store import Store
 
 FAILURES_IN_A_ROW = 3
@@ -23,7 +23,8 @@ class _Permit:
     account: str
     lane: str
     price_key: tuple[str, str] | None
-    hold: int | None = None
+    """The row and role of a vendor's call. A model's price is known from its tokens."""
+    hold: Hold | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
 
@@ -51,7 +52,7 @@ class Coordinator:
         )
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims: dict[str, str] = {}
-        self._proven: set[str] = set()
+        self._tried: set[tuple[str, str] | None] = set()
         self._dearest: dict[tuple[str, str] | None, float] = defaultdict(float)
         self._failures: Counter[str] = Counter()
         self._permits: dict[int, _Permit] = {}
@@ -61,9 +62,9 @@ class Coordinator:
         return self.store.read(name)
 
     async def append(self, name: str, line: bytes) -> None:
-        self.calls_made += 1
         with self.writing():
             self.store.append(name, line)
+        self.calls_made += 1
 
     async def seal(self, name: str, data: bytes | None) -> None:
         with self.writing():
@@ -89,10 +90,11 @@ class Coordinator:
         try:
             await self._reserve(permit, usd)
             if is_vendor:
-                await self._take_turn(permit, usd)
-            self._check(whose)
-            await self._lanes[lane].wait(rate)
-            self._check(whose)
+                await self._take_turn(permit)
+            await self._lanes[lane].wait(rate, lambda: self._check(whose))
+            if permit.hold:
+                with self.writing():
+                    self.ledger.send(permit.hold)
         except BaseException:
             self._end(permit, 0.0)
             raise
@@ -103,16 +105,21 @@ class Coordinator:
     async def settle(
         self, number: int, usd: float | None, fault: str | None, pause: float, stop: str | None
     ) -> None:
-        """The attempt has ended: at what cost, if known; and whether its lane must pause or its account stop."""
+        """The attempt has ended: its cost, if known, and whether its lane must pause or its account stop."""
         if (permit := self._permits.pop(number, None)) is None:
             return
         if stop:
             self.stopped.setdefault(permit.account, stop)
         if fault == Fault.RATE_LIMIT:
-            self._lanes[permit.lane].throttled(pause)
-        elif fault is None:
+            if self._lanes[permit.lane].throttled(pause) > LONGEST_WAIT:
+                self.stopped.setdefault(
+                    permit.account,
+                    f"{permit.account} has answered only `too many requests` for "
+                    f"{LONGEST_WAIT // 60} minutes; check its quota and run again",
+                )
+        else:
             self._lanes[permit.lane].succeeded()
-        self._proven.add(permit.account)
+            self._tried.add(permit.price_key)
         if permit.price_key and usd:
             self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
         self._end(permit, usd)
@@ -147,23 +154,21 @@ class Coordinator:
             raise Unfinished(self._disk_problem) from None
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
-        # A reply can cost more than the list price, so the dearest so far is the better worst case.
-        if usd := max(usd, self._dearest[permit.price_key]):
-            with self.writing():
-                permit.hold = await self.ledger.reserve(permit.case, usd)
+        """A reply can cost more than the list price, so the dearest so far is the better worst case."""
+        while (worst := max(usd, self._dearest[permit.price_key])) > (permit.hold.usd if permit.hold else 0):
+            self._drop_hold(permit, 0.0)
+            permit.hold = await self.ledger.reserve(permit.case, worst)
 
-    async def _take_turn(self, permit: _Permit, usd: float) -> None:
+    async def _take_turn(self, permit: _Permit) -> None:
         """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
-        if permit.account not in self._proven:
-            first = self._locks[f"first call of {permit.account}"]
+        if permit.price_key not in self._tried:
+            first = self._locks[f"first call of {permit.price_key}"]
             await first.acquire()
-            if permit.account not in self._proven:
+            if permit.price_key not in self._tried:
                 permit.releases.callback(first.release)
             else:
                 first.release()
-                if self._dearest[permit.price_key] > usd:
-                    self._drop_hold(permit, 0.0)
-                    await self._reserve(permit, usd)
+                await self._reserve(permit, 0.0)
         slots = self._slots[permit.lane.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
@@ -181,9 +186,9 @@ class Coordinator:
         hold, permit.hold = permit.hold, None
         with contextlib.suppress(Unfinished), self.writing():
             if hold is None and usd:  # a row with no list price, whose reply named one
-                hold = self.ledger.bill.hold(usd)
+                self.ledger.send(hold := Hold(permit.case, usd))
             if hold is not None:
-                self.ledger.settle(permit.case, hold, usd)
+                self.ledger.settle(hold, usd)
 
     def _release(self, name: str) -> None:
         if self._claims.pop(name, None) is not None:

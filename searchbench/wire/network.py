@@ -1,7 +1,9 @@
 """One attempt at one request, over the network or to a handler in this process."""
 
 import asyncio
+import errno
 import re
+import socket
 import ssl
 import time
 import urllib.request
@@ -28,6 +30,8 @@ class Sent:
     fault: Fault | None = None
     """Set when there is no reply to read one from."""
     may_be_billed: bool = True
+    offline: bool = False
+    """The request could not leave this machine, which is no fault of the vendor's."""
 
 
 @cache
@@ -52,6 +56,18 @@ def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
     if prefix and not path.startswith(prefix + b"/"):
         path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
     return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)
+
+
+def _is_offline(error: BaseException | None) -> bool:
+    """No name could be looked up, or there is no route: a laptop that has just woken, say."""
+    if isinstance(error, BaseExceptionGroup):  # one for each address of the host
+        return all(map(_is_offline, error.exceptions))
+    if isinstance(error, socket.gaierror) or getattr(error, "errno", 0) in (
+        errno.ENETDOWN,
+        errno.ENETUNREACH,
+    ):
+        return True
+    return error is not None and _is_offline(error.__cause__ or error.__context__)
 
 
 class Network:
@@ -96,6 +112,7 @@ class Network:
                 may_be_billed=not isinstance(
                     error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
                 ),
+                offline=_is_offline(error),
             )
         return Sent(latency_ms=latency_ms, reply=self._reply(response, body))
 

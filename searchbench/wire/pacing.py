@@ -1,9 +1,10 @@
 """How fast calls may start, and how long to wait before trying one again."""
 
 import asyncio
+import contextlib
+import math
 import random
-import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -16,6 +17,7 @@ LONGEST_WAIT = 600
 
 _MARGIN = 1.05
 """Requests sent exactly on time can arrive closer together."""
+_SLOWEST_INTERVAL = 10
 
 
 class Lane:
@@ -31,23 +33,37 @@ class Lane:
         self._paused_until = 0.0
         self._interval = 0.0
         self._brake = 0.0
+        self._refused_since: float | None = None
 
-    async def wait(self, requests_per_second: float | None) -> None:
+    async def wait(self, requests_per_second: float | None, check: Callable[[], None] = lambda: None) -> None:
+        """`check` raises to leave the queue without using a turn."""
         async with self._queue:
-            while (delay := self._next_at - time.monotonic()) > 0:
-                await asyncio.sleep(delay)
+            check()
+            while (delay := self._next_at - _now()) > 0:
+                await asyncio.sleep(min(delay, 1))
+                check()
             self._interval = max(_MARGIN / requests_per_second if requests_per_second else 0, self._brake)
-            self._next_at = time.monotonic() + self._interval
+            self._next_at = _now() + self._interval
 
-    def throttled(self, pause: float) -> None:
-        now = time.monotonic()
+    def throttled(self, pause: float) -> float:
+        """Note a 429. Returns the seconds for which the lane has had no other answer."""
+        now = _now()
         if now >= self._paused_until:  # calls that were in flight together count as one warning
-            self._brake = min(max(2 * self._interval, 0.05), 60)
+            self._brake = min(max(2 * self._interval, 0.05), _SLOWEST_INTERVAL)
         self._paused_until = max(self._paused_until, now + pause)
         self._next_at = max(self._next_at, self._paused_until)
+        if self._refused_since is None:
+            self._refused_since = now
+        return now - self._refused_since
 
     def succeeded(self) -> None:
+        """Note any end but a 429."""
+        self._refused_since = None
         self._brake = self._brake * 0.95 if self._brake > 0.005 else 0.0
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
 
 
 def backoff(attempt: int) -> float:
@@ -58,12 +74,12 @@ def backoff(attempt: int) -> float:
 def retry_after(headers: Mapping[str, str]) -> float | None:
     """The wait that a reply asks for, in seconds or as a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        if value := headers.get(name):
-            try:
-                return max(0.0, float(value) * unit)
-            except ValueError:
-                try:
-                    return max(0.0, (parsedate_to_datetime(value) - datetime.now(UTC)).total_seconds())
-                except (ValueError, TypeError):
-                    continue
+        value = headers.get(name, "")
+        with contextlib.suppress(ValueError):
+            if math.isfinite(seconds := float(value) * unit):
+                return max(0.0, seconds)
+        with contextlib.suppress(ValueError, OverflowError):
+            date = parsedate_to_datetime(value)
+            # One of HTTP's three date formats names no zone, and means GMT.
+            return max(0.0, (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
     return None

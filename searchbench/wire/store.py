@@ -59,6 +59,11 @@ class Store:
             lines += [dumps(cassette.to_interaction(exchange)) for exchange in good]
         write_whole(inside(self.root, name + _JOURNAL), b"\n".join(lines))
 
+    def sweep(self) -> None:
+        """Remove the half-written files that a killed process left. Only for the holder of the run's lock."""
+        for path in self.root.rglob(f".{'[0-9a-f]' * 12}.tmp"):
+            path.unlink(missing_ok=True)
+
     def _read(self, relative: str) -> bytes | None:
         if not (self.root / relative).is_file():
             return None

@@ -37,7 +37,7 @@ class _Request:
 
 
 class Wire(httpx.AsyncBaseTransport):
-    """Plays a call from the cassette if it is there; otherwise pays for it, paces it, makes it and records it."""
+    """Plays a call from the cassette if it is there; otherwise pays for, paces, makes and records it."""
 
     def __init__(
         self, coordinator: Coordinator, tape: Tape, *, case: str, row: str, secrets: Collection[str]
@@ -142,7 +142,7 @@ class Wire(httpx.AsyncBaseTransport):
                 waiting_since = time.perf_counter()
                 attempt.read(sent, terms, number)
                 attempts.append(_summary(sent, attempt.fault, waited_ms))
-                logger.info("%s %s, attempt %d: %s", asked.method, url, number, attempts[-1])
+                _log(asked, number, attempts[-1])
                 if attempt.stop:
                     raise Unfinished(attempt.stop)
                 if attempt.fault is None or number >= pacing.MAX_ATTEMPTS.get(attempt.fault, 1):
@@ -186,7 +186,7 @@ class Wire(httpx.AsyncBaseTransport):
 
 @dataclass
 class _Outcome:
-    """What one attempt means for the bill, the lane and the account. Until it is read, its cost is unknown."""
+    """What one attempt means for the bill, the lane and the account. Until read, its cost is unknown."""
 
     usd: float | None = None
     fault: Fault | None = None
@@ -202,17 +202,31 @@ class _Outcome:
             self.pause = pacing.backoff(number) if asked is None else asked
         if reply:
             self.stop = self._reason_to_stop(reply, terms)
+        elif sent.offline and number >= pacing.MAX_ATTEMPTS[Fault.TRANSIENT]:
+            self.stop = (
+                f"{terms.account} cannot be reached ({sent.error}); check the network and its address, "
+                "and run again"
+            )
         self.pause = 0.0 if self.stop else self.pause
 
     def _reason_to_stop(self, reply: Reply, terms: Terms) -> str | None:
         if self.fault is Fault.BAD_KEY:
             fix = terms.if_refused or f"check {terms.key_env or 'its settings'}"
-            return f"{terms.account} refused {'access' if terms.if_refused else 'the key'} ({describe(reply)}); {fix}"
+            what = "access" if terms.if_refused else "the key"
+            return f"{terms.account} refused {what} ({describe(reply)}); {fix}"
         if self.fault is Fault.OUT_OF_CREDIT:
             return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
         if self.pause > pacing.LONGEST_WAIT:
             return f"{terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
         return None
+
+
+def _log(asked: _Request, number: int, attempt: Attempt) -> None:
+    outcome = f"{attempt.error or f'HTTP {attempt.status}'} in {attempt.latency_ms:.0f} ms"
+    waited = attempt.waited_ms / 1000
+    logger.info(
+        "%s %s, attempt %d after waiting %.1f s: %s", asked.method, asked.url, number, waited, outcome
+    )
 
 
 def _summary(sent: Sent, fault: Fault | None, waited_ms: float) -> Attempt:

@@ -1,0 +1,50 @@
+"""Which cases `--rerecord` and `--retry-errors` have begun to replace, so that repeating them resumes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from searchbench.files import append_line, dumps, parse_lines, write_whole
+
+
+class Redo:
+    """A log that exists only while a replacement is owed."""
+
+    def __init__(self, path: Path) -> None:
+        self.owed: set[str] = set()
+        """Cases that were started afresh, and are not yet back in the index."""
+        self.rerecorded: set[str] = set()
+        """Every case of an unfinished `--rerecord`, owed or not."""
+        self._path = path
+        for line in parse_lines(path.read_bytes()) if path.is_file() else []:
+            match line:
+                case {"owed": list(owed), "rerecorded": list(rerecorded)}:
+                    self.owed, self.rerecorded = set(map(str, owed)), set(map(str, rerecorded))
+                case {"done": str(name)}:
+                    self.owed.discard(name)
+
+    def resumed_by(self, selected: Iterable[str]) -> set[str]:
+        """The cases that `--rerecord` must not start afresh. To ask only for finished ones is to ask anew."""
+        waiting = self.owed & self.rerecorded
+        return self.rerecorded if not waiting or waiting.intersection(selected) else set()
+
+    def begin(self, names: set[str], *, rerecord: bool) -> None:
+        if names:
+            self.owed |= names
+            self.rerecorded |= names if rerecord else set()
+            self._write()
+
+    def done(self, name: str) -> None:
+        if name in self.owed:
+            append_line(self._path, dumps({"done": name}))
+            self.owed.discard(name)
+
+    def close(self) -> None:
+        if not self.owed:
+            self._path.unlink(missing_ok=True)
+        elif self.rerecorded and not self.rerecorded & self.owed:
+            self.rerecorded.clear()
+            self._write()
+
+    def _write(self) -> None:
+        state = {"owed": sorted(self.owed), "rerecorded": sorted(self.rerecorded)}
+        write_whole(self._path, dumps(state), durable=True)
