@@ -1,4 +1,4 @@
-"""`searchbench dataset`: see a file as a run would, and freeze it."""
+"""`searchbench dataset`: see a file as a run would, freeze it, or have one written."""
 
 import sys
 from collections.abc import Iterator
@@ -7,11 +7,12 @@ from typing import Annotated
 
 import typer
 
+from searchbench.cli.generate import generate
 from searchbench.datasets import Question, parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
 from searchbench.datasets.reading import check_hash, understand
 
-app = typer.Typer(help="Check and freeze datasets.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 
 Spec = Annotated[
     str,
@@ -68,6 +69,9 @@ def freeze(
     _say("frozen", str(path))
     _say("questions", str(len(dataset.questions)))
     _say("receipt", dataset.receipt)
+
+
+app.command()(generate)
 
 
 def _fields(question: Question) -> Iterator[tuple[str, str]]:

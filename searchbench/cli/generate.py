@@ -1,0 +1,91 @@
+"""`searchbench dataset generate`: have a model write questions, for a price that is shown first."""
+
+import math
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from searchbench.agent.settings import AgentSettings
+from searchbench.errors import SearchbenchError, UsageError
+from searchbench.report import text
+from searchbench.runs.consent import dollars
+from searchbench.runs.flags import DEFAULT_CAP, Flags
+from searchbench.runs.generation import Estimate, Generation, Order
+from searchbench.runs.suite import Suite
+
+_MODEL = AgentSettings().model
+
+
+def generate(
+    file: Annotated[Path, typer.Argument(metavar="FILE.json", help="The dataset to write.")],
+    count: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many questions.")] = 80,
+    benchmark: Annotated[
+        str, typer.Option(metavar="NAME", help="answers, with references; or citations, with none.")
+    ] = "answers",
+    topic: Annotated[str | None, typer.Option(metavar="TEXT", help="What to ask about.")] = None,
+    model: Annotated[
+        str, typer.Option(metavar="NAME", help="A name with a / goes to Requesty, any other to OpenAI.")
+    ] = _MODEL,
+    plan: Annotated[bool, typer.Option("--plan", help="Show the cost, and send nothing.")] = False,
+    execute: Annotated[bool, typer.Option("--execute", help="Make the calls that are not recorded.")] = False,
+    confirm_paid: Annotated[bool, typer.Option("--confirm-paid", help="Allow calls that cost.")] = False,
+    max_spend: Annotated[
+        float | None,
+        typer.Option(metavar="USD", help=f"The cap for this file, over all attempts (${DEFAULT_CAP:g})."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Have a model write questions. Run it again to resume: no finished call is paid for twice."""
+    if plan == execute:
+        raise UsageError("Give either --plan, to see the cost, or --execute, to write the questions.")
+    if max_spend is not None and not 0 <= max_spend < math.inf:
+        raise UsageError(f"--max-spend {max_spend:g} is not an amount; give dollars, such as 5.")
+    flags = Flags(plan=plan, execute=execute, confirm_paid=confirm_paid, max_spend=max_spend)
+    order = Order(file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite)
+    generation = Generation(Suite.around(Path.cwd()), order, flags)
+    estimate = generation.estimate()
+    _show(generation, estimate, flags)
+    if plan:
+        _advise(generation, estimate, flags)
+        return
+    generation.check_live(estimate)
+    written = len(generation.execute().questions)
+    _say(
+        f"Wrote {text.count(written, 'model-labelled question')} to {file}, with "
+        f"{text.count(generation.coordinator.calls_made, 'new call')}; "
+        f"{dollars(generation.bill().spent)} is spent on it in all."
+    )
+    _say(f"Read them before use: searchbench dataset check {shlex.quote(str(file))} --rows {written}")
+    if written < count:
+        raise SearchbenchError(
+            f"That is short of {count:,}, as {model} repeated itself or could not be read; "
+            "widen --topic, or give --model another."
+        )
+
+
+def _show(generation: Generation, estimate: Estimate, flags: Flags) -> None:
+    order, spent = generation.order, generation.bill().spent
+    _say(
+        f"{text.count(order.count, 'question')} for {order.benchmark}, by {order.model}: "
+        f"{text.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
+    )
+    _say(
+        f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
+        f"The cap is {dollars(flags.cap)}{f', of which {dollars(spent)} is spent' if spent else ''}."
+    )
+
+
+def _advise(generation: Generation, estimate: Estimate, flags: Flags) -> None:
+    paid = bool(estimate.to_make) and not generation.price.free
+    if estimate.to_make and (variable := generation.missing_key()):
+        _say(f"{generation.order.model} needs {variable}, which is not set.")
+    if paid and generation.bill().spent + estimate.usd > flags.cap:
+        fate = "be refused" if flags.max_spend is None else "stop at the cap"
+        _say(f"That is over the cap, so it would {fate}: raise --max-spend, or lower --count.")
+    _say(f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * paid}.")
+
+
+def _say(words: str) -> None:
+    typer.echo(text.visible(words))
