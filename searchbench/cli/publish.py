@@ -1,0 +1,52 @@
+"""`searchbench publish`: add a finished run, under its date, to a dataset that others can load."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from searchbench.errors import UsageError
+from searchbench.report import publishing, text
+from searchbench.runs.suite import DEFAULT_RUN, Suite
+
+
+def publish(
+    name: Annotated[str, typer.Argument(metavar="[RUN]", help="The run, such as 2026-12-25.")] = DEFAULT_RUN,
+    repo: Annotated[
+        str | None, typer.Option(metavar="OWNER/NAME", help="A Hugging Face dataset. Needs HF_TOKEN.")
+    ] = None,
+    to: Annotated[Path | None, typer.Option(metavar="DIR", help="A folder, in place of the Hub.")] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="If the dataset must be created, make it public.")
+    ] = False,
+    no_answers: Annotated[
+        bool, typer.Option("--no-answers", help="Leave out the rows' answers and their sources.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite other results of that date.")] = False,
+) -> None:
+    """Publish a run's results, questions and boards. A partial, ungraded or invalid run is refused."""
+    if (repo is None) == (to is None):
+        raise UsageError(
+            "Give either --repo OWNER/NAME, for the Hugging Face Hub, or --to DIR, for a folder."
+        )
+    suite = Suite.around(Path.cwd())
+    run, environment = suite.run(name), suite.environment
+    if not run.exists:
+        raise UsageError(f"There is no run called {name}; see cassettes/ for the runs' names.")
+    destination = publishing.Folder(to) if to else publishing.Hub(repo or "", environment, public=public)
+    with run.locked():
+        edition = publishing.prepare(run, answers=not no_answers, secrets=environment.secrets)
+    dates = publishing.publish(edition, destination, replace=replace)
+    said = [
+        f"Published the run {name} as {edition.date} to {destination.name}, "
+        f"which has {text.count(len(dates), 'date')}; the latest is {dates[-1]}."
+    ]
+    if isinstance(destination, publishing.Hub) and destination.created:
+        said.append(
+            f"The dataset is new, and {'public' if public else 'private until you change that there'}."
+        )
+    for slug in dict.fromkeys(board.dataset for board in edition.leaderboard.boards if board.private):
+        said.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
+    if len({board.dataset for board in edition.leaderboard.boards if not board.private}) > 1:
+        said.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
+    typer.echo("\n".join(map(text.visible, said)))
