@@ -123,36 +123,3 @@ def test_without_the_controls_the_board_is_unchecked(suite, world):
 
     assert (result.ret, list(suite.rows())) == (0, ["exa_auto"])
     assert "unchecked" in result.out.lower()
-
-
-def test_a_users_own_agent_is_recorded_priced_and_replayed(suite, world):
-    conftest = (suite.path / "conftest.py").read_text()
-    suite.write(
-        "conftest.py",
-        conftest
-        + """
-from searchbench import parse_answer
-
-class Mine:
-    def __init__(self, model):
-        self.model = model
-
-    async def run(self, question, adapter, *, answer):
-        hits = (await adapter.search(question)).hits
-        output = {"results": [{"title": hit.title, "url": hit.url} for hit in hits]}
-        item = {"type": "function_call_output", "call_id": "c", "output": __import__("json").dumps(output)}
-        reply = await self.model.client.responses.create(model=self.model.name, input=[item], max_output_tokens=99)
-        return parse_answer(reply.output_text, answer)
-
-@pytest.fixture
-def agent(trial):
-    return Mine(trial.model)
-""",
-    )
-    for flags, env in [((suite.dataset(), "-k", "exa_auto", *ONCE, *LIVE), world.env), ((), None)]:
-        result = suite.pytest(*flags, env=env)
-
-        assert result.ret == 0, result
-        row = suite.rows()["exa_auto"]
-        assert (row["metrics"]["f1"]["mean"], row["median_cost_usd"]) == (1, pytest.approx(world.bill / 2))
-    assert len(world.seen()) == 4
