@@ -1,4 +1,4 @@
-"""Does each adapter work? Offline, on a reply written from the vendor's documented shape; live, for about a cent."""
+"""Does each adapter work? Offline, on a reply of the documented shape; live, for about a cent."""
 
 import pytest
 
@@ -8,12 +8,13 @@ PAGE = "https://example.com/"
 
 @pytest.mark.contract
 async def test_contract(adapter, row):
-    search = await adapter.ask(QUESTION)
+    search = await adapter.ask(row.sample_query or QUESTION)
     assert search.error is None
     if row.kind == "answer":
         assert search.answer.text, "the answer is empty"
     else:
+        assert search.hits, "nothing was found; give the row a `sample_query` that its index can answer"
         assert any(hit.snippet for hit in search.hits), "no hit has a snippet"
     if row.native_fetch:
-        fetch = await adapter.fetch(PAGE)
+        fetch = await adapter.fetch(search.hits[0].url if row.sample_query and search.hits else PAGE)
         assert fetch.error is None

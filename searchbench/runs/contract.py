@@ -17,8 +17,20 @@ def live_folder(suite: Suite) -> Path:
     return suite.root / "cassettes" / "contract" / "live"
 
 
+def is_documented(suite: Suite, row: str) -> bool:
+    """A user's own providers/exa.py makes requests of its own, which the documented replies do not answer."""
+    declared = suite.declared.rows.get(row)
+    built_in = (
+        declared is not None and suite.declared.files[declared.provider].parent == BUNDLED / "providers"
+    )
+    return built_in and DOCUMENTED.has_cassette(row)
+
+
 def offline_store(suite: Suite, row: str) -> Store | None:
-    return next((store for store in (DOCUMENTED, Store(live_folder(suite))) if store.has_cassette(row)), None)
+    if is_documented(suite, row):
+        return DOCUMENTED
+    live = Store(live_folder(suite))
+    return live if live.has_cassette(row) else None
 
 
 def tape(case: Case, suite: Suite, coordinator: Coordinator) -> Tape:

@@ -121,7 +121,7 @@ class Proposal:
             if flags.live and not self._may_run(row):
                 continue
             # A documented reply answers the row as its file declares it, whatever the settings change.
-            documented = not flags.live and contract.DOCUMENTED.has_cassette(key)
+            documented = not flags.live and contract.is_documented(suite, key)
             self.job.contract_rows[key] = (suite.declared.rows.get(key, row) if documented else row).public()
             self.job.contract.append(ContractCase(row=key, id=key, recording=flags.live, paid=row.paid))
         models = [row.model for row in self.job.contract_rows.values() if row.model]

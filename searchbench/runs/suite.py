@@ -1,12 +1,16 @@
 """A suite: the folder with pytest.ini, and the providers, settings and keys that it sees."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from searchbench.environment import Environment
+from searchbench.errors import UsageError
+from searchbench.runs.case import CONTRACT
 from searchbench.runs.run import Run
 from searchbench.runs.settings import Settings
+from searchbench.scoring import benchmarks
 from searchbench.search.discovery import Catalog, discover
 
 DEFAULT_RUN = "main"
@@ -15,6 +19,9 @@ DEMO_RUN = "demo"
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = _PACKAGE / "_suite" if (_PACKAGE / "_suite").is_dir() else _PACKAGE.parent
 """The suite that ships with searchbench: the wheel's copy, or else the checkout."""
+
+_MARKERS = {CONTRACT, "provider", "control", "paid"}
+_PYTESTS_MARKERS = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "asyncio"}
 
 
 class Suite:
@@ -30,7 +37,9 @@ class Suite:
 
     @cached_property
     def environment(self) -> Environment:
-        return Environment.load(self.root)
+        environment = Environment.load(self.root)
+        environment.secrets |= self.settings.typed_keys()
+        return environment
 
     @cached_property
     def settings(self) -> Settings:
@@ -44,8 +53,14 @@ class Suite:
     @cached_property
     def catalog(self) -> Catalog:
         """The rows with the settings applied."""
-        catalog = Catalog(self.declared.providers, dict(self.declared.rows))
+        catalog = replace(self.declared, rows=dict(self.declared.rows))
         self.settings.apply(catalog)
+        modes = {mode.name for benchmark in benchmarks().values() for mode in benchmark.modes}
+        markers = {*_MARKERS, *_PYTESTS_MARKERS, *benchmarks(), *modes}
+        # A provider's name is its marker, and `-m lookup` must not select, and pay for, something else.
+        for name in (row.provider for row in catalog.rows.values() if row.provider in markers):
+            where = catalog.files.get(name, f"[tool.searchbench.rows.{name}] in pyproject.toml")
+            raise UsageError(f"{where} has the name of the marker `{name}`; rename it.")
         return catalog
 
     def run(self, name: str) -> Run:

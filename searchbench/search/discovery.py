@@ -1,19 +1,23 @@
 """Find providers: each is a file in a `providers/` folder, and there is no list to edit."""
 
 import difflib
+import importlib.machinery
 import importlib.util
+import inspect
 import re
 import sys
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
+from pydantic import ValidationError
+
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
 from searchbench.files import digest
-from searchbench.search.endpoint import EndpointProvider
+from searchbench.search.endpoint import EndpointProvider, refuse_short_secrets
 from searchbench.search.provider import Provider, defines
 from searchbench.search.row import Row
 
@@ -26,6 +30,8 @@ class Catalog:
 
     providers: dict[str, type[Provider]] = field(default_factory=dict)
     rows: dict[str, Row] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    """Each provider's file."""
 
     def provider(self, row: Row) -> type[Provider]:
         if row.endpoint:
@@ -38,21 +44,20 @@ class Catalog:
 
     def add(self, key: str, row: Row) -> None:
         """Add or replace a row, filling in what its provider can do."""
-        if not _KEY.fullmatch(key):
-            raise UsageError(
-                f"The row key {key!r} must be up to 40 lower-case letters, digits and underscores."
-            )
         row = row.model_copy(update={"key": key})
         provider = self.provider(row)
-        kind = row.kind or ("search" if defines(provider, "search") else "answer")
+        only_answers = defines(provider, "answer") and not defines(provider, "search")
+        kind = row.kind or ("answer" if only_answers else "search")
         if kind in ("search", "answer") and not defines(provider, kind):
             raise UsageError(
-                f"The row {key} needs a `{kind}` method in providers/{row.provider}.py; define it."
+                f"The row {key} needs `async def {kind}` in providers/{row.provider}.py; define it."
             )
         native_fetch = kind == "search" and defines(provider, "fetch")
         self.rows[key] = row.model_copy(update={"kind": kind, "native_fetch": native_fetch})
 
     def missing_keys(self, row: Row, environment: Environment) -> list[str]:
+        if row.endpoint:
+            refuse_short_secrets(row, environment)
         look_up = {True: environment.url, False: environment.secret}
         return [
             name for name in self.provider(row).needs(row) if not look_up[name.upper().endswith("_URL")](name)
@@ -61,27 +66,26 @@ class Catalog:
 
 def discover(folders: Iterable[Path]) -> Catalog:
     """A file in a later folder replaces one of the same name in an earlier."""
-    files = {path.stem: path for folder in folders for path in sorted(folder.glob("[!_.]*.py"))}
     catalog = Catalog()
-    for stem, path in sorted(files.items()):
-        name = re.sub(r"\W", "_", stem.lower(), flags=re.ASCII)
-        module = _load(path)
-        classes = [
-            value
-            for value in vars(module).values()
-            if isinstance(value, type) and issubclass(value, Provider) and value.__module__ == module.__name__
-        ]
-        leaves = [cls for cls in classes if not any(cls in other.__bases__ for other in classes)]
-        if len(leaves) != 1:
-            raise UsageError(f"{path} must define one Provider class; start a helper file's name with `_`.")
-        catalog.providers[name] = leaves[0]
-        for key, row in (leaves[0].rows or {name: Row()}).items():
+    for folder in folders:
+        catalog.files |= _files_in(folder)
+    for name, path in sorted(catalog.files.items()):
+        provider = catalog.providers[name] = _provider_in(path, _load(name, path))
+        for key, row in (provider.rows or {name: Row()}).items():
+            check_key(key, str(path))
             if key in catalog.rows:
-                raise UsageError(
-                    f"{path} and {catalog.rows[key].provider}.py both define the row {key}; rename one."
-                )
+                other = catalog.files[catalog.rows[key].provider]
+                raise UsageError(f"{other} and {path} both define the row {key}; rename one of the rows.")
             catalog.add(key, row.model_copy(update={"provider": name}))
     return catalog
+
+
+def check_key(key: object, where: str) -> None:
+    if not (isinstance(key, str) and _KEY.fullmatch(key)):
+        raise UsageError(
+            f"The name {key!r} in {where} must be a lower-case letter and up to 39 more, "
+            "digits or underscores; rename it."
+        )
 
 
 def unknown_row(key: str, known: Iterable[str]) -> UsageError:
@@ -91,22 +95,59 @@ def unknown_row(key: str, known: Iterable[str]) -> UsageError:
     return UsageError(f"There is no row called {key!r}; {hint}")
 
 
-def _load(path: Path) -> ModuleType:
-    # A private name, so that providers/openai.py shadows nothing.
-    name = f"_searchbench_provider_{digest(str(path))}"
-    spec = importlib.util.spec_from_file_location(name, path)
+def _files_in(folder: Path) -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("[!_.]*.py")):
+        name = re.sub(r"\W", "_", path.stem.lower(), flags=re.ASCII)
+        check_key(name, str(path))
+        if files.setdefault(name, path) != path:
+            raise UsageError(f"{files[name]} and {path} are both the provider {name}; rename one.")
+    return files
+
+
+def _provider_in(path: Path, module: ModuleType) -> type[Provider]:
+    classes = {
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and issubclass(value, Provider) and value.__module__ == module.__name__
+    }
+    leaves = [cls for cls in classes if not any(cls in other.__bases__ for other in classes)]
+    if len(leaves) != 1:
+        raise UsageError(f"{path} must define one Provider class; start a helper file's name with `_`.")
+    provider = leaves[0]
+    rows: object = provider.rows
+    if not (isinstance(rows, Mapping) and all(isinstance(row, Row) for row in rows.values())):
+        raise UsageError(f'`rows` in {path} must map keys to rows; write it as {{"key": Row(...)}}.')
+    for method in ("search", "fetch", "answer", "serve"):
+        if not inspect.iscoroutinefunction(inspect.unwrap(getattr(provider, method))):
+            raise UsageError(f"`{method}` in {path} must be a coroutine; write `async def {method}`.")
+    return provider
+
+
+def _load(name: str, path: Path) -> ModuleType:
+    # In a private package, so that providers/openai.py shadows nothing and `from ._helper import x` works.
+    package = importlib.machinery.ModuleSpec(f"_searchbench_providers_{digest(str(path.parent))}", None)
+    package.submodule_search_locations = [str(path.parent)]
+    sys.modules.setdefault(package.name, importlib.util.module_from_spec(package))
+    spec = importlib.util.spec_from_file_location(f"{package.name}.{name}", path)
     assert spec is not None
     assert spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
         ]
         where = f"{path}, line {lines[-1]}," if lines else str(path)
-        reason = " ".join(str(error).split())[:200]
-        raise UsageError(
-            f"{where} could not be loaded ({type(error).__name__}: {reason}); mend that file."
-        ) from None
+        raise UsageError(f"{where} could not be loaded ({_reason(error)}); mend that file.") from None
     return module
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(
+        error, ValidationError
+    ):  # its own text has several lines, and the value, which may be a key
+        first = error.errors()[0]
+        return f"{'.'.join([error.title, *map(str, first['loc'])])}: {first['msg']}"
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"

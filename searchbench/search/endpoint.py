@@ -1,29 +1,37 @@
 """The provider behind every row that the settings describe as a JSON endpoint."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
-from urllib.parse import quote
+from collections.abc import Iterator, Mapping
+from typing import Any, get_args
+from urllib.parse import parse_qsl, quote, urlsplit
 
 import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions
 
+from searchbench.environment import Environment, is_address
+from searchbench.errors import UsageError
+from searchbench.files import dumps
 from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
-from searchbench.search.row import Endpoint, Row
+from searchbench.search.row import Endpoint, Part, Row
 from searchbench.wire.calls import Reply
 
 _SECRET = re.compile(r"\$\{(\w+)\}")
 _SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit)\}")
+_KEY_NAME = re.compile(r"key|(.*[-_])?(api[-_]?key|(access|auth|api)[-_]?token|secret|password)|token", re.I)
+_KEY_HEADER = re.compile(r"auth|key|token|secret|cookie", re.I)
+_SHORTEST_SECRET = 8
+"""Recordings do not hide a shorter one."""
 
 
 class EndpointProvider(Provider):
-    checked_against = "your settings"
+    """Its row's `endpoint` says what a provider's file would."""
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
-        return list(
-            dict.fromkeys(_SECRET.findall(row.model_dump_json(include={"endpoint"})))
-        ) + super().needs(row)
+        named = _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "headers", "request"}}))
+        return list(dict.fromkeys(named + super().needs(row)))
 
     @property
     def endpoint(self) -> Endpoint:
@@ -31,29 +39,38 @@ class EndpointProvider(Provider):
         return self.row.endpoint
 
     def headers(self) -> Mapping[str, str]:
-        return {**super().headers(), **self._fill(self.endpoint.headers, {})}
+        given = {name.title(): self._text(value, {}) for name, value in self.endpoint.headers.items()}
+        return {**super().headers(), **given}
 
-    def cost(self, reply: Reply) -> float | None:
+    def cost(self, reply: Reply) -> Any:
         return jmespath.search(self.endpoint.cost, reply.json) if self.endpoint.cost else None
 
     async def search(self, query: str, limit: int) -> Results:
         values = {"query": query, "limit": limit}
         url = _SLOT.sub(lambda slot: quote(self._value(slot, values), safe=""), self.endpoint.url)
-        request = self._fill(self.endpoint.request, values) | self.options
-        reply = await (self.get(url, request) if self.endpoint.method == "GET" else self.post(url, request))
-        hits = jmespath.search(self.endpoint.hits, reply)
-        if hits is None:
-            # JMESPath gives null for a null list, which is no hits, and for a renamed one, which is a fault.
-            hits = [] if jmespath.search(self.endpoint.hits, _nulls_as_lists(reply)) is not None else None
-        if not isinstance(hits, list):
-            raise LookupError(f"{self.endpoint.hits!r} finds no list")
-        return Results([self._hit(hit) for hit in hits])
+        request = self._fill(self.endpoint.request | self.options, values)
+        if self.endpoint.method == "GET":
+            reply = await self.get(url, {name: _parameter(value) for name, value in request.items()})
+        else:
+            reply = await self.post(url, request)
+        items = _find(self.endpoint.hits, reply)
+        if not isinstance(items, list):
+            raise LookupError(f"`hits` ({self.endpoint.hits}) finds no list")
+        # Scoring hits that have lost their text would blame the search. One hit may simply have none.
+        if len(items) > 1 and all(_find(self._path("snippet"), item) is None for item in items):
+            raise LookupError(f"`fields.snippet` ({self._path('snippet')}) is in no hit")
+        return Results([self._hit(item) for item in items])
+
+    def _path(self, part: Part) -> str:
+        return self.endpoint.fields.get(part, part)
 
     def _hit(self, item: Any) -> Hit:
-        paths = {"url": "url", "title": "title", "snippet": "snippet", "date": "date"} | self.endpoint.fields
-        parts = {name: jmespath.search(path, item) for name, path in paths.items()}
-        if isinstance(parts["snippet"], list):
-            parts["snippet"] = " ".join(map(str, parts["snippet"]))
+        parts: dict[str, Any] = {part: jmespath.search(self._path(part), item) for part in get_args(Part)}
+        for part in ("title", "snippet"):
+            if isinstance(parts[part], list):
+                parts[part] = " ".join(str(piece) for piece in parts[part] if piece is not None)
+        if parts["date"] is not None:
+            parts["date"] = str(parts["date"])
         return Hit(**parts)
 
     def _fill(self, template: Any, values: Mapping[str, Any]) -> Any:
@@ -62,19 +79,103 @@ class EndpointProvider(Provider):
         if isinstance(template, list):
             return [self._fill(item, values) for item in template]
         if template == "{limit}":
-            return values.get("limit")
+            return values["limit"]
+        return self._text(template, values) if isinstance(template, str) else template
+
+    def _text(self, template: str, values: Mapping[str, Any]) -> str:
         # One pass, so that a query which holds `${NAME}` stays text.
-        return (
-            _SLOT.sub(lambda slot: self._value(slot, values), template)
-            if isinstance(template, str)
-            else template
-        )
+        return _SLOT.sub(lambda slot: self._value(slot, values), template)
 
     def _value(self, slot: re.Match[str], values: Mapping[str, Any]) -> str:
         return self.secret(slot[1]) if slot[1] else str(values.get(slot[2], slot[0]))
 
 
+def mistakes(row: Row) -> Iterator[str]:
+    """What is wrong with an endpoint's settings, each with its fix. No value is quoted: it may be a key."""
+    endpoint = row.endpoint
+    assert endpoint is not None
+    if not is_address(endpoint.url):
+        variable = f"{row.provider.upper()}_BASE_URL"
+        yield f"has a `url` with no scheme and host; write them out, and {variable} can replace them"
+        return
+    request = endpoint.request | row.options
+    if not any(slot[2] == "query" for slot in _SLOT.finditer(endpoint.url + dumps(request).decode())):
+        yield "never sends the query; put {query} in its `request` or `url`"
+    if _SECRET.search(dumps(row.options).decode()):
+        yield "has ${...} in its `options`; move that to `request`"
+    for name in spelled_out(endpoint.url, request):
+        yield f"spells out its `{name}`, which would be recorded; write ${{NAME}} and set NAME in .env"
+    for name, value in endpoint.headers.items():
+        if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and value.isascii() and value.isprintable()):
+            yield "has a header with a character that HTTP does not allow; type it again"
+        if re.search(r"(^|\s)\$[A-Z_]+$|(?<!\$)\{[A-Z_]+\}", value):
+            yield f"would send the name of a variable as its {name} header; write it as ${{NAME}}"
+    paths = {"hits": endpoint.hits, "cost": endpoint.cost}
+    for name, path in (paths | {f"fields.{part}": path for part, path in endpoint.fields.items()}).items():
+        if path is not None and not _is_jmespath(path):
+            yield f"has `{name}` = {path!r}, which is not JMESPath; write a path such as data.items"
+
+
+def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
+    """The names under which a key seems to have been typed in. A run's manifest would hold it."""
+    parts = urlsplit(url)
+    for name, value in (*parse_qsl(parts.query), *_leaves(request), ("password", parts.password)):
+        if _KEY_NAME.fullmatch(name) and value and isinstance(value, str) and not _SECRET.search(value):
+            yield name
+
+
+def typed_keys(headers: Mapping[str, Any]) -> set[str]:
+    """The keys that were typed into headers. No header is recorded, but a reply may echo one."""
+    values = (str(value) for name, value in headers.items() if _KEY_HEADER.search(name))
+    return {value.rpartition(" ")[2] for value in values if value and not _SECRET.search(value)}
+
+
+def refuse_short_secrets(row: Row, environment: Environment) -> None:
+    """One would be recorded as it is, and then differ from the placeholder that replay sends."""
+    for name in _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
+        if 0 < len(environment.get(name) or "") < _SHORTEST_SECRET:
+            raise UsageError(
+                f"{name} is too short to be kept out of {row.key}'s recordings; "
+                "send it in a header, or write it out in pyproject.toml if it is no secret."
+            )
+
+
+def _find(path: str, value: Any) -> Any:
+    """JMESPath gives null for a null field and for a missing one. Here only the second is None."""
+    found = jmespath.search(path, value)
+    return jmespath.search(path, _nulls_as_lists(value)) if found is None else found
+
+
 def _nulls_as_lists(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _nulls_as_lists(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_nulls_as_lists(item) for item in value]
     return [] if value is None else value
+
+
+def _parameter(value: Any) -> Any:
+    """A list repeats its name in a URL, and a table is sent as JSON."""
+    if isinstance(value, list):
+        return [_parameter(item) for item in value]
+    return dumps(value).decode() if isinstance(value, dict) else value
+
+
+def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        yield from _leaves(value) if isinstance(value, dict) else [(name, value)]
+
+
+def _is_jmespath(path: str) -> bool:
+    def known(node: Any) -> bool:
+        """JMESPath itself would look a function up only once a reply had been paid for."""
+        if not isinstance(node, dict):
+            return True
+        if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
+            return False
+        return all(map(known, node["children"]))
+
+    try:
+        return known(jmespath.compile(path).parsed)
+    except JMESPathError:
+        return False

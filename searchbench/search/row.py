@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
 
 Kind = Literal["search", "answer", "no_search", "oracle", "null"]
+Part = Literal["url", "title", "snippet", "date"]
 
 
 class Endpoint(BaseModel):
@@ -20,7 +21,7 @@ class Endpoint(BaseModel):
     """The JSON body, or for GET the parameters, with `{query}` and `{limit}` filled in."""
     hits: str = "results"
     """JMESPath from the reply to its list of hits."""
-    fields: dict[Literal["url", "title", "snippet", "date"], str] = {}
+    fields: dict[Part, str] = {}
     """JMESPath from a hit to each of its parts; by default the part's own name."""
     cost: str | None = None
     """JMESPath from the reply to the dollars that it cost."""
@@ -55,6 +56,8 @@ class Row(BaseModel):
     """In place of the provider's own."""
     key_env: str | None = None
     """In place of the provider's own."""
+    sample_query: str | None = None
+    """What the contract asks, for a search that does not hold the open web."""
     endpoint: Endpoint | None = None
 
     # Filled in by discovery.

@@ -1,0 +1,78 @@
+"""The worked example of docs/own-search.md, as it is written, on a real Meilisearch."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+import zstandard
+from support import ROOT, program
+from support.manual import example
+
+KEY = "made-up-master-Kd8Wq3Zn5Tb1"
+
+
+@pytest.fixture
+def meilisearch(tmp_path):
+    """The process, and the variables that lead to it."""
+    binary = program("meilisearch", "install it from conda-forge, as .ci/run does")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    env = {"MEILI_MASTER_KEY": KEY, "MEILI_BASE_URL": f"http://{address}"}
+    command = [binary, "--no-analytics", "--http-addr", address, "--log-level", "ERROR"]
+    with subprocess.Popen(command, cwd=tmp_path, env=env) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not _is_up(env["MEILI_BASE_URL"]):
+                assert server.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+            yield server, env
+        finally:
+            server.kill()
+
+
+def _is_up(url):
+    with contextlib.suppress(httpx.TransportError), httpx.Client(trust_env=False, verify=False) as client:
+        return client.get(f"{url}/health").is_success
+    return False
+
+
+def test_meilisearch_is_added_by_settings_alone_ranked_and_replayed(suite, meilisearch):
+    server, env = meilisearch
+    shutil.copytree(ROOT / "benchmarks" / "datasets", suite.path / "benchmarks" / "datasets")
+    load = [sys.executable, "-c", example("own-search.md", "python", "pages.jsonl")]
+    assert subprocess.check_output(load, env=os.environ | env, text=True, timeout=300) == "succeeded\n"
+    suite.write("pyproject.toml", example("own-search.md", "toml", "rows.meili"))
+    check, record = (shlex.split(line)[1:] for line in example("own-search.md", "sh", "meili").splitlines())
+
+    refused = suite.pytest(*check, env=env | {"MEILI_MASTER_KEY": "not-the-master-key-at-all"})
+    assert refused.ret == 2, refused
+    assert "meili refused the key" in refused.out
+    assert "check MEILI_MASTER_KEY" in refused.out
+    checked = suite.pytest(*check, env=env)
+    assert checked.ret == 0, checked
+    assert "1 adapter was checked live" in checked.out
+    recorded = suite.pytest(*record, env=env)
+    assert recorded.ret == 0, recorded
+
+    live, rows = suite.leaderboard(), suite.rows()
+    assert {key for key, row in rows.items() if row["rank"]} == {"meili", "local_bm25", "local_strict"}
+    assert (rows["meili"]["cases"], rows["meili"]["errors"], rows["meili"]["median_cost_usd"]) == (24, 0, 0)
+    assert rows["meili"]["metrics"]["f1"]["ci95"][0] > rows["control_null"]["metrics"]["f1"]["mean"]
+
+    server.kill()
+    server.wait()
+    shutil.rmtree(suite.path / "reports")
+    replayed = suite.pytest()
+    assert replayed.ret == 0, replayed
+    assert suite.leaderboard() == live
+    for path in filter(os.path.isfile, suite.path.glob("[cr]*/**/*")):
+        data = zstandard.decompress(path.read_bytes()) if path.suffix == ".zst" else path.read_bytes()
+        assert KEY.encode() not in data, path
