@@ -1,11 +1,12 @@
 """`searchbench init`: a suite of one's own, from the installed package."""
 
 import json
+import os
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import urlsplit
 
 import typer
 
@@ -16,6 +17,8 @@ from searchbench.runs.suite import BUNDLED
 _TEMPLATE = Path(__file__).with_name("template")
 _COPIED = ("benchmarks", "cassettes/demo", "conftest.py", "pytest.ini", ".env.example")
 """The built-in providers are not copied, so that upgrading searchbench upgrades them."""
+_LITTER = ("__pycache__", ".lock")
+_NOWHERE = "https://example.invalid/where-you-keep/searchbench.git"
 _WRITTEN = {
     "pyproject.toml": "pyproject.toml",
     "gitignore": ".gitignore",
@@ -28,31 +31,44 @@ _WRITTEN = {
 
 def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
     """Make a suite of your own, with the demo and two GitHub workflows."""
-    files = dict(_files())
-    if taken := [name for name in files if (folder / name).exists()]:
+    requirement = _requirement()
+    files = dict(_files(requirement))
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file; give init a new folder.")
+    if taken := [name for name in files if os.path.lexists(folder / name)]:
         raise UsageError(f"{folder / taken[0]} exists already; give init a new folder.")
     for name, content in files.items():
         write_whole(folder / name, content)
     typer.echo(f"Made a suite in {folder}. Run `pytest` there to replay the demo.")
+    if "file:" in requirement or _NOWHERE in requirement:
+        typer.echo("For its workflows, put a git URL of searchbench in its pyproject.toml.")
 
 
-def _files() -> Iterator[tuple[str, bytes]]:
+def _files(requirement: str) -> Iterator[tuple[str, bytes]]:
     for name in _COPIED:
         source = BUNDLED / name
         for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            if path.is_file() and "__pycache__" not in path.parts:
+            if path.is_file() and not set(_LITTER) & set(path.relative_to(BUNDLED).parts):
                 yield path.relative_to(BUNDLED).as_posix(), path.read_bytes()
     for template, name in _WRITTEN.items():
         text = (_TEMPLATE / template).read_text(encoding="utf-8")
-        yield name, text.replace("@REQUIREMENT@", json.dumps(_requirement())).encode()
+        yield name, text.replace("@REQUIREMENT@", json.dumps(requirement, ensure_ascii=False)).encode()
 
 
 def _requirement() -> str:
     """This very searchbench. It is not on PyPI, where its bare name could install a stranger's package."""
-    origin = json.loads(metadata.distribution("searchbench").read_text("direct_url.json") or "{}")
-    parts = urlsplit(origin.get("url", "https://example.invalid/where-you-keep/searchbench.git"))
-    if parts.scheme.startswith("http"):  # the part before an @ may be a token
-        parts = parts._replace(netloc=parts.netloc.rpartition("@")[2])
-    vcs = origin.get("vcs_info")
-    url = urlunsplit(parts)
-    return f"searchbench @ {vcs['vcs']}+{url}@{vcs['commit_id']}" if vcs else f"searchbench @ {url}"
+    try:
+        origin = json.loads(metadata.distribution("searchbench").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        origin = {}
+    if "url" not in origin:
+        return f"searchbench @ git+{_NOWHERE}"
+    parts = urlsplit(origin["url"])
+    # A token may stand before the host or in the query. Over ssh, the `git@` is needed.
+    host = parts.netloc.rpartition("@")[2] if parts.scheme.startswith("http") else parts.netloc
+    url = f"{parts.scheme}://{host}{parts.path}"
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    if subdirectory := origin.get("subdirectory"):
+        url += f"#subdirectory={subdirectory}"
+    return f"searchbench @ {url}"

@@ -1,7 +1,7 @@
-"""The one entry point that pytest loads by itself, to explain a failure that happens before our plugin can load.
+"""The one entry point that pytest loads by itself, to explain a failure that comes before our plugin loads.
 
-In `pytest --dataset /elsewhere/x.csv`, pytest takes the path for a test, looks for pytest.ini beside it,
-and so never learns of `--dataset`.
+In `pytest --dataset /elsewhere/x.csv`, pytest takes the path for a test and looks for pytest.ini beside it.
+It then never learns of `--dataset`, or worse, finds another suite and records there.
 """
 
 import sys
@@ -14,21 +14,21 @@ import pytest
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     manager, here = early_config.pluginmanager, early_config.invocation_params.dir
-    if manager.has_plugin("searchbench.plugin"):
-        return
-    for flag, value in pairwise(args):
-        if flag in ("--dataset", "--baseline") and _in_a_suite(here):
+    for value in (value for flag, value in pairwise(args) if flag == "--dataset"):
+        ini = _suites_ini(here)
+        if ini and ini != early_config.inipath and (here / value).exists():
             raise pytest.UsageError(
-                f"pytest takes {value} for a test and misses pytest.ini; write {flag}={value}"
+                f"pytest takes {value} for a test and misses {ini}; write --dataset={value}"
             )
-    # This is someone else's project. Leave no trace in it, not even in the header's list of plugins.
-    this = sys.modules[__name__]
-    manager.unregister(this)
-    listed = getattr(manager, "_plugin_distinfo", [])
-    listed[:] = [entry for entry in listed if entry[0] is not this]
+    if not manager.has_plugin("searchbench.plugin"):
+        # This is someone else's project. Leave no trace in it, not even in the header's list of plugins.
+        this = sys.modules[__name__]
+        manager.unregister(this)
+        listed = getattr(manager, "_plugin_distinfo", [])
+        listed[:] = [entry for entry in listed if entry[0] is not this]
 
 
-def _in_a_suite(folder: Path) -> bool:
+def _suites_ini(folder: Path) -> Path | None:
     files = (place / "pytest.ini" for place in (folder, *folder.parents))
     ini = next((file for file in files if file.is_file()), None)
-    return ini is not None and b"searchbench.plugin" in ini.read_bytes()
+    return ini if ini and b"searchbench.plugin" in ini.read_bytes() else None

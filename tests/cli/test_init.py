@@ -1,0 +1,131 @@
+"""`searchbench init`. tests/test_install.py replays the demo in what it makes."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from datetime import date
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+import yaml
+from packaging.requirements import Requirement
+from support import program
+from support.world import companies
+
+from searchbench.cli.init import init
+from searchbench.datasets import freeze_document
+from searchbench.errors import UsageError
+
+COMMIT = {"vcs": "git", "commit_id": "abc123"}
+
+
+@pytest.fixture
+def made(tmp_path):
+    init(folder := tmp_path / "my suité")
+    return folder
+
+
+def git(folder, *args):
+    env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
+    return subprocess.check_output([program("git", "install git"), *args], cwd=folder, env=env, text=True)
+
+
+def run_step(folder, workflow, env):
+    """The workflow's pytest step, with the job's variables, as the runner's shell would run it."""
+    document = yaml.safe_load((folder / f".github/workflows/searchbench-{workflow}.yml").read_bytes())
+    (job,) = document["jobs"].values()
+    (step,) = [step for step in job["steps"] if step.get("run", "").startswith("pytest")]
+    # The runner gives a secret that is not set as an empty string.
+    given = job.get("env", {}) | dict.fromkeys(step.get("env", {}), "") | env
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = [program("bash", "install bash"), "-e", "-c", step["run"]]
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | given | {"PATH": path}, capture_output=True, text=True
+    )
+
+
+def test_it_writes_nothing_if_one_file_is_in_the_way(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("mine")
+
+    with pytest.raises(UsageError, match=r"pyproject\.toml exists already; give init a new folder"):
+        init(tmp_path)
+    with pytest.raises(UsageError, match=r"pyproject\.toml is a file; give init a new folder"):
+        init(tmp_path / "pyproject.toml")
+
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("pyproject.toml", "mine")]
+
+
+def test_git_takes_all_that_it_wrote_and_no_key_run_or_report(made):
+    written = {path.relative_to(made).as_posix() for path in made.rglob("*") if path.is_file()}
+    assert not [name for name in written if name.endswith((".lock", ".pyc"))]
+    for name in (
+        ".env",
+        "cassettes/main/manifest.json",
+        "cassettes/contract/live/exa_auto.json.zst",
+        "cassettes/demo/.lock",
+        "reports/main/index.html",
+    ):
+        (made / name).parent.mkdir(parents=True, exist_ok=True)
+        (made / name).touch()
+    git(made, "init", "--quiet")
+
+    assert set(git(made, "ls-files", "--others", "--exclude-standard").splitlines()) == written
+
+
+@pytest.mark.parametrize(
+    ("origin", "url"),
+    [
+        ({"url": "file:///my%20wheels/searchbench-1-py3-none-any.whl"}, None),
+        (
+            {"url": "https://me:token@git.example/a.git", "vcs_info": COMMIT},
+            "git+https://git.example/a.git@abc123",
+        ),
+        (
+            {"url": "ssh://git@git.example/a.git", "vcs_info": COMMIT},
+            "git+ssh://git@git.example/a.git@abc123",
+        ),
+        (
+            {"url": "https://a.example/a.zip?token=b", "subdirectory": "c"},
+            "https://a.example/a.zip#subdirectory=c",
+        ),
+        ({}, "git+https://example.invalid/where-you-keep/searchbench.git"),
+    ],
+)
+def test_the_suite_depends_on_this_searchbench_and_never_on_a_registrys(tmp_path, monkeypatch, origin, url):
+    (tmp_path / "direct_url.json").write_text(json.dumps(origin))
+    monkeypatch.setattr(metadata, "distribution", lambda name: metadata.PathDistribution(tmp_path))
+
+    init(tmp_path / "x")
+
+    (dependency,) = tomllib.loads((tmp_path / "x/pyproject.toml").read_text())["project"]["dependencies"]
+    assert Requirement(dependency).url == (url or origin["url"])
+
+
+def test_the_workflows_pass_actionlint(made):
+    actionlint = program("actionlint", "install it from conda-forge, as .ci/run does")
+    workflows = list(made.glob(".github/workflows/*.yml"))
+
+    result = subprocess.run([actionlint, *workflows], capture_output=True, text=True)
+
+    assert (len(workflows), result.returncode, result.stdout) == (2, 0, "")
+
+
+def test_the_weekly_workflow_records_a_dated_run_and_the_other_replays_one(made, world):
+    (made / "our questions.json").write_text(json.dumps(freeze_document(companies(1))))
+    env = {name: value for name, value in world.env.items() if name != "TAVILY_API_KEY"}
+
+    weekly = run_step(made, "weekly", env | {"DATASET": "our questions.json"})
+
+    assert weekly.returncode == 0, weekly.stdout + weekly.stderr
+    (report,) = made.glob("reports/20*/leaderboard.json")
+    assert date.fromisoformat(report.parent.name)
+    assert (bool(world.seen("exa")), world.seen("tavily")) == (True, [])
+
+    (made / "cassettes" / report.parent.name).rename(made / "cassettes" / "main")
+    replay = run_step(made, "replay", {})
+
+    assert replay.returncode == 0, replay.stdout + replay.stderr
+    assert "test_companies[exa_auto-search_only" in (made / "reports/junit.xml").read_text()
