@@ -12,6 +12,7 @@ from searchbench.errors import SearchbenchError, Unfinished
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
 from searchbench.plugin.collection import case_of
+from searchbench.plugin.progress import Progress
 from searchbench.plugin.remote import Host
 from searchbench.plugin.verdict import Gates, Tally, Verdict
 from searchbench.report import plan
@@ -58,6 +59,7 @@ class Controller:
         self.tally = Tally()
         self._verdict: Verdict | None = None
         self._host: Host | None = None
+        self._progress: Progress | None = None
         self._outcomes: dict[str, tuple[bool | None, float | None]] = {}
 
     def pytest_report_header(self) -> list[str]:
@@ -101,10 +103,14 @@ class Controller:
             self._outcomes[case.id] = (True if case.live else None, None)
         elif report.passed and report.when == "call" and not case.scored:
             self.tally.checked += 1
+        if self._progress:
+            self._progress.note(case, report)
         if report.when not in ("setup", "call"):  # its teardown, or xdist's word that its worker crashed
             self._close(case)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._progress:
+            self._progress.close()
         if self._host:
             self._host.close()
         if self.sitting and not self._flags.plan:
@@ -130,6 +136,8 @@ class Controller:
                     self._announce(sitting)
                 sitting.begin()
         self.sitting = sitting
+        if self._flags.execute and self._config.pluginmanager.has_plugin("terminalreporter"):
+            self._progress = Progress(self._config, sitting)
 
     def _announce(self, sitting: Sitting) -> None:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")

@@ -35,6 +35,8 @@ class Crashes:
         def remove_node(node: object) -> str | None:
             # xdist blames the case that the worker started last, which may have ended since.
             blamed: str | None = remove(node)
+            if isinstance(pending := getattr(scheduler, "pending", None), list):
+                pending.sort()  # what it had not started keeps its place, so a stopped run is still fair
             return None if blamed in self._reported else blamed
 
         scheduler.mark_test_complete, scheduler.remove_node = mark_test_complete, remove_node

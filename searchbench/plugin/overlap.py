@@ -21,6 +21,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
 from contextvars import ContextVar
@@ -31,19 +32,12 @@ import _pytest.runner
 import pytest
 import pytest_asyncio.plugin
 
+from searchbench.errors import SearchbenchError
 from searchbench.plugin.collection import case_of
 
 _RUNNER = "_session_scoped_runner"
-_PROCESS_WIDE = {
-    "monkeypatch",
-    "capsys",
-    "capsysbinary",
-    "capteesys",
-    "capfd",
-    "capfdbinary",
-    "caplog",
-    "recwarn",
-}
+_CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
+_PROCESS_WIDE = {"monkeypatch", "mocker", *_CAPTURING}
 _TURNS = 12
 """Enough turns of the loop for a reply to get from its socket to the transport's clock."""
 
@@ -98,6 +92,9 @@ class _Flight:
         @functools.wraps(self.item.obj)
         async def ended(**_: object) -> None:
             __tracebackhide__ = True
+            if isinstance(self.raised, SearchbenchError):
+                # Only its sentence is shown, and pytest would stop the loop to parse each frame's file.
+                raise self.raised.with_traceback(None) from None
             if self.raised:
                 raise self.raised
 
@@ -227,7 +224,11 @@ class Overlap:
             item._initrequest()
         flight = _Flight(item)
         with self._handling(flight):
-            flight.setup = _pytest.runner.call_and_report(item, "setup", log=False)
+            try:
+                flight.setup = _pytest.runner.call_and_report(item, "setup", log=False)
+            except BaseException:  # pytest.exit() in a fixture; the other cases need their places back
+                _pytest.runner.call_and_report(item, "teardown", log=False, nextitem=item.parent)
+                raise
         if flight.setup.passed:
             self._loop = loop = item._request.getfixturevalue(_RUNNER).get_loop()
             arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
@@ -297,7 +298,13 @@ class Overlap:
             if reason not in self._warned:
                 self._warned.add(reason)
                 warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
-                item.config.issue_config_time_warning(warning, stacklevel=2)
+                # Recorded and not raised: under `-W error` a slower run is still better than none.
+                message = warnings.WarningMessage(
+                    warning, type(warning), str(item.path), item.location[1] + 1
+                )
+                item.ihook.pytest_warning_recorded.call_historic(
+                    kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
+                )
             return False
         return True
 
@@ -421,7 +428,10 @@ def _shared(item: Any) -> object:
 def _needs_the_process(item: Any) -> str | None:
     if item._loop_scope != "session":
         return f"{item.originalname} has an event loop of its own; give it the session's"
-    if names := _PROCESS_WIDE.intersection(item.fixturenames) | {"request"} & {*item._fixtureinfo.argnames}:
+    names = _PROCESS_WIDE.intersection(item.fixturenames)
+    if "request" in item._fixtureinfo.argnames:  # the body could ask for more fixtures while they are parked
+        names.add("request")
+    if names:
         return f"{item.originalname} uses the fixture {min(names)}, which serves one test at a time"
     return None
 
