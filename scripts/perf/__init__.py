@@ -1,0 +1,1 @@
+"""Measure the ratios in docs/performance.md: `python -m scripts.perf [LINE ...]`."""
