@@ -119,8 +119,7 @@ def test_from_a_git_url_too_and_the_suite_pins_that_commit(source, tmp_path):
     git = (program("git", "install git"), "-c", "user.name=A", "-c", "user.email=a@example.invalid")
     for command in (("init",), ("add", "."), ("commit", "--message", "All")):
         run(*git, *command, cwd=source)
-    url = f"git+{source.as_uri()}"
-    programs = install(tmp_path / "venv", url)
+    programs = install(tmp_path / "venv", f"git+{source.as_uri()}")
 
     run(programs / "searchbench", "init", "x", cwd=tmp_path)
     output = run(
@@ -128,10 +127,10 @@ def test_from_a_git_url_too_and_the_suite_pins_that_commit(source, tmp_path):
     )
 
     assert "companies / demo-companies / search_only" in output
-    project = tomllib.loads((tmp_path / "x/pyproject.toml").read_text(encoding="utf-8"))["project"]
-    assert project["dependencies"] == [
-        f"searchbench @ {url}@{run(*git, 'rev-parse', 'HEAD', cwd=source).strip()}"
-    ]
+    (needed,) = tomllib.loads((tmp_path / "x/pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    assert needed.endswith(f"{source.name}@{run(*git, 'rev-parse', 'HEAD', cwd=source).strip()}")
+    again = ("install", "--dry-run", "--ignore-installed", *OFFLINE, needed)
+    run(programs / "python", "-m", "pip", *again, cwd=tmp_path)
 
 
 def test_another_projects_pytest_run_is_unchanged(programs, tmp_path):

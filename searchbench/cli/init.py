@@ -52,7 +52,7 @@ def _files(requirement: str) -> Iterator[tuple[str, bytes]]:
                 yield path.relative_to(BUNDLED).as_posix(), path.read_bytes()
     for template, name in _WRITTEN.items():
         text = (_TEMPLATE / template).read_text(encoding="utf-8")
-        yield name, text.replace("@REQUIREMENT@", json.dumps(requirement, ensure_ascii=False)).encode()
+        yield name, text.replace('"@REQUIREMENT@"', json.dumps(requirement, ensure_ascii=False)).encode()
 
 
 def _requirement() -> str:
@@ -68,7 +68,8 @@ def _requirement() -> str:
     host = parts.netloc.rpartition("@")[2] if parts.scheme.startswith("http") else parts.netloc
     url = f"{parts.scheme}://{host}{parts.path}"
     if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+        # The pip that comes with Python 3.11 refuses git+file:/// for having no host.
+        url = f"{vcs['vcs']}+{parts.scheme}://{host or 'localhost'}{parts.path}@{vcs['commit_id']}"
     if subdirectory := origin.get("subdirectory"):
         url += f"#subdirectory={subdirectory}"
     return f"searchbench @ {url}"

@@ -91,6 +91,7 @@ def test_git_takes_all_that_it_wrote_and_no_key_run_or_report(made):
             {"url": "https://a.example/a.zip?token=b", "subdirectory": "c"},
             "https://a.example/a.zip#subdirectory=c",
         ),
+        ({"url": "file:///a", "vcs_info": COMMIT}, "git+file://localhost/a@abc123"),
         ({}, "git+https://example.invalid/where-you-keep/searchbench.git"),
     ],
 )
