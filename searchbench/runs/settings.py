@@ -74,8 +74,9 @@ class Settings(BaseModel):
 
 def _our_table(path: Path) -> Any:
     try:
-        text = re.sub(r"\r\n?", "\n", decode(path.read_bytes())) if path.is_file() else ""
-        document = _tidy(tomllib.loads(text))
+        text = decode(path.read_bytes()) if path.is_file() else ""
+        # A table copied from a web page has no-break spaces.
+        document = _tidy(tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML ({error}); mend that line.") from None
     except OSError as error:

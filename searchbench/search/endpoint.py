@@ -127,7 +127,8 @@ def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
 def typed_keys(headers: Mapping[str, Any]) -> set[str]:
     """The keys that were typed into headers. No header is recorded, but a reply may echo one."""
     values = (str(value) for name, value in headers.items() if _KEY_HEADER.search(name))
-    return {value.rpartition(" ")[2] for value in values if value and not _SECRET.search(value)}
+    words = (value.rpartition(" ")[2] for value in values if not _SECRET.search(value))
+    return {word for word in words if len(word) >= 16}  # hiding an ordinary word would corrupt the hits
 
 
 def refuse_short_secrets(row: Row, environment: Environment) -> None:

@@ -87,13 +87,14 @@ def test_after_recording_a_price_may_change_and_an_option_may_not(suite, world):
     [
         CHANGES.replace("\n", "\r\n").encode("utf-8-sig"),
         CHANGES.replace("\n", "\r").encode(),
+        CHANGES.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         CHANGES.encode("utf-16"),
         f"# café\n{CHANGES}".encode("cp1252"),
         CHANGES.replace('"exa"', '" Exa "').replace("\n", "  \n\t").encode(),
         CHANGES.replace("search_usd", "Search-USD").replace("tavily_basic", "Tavily_Basic").encode(),
         CHANGES.replace("0.005", '"0.005"').replace("2026-12-01", "'2026-12-01'").encode(),
     ],
-    ids=["windows", "old mac", "utf-16", "cp1252", "spaces", "capitals", "quotes"],
+    ids=["windows", "old mac", "web page", "utf-16", "cp1252", "spaces", "capitals", "quotes"],
 )
 def test_the_file_means_the_same_however_it_was_saved(rows, saved):
     assert rows(saved) == rows(CHANGES)
