@@ -40,11 +40,10 @@ def _notices(boards: Sequence[Board]) -> Iterator[str]:
 def _legend(boards: Sequence[Board]) -> Iterator[str]:
     if any(board.controls.status == "passed" for board in boards):
         yield "Controls have known scores: they check the scoring, and are not ranked."
-    if any(board.rankings.accurate for board in boards):
-        yield (
-            "Time and Cost are a case's median. Fastest and Cheapest divide them by the score, as a share of "
-            "its scale, so a quick wrong answer wins nothing."
-        )
+    if boards:
+        yield "Time and Cost are those of the median case."
+    if any(len(board.rankings.accurate) > 1 for board in boards):
+        yield "Fastest and Cheapest divide them by the score, as a share of its scale."
     if any(row.win_rate is not None for board in boards for row in board.rows):
         yield "Wins is the share of questions with the top score, ties split, even at 0."
     if any(row.cost_is_estimate for board in boards for row in board.rows):

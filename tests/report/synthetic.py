@@ -21,6 +21,8 @@ def synthetic(
         question(
             n,
             text=f"Which companies make widget {n}, were founded after 2015 and raised over $20 million?",
+            answers=(),
+            reference=None,
             category=CATEGORIES[n % len(CATEGORIES)],
             gold=[Company(entity_key=f"{n}{x}", name=f"{x} {n}") for x in ("Acme", "Bolt", "Cog", "Dyne")],
         )

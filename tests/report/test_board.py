@@ -156,6 +156,35 @@ def test_the_margin_decides_what_is_equivalent(tmp_path):
     assert made.board(margin=0.2).conclusion.sentences[1] == "It is equivalent to b (within 0.2)."
 
 
+def test_the_margin_is_in_the_metric_s_own_units(tmp_path):
+    made = Made(tmp_path, 20, benchmark="answers", mode="answer")
+    made.row("a", [3.4, 2.64] * 10).row("b", [2.6, 3.4] * 10)  # the 90% interval reaches 0.33 of a point
+    assert made.board().margin == 0.2
+    verdicts = [made.board(margin=margin).comparisons[0].verdict for margin in (0.3, 0.4)]
+    assert verdicts == ["undecided", "equivalent"]
+
+
+def test_a_rank_won_on_the_second_metric_is_not_called_a_lead(tmp_path):
+    made = Made(tmp_path, 4).row("a", [{"f1": 0.5, "precision": 0.5}] * 4)
+    board = made.row("b", [{"f1": 0.5, "precision": 0.9}] * 4).board()
+    assert board.conclusion.sentences[0].startswith("b shares the lead with F1 0.500")
+
+
+def test_a_higher_mean_that_loses_on_the_shared_questions_says_so(tmp_path):
+    unread = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
+    made = Made(tmp_path, 20).row("a", [0.3, 0.4] * 6 + [1] * 8)
+    board = made.row("b", [0.5, 0.55] * 6 + [unread] * 8).board()
+    assert board.conclusion.leader == "a"
+    assert board.conclusion.sentences[1].startswith("It is worse than b on the questions graded for both")
+
+
+def test_a_leader_is_not_said_to_beat_a_row_that_has_no_rank(tmp_path):
+    made = Made(tmp_path, 12).row("a", [0.9, 0.8] * 6).row("stopped", [1])
+    for key in "bcd":
+        made.row(key, [0.1, 0.3] * 6)
+    assert made.board().conclusion.sentences[0].endswith("is better than every other ranked provider.")
+
+
 def test_no_search_is_ranked_but_never_the_one_to_buy(tmp_path):
     made = Made(tmp_path, 12).row("no_search", [0.9, 0.8] * 6, result=took(1, model=0.01))
     board = made.row("a", [0.2, 0.3] * 6, result=took(9, model=1)).board()

@@ -27,7 +27,10 @@ class Spot:
 
 
 def cost(board: Board) -> Chart | None:
-    return _chart(board, "cost", lambda row: row.median_cost_usd, lambda tick: f"${_plain(tick)}")
+    def label(tick: float) -> str:
+        return f"${tick:,.2f}" if tick and round(tick, 2) == round(tick, 10) else f"${_plain(tick)}"
+
+    return _chart(board, "cost", lambda row: row.median_cost_usd, label)
 
 
 def time(board: Board) -> Chart | None:

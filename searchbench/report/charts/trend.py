@@ -33,7 +33,7 @@ def chart(board: Board) -> Chart | None:
 
 
 def _draw(board: Board, keys: Sequence[str], width: float) -> Canvas:
-    metric, columns = board.primary, min(int(width / 165), len(keys))
+    metric, columns = board.primary, min(int(max(width / 215, 2)), len(keys))
     assert metric.high is not None
     canvas, pitch = (
         Canvas(width, _HEIGHT * math.ceil(len(keys) / columns)),

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FLAGS: dict[Flag, str] = {
     "control": "A control has a known score, and checks the scoring.",
-    "baseline": "The baseline is the model with no search.",
+    "baseline": "no_search is the model alone.",
     "incomplete": "An incomplete row has not finished its cases.",
     "suspect": "A suspect row had over half its searches fail or come back empty.",
     "ungraded": "Ungraded cases have no judge's verdict, and are left out of the means.",

@@ -54,12 +54,17 @@ function comparison({ expected, cases }, listing, hidden) {
   const draw = () => {
     scroller.replaceChildren(sideBySide(rows.filter((row) => !hidden.has(row)), cases, trial, listing.metric));
   };
-  const chooseRow = (row) => {
-    const onchange = ({ target }) => {
-      hidden[target.checked ? "delete" : "add"](row);
-      draw();
+  const boxes = rows.map((row) => element("input", { type: "checkbox", checked: !hidden.has(row), onchange: chosen }));
+  function chosen() {
+    rows.forEach((row, n) => hidden[boxes[n].checked ? "delete" : "add"](row));
+    draw();
+  }
+  const setAll = (words, checked) => {
+    const onclick = () => {
+      for (const box of boxes) box.checked = checked;
+      chosen();
     };
-    return element("label", {}, element("input", { type: "checkbox", checked: !hidden.has(row), onchange }), row);
+    return element("button", { type: "button", onclick }, words);
   };
   const chooseTrial = choice("Trial", trials.map((number) => [number, `Trial ${number}`]), (number) => {
     trial = Number(number);
@@ -68,7 +73,13 @@ function comparison({ expected, cases }, listing, hidden) {
   draw();
   return [
     ...expected.map(([label, words]) => element("p.expected", {}, element("b", {}, `${label}: `), words)),
-    element("div.choices", { role: "group", ariaLabel: "Rows to compare" }, trials.length > 1 && chooseTrial, rows.map(chooseRow)),
+    element(
+      "div.choices",
+      { role: "group", ariaLabel: "Rows to compare" },
+      trials.length > 1 && chooseTrial,
+      rows.map((row, n) => element("label", {}, boxes[n], row)),
+      rows.length > 6 && [setAll("All", true), setAll("None", false)],
+    ),
     scroller,
   ];
 }

@@ -100,7 +100,8 @@ class Questions {
 
   line(question) {
     const { id, text, category, marks, scores } = question;
-    const about = element("span.about", {}, id, category && tag(category), marks.map((mark) => tag(MARKS[mark])));
+    const tags = [category, ...marks.map((mark) => MARKS[mark])].filter(Boolean);
+    const about = element("span.about", {}, id, tags.flatMap((words) => [" ", tag(words)]));
     const strip = element("span.strip", {}, scores.map((score, n) => this.cell(score, this.listing.rows[n])));
     const line = element("details.question", {}, element("summary.line", {}, element("span.text", {}, text, about), strip));
     line.ontoggle = () => {
