@@ -68,6 +68,11 @@ class Environment:
         return "<Environment>"
 
 
+def suite_root(folder: Path) -> Path:
+    """The suite that holds this folder, found as pytest finds it."""
+    return next((place for place in (folder, *folder.parents) if (place / "pytest.ini").is_file()), folder)
+
+
 def is_address(text: str) -> bool:
     try:
         parts = urlsplit(text)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from searchbench.datasets import limits
 from searchbench.datasets.columns import listed
 from searchbench.datasets.sources import RELEASE_CASES, RELEASE_METADATA, release_folder
+from searchbench.environment import Environment, suite_root
 from searchbench.errors import UsageError
 
 T = TypeVar("T")
@@ -52,6 +53,8 @@ def download(spec: str) -> list[Path]:
 def _files(spec: str, repo: str, config: str | None, split: str | None, *, offline: bool) -> list[Path]:
     from huggingface_hub import get_cached_repo_tree, snapshot_download
 
+    environment = Environment.load(suite_root(Path.cwd()))
+
     def fetch(names: Iterable[str], revision: str | None = None) -> Path:
         patterns = [glob.escape(name) for name in names]
         return Path(
@@ -61,6 +64,8 @@ def _files(spec: str, repo: str, config: str | None, split: str | None, *, offli
                 revision=revision,
                 allow_patterns=patterns,
                 local_files_only=offline,
+                token=environment.secret("HF_TOKEN"),
+                endpoint=environment.url("HF_ENDPOINT"),
             )
         )
 

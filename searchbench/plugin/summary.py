@@ -75,9 +75,10 @@ def _absent(sitting: Sitting) -> Iterator[str]:
 
 def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
     proposal, flags, tally = sitting.proposal, sitting.proposal.flags, verdict.tally
-    if sitting.selected and not any(case.scored for case in sitting.selected):
-        how = "live" if flags.execute else "offline, on replies written from the vendors' documentation"
-        yield f"{tally.checked} adapter{'s were' if tally.checked != 1 else ' was'} checked {how}; nothing was scored."
+    if tally.checked and not any(case.scored for case in sitting.selected):
+        adapters = "1 adapter was" if tally.checked == 1 else f"{tally.checked} adapters were"
+        offline = "offline, on replies written from documentation or kept from your last live check"
+        yield f"{adapters} checked {'live' if flags.execute else offline}; nothing was scored."
     if flags.execute and sitting.selected:
         yield from _spending(sitting, verdict.tally)
     if verdict.leaderboard:

@@ -54,11 +54,11 @@ class Flags:
         return bool(self.questions or self.query_offset or self.query_limit is not None)
 
     def mentions(self, name: str) -> bool:
-        """Whether pytest's selection has a word, neither negated nor a board's marker, that is in the name."""
+        """Whether a word of pytest's selection is in the name. A board's marker or a negated word is not."""
         words = re.findall(r"\w+", re.sub(r"\bnot\s+(\([^)]*\)|\S+)", "", self.expression.lower()))
         markers = {*benchmarks(), *(mode.name for each in benchmarks().values() for mode in each.modes)}
         return any(word in name for word in words if word not in ("and", "or", *markers))
 
     @property
     def asks_for_contract(self) -> bool:
-        return bool(re.search(r"(?<!not )contract", self.expression.lower()))
+        return bool(re.search(r"(?<!not )\b(test_)?contract\b", self.expression.lower()))

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from searchbench.environment import Environment
+from searchbench.environment import Environment, suite_root
 from searchbench.errors import UsageError
 from searchbench.runs.case import CONTRACT
 from searchbench.runs.run import Run
@@ -30,10 +30,7 @@ class Suite:
 
     @classmethod
     def around(cls, folder: Path) -> Self:
-        """The suite that holds this folder, found as pytest finds it."""
-        return cls(
-            next((place for place in (folder, *folder.parents) if (place / "pytest.ini").is_file()), folder)
-        )
+        return cls(suite_root(folder))
 
     @cached_property
     def environment(self) -> Environment:

@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import tomllib
-from datetime import date
 from importlib import metadata
 from pathlib import Path
 
@@ -118,11 +117,10 @@ def test_the_weekly_workflow_records_a_dated_run_and_the_other_replays_one(made,
     (made / "our questions.json").write_text(json.dumps(freeze_document(companies(1))))
     env = {name: value for name, value in world.env.items() if name != "TAVILY_API_KEY"}
 
-    weekly = run_step(made, "weekly", env | {"DATASET": "our questions.json"})
+    weekly = run_step(made, "weekly", env | {"DATASET": "our questions.json", "RUN": "2027-01-04"})
 
     assert weekly.returncode == 0, weekly.stdout + weekly.stderr
     (report,) = made.glob("reports/20*/leaderboard.json")
-    assert date.fromisoformat(report.parent.name)
     assert (bool(world.seen("exa")), world.seen("tavily")) == (True, [])
 
     (made / "cassettes" / report.parent.name).rename(made / "cassettes" / "main")

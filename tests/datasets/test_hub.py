@@ -80,9 +80,11 @@ def test_hub_datasets_download_once(serve, tmp_path, parquet):
     server = serve(hub({repo: {".gitattributes": "#", **files} for repo, files in repos.items()}))
     environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
     environment |= {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path)}
+    (tmp_path / ".env").write_text("hf_token=hf_made_up")
 
     def read(*specs):
-        done = subprocess.run([sys.executable, "-c", READ, *specs], env=environment, capture_output=True)
+        command = [sys.executable, "-c", READ, *specs]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
         assert (done.returncode, done.stderr.decode()) == (0, "")
         return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -99,6 +101,7 @@ def test_hub_datasets_download_once(serve, tmp_path, parquet):
     *datasets, absent = read(*expected, "hf:me/absent")
     assert datasets == list(expected.values())
     assert "HF_TOKEN" in absent
+    assert {seen.headers["authorization"] for seen in server.seen} == {"Bearer hf_made_up"}
     assert not any("results/" in seen.path for seen in server.seen)
 
     server.seen.clear()

@@ -33,8 +33,9 @@ jobs:
             reports/20*/leaderboard.json
           key: searchbench-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: searchbench-
+      - run: echo "RUN=$(date -u +%F)" >> "$GITHUB_ENV"
       # Every row whose key is set takes part. Add `--baseline RUN` to fail on a real drop.
-      - run: pytest --run "$(date -u +%F)" --dataset="$DATASET" --execute --confirm-paid --max-spend "$MAX_SPEND"
+      - run: pytest --run "$RUN" --dataset="$DATASET" --execute --confirm-paid --max-spend "$MAX_SPEND"
         timeout-minutes: 330
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
@@ -47,6 +48,12 @@ jobs:
             cassettes/20*
             reports/20*/leaderboard.json
           key: searchbench-${{ github.run_id }}-${{ github.run_attempt }}
+      # To publish each run, name a Hugging Face dataset in the repository variable SEARCHBENCH_HUB_REPO.
+      - if: vars.SEARCHBENCH_HUB_REPO != ''
+        run: pip install huggingface-hub && searchbench publish "$RUN" --repo "$REPO"
+        env:
+          REPO: ${{ vars.SEARCHBENCH_HUB_REPO }}
+          HF_TOKEN: ${{ secrets.HF_TOKEN }}
       - uses: actions/upload-artifact@v5
         if: always()
         with:
