@@ -1,6 +1,7 @@
-"""Fail the cases that a worker had in flight when it crashed.
+"""Account for every case when a session with xdist workers ends badly.
 
-xdist counts a case as done once its worker has started it and asked for more, so it would never miss them.
+xdist counts a case as done once its worker has started it and asked for more, so it would never miss those
+that a crashed worker had in flight.
 """
 
 from collections import defaultdict
@@ -12,7 +13,7 @@ import pytest
 
 class Crashes:
     def __init__(self, config: pytest.Config) -> None:
-        self._config = config
+        self._xdist: Any = config.pluginmanager.get_plugin("dsession")
         self._ids: dict[object, Sequence[str]] = {}
         self._started: dict[object, list[str]] = defaultdict(list)
         """By worker."""
@@ -46,10 +47,16 @@ class Crashes:
         if report.when == "teardown":
             self._reported.add(report.nodeid)
 
+    def pytest_keyboard_interrupt(self) -> None:
+        """Keep the results that have arrived, which xdist would leave unread."""
+        for _ in range(self._xdist.queue.qsize()):
+            event, arguments = self._xdist.queue.get()
+            if event == "testreport":
+                self._xdist.worker_testreport(**arguments)
+
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: object, error: object) -> None:
         if error and error != "keyboard-interrupt":
-            session: Any = self._config.pluginmanager.get_plugin("dsession")
             for nodeid in self._started.pop(node, []):
                 if nodeid not in self._reported:
-                    session.handle_crashitem(nodeid, node)
+                    self._xdist.handle_crashitem(nodeid, node)

@@ -493,9 +493,19 @@ def test_ctrl_c_cancels_the_cases_in_flight_and_keeps_all_that_finished(suite, w
         suite,
         COUNTED
         + """
-    def pytest_runtest_logfinish():
-        if "PYTEST_XDIST_WORKER" not in os.environ:
+    def pytest_configure(config):
+        global plugins
+        plugins = config.pluginmanager
+
+    def pytest_runtest_logfinish(nodeid):
+        if "PYTEST_XDIST_WORKER" in os.environ:
+            return
+        note("reported")
+        if xdist := plugins.get_plugin("dsession"):  # Ctrl-C finds the second result arrived but unread
+            while not any(event == "logfinish" for event, _ in list(xdist.queue.queue)):
+                time.sleep(0.01)
             note("reported")
+            time.sleep(60)
     """,
     )
     model, stuck, over = world.model, threading.Semaphore(0), threading.Event()
@@ -507,6 +517,7 @@ def test_ctrl_c_cancels_the_cases_in_flight_and_keeps_all_that_finished(suite, w
         return model(seen)
 
     world.model = last_turn_hangs
+    gather(world, 6)
     flags = live(suite, 6)
     with suite.start(*flags, *workers, env=world.env) as process:
         try:

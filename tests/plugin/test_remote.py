@@ -17,7 +17,7 @@ listener = socketserver.bind_and_listen("127.0.0.1:0", socketserver.execmodel)
 print("port", listener.getsockname()[1], flush=True)
 socketserver.startserver(listener, loop=True)
 """
-ROWS = ("--vendors", "exa_auto,tavily_basic", "-m", "search_only", "--trials", "1")
+ROWS = ("--vendors", "exa_auto,tavily_basic", "-m", "search_only", "--trials", "1", "--no-controls")
 
 
 class Machine:
@@ -67,7 +67,7 @@ def test_remote_workers_share_the_cap_and_leave_everything_with_the_controller(
     assert result.ret == 2, result
     assert 0.7 < world.bill <= 1.2
     assert f"has spent ${world.bill:.2f} of its $1.20 cap" in result.out
-    paid = [line for line in result.out.splitlines() if "PASSED" in line and "control" not in line]
+    paid = [line for line in result.out.splitlines() if "PASSED" in line]
     assert {line.split()[0] for line in paid} == {"[gw0]", "[gw1]"}
     assert len(suite.trials("exa_auto") + suite.trials("tavily_basic")) == len(paid) <= len(suite.cassettes())
     assert not any("held-by" in str(seen.headers) for seen in world.seen())
@@ -83,7 +83,7 @@ def test_remote_workers_share_the_cap_and_leave_everything_with_the_controller(
 
 
 def test_a_worker_without_a_key_says_so_and_sends_nothing(suite, world, machine):
-    flags = (suite.dataset(), *ROWS, *LIVE, "--no-controls", *machine.flags[:-1])
+    flags = (suite.dataset(), *ROWS, *LIVE, *machine.flags[:-1])
 
     result = suite.pytest(*flags, env=world.env)
 
