@@ -74,14 +74,16 @@ def diagnose(
 ) -> Diagnosis:
     shown = _documents(searches, fetches, cut=True)
     cut_off = [document for document in _documents(searches, fetches, cut=False) if document not in shown]
-    seen = [_shows(shown, target) for target in targets]
+    # A gold page whose snippet lacks the answer was retrieved, but did not show it.
+    seen = [_shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t)) for t in targets]
 
     def cause(target: Target, was_seen: bool) -> MissCause:
         if failed:
             return "error"
         if was_seen:
             return "not_returned"
-        return "cut_off" if _shows(cut_off, target) else "never_retrieved"
+        retrieved = _shows(cut_off, target) or _lists([*shown, *cut_off], target)
+        return "cut_off" if retrieved else "never_retrieved"
 
     misses = [
         Miss(t.name, cause(t, was_seen)) for t, was_seen in zip(targets, seen, strict=True) if not t.found
@@ -107,13 +109,16 @@ def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: boo
 
 def _shows(documents: Iterable[_Document], target: Target) -> bool:
     phrases = [identity.words(phrase) for phrase in target.phrases]
-    pages = {identity.page(url) for url in target.urls}
     return any(
         (target.domain and f".{document.host}".endswith(f".{target.domain}"))
-        or (pages and identity.page(document.url) in pages)
         or any(identity.holds(document.words, phrase) for phrase in phrases)
         for document in documents
     )
+
+
+def _lists(documents: Iterable[_Document], target: Target) -> bool:
+    pages = {identity.page(url) for url in target.urls}
+    return bool(pages) and any(identity.page(document.url) in pages for document in documents)
 
 
 def _leaks(

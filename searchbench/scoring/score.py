@@ -16,7 +16,7 @@ class Target:
     domain: str | None = None
     """So is a URL on this domain."""
     urls: Sequence[str] = ()
-    """So is any of these pages."""
+    """Pages that are known to hold it."""
 
 
 @dataclass(frozen=True, kw_only=True)

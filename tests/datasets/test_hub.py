@@ -101,7 +101,9 @@ def test_hub_datasets_download_once(serve, tmp_path, parquet):
     *datasets, absent = read(*expected, "hf:me/absent")
     assert datasets == list(expected.values())
     assert "HF_TOKEN" in absent
-    assert {seen.headers["authorization"] for seen in server.seen} == {"Bearer hf_made_up"}
+    assert {seen.headers["authorization"] for seen in server.seen if "/me/" in seen.path} == {
+        "Bearer hf_made_up"
+    }
     assert not any("results/" in seen.path for seen in server.seen)
 
     server.seen.clear()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from searchbench import CompanySet, Hit, Page, score_companies
 from searchbench.datasets.model import Company
 from searchbench.scoring.evidence import diagnose
+from searchbench.scoring.score import Target
 from searchbench.search.steps import Fetch, Search
 
 
@@ -132,6 +133,15 @@ def test_each_miss_has_its_cause():
         "Zed": "not_returned",
     }
     assert found.evidence_recall == 4 / 6
+
+
+def test_a_gold_page_whose_snippet_lacks_the_answer_was_cut_off():
+    target = Target(name="Ada", found=False, phrases=["Ada"], urls=["https://news.example/"])
+    search = Search(query="q", hits=[hit("It was founded by")])
+
+    found = diagnose([target], [search], [], question="Who?", dataset="mine", failed=False)
+
+    assert ([miss.cause for miss in found.misses], found.evidence_recall) == (["cut_off"], 0)
 
 
 def test_a_failed_case_loses_its_gold_to_the_error():
