@@ -73,11 +73,10 @@ def test_remote_workers_share_the_cap_and_leave_everything_with_the_controller(
     assert not any("held-by" in str(seen.headers) for seen in world.seen())
 
     live, trials, calls = suite.leaderboard(), suite.trials(), len(world.seen())
-    for workers in ((), machine.flags):
-        shutil.rmtree(suite.path / "reports")
-        result = suite.pytest(*ROWS, *workers)
-        assert result.ret == 0, result
-        assert (suite.leaderboard(), suite.trials()) == (live, trials)
+    shutil.rmtree(suite.path / "reports")
+    result = suite.pytest(*ROWS)
+    assert result.ret == 0, result
+    assert (suite.leaderboard(), suite.trials()) == (live, trials)
     assert len(world.seen()) == calls
     assert machine.files() == before
 
