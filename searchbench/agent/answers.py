@@ -43,10 +43,11 @@ class FoundCompany(BaseModel):
 
 class CompanySet(AnswerForm):
     task = (
-        "Find every company that meets all the conditions in the user's question. A company that you miss and a "
-        "company that fails a condition count equally against you, so check each condition for each company. "
-        "Give each company's usual name, the domain of its own website (null if you do not know it), the URLs that "
-        "you relied on, and what each of them showed. If no company qualifies, give an empty list."
+        "Find every company that meets all the conditions in the user's question. A company that you miss "
+        "and a company that fails a condition count equally against you, so check each condition for each "
+        "company. Give each company's usual name, the domain of its own website (null if you do not know "
+        "it), the URLs that you relied on, and what each of them showed. If no company qualifies, give an "
+        "empty list."
     )
     format_name = "company_set"
     json_schema = strict_object(
@@ -66,8 +67,9 @@ class CompanySet(AnswerForm):
 
 class ShortAnswer(AnswerForm):
     task = (
-        "Answer the user's question as briefly as it allows: a name, a number, a date, a short list or one sentence. "
-        "Give the URLs that you relied on. If you cannot find the answer, leave it empty rather than guess."
+        "Answer the user's question as briefly as it allows: a name, a number, a date, a short list or one "
+        "sentence. Give the URLs that you relied on. If you cannot find the answer, leave it empty rather "
+        "than guess."
     )
     format_name = "short_answer"
     json_schema = strict_object(answer=_TEXT, cited_urls=_URLS)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+import orjson
+
 from searchbench.agent.answers import AnswerForm
 from searchbench.agent.model import Model, ModelError
 from searchbench.agent.settings import AgentSettings
@@ -10,6 +12,7 @@ from searchbench.agent.tools import Toolbox
 from searchbench.agent.transcript import Form, Transcript, parse_answer
 from searchbench.files import dumps
 from searchbench.search.adapter import Adapter
+from searchbench.wire.body import trimmed
 from searchbench.wire.prices import Usage
 
 _WITH_TOOLS = (
@@ -47,7 +50,7 @@ class Agent:
 
     async def _converse(self, question: str, tools: Toolbox, answer: type[AnswerForm]) -> str:
         request = self._request(tools, answer)
-        items: list[Mapping[str, Any]] = [{"role": "user", "content": question}]
+        items = [_written({"role": "user", "content": question})]
         input_tokens = None
         turns = self.settings.max_turns if tools.definitions else 1
         for turn in range(1, turns):
@@ -61,7 +64,7 @@ class Agent:
                 {"type": "function_call_output", "call_id": call["call_id"], "output": result}
                 for call, result in zip(calls, await tools.run(calls, turn), strict=True)
             ]
-            items += output + results
+            items += map(_written, output + results)
             # The cap needs a bound: the tokens counted so far, and at most one for each new byte.
             usage = Usage.parse(reply.get("usage"))
             input_tokens = (
@@ -95,6 +98,11 @@ class Agent:
                 "include": ["reasoning.encrypted_content"],
             }
         return request
+
+
+def _written(item: Mapping[str, Any]) -> orjson.Fragment:
+    """Every later turn sends the item again, and as JSON it takes a third of the memory."""
+    return orjson.Fragment(trimmed(dumps(item)))
 
 
 def _carried(reply: Mapping[str, Any]) -> list[dict[str, Any]]:

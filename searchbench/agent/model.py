@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 import httpx
 
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps, loads
+from searchbench.wire.body import trimmed
 from searchbench.wire.calls import Handler, Reply, Terms
 from searchbench.wire.gateway import gateway_fault
 from searchbench.wire.prices import ModelPrice, Usage
@@ -76,8 +77,8 @@ class Model:
             handler=gateway.handler,
             tape=tape,
             fault=gateway_fault,
-            price=self._cost,
-            worst_usd=self._worst_of_any,
+            price=partial(_cost, price),
+            worst_usd=partial(_worst_of_any, price),
         )
 
     @property
@@ -96,9 +97,9 @@ class Model:
         import openai
 
         def worst(content: bytes) -> float:
-            return self._worst(input_tokens or len(content), body)
+            return _worst(self._price, input_tokens or len(content), body)
 
-        content = dumps({"model": self.name, **body})
+        content = trimmed(dumps({"model": self.name, **body}))
         with (
             contextlib.suppress(openai.APIError),
             self._wire.calling(replace(self._terms, worst_usd=worst)) as calls,
@@ -124,21 +125,20 @@ class Model:
             max_retries=0,  # its retries would sit above the cassette
         )
 
-    def _cost(self, reply: Reply) -> float | None:
-        if isinstance(reported := reply.get("usage.cost"), int | float):
-            return float(reported)
-        if not reply.ok or (self._price and self._price.free):
-            return 0.0
-        usage = Usage.parse(reply.get("usage"))
-        return self._price.cost(usage) if self._price and usage else None
 
-    def _worst(self, input_tokens: int, body: Mapping[str, Any]) -> float:
-        limits = (body.get(name) for name in ("max_output_tokens", "max_completion_tokens", "max_tokens"))
-        return (
-            self._price.worst(input_tokens, next(filter(None, limits), _LONGEST_OUTPUT))
-            if self._price
-            else 0.0
-        )
+def _cost(price: ModelPrice | None, reply: Reply) -> float | None:
+    if isinstance(reported := reply.get("usage.cost"), int | float):
+        return float(reported)
+    if not reply.ok or (price and price.free):
+        return 0.0
+    usage = Usage.parse(reply.get("usage"))
+    return price.cost(usage) if price and usage else None
 
-    def _worst_of_any(self, content: bytes) -> float:
-        return self._worst(len(content), loads(content or b"{}"))
+
+def _worst(price: ModelPrice | None, input_tokens: int, body: Mapping[str, Any]) -> float:
+    limits = (body.get(name) for name in ("max_output_tokens", "max_completion_tokens", "max_tokens"))
+    return price.worst(input_tokens, next(filter(None, limits), _LONGEST_OUTPUT)) if price else 0.0
+
+
+def _worst_of_any(price: ModelPrice | None, content: bytes) -> float:
+    return _worst(price, len(content), loads(content or b"{}"))

@@ -41,7 +41,7 @@ def parse_answer(text: str, form: type[Form]) -> Transcript[Form]:
 
 
 async def ask(adapter: Adapter, question: str) -> Transcript[Answer]:
-    """Put the question straight to the row. A search API's answer is its hits, and its own text if it has any."""
+    """Put the question straight to the row. A search API's answer is its hits, and any text of its own."""
     search = await adapter.ask(question)
     if search.cause:
         return Transcript.failed(search.cause, f"the provider failed: {search.error}")

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 _LAST_PARENTHESIS = re.compile(r"\([^()]*\)\s*$")
@@ -9,6 +10,7 @@ _ASCII_GAP = str.maketrans({code: " " for code in range(128) if not chr(code).is
 # Accented letters that Unicode does not take apart.
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _ACCENT = re.compile("[\u0300-\u036f]")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `+` would be searched for three times as slowly
 _OTHER_SIGN = re.compile(r"[^\w\x00-\x7f]")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 """Scripts in which a word's end is not marked by a space."""
@@ -17,11 +19,16 @@ _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 def words(text: str) -> str:
     """Case and accents folded, punctuation as single spaces, other scripts kept."""
     if not text.isascii():
-        # Signs go first, or `™` would decompose into letters. Marks stay: they are the vowels of many scripts.
-        text = _OTHER_SIGN.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", text)
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_UNDECOMPOSED)
-        text = unicodedata.normalize("NFC", text)
+        text = _BEYOND_ASCII.sub(lambda run: _fold(run[0]), text)
     return " ".join(text.lower().translate(_ASCII_GAP).split())
+
+
+@lru_cache(maxsize=512)
+def _fold(text: str) -> str:
+    # Signs go first, or `™` would decompose into letters. Marks stay: they are the vowels of many scripts.
+    text = _OTHER_SIGN.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", text)
+    text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_UNDECOMPOSED)
+    return unicodedata.normalize("NFC", text)
 
 
 def holds(text_words: str, phrase_words: str) -> bool:
@@ -47,7 +54,7 @@ def domain(text: str | None) -> str:
 
 
 def page(url: str) -> str:
-    """A URL without what does not change the page: scheme, `www.`, fragment, last slash and `utm_` parameters."""
+    """Without what does not change the page: scheme, `www.`, fragment, last slash and `utm_` parameters."""
     try:
         parts = urlsplit(url.strip() if "://" in url else f"//{url.strip()}")
     except ValueError:
@@ -55,4 +62,5 @@ def page(url: str) -> str:
     query = urlencode(
         [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[0][:4] != "utm_"]
     )
-    return f"{parts.netloc.lower().removeprefix('www.')}{unquote(parts.path).rstrip('/')}{'?' * bool(query)}{query}"
+    address = parts.netloc.lower().removeprefix("www.") + unquote(parts.path).rstrip("/")
+    return f"{address}?{query}" if query else address

@@ -17,14 +17,15 @@ _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 
 
 def plain(text: str) -> str:
+    # Looking for one character is far quicker than any pattern, or than looking for two.
     if "<" in text:
         text = _TAG.sub(lambda tag: "" if tag[1] else " ", text)
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
-    if "](" in text:
+    if "]" in text:
         text = _LINK.sub(r"\1", _LINK.sub(r"\1", text))  # twice, for an image inside a link
-    if "**" in text:
+    if "*" in text:
         text = _BOLD.sub(r"\1", text)
-    if "# " in text:
+    if "#" in text:
         text = _HEADING.sub("", text)
     return " ".join(text.split())

@@ -1,4 +1,4 @@
-"""Read a reply's body without trusting its size."""
+"""Keep bodies from taking more memory than they must."""
 
 import zlib
 
@@ -10,6 +10,11 @@ ACCEPT_ENCODING = "gzip"
 
 class BodyTooLarge(Exception):
     """The body passed its limit after decompression."""
+
+
+def trimmed(data: bytes) -> bytes:
+    """A copy to keep. orjson leaves its output in a buffer of up to 16 times the size."""
+    return bytes(memoryview(data))
 
 
 async def read_body(response: httpx.Response, limit: int) -> bytes:

@@ -51,7 +51,7 @@ class Reply:
     def ok(self) -> bool:
         return 200 <= self.status < 300
 
-    @cached_property
+    @property
     def text(self) -> str:
         _, _, charset = self.headers.get("content-type", "").lower().partition("charset=")
         try:

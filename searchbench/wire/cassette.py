@@ -6,9 +6,9 @@ so the bytes are made and checked here.
 
 import base64
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from typing import Any
 
+import orjson
 import zstandard
 from pydantic import TypeAdapter
 
@@ -39,9 +39,7 @@ def to_interaction(exchange: Exchange) -> dict[str, Any]:
             "headers": {name: [value] for name, value in reply.headers.items()},
             "body": _pack(reply.body),
             "searchbench": {
-                "attempts": [
-                    {k: v for k, v in asdict(a).items() if v is not None} for a in exchange.attempts
-                ],
+                "attempts": [{k: v for k, v in vars(a).items() if v is not None} for a in exchange.attempts],
                 "start_ms": exchange.start_ms,
                 "ended_at": exchange.ended_at,
                 "sent_to": exchange.sent_to,
@@ -71,13 +69,16 @@ def from_interaction(interaction: Mapping[str, Any]) -> Exchange:
         raise ValueError("a call in it is malformed") from error
 
 
-def encode(exchanges: Iterable[Exchange]) -> bytes:
-    document = {
-        "version": 1,
-        "metadata": {"format": FORMAT},
-        "interactions": [to_interaction(exchange) for exchange in exchanges],
-    }
-    return zstandard.ZstdCompressor(level=6, write_checksum=True).compress(dumps(document))
+def to_line(exchange: Exchange) -> bytes:
+    """As a journal holds it."""
+    return dumps(to_interaction(exchange))
+
+
+def encode(exchanges: Iterable[Exchange], lines: Iterable[bytes] = ()) -> bytes:
+    """A cassette of these exchanges, and after them these lines of a journal."""
+    interactions = [orjson.Fragment(line) for line in (*map(to_line, exchanges), *lines)]
+    document = {"version": 1, "metadata": {"format": FORMAT}, "interactions": interactions}
+    return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(dumps(document))
 
 
 def decode(data: bytes, suffix: str) -> list[Exchange]:

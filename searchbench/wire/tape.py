@@ -6,7 +6,7 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from searchbench.errors import CassetteError
-from searchbench.files import dumps, parse_lines
+from searchbench.files import parse_lines
 from searchbench.wire import cassette, mismatch
 from searchbench.wire.calls import Exchange
 from searchbench.wire.store import RESTART
@@ -30,8 +30,10 @@ class Tape:
         self._loading = asyncio.Lock()
         self._cassette: Any = None
         self._stored: list[Exchange] = []
-        self._used: list[Exchange] = []
+        self._played: list[Exchange] = []
         self._journalled = False
+        self._journal_start = 0
+        self._appended = 0
 
     async def play(self, request: mismatch.Request) -> Exchange | None:
         """The recorded exchange for this request, once; None if it must be made live."""
@@ -42,16 +44,16 @@ class Tape:
             twin = next((old for old in self._unplayed() if mismatch.same_meaning(old, request)), None)
             exchange = twin and self._take(twin)
         if exchange is not None:
-            self._used.append(exchange)
+            self._played.append(exchange)
         elif not self.recording:
             raise self._error(f"does not hold this request: {mismatch.explain(request, self._unplayed())}")
         return exchange
 
     async def append(self, exchange: Exchange) -> None:
         """Put a finished call on disk, before its reply is used."""
-        await self._coordinator.append(self.name, dumps(cassette.to_interaction(exchange)))
+        await self._coordinator.append(self.name, cassette.to_line(exchange))
         self._journalled = self.grew = True
-        self._used.append(exchange)
+        self._appended += 1
 
     async def finish(self) -> None:
         """Seal what was recorded; on a closed tape, check that the case asked for all of it."""
@@ -61,7 +63,17 @@ class Tape:
                 left = self._unplayed()[0]
                 raise self._error(f"holds a call that was not asked for ({left.method} {left.url})")
         elif self._journalled or self._unplayed():
-            await self._coordinator.seal(self.name, cassette.encode(self._used) if self._used else None)
+            lines = await self._new_lines()
+            data = cassette.encode(self._played, lines) if self._played or lines else None
+            await self._coordinator.seal(self.name, data)
+
+    async def _new_lines(self) -> list[bytes]:
+        """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
+        _, _, journal = await self._coordinator.read(self.name)
+        lines = (journal or b"")[self._journal_start :].split(b"\n")[1:]
+        if len(lines) < self._appended:
+            raise self._error("lost its journal while it was being recorded")
+        return lines
 
     async def _load(self, *, required: bool = True) -> None:
         from vcr.cassette import Cassette
@@ -79,6 +91,7 @@ class Tape:
             except ValueError as error:
                 raise self._error(f"is damaged: {error}") from None
             self._stored, self._journalled = stored, journal is not None
+            self._journal_start = len(journal or b"")
             self._cassette = Cassette(self.name, match_on=[mismatch.same_bytes])
             for index, exchange in enumerate(stored):
                 self._cassette.append(_Quiet(exchange), index)

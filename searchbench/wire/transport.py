@@ -7,7 +7,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Collection, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -57,7 +57,11 @@ class Wire(httpx.AsyncBaseTransport):
     @cached_property
     def client(self) -> httpx.AsyncClient:
         return httpx.AsyncClient(
-            transport=self, trust_env=False, timeout=None, headers={"user-agent": "searchbench"}
+            transport=self,
+            trust_env=False,
+            timeout=None,
+            headers={"user-agent": "searchbench"},
+            event_hooks={"response": [_unbind]},
         )
 
     @property
@@ -107,6 +111,8 @@ class Wire(httpx.AsyncBaseTransport):
             raise
         if terms.tape is None:
             self._clock_ms = max(self._clock_ms, exchange.start_ms + exchange.latency_ms)
+        if terms.role == "model":  # each request repeats the conversation, and only the cassette needs them
+            exchange = replace(exchange, body=b"")
         reply = exchange.reply
         fault = terms.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
         call = Call(role=terms.role, exchange=exchange, fault=fault, usd=terms.price(reply) if reply else 0.0)
@@ -117,6 +123,7 @@ class Wire(httpx.AsyncBaseTransport):
         return httpx.Response(reply.status, headers=httpx.Headers(reply.headers, "utf-8"), content=reply.body)
 
     async def aclose(self) -> None:
+        vars(self).pop("client", None)  # the two refer to each other, which would keep every reply alive
         await self._network.aclose()
 
     def _route(self, host: str) -> Terms:
@@ -219,6 +226,11 @@ class _Outcome:
         if self.pause > pacing.LONGEST_WAIT:
             return f"{terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
         return None
+
+
+async def _unbind(response: httpx.Response) -> None:
+    """httpx ties a response and its stream in a cycle, which keeps the request until a full collection."""
+    response.stream = httpx.ByteStream(response.content)
 
 
 def _log(asked: _Request, number: int, attempt: Attempt) -> None:
