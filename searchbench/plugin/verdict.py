@@ -77,7 +77,6 @@ class Verdict:
         except SearchbenchError as error:
             verdict.failures.append(str(error))
         except OSError as error:
-            verdict.unfinished = True
             verdict.failures.append(
                 f"The report could not be written ({error.strerror}); mend that and run again."
             )

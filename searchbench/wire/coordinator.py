@@ -22,8 +22,8 @@ class _Permit:
     case: str
     account: str
     lane: str
-    price_key: tuple[str, str] | None
-    """The row and role of a vendor's call. A model's price is known from its tokens."""
+    price_key: tuple[str, str]
+    """Whose call it is, a row's or a model's, and its role."""
     hold: Hold | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
@@ -52,8 +52,8 @@ class Coordinator:
         )
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims: dict[str, str] = {}
-        self._tried: set[tuple[str, str] | None] = set()
-        self._dearest: dict[tuple[str, str] | None, float] = defaultdict(float)
+        self._tried: set[tuple[str, str]] = set()
+        self._dearest: dict[tuple[str, str], float] = defaultdict(float)
         self._failures: Counter[str] = Counter()
         self._permits: dict[int, _Permit] = {}
         self._ids = itertools.count(1)
@@ -86,7 +86,7 @@ class Coordinator:
         # A finished answer is still graded after its row has stopped.
         whose = [account] if role == "judge" else [account, row]
         self._check(whose)
-        permit = _Permit(case, account, lane, (row, role) if is_vendor else None)
+        permit = _Permit(case, account, lane, (row if is_vendor else lane, role))
         try:
             await self._reserve(permit, usd)
             if is_vendor:
@@ -120,7 +120,7 @@ class Coordinator:
         else:
             self._lanes[permit.lane].succeeded()
             self._tried.add(permit.price_key)
-        if permit.price_key and usd:
+        if usd and usd > (permit.hold.usd if permit.hold else 0):
             self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
         self._end(permit, usd)
 
@@ -154,7 +154,7 @@ class Coordinator:
             raise Unfinished(self._disk_problem) from None
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
-        """A reply can cost more than the list price, so the dearest so far is the better worst case."""
+        """Once a reply has cost more than its worst case, the dearest so far is the better one."""
         while (worst := max(usd, self._dearest[permit.price_key])) > (permit.hold.usd if permit.hold else 0):
             self._drop_hold(permit, 0.0)
             permit.hold = await self.ledger.reserve(permit.case, worst)
