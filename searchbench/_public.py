@@ -1,4 +1,4 @@
-"""The public names, imported from `searchbench`. A program written against them works in every later release."""
+"""The public names, imported from `searchbench`. They keep working in every later release."""
 
 from searchbench.agent.answers import CompanySet, ShortAnswer
 from searchbench.agent.loop import Agent

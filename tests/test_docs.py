@@ -24,7 +24,7 @@ def blocks(text, language):
 
 @pytest.fixture
 def web(world):
-    """Exa finds both answers of the manual's sheet, and Tavily neither. The model answers with the first title."""
+    """Exa finds both answers of the manual's sheet, and Tavily neither. The model gives the first title."""
 
     def vendor(text):
         page = {"url": "https://example.com/", "title": text, "content": text, "highlights": [text]}

@@ -76,7 +76,7 @@ def _conducted(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -
 
 
 def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: BaseException | None) -> None:
-    """A wrong answer is data, and passes. An error fails when it happens, and is expected when it is replayed."""
+    """A wrong answer is data, and passes. An error fails when it happens, and is expected in replay."""
     measurement = trial._measurement
     if measurement:
         payload = {

@@ -70,7 +70,7 @@ def _absent(sitting: Sitting) -> Iterator[str]:
     if not flags.live:
         yield f"Not recorded in this run: {_some(absent)}; --plan prices them and --execute records them."
     elif variables := list(dict.fromkeys(name for key in absent for name in proposal.lacking.get(key, ()))):
-        yield f"Left out for want of a key: the rows that need {_some(variables)}; set those in .env to add them."
+        yield f"Left out for want of a key: the rows that need {_some(variables)}; set those in .env."
 
 
 def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:

@@ -27,7 +27,7 @@ class Scope(BaseModel):
 
 
 class Manifest(BaseModel):
-    """It may come from someone else, so nothing in it is ever run or sent to: live rows are the suite's own."""
+    """It may be someone else's, so nothing in it is ever run or sent to: live rows are the suite's own."""
 
     schema_version: str = FORMAT
     created_at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -63,7 +63,7 @@ class Manifest(BaseModel):
         return _digest(row.identity(), self.uses_agent(mode, row) and self.agent.model_dump())
 
     def fingerprint(self, slug: str, mode_name: str, row_key: str) -> str:
-        """A digest of all that a row's trial files rest on. A file with another one is stale, and is not read."""
+        """A digest of all that a row's trial files rest on. A file with another one is stale."""
         dataset, mode, row = self.dataset(slug), self.mode(slug, mode_name), self.rows[row_key]
         assert dataset is not None
         judges = self.judges.get(dataset.benchmark, []) if mode.judged else []

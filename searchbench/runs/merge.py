@@ -1,4 +1,4 @@
-"""Bring a session's flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
+"""Bring flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
 
 from collections.abc import Iterable, Sequence
 
@@ -32,8 +32,8 @@ def merge_datasets(manifest: Manifest, suite: Suite, flags: Flags, run: str) -> 
             manifest.datasets.append(dataset)
         elif known.benchmark != dataset.benchmark:
             raise UsageError(
-                f"{dataset.slug} feeds {known.benchmark} in the run {run}, and {spec} feeds {dataset.benchmark}; "
-                "rename the file or choose another --run."
+                f"{dataset.slug} feeds {known.benchmark} in the run {run}, "
+                f"and {spec} feeds {dataset.benchmark}; rename the file or choose another --run."
             )
         else:
             manifest.datasets[manifest.datasets.index(known)] = dataset
@@ -55,7 +55,8 @@ def merge_agent(manifest: Manifest, index: Index, flags: Flags, run: str) -> Non
         if frozen and value != (recorded := getattr(manifest.agent, name)):
             flag = f"--{name.replace('_', '-')}"
             raise UsageError(
-                f"The run {run} was recorded with {flag} {recorded}, not {value}; drop the flag or choose another --run."
+                f"The run {run} was recorded with {flag} {recorded}, not {value}; "
+                "drop the flag or choose another --run."
             )
     manifest.agent = manifest.agent.model_copy(update=flags.agent)
 

@@ -60,7 +60,7 @@ class Proposal:
             self._add_contract()
 
     def settle(self, selected: Sequence[Case]) -> Manifest:
-        """The manifest to keep, now that the selection is known: rows and judges left out stay as they were."""
+        """The manifest to keep for this selection: rows and judges left out stay as they were."""
         scored = [case for case in selected if case.scored]
         merged = self.job.manifest
         rows = dict.fromkeys(case.row for case in scored)
@@ -163,7 +163,7 @@ class Proposal:
         recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
         if recorded is None or current is None:
             return
-        # Replay follows the manifest, so that a new release's defaults spoil no run; but not against the settings.
+        # Replay follows the manifest, so that new defaults spoil no run; but not against the settings.
         in_force = (self.flags.live and key not in self.lacking) or key in self.suite.settings.rows
         if not in_force or all(case.failed for case in self.index.cases.values() if case.row == key):
             return

@@ -87,9 +87,7 @@ def exclusive(folder: Path, what: str) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except Timeout:
-        raise UsageError(
-            f"Another process is using {what}; wait for it, or choose another with --run."
-        ) from None
+        raise UsageError(f"Another process is using {what}; wait for it to end.") from None
     except OSError as error:
         raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
     try:

@@ -140,7 +140,7 @@ class Selection:
 
     @cached_property
     def _continuing(self) -> bool:
-        """With no dataset named, a session goes on with what the run was asked: it must not grow by surprise."""
+        """With no dataset named, a session goes on with what the run was asked: it must not grow unasked."""
         return bool(self.manifest.boards) and not self.flags.datasets
 
     @cached_property

@@ -15,7 +15,7 @@ _watchers: list[Callable[[CassetteError], None]] = []
 
 @contextlib.contextmanager
 def closed_network(on_attempt: Callable[[CassetteError], None]) -> Iterator[None]:
-    """In the block no thread can look a name up or connect. `on_attempt` hears of it, as the error may be caught."""
+    """No thread may look a name up or connect. `on_attempt` hears of it, as the error may be caught."""
     _install()
     _watchers.append(on_attempt)
     try:
@@ -32,9 +32,10 @@ def _install() -> None:
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if _watchers and (event in _LOOKUPS or (event in _SENDS and isinstance(arguments[1], tuple))):
         host = arguments[0] if event in _LOOKUPS else arguments[1][0]
+        name = host.decode() if isinstance(host, bytes) else host
         error = CassetteError(
-            f"Replay sends nothing, but this case tried to reach {host.decode() if isinstance(host, bytes) else host} "
-            "with a client of its own; make its requests with self.get and self.post, so that they are recorded."
+            f"Replay sends nothing, but this case tried to reach {name} with a client of its own; "
+            "make its requests with self.get and self.post, so that they are recorded."
         )
         for watcher in _watchers:
             watcher(error)

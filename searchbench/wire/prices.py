@@ -1,4 +1,4 @@
-"""Token prices. They come from `genai-prices` once, then live in the run's manifest, so replay cannot drift."""
+"""Token prices. They come from `genai-prices` once and stay in the manifest, so replay cannot drift."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

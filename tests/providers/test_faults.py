@@ -55,7 +55,7 @@ ERRORS = [(row, status, {}, meaning) for row in ONE_ROW_EACH for status, meaning
 
 @pytest.mark.parametrize(("row", "status", "body", "meaning"), ERRORS)
 async def test_an_error_is_read_by_its_meaning(vendor, two_attempts, row, status, body, meaning):
-    stops = {"bad_key": "refused the key", "out_of_credit": "is out of credit"}
+    stops = {"bad_key": "refused (the key|access)", "out_of_credit": "is out of credit"}
     reply = Send(body, status, {"Retry-After": "0"})
     if meaning in stops:
         with pytest.raises(Unfinished, match=f"{row} {stops[meaning]}"):

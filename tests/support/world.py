@@ -1,7 +1,7 @@
 """A loopback model, Exa and Tavily with their own bill, and a suite that runs real pytest against them.
 
-The model searches for the question, and answers with the title of every hit. Exa finds both gold companies and
-Tavily one of them and a stranger, so F1 is 1 for Exa and 0.5 for Tavily.
+The model searches for the question, and answers with the title of every hit. Exa finds both gold companies
+and Tavily one of them and a stranger, so F1 is 1 for Exa and 0.5 for Tavily.
 """
 
 import json
