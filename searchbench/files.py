@@ -98,6 +98,14 @@ def parse_lines(data: bytes) -> list[Any]:
     return entries
 
 
+def read_log(path: Path, version: str) -> list[Any]:
+    """The entries of a log, which may not exist yet. An entry with a `format` names the log's version."""
+    entries = parse_lines(path.read_bytes()) if path.is_file() else []
+    if any(entry.get("format", version) != version for entry in entries):
+        raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
+    return entries
+
+
 def decode(data: bytes) -> str:
     """The text of a file that a person saved: UTF-8 with or without a mark, UTF-16, or Windows-1252."""
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):

@@ -65,8 +65,10 @@ def _absent(sitting: Sitting) -> Iterator[str]:
         return
     if mentioned := [key for key in absent if flags.mentions(key)]:
         absent = mentioned
-    elif flags.expression and sitting.selected:
-        return
+    elif sitting.selected and (
+        flags.expression or (proposal.stored.boards and not flags.datasets and flags.live)
+    ):
+        return  # rows were chosen, now or when the run began
     if not flags.live:
         yield f"Not recorded in this run: {_some(absent)}; --plan prices them and --execute records them."
     elif variables := list(dict.fromkeys(name for key in absent for name in proposal.lacking.get(key, ()))):

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from searchbench.errors import UsageError
-from searchbench.files import append_line, dumps, parse_lines, write_whole
+from searchbench.files import append_line, dumps, read_log, write_whole
 from searchbench.runs.case import CaseKey
 
 FORMAT = "searchbench-cases-v1"
@@ -45,9 +45,7 @@ class Index:
         self._path = path
         self._changed = False
         self.cases: dict[str, Recorded] = {}
-        for line in parse_lines(path.read_bytes()) if path.is_file() else []:
-            if line.get("format", FORMAT) != FORMAT:
-                raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
+        for line in read_log(path, FORMAT):
             try:
                 if "format" not in line:
                     recorded = _RECORDED.validate_python(line)

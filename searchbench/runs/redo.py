@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from searchbench.files import append_line, dumps, parse_lines, write_whole
+from searchbench.files import append_line, dumps, read_log, write_whole
+
+FORMAT = "searchbench-redo-v1"
 
 
 class Redo:
@@ -15,7 +17,7 @@ class Redo:
         self.rerecorded: set[str] = set()
         """Every case of an unfinished `--rerecord`, owed or not."""
         self._path = path
-        for line in parse_lines(path.read_bytes()) if path.is_file() else []:
+        for line in read_log(path, FORMAT):
             match line:
                 case {"owed": list(owed), "rerecorded": list(rerecorded)}:
                     self.owed, self.rerecorded = set(map(str, owed)), set(map(str, rerecorded))
@@ -46,5 +48,5 @@ class Redo:
             self._write()
 
     def _write(self) -> None:
-        state = {"owed": sorted(self.owed), "rerecorded": sorted(self.rerecorded)}
+        state = {"format": FORMAT, "owed": sorted(self.owed), "rerecorded": sorted(self.rerecorded)}
         write_whole(self._path, dumps(state), durable=True)

@@ -3,7 +3,7 @@
 import itertools
 from pathlib import Path
 
-from searchbench.files import append_line, dumps, parse_lines, write_whole
+from searchbench.files import append_line, dumps, read_log, write_whole
 
 FORMAT = "searchbench-spend-v1"
 
@@ -21,7 +21,7 @@ class Bill:
         self._path = path
         self._ids = itertools.count(1)
         self._logging = False
-        for entry in parse_lines(path.read_bytes()) if path and path.is_file() else []:
+        for entry in read_log(path, FORMAT) if path else []:
             match entry:
                 case {
                     "spent": float(spent) | int(spent),

@@ -2,7 +2,8 @@
 
 Each folder here was written by the release that brought its format version, and is never written again.
 `whole` is a finished run of all four benchmarks on the demo's data, so it also pins every prompt. `capped`
-stopped in mid-case. `made_up` is a JSON endpoint that always gives the same useless hit.
+stopped in mid-case, and `redoing` half-way through `--rerecord`.
+`made_up` is a JSON endpoint that always gives the same useless hit.
 """
 
 import json
@@ -77,12 +78,21 @@ def test_an_unfinished_case_resumes_with_its_calls_and_its_bill(suite, stored, s
     assert f"has spent ${0.001 * len(searches):.3f}" in result.out
 
 
+def test_an_unfinished_rerecording_resumes(suite, stored, serve):
+    server = serve(lambda seen: {"results": []})
+    suite.settings((stored / "settings.toml").read_text())
+
+    result = suite.pytest("--run", "redoing", "--rerecord", *LIVE, env={"MADE_UP_BASE_URL": server.url})
+
+    assert (result.ret, len(server.seen)) == (0, 1), result
+
+
 @pytest.mark.parametrize("file", ["manifest.json", "cases.jsonl", "spend.jsonl"])
 def test_a_newer_version_is_refused_and_left_as_it_is(suite, stored, file):
     path = suite.path / "cassettes" / "whole" / file
     path.write_bytes(newer := path.read_bytes().replace(f'-{stored.name}"'.encode(), b'-v999"'))
 
-    result = suite.pytest("--run", "whole", *LIVE)
+    result = suite.pytest("--run", "whole", "--rerecord", *LIVE)
 
     assert (result.ret, "newer searchbench" in result.out) == (4, True), result
     assert path.read_bytes() == newer
