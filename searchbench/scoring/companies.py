@@ -38,7 +38,7 @@ def score_companies(answer: CompanySet | None, gold: Sequence[Company]) -> Score
             Target(
                 name=company.name,
                 found=index in matched,
-                phrases=sorted(_names(company)),
+                phrases=sorted({company.name, *company.aliases, *_names(company)}),
                 domain=identity.domain(company.domain) or None,
             )
             for index, company in enumerate(gold)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from searchbench.scoring import identity
+from searchbench.scoring import identity, mentions
 from searchbench.scoring.score import Target
 from searchbench.search.steps import Fetch, Search
 
@@ -25,7 +25,7 @@ _PUBLIC_SETS = (
     "obcompanywebsearch",
 )
 _SHORTEST_SLUG = 8
-"""A shorter name, such as `mine`, is in too many innocent URLs."""
+"""A shorter name is in too many innocent URLs, and so is a single word, such as `questions`."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class _Document:
 
     @cached_property
     def words(self) -> str:
-        return identity.words(f"{self.title} \n {self.text}")
+        return mentions.words(f"{self.title} \n {self.text}")
 
     @cached_property
     def host(self) -> str:
@@ -108,7 +108,7 @@ def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: boo
 
 
 def _shows(documents: Iterable[_Document], target: Target) -> bool:
-    phrases = [identity.words(phrase) for phrase in target.phrases]
+    phrases = [mentions.words(phrase) for phrase in target.phrases]
     return any(
         (target.domain and f".{document.host}".endswith(f".{target.domain}"))
         or any(identity.holds(document.words, phrase) for phrase in phrases)
@@ -124,9 +124,10 @@ def _lists(documents: Iterable[_Document], target: Target) -> bool:
 def _leaks(
     documents: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str
 ) -> list[Leak]:
-    asked = identity.words(question)
-    slug = identity.words(dataset).replace(" ", "")
-    names = (*_PUBLIC_SETS, slug) if len(slug) >= _SHORTEST_SLUG else _PUBLIC_SETS
+    asked = mentions.words(question)
+    slug = identity.words(dataset).split()
+    is_distinct = len(slug) > 1 and sum(map(len, slug)) >= _SHORTEST_SLUG
+    names = (*_PUBLIC_SETS, "".join(slug)) if is_distinct else _PUBLIC_SETS
     leaks = {}
     for document in documents:
         if _DATASET_HOST.search(document.url) and any(

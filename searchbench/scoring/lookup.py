@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from searchbench.agent.answers import ShortAnswer
 from searchbench.datasets.model import Question
 from searchbench.files import dumps
-from searchbench.scoring import identity
+from searchbench.scoring import identity, mentions
 from searchbench.scoring.benchmark import Benchmark, Metric, Mode
 from searchbench.scoring.judges import ASKS, MAX_OUTPUT_TOKENS, SMALL_JUDGE, Judges, count_ungraded
 from searchbench.scoring.rubric import Rubric
@@ -110,9 +110,9 @@ def _targets(question: Question, *, found: bool) -> list[Target]:
 
 
 def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
-    pages, phrases = set(map(identity.page, question.urls)), [*map(identity.words, _phrases(question))]
+    pages, phrases = set(map(identity.page, question.urls)), [*map(mentions.words, _phrases(question))]
     for rank, hit in enumerate(hits, 1):
-        texts = [identity.words(_cut(text or "", chars)) for text in (hit.title, hit.snippet)]
+        texts = [mentions.words(_cut(text or "", chars)) for text in (hit.title, hit.snippet)]
         if identity.page(hit.url) in pages or any(identity.holds(t, p) for t in texts for p in phrases):
             return rank
     return None
@@ -129,7 +129,7 @@ def _script_hits(question: Question, kind: Kind) -> Answer:
     url = next(iter(question.urls), "https://oracle.invalid/")
     phrase = next(iter(_phrases(question)), "")
     # The adapter would read an answer such as `&lt;br&gt;` as markup, so the title has its bare words.
-    return Answer(text="", sources=[Hit(url=url, title=identity.words(phrase), snippet=phrase)])
+    return Answer(text="", sources=[Hit(url=url, title=mentions.words(phrase), snippet=phrase)])
 
 
 def _script_answer(question: Question, kind: Kind) -> Answer:

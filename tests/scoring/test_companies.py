@@ -144,6 +144,12 @@ def test_a_gold_page_whose_snippet_lacks_the_answer_was_cut_off():
     assert ([miss.cause for miss in found.misses], found.evidence_recall) == (["cut_off"], 0)
 
 
+def test_a_dataset_named_by_a_common_word_has_no_mirror():
+    shown = [hit("rows", "https://github.com/someone/interview-questions")]
+    searches = [Search(query="q", hits=shown, retrieved=shown)]
+    assert diagnose([], searches, [], question="Who?", dataset="questions", failed=False).leaks == []
+
+
 def test_a_failed_case_loses_its_gold_to_the_error():
     assert [
         miss.cause for miss in diagnosis([gold("Alpha")], [], shown=[hit("Alpha")], failed=True).misses

@@ -41,6 +41,26 @@ def test_a_hit_is_a_gold_page_or_holds_an_answer(hit):
     assert score_retrieval(Answer(text="", sources=[hit]), asked).metrics["mrr"] == 1
 
 
+@pytest.mark.parametrize(
+    ("gold", "snippet", "found"),
+    [
+        ("5 million", "some 2.5 million people", False),
+        ("1,000", "1,000,000 or 21,000 or 1,000.5", False),
+        ("3.14", "on March 3, 14 came", False),
+        ("3.14", "about 3,14.", True),
+        ("120,000", "120000 euros", True),
+        ("1200000", "Rs 12,00,000", True),
+        ("1999", "on 5.12.1999", True),
+        ("December 5, 1999", "December 5 1999.", True),
+        ("1999", "公司于1999年成立", True),
+        ("OpenAI", "これはOpenAIが開発", True),
+        ("東京タワー", "あの東京タワーは", True),
+    ],
+)
+def test_a_number_is_one_word_and_so_is_a_name_in_a_script_without_spaces(gold, snippet, found):
+    assert score_retrieval(hits(snippet), question(gold)).metrics["mrr"] == found
+
+
 def test_a_short_alias_and_a_vendors_own_answer_find_nothing():
     answer = Answer(text="United States", sources=hits("Tell us more").sources)
     assert score_retrieval(answer, question("United States", "US")).metrics["mrr"] == 0
