@@ -7,7 +7,7 @@ from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.report import scores, text
 from searchbench.report.board import build_board
-from searchbench.report.field import awaits_grades, is_suspect
+from searchbench.report.field import is_suspect, missing_grades
 from searchbench.report.model import MetricInfo
 from searchbench.report.screen import BOLD, RED, Column, Screen
 from searchbench.report.sentences import grading_command
@@ -76,7 +76,7 @@ def _changes(new: Sheet, old: Sheet, name: str, margin: float | None) -> Changes
             reasons[key] = f"that board is invalid in {name}"
         elif is_suspect(then):
             reasons[key] = f"most of its searches in {name} failed or were empty"
-        elif awaits_grades(now) or awaits_grades(then) or any(r.unjudged for r in (*now, *then)):
+        elif missing_grades(now) or missing_grades(then):
             reasons[key] = "its answers are not graded in both runs"
         else:
             # Both composites take this run's weights.

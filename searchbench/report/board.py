@@ -22,7 +22,6 @@ def build_board(sheet: Sheet, *, run: str, margin: float | None) -> Board:
     contest = Contest(sheet, competing, field.questions, sheet.margin_share(margin))
     rows = _placed(rows, contest)
     measured = [record for record in sheet.all_records() if not sheet.rows[record.row].is_control]
-    ranked_on = set(field.questions)
     board = Board(
         id=safe_name(f"{dataset.slug}--{sheet.mode.name}").replace("+", "--"),
         benchmark=dataset.benchmark,
@@ -51,7 +50,9 @@ def build_board(sheet: Sheet, *, run: str, margin: float | None) -> Board:
         rows=rows,
         rankings=rankings(rows),
         comparisons=contest.comparisons,
-        categories=Counter(sorted(q.category for q in sheet.questions if q.category and q.id in ranked_on)),
+        categories=Counter(
+            sorted(q.category for q in sheet.questions if q.category and q.id in field.trials)
+        ),
         agreement=agreement(measured),
         leaks=doubts.leaks(measured),
         rechecks=doubts.rechecks(contest),

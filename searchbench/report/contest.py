@@ -49,8 +49,12 @@ class Contest:
     @property
     def tied(self) -> list[str]:
         """The providers that the leader is not shown to be better than."""
-        behind = {pair.b for pair in self.comparisons if pair.a == self.leader and pair.verdict == "better"}
+        behind = self.found("better")
         return [key for key in self.providers[1:] if key not in behind]
+
+    def found(self, verdict: statistics.Verdict) -> set[str]:
+        """The rows below the leader against which it has this verdict."""
+        return {pair.b for pair in self.comparisons if pair.a == self.leader and pair.verdict == verdict}
 
     def win_rates(self) -> dict[str, float]:
         """Over the questions on which every ranked row has a score."""

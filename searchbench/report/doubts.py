@@ -60,11 +60,15 @@ def _recheck(
     holds = None
     if len(rest.questions) < 2 or rest.leader is None:
         outcome = "too few are left for a verdict"
-    elif holds := (rest.leader, set(rest.tied)) == (contest.leader, set(contest.tied)):
-        outcome = "the verdict holds"
-    else:
+    elif (rest.leader, set(rest.tied)) != (contest.leader, set(contest.tied)):
+        holds = False
         others = f"cannot be told from {listed(rest.tied)}" if rest.tied else "is better than the rest"
         outcome = f"the verdict changes: {rest.leader} leads, and {others}"
+    elif lost := [key for key in rest.tied if key in contest.found("equivalent") - rest.found("equivalent")]:
+        holds = False
+        outcome = f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {listed(lost)}"
+    else:
+        holds, outcome = True, "the verdict holds"
     which = "whose answer leaked into a hit" if without == "leaked" else "that no_search already answers"
     yield Recheck(
         without=without,

@@ -1,5 +1,6 @@
 """Only like is ranked with like: which rows of a sheet compete, and on which cases."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,10 +31,14 @@ class Entry:
 @dataclass(frozen=True, kw_only=True)
 class Field:
     entries: Mapping[str, Entry]
-    questions: Sequence[str]
-    """The ids of those on which the rows are ranked."""
+    trials: Mapping[str, int]
+    """For the id of each question on which the rows are ranked, how many of its trials count."""
     partial: bool
     graded: bool
+
+    @property
+    def questions(self) -> list[str]:
+        return sorted(self.trials)
 
 
 def draw_field(sheet: Sheet) -> Field:
@@ -44,11 +49,10 @@ def draw_field(sheet: Sheet) -> Field:
     providers = [row for row in running if row.kind != "no_search"] or running or rows
     partial = bool(rows) and all(len(sheet.records[row.key]) < len(sheet.cells(row)) for row in providers)
     shared = _shared_cells(sheet, running) if partial else set()
+    asked = {question.id: sheet.trials[question.id] for question in sheet.questions}
     return Field(
         entries={key: _entry(sheet, row, shared) for key, row in sheet.rows.items()},
-        questions=sorted(
-            {question for question, _ in shared} if partial else {q.id for q in sheet.questions}
-        ),
+        trials=Counter(question for question, _ in shared) if partial else asked,
         partial=partial,
         graded=not awaits_grades(measured),
     )
@@ -61,9 +65,19 @@ def is_suspect(records: Sequence[Record]) -> bool:
 
 def awaits_grades(records: Sequence[Record]) -> bool:
     """Only the cases that need no judge have scores: errors, or exact answers. Their mean would mislead."""
-    if any(record.unjudged for record in records):
-        return not any(record.verdicts for record in records)
-    return any(r.ungraded for r in records) and all(r.ungraded or r.error_cause for r in records)
+    return any(r.ungraded for r in records) and not any(r.verdicts and not r.ungraded for r in records)
+
+
+def missing_grades(records: Sequence[Record]) -> str | None:
+    """Why the cases that have scores cannot stand for the row; None if they can."""
+    if unjudged := sum(record.unjudged for record in records):
+        return f"has {count(unjudged, 'case')} that no judge has seen"
+    # Exact answers are all right and errors all wrong, so neither makes up for a verdict that is missing.
+    judged = [record for record in records if record.ungraded or record.verdicts]
+    ungraded = sum(record.ungraded for record in judged)
+    if 2 * ungraded > len(judged):
+        return f"has {ungraded} of {count(len(judged), 'judged case')} ungraded"
+    return None
 
 
 def _fruitless(records: Sequence[Record]) -> int:
@@ -71,29 +85,30 @@ def _fruitless(records: Sequence[Record]) -> int:
 
 
 def _shared_cells(sheet: Sheet, rows: Sequence[Row]) -> set[Cell]:
-    """The whole questions that all these rows finished; failing that, the single trials."""
+    """The whole questions that all these rows finished, or the single trials if most questions would be lost.
+
+    That happens when more trials are asked of a finished board, and the cap stops the run.
+    """
     if not rows:
         return set()
     cells = set.intersection(*({record.cell for record in sheet.records[row.key]} for row in rows))
-    unfinished = {question for question, trial in sheet.cells(rows[0]) if (question, trial) not in cells}
-    return {cell for cell in cells if cell[0] not in unfinished} or cells
+    trials = Counter(question for question, _ in cells)
+    whole = {question for question in trials if trials[question] == sheet.trials[question]}
+    return cells if 2 * len(whole) < len(trials) else {cell for cell in cells if cell[0] in whole}
 
 
 def _entry(sheet: Sheet, row: Row, shared: set[Cell]) -> Entry:
     finished, expected = sheet.records[row.key], len(sheet.cells(row))
     suspect = not row.is_control and is_suspect(finished)
     records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
-    ungraded = sum(record.ungraded for record in records)
-    lacks = None
+    lacks: str | None
     if suspect:
         made = sum(record.searches.made for record in finished)
         lacks = f"had {_fruitless(finished)} of {count(made, 'search')} fail or come back empty"
     elif not finished or (len(finished) < expected and not shared):
         lacks = f"has {len(finished)} of {count(expected, 'case')}"
-    elif unjudged := sum(record.unjudged for record in records):
-        lacks = f"has {count(unjudged, 'case')} that no judge has seen"
-    elif 2 * ungraded > len(records) or awaits_grades(records):
-        lacks = f"has {ungraded} of {count(len(records), 'case')} ungraded"
+    else:
+        lacks = missing_grades(records)
     return Entry(
         row=row,
         records=records,

@@ -8,7 +8,7 @@ from statistics import fmean, median
 from searchbench.report import scores
 from searchbench.report.field import Entry, awaits_grades
 from searchbench.report.judging import own_judges
-from searchbench.report.model import BoardRow, Calls, Cost, Flag, Spread
+from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
 from searchbench.report.records import Record, Steps
 from searchbench.report.sheet import Sheet
 from searchbench.report.statistics import percentile
@@ -21,6 +21,11 @@ def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
     assert row.kind is not None
     scored = records if graded and not awaits_grades(records) else []
     metrics = {metric.name: scores.estimate(scored, metric) for metric in sheet.metrics}
+    for metric in sheet.mode.metrics:
+        if metric.needs_every_case and any(
+            record.metrics.get(metric.name) is None and not record.error_cause for record in scored
+        ):
+            metrics[metric.name] = Estimate()
     primary = metrics[sheet.primary.name].mean
     share = 0 if primary is None else sheet.share(primary)
     time, median_cost = _spread(record.seconds for record in records), cost(records, median)

@@ -22,7 +22,7 @@ def coverage(sheet: Sheet, field: Field) -> str:
     ranked, whole = len(field.questions), len(sheet.dataset.questions)
     questions = count(whole, "question")
     parts = [questions if ranked == whole else f"{ranked:,} of the dataset's {questions}"]
-    if trials := sorted({sheet.trials[question] for question in field.questions}):
+    if trials := sorted(set(field.trials.values())):
         parts.append(f"{trials[0]} to " * (len(trials) > 1) + count(trials[-1], "trial"))
     return ", ".join(parts)
 
@@ -99,8 +99,7 @@ def _choice(
     leader, *tied = group
     if not tied:
         if leader.median_seconds is not None:
-            price = "an unknown sum" if leader.median_cost_usd is None else dollars(leader.median_cost_usd)
-            yield f"Its median case takes {seconds(leader.median_seconds)} and costs {price}."
+            yield f"Its median case takes {seconds(leader.median_seconds)} and costs {_price(leader)}."
         return
     pairs = defaultdict(list)
     for row in tied:
@@ -118,12 +117,18 @@ def _choice(
     picks = []
     if cheapest:
         known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
-        picks.append(f"{cheapest.provider} is cheapest{known} ({dollars(cheapest.median_cost_usd)} a case)")
+        picks.append(f"{cheapest.provider} is cheapest{known} ({_price(cheapest)} a case)")
     if fastest:
         who = "" if fastest is cheapest else f"{fastest.provider} is "
         picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
     among = f"; of the {'two' if len(group) == 2 else len(group)}, " * bool(picks)
     yield f"It {' and '.join(clauses)}{among}{' and '.join(picks)}."
+
+
+def _price(row: BoardRow) -> str:
+    if row.median_cost_usd is None:
+        return "an unknown sum"
+    return "an estimated " * row.cost_is_estimate + dollars(row.median_cost_usd)
 
 
 def _settle(pairs: Sequence[Comparison]) -> str:

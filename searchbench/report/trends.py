@@ -55,6 +55,7 @@ def _point(leaderboard: Leaderboard, theirs: Board, ours: Board) -> TrendPoint:
     return TrendPoint(
         run=leaderboard.run,
         date=leaderboard.date or "",
-        same_questions=theirs.receipt == ours.receipt,
+        # `--query-limit` and the cap leave the receipt as it is.
+        same_questions=(theirs.receipt, theirs.questions) == (ours.receipt, ours.questions),
         rows={row.provider: row.metrics[name] for row in theirs.rows if row.rank and name in row.metrics},
     )

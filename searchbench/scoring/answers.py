@@ -51,9 +51,10 @@ QUALITY = Rubric(
 async def score_answer(answer: Answer | None, question: Question, judges: Judges) -> Score:
     """A failure, or a reply with neither text nor hits, is the worst answer and needs no judge."""
     searched = None if answer is None or answer.searches is None else float(answer.searches > 0)
+    unproven = {"no_sign_of_search": 1} if answer and searched is None else {}
     if answer is None or not (answer.text.strip() or answer.sources):
         worst = dict.fromkeys(("quality", *_DIMENSIONS), float(_WORST))
-        return Score(metrics={**worst, "searched_rate": searched})
+        return Score(metrics={**worst, "searched_rate": searched}, counts=unproven)
     cited = resolve(answer)
     ruling = await judges.rule(
         QUALITY,
@@ -70,7 +71,7 @@ async def score_answer(answer: Answer | None, question: Question, judges: Judges
         metrics={"quality": ruling.value, **dimensions, "searched_rate": searched},
         verdicts=ruling.verdicts,
         ungraded=ruling.value is None,
-        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts)},
+        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts), **unproven},
     )
 
 
@@ -116,7 +117,8 @@ BENCHMARK = Benchmark(
             metrics=[
                 Metric("quality", "Quality", _WORST, _BEST),
                 *(Metric(name, name.capitalize(), _WORST, _BEST) for name in _DIMENSIONS),
-                Metric("searched_rate", "Searched"),
+                # Some replies can prove a search but not its absence, so those that tell would average 100%.
+                Metric("searched_rate", "Searched", needs_every_case=True),
             ],
             kinds=["search", "answer", "oracle", "null"],
             script=_script,

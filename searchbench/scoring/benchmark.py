@@ -20,6 +20,8 @@ class Metric:
     """None for an amount that has no top, such as tokens."""
     parts: Mapping[str, float] = field(default_factory=dict)
     """For a composite: the metrics whose means it weighs, with their default weights."""
+    needs_every_case: bool = False
+    """A row's mean is unknown if a case that did not fail lacks it, since the rest are no fair sample."""
 
 
 def exact_controls(oracle: float | None, null: float | None) -> str | None:

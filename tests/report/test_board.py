@@ -84,6 +84,18 @@ def test_a_cost_with_an_unknown_part_is_unknown(tmp_path):
     assert "b is cheapest of those with a known cost" in board.conclusion.sentences[1]
 
 
+def test_the_conclusion_calls_an_estimated_cost_an_estimate(tmp_path):
+    made = Made(tmp_path, 2).row("a", [1, 1], result=took(provider=0.02) | {"cost_is_estimate": True})
+    assert made.board().conclusion.sentences[1].endswith("costs an estimated $0.020.")
+
+
+def test_the_searched_rate_is_not_taken_from_just_the_replies_that_prove_a_search(tmp_path):
+    searched, unknown = ({"quality": 3, "searched_rate": rate} for rate in (1, None))
+    made = Made(tmp_path, 3, benchmark="answers", mode="answer").row("a", [searched, unknown, unknown])
+    made.row("b", [searched] * 2).case("b", 2, unknown, cause="timeout")
+    assert [made.board().row(key).metrics["searched_rate"].mean for key in "ab"] == [None, 1]
+
+
 def test_faults_misses_and_counts_are_added_up(tmp_path):
     def missed(**counts):
         return Score(
@@ -172,8 +184,10 @@ def test_a_rank_won_on_the_second_metric_is_not_called_a_lead(tmp_path):
 
 def test_a_higher_mean_that_loses_on_the_shared_questions_says_so(tmp_path):
     unread = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
+    read = [Verdict(judge="j", subject="answer", value=1)]
     made = Made(tmp_path, 20).row("a", [0.3, 0.4] * 6 + [1] * 8)
-    board = made.row("b", [0.5, 0.55] * 6 + [unread] * 8).board()
+    graded = [Score(metrics={"f1": f1}, verdicts=read) for f1 in [0.5, 0.55] * 6]
+    board = made.row("b", graded + [unread] * 8).board()
     assert board.conclusion.leader == "a"
     assert board.conclusion.sentences[1].startswith("It is worse than b on the questions graded for both")
 

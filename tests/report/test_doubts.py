@@ -19,6 +19,14 @@ def test_a_lead_that_rests_on_leaked_questions_does_not_hold(tmp_path):
     assert (len(board.leaks), board.leaks[0].rows, board.row("a").leaked_cases) == (10, ["a"], 10)
 
 
+def test_an_equivalence_that_rests_on_leaked_questions_does_not_hold(tmp_path):
+    made = Made(tmp_path, 100).row("a", [1] * 94 + [0.9, 0.1] * 3).row("b", [1] * 94 + [0.1, 0.8] * 3)
+    board = made.row("a", [1] * 94, leaks=LEAK).board()
+    (recheck,) = board.rechecks
+    assert (board.comparisons[0].verdict, recheck.holds) == ("equivalent", False)
+    assert recheck.sentence.endswith("a is no longer shown to be equivalent to b.")
+
+
 @pytest.mark.parametrize(("known", "holds"), [(2, True), (19, None)])
 def test_the_verdict_without_the_questions_that_the_model_knows(tmp_path, known, holds):
     made = Made(tmp_path, 20).row("a", [0.9, 0.8] * 10).row("b", [0.1] * 20)

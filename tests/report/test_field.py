@@ -49,6 +49,13 @@ def test_with_no_whole_question_in_common_single_trials_are_used(tmp_path):
     assert (means(board), ranks(board)) == ({"b": 0.5, "a": 0.3}, {"b": 1, "a": 2})
 
 
+def test_a_capped_run_of_more_trials_keeps_the_questions_that_were_finished_before(tmp_path):
+    made = Made(tmp_path, 4, trials=3)
+    board = made.row("a", [[1, 0, 0.5], [1], [1], [1]]).row("b", [0, [0, 1], [0], [0]]).board()
+    assert (board.partial, means(board)) == (True, {"a": 3.5 / 4, "b": 0})
+    assert board.coverage == "4 questions, 1 to 3 trials"
+
+
 def test_with_no_case_in_common_nothing_is_ranked(tmp_path):
     board = Made(tmp_path, 2).row("a", [1]).row("b", [None, 1]).board()
     assert (board.partial, ranks(board), board.conclusion.leader) == (True, {"a": None, "b": None}, None)
@@ -104,6 +111,15 @@ def test_an_unreadable_verdict_is_counted_and_left_out(tmp_path):
     board = made.row("b", [judged(quality=5), UNREADABLE, UNREADABLE]).board()
     assert (means(board), ranks(board)) == ({"a": 4.5, "b": 5}, {"a": 1, "b": None})
     assert [row.ungraded for row in board.rows] == [1, 2]
+
+
+def test_a_judge_that_fails_does_not_leave_the_exact_answers_to_score_100_percent(tmp_path):
+    made = Made(tmp_path, 10, benchmark="lookup", judges={"lookup": ["j"]}).controls()
+    board = made.row("a", [1] * 6 + [UNREADABLE] * 4).board()
+    assert (board.graded, board.row("a").rank, means(board)["a"]) == (False, None, None)
+    assert "--retry-errors" in board.conclusion.sentences[0]
+    row = made.row("a", [1] * 6 + [judged(accuracy=0)]).board().row("a")
+    assert (row.rank, row.lacks) == (None, "has 3 of 4 judged cases ungraded")
 
 
 def test_a_board_with_no_grades_says_how_to_grade_it(tmp_path):

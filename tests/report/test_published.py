@@ -13,6 +13,10 @@ from searchbench.scoring.score import Score, Verdict
 LEFT_OUT = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
 
 
+def graded(value):
+    return Score(metrics={"f1": value}, verdicts=[Verdict(judge="j", subject="answer", value=value)])
+
+
 def test_desearch_s_composites_follow_from_its_means(tmp_path):
     published = json.loads(sample("datasets/scoreboard_desearch_2026-07-16.json").read_bytes())
     made = Made(tmp_path, 1, benchmark="citations", mode="answer")
@@ -31,7 +35,7 @@ def lookalikes(tmp_path_factory):
         cells.setdefault(cell["provider_slug"], []).append(cell["precision_at_10"])
     made = Made(tmp_path_factory.mktemp("run"), 48)
     for vendor, values in cells.items():
-        made.row(vendor, [LEFT_OUT if value is None else value / 100 for value in values])
+        made.row(vendor, [LEFT_OUT if value is None else graded(value / 100) for value in values])
     return published, cells, made.board()
 
 

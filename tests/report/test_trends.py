@@ -26,6 +26,13 @@ def test_a_trend_holds_the_dated_runs_with_the_same_judges(tmp_path):
     )
 
 
+def test_a_run_on_a_slice_of_the_dataset_is_on_other_questions(tmp_path):
+    week(tmp_path, "2026-11-01", 3)
+    made = Made(tmp_path, 2, name="2026-11-08", benchmark="answers", mode="answer", trials=[1])
+    made.manifest.judges = {"answers": ["j"]}
+    assert [point.same_questions for point in made.row("a", [5]).board().trend] == [False, True]
+
+
 def test_one_dataset_s_history_is_not_lent_to_another(tmp_path):
     week(tmp_path, "2026-11-01", 2, slug="old")
     week(tmp_path, "2026-11-08", 3, slug="old")

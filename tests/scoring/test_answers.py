@@ -44,7 +44,8 @@ async def test_half_a_verdict_is_left_ungraded_and_counted(tmp_path, serve):
     async with panel(tmp_path, serve(lambda seen: completion(half))) as judges:
         score = await score_answer(Answer(text="40 m"), QUESTION, judges)
     assert set(score.metrics.values()) == {None}
-    assert (score.ungraded, score.counts, score.verdicts[0].raw) == (True, {"ungraded_verdicts": 1}, half)
+    assert (score.ungraded, score.verdicts[0].raw) == (True, half)
+    assert score.counts == {"ungraded_verdicts": 1, "no_sign_of_search": 1}
 
 
 @pytest.mark.parametrize(("answer", "searched"), [(None, None), (Answer(text=" ", searches=0), 0)])
