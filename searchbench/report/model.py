@@ -253,7 +253,7 @@ class TrendPoint(_Model):
     run: str
     date: str
     same_questions: bool
-    """Whether its dataset had this board's receipt."""
+    """Whether it had this board's receipt and number of questions."""
     rows: dict[str, Estimate]
     """The primary metric of each ranked row."""
 
