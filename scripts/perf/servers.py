@@ -38,11 +38,11 @@ class Tally:
 class Servers:
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
-        url = f"http://127.0.0.1:{pipe.recv()}"
+        model, search = (f"http://127.0.0.1:{port}" for port in pipe.recv())
         self.env = {
-            "OPENAI_BASE_URL": f"{url}/v1",
+            "OPENAI_BASE_URL": f"{model}/v1",
             "OPENAI_API_KEY": f"sk-{_KEY}",
-            "ACME_BASE_URL": url,
+            "ACME_BASE_URL": search,
             "ACME_API_KEY": f"acme-{_KEY}",
         }
 
@@ -77,8 +77,12 @@ def _main(pipe: Connection, slow: bool) -> None:
 async def _serve(pipe: Connection, slow: bool) -> None:
     tally = Tally()
     loop = asyncio.get_running_loop()
-    server = await loop.create_server(lambda: _Connection(tally, slow), "127.0.0.1", 0, backlog=2048)
-    pipe.send(server.sockets[0].getsockname()[1])
+
+    async def listen() -> int:
+        server = await loop.create_server(lambda: _Connection(tally, slow), "127.0.0.1", 0, backlog=2048)
+        return int(server.sockets[0].getsockname()[1])
+
+    pipe.send((await listen(), await listen()))
     while True:
         await asyncio.to_thread(pipe.recv)
         pipe.send(tally)

@@ -61,10 +61,10 @@ class Agent:
             if not calls:
                 return _final_text(reply, output)
             results = [
-                {"type": "function_call_output", "call_id": call["call_id"], "output": result}
+                _written({"type": "function_call_output", "call_id": call["call_id"], "output": result})
                 for call, result in zip(calls, await tools.run(calls, turn), strict=True)
             ]
-            items += map(_written, output + results)
+            items += [*map(_written, output), *results]
             # The cap needs a bound: the tokens counted so far, and at most one for each new byte.
             usage = Usage.parse(reply.get("usage"))
             input_tokens = (

@@ -112,7 +112,9 @@ class Model:
             raise ModelError("the reply is not a JSON object")
         if error := reply.get("error.message"):
             raise ModelError(" ".join(str(error).split())[:200])
-        return reply.json
+        document = reply.json
+        reply.shed()
+        return document
 
     @cached_property
     def _client(self) -> openai.AsyncOpenAI:

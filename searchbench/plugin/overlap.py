@@ -34,12 +34,11 @@ import pytest_asyncio.plugin
 
 from searchbench.errors import SearchbenchError
 from searchbench.plugin.collection import case_of
+from searchbench.wire.lull import lull
 
 _RUNNER = "_session_scoped_runner"
 _CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
 _PROCESS_WIDE = {"monkeypatch", "mocker", *_CAPTURING}
-_TURNS = 12
-"""Enough turns of the loop for a reply to get from its socket to the transport's clock."""
 
 _output: ContextVar[dict[str, list[str]] | None] = ContextVar("output", default=None)
 """In a case's body, and the tasks and threads that it starts: what it has printed and logged."""
@@ -158,6 +157,7 @@ class Overlap:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._news: asyncio.Future[None] | None = None
         self._interrupted = False
+        self._landed = 0
         self._warned: set[str] = set()
         plugins = session.config.pluginmanager.get_plugins()
         self._worker: Any = next((p for p in plugins if type(p).__name__ == "WorkerInteractor"), None)
@@ -172,11 +172,10 @@ class Overlap:
         if self._worker and any(map(_is_case, self._session.items)) and not self._lacking:
             queue = self._worker.torun
             queue.get = functools.partial(self._next_from, queue.get)
-        gc.freeze()  # or each full collection would walk thousands of items, inside every call's latency
         try:
-            return (yield)
+            with _collecting_seldom():
+                return (yield)
         finally:
-            gc.unfreeze()
             self._abandon()
 
     @pytest.hookimpl(tryfirst=True)
@@ -271,6 +270,9 @@ class Overlap:
                 item._request, item.funcargs = False, None
             if log:
                 item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        self._landed += 1
+        if self._landed % max(4 * self._limit, 128) == 0:
+            gc.collect()
         self._breathe()
 
     def _abandon(self) -> None:
@@ -361,12 +363,8 @@ class Overlap:
                 self._loop.call_soon_threadsafe(self._wake)
 
     def _breathe(self) -> None:
-        async def turns() -> None:
-            for _ in range(_TURNS):
-                await asyncio.sleep(0)
-
         if any(flight.task for flight in self._flights):
-            self._run(turns())
+            self._run(lull(urgent=True))
 
     def _run(self, awaitable: Any) -> None:
         assert self._loop
@@ -408,6 +406,22 @@ class Overlap:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
         if self._interrupted:
             raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
+
+    Cases leave little garbage, so `_land` collects after a few rounds of them. The threshold is a backstop.
+    """
+    thresholds = gc.get_threshold()
+    gc.freeze()  # or each collection would walk thousands of items
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
 
 
 def _is_case(item: pytest.Item) -> bool:

@@ -67,6 +67,10 @@ class Reply:
         except ValueError:
             return None
 
+    def shed(self) -> None:
+        """Drop the parsed body until it is next asked for. It takes twice the memory of the bytes."""
+        vars(self).pop("json", None)
+
     def get(self, path: str) -> Any:
         """The value at a dotted path such as `error.code`, or None whatever the body's shape."""
         value = self.json

@@ -11,6 +11,7 @@ from searchbench.errors import Unfinished
 from searchbench.wire.bill import Bill
 from searchbench.wire.calls import Fault
 from searchbench.wire.ledger import Hold, Ledger
+from searchbench.wire.lull import lull
 from searchbench.wire.pacing import LONGEST_WAIT, Lane
 from searchbench.wire.store import Store
 
@@ -168,6 +169,7 @@ class Coordinator:
                 permit.releases.callback(first.release)
             else:
                 first.release()
+                await lull()  # or all that were waiting would go out at once, and slow each other down
                 await self._reserve(permit, 0.0)
         slots = self._slots[permit.lane.removesuffix("/fetch")]
         await slots.acquire()

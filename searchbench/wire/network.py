@@ -9,7 +9,7 @@ import time
 import urllib.request
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import httpx
 
@@ -49,6 +49,7 @@ def _proxy(scheme: str, host: str) -> str | None:
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
+@lru_cache(maxsize=64)
 def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
     """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there."""
     target = httpx.URL(send_to)
@@ -75,7 +76,7 @@ class Network:
 
     def __init__(self, secrets: Collection[str]) -> None:
         self._secrets = secrets
-        self._pools: dict[str | None, httpx.AsyncHTTPTransport] = {}
+        self._pools: dict[tuple[str, bytes], httpx.AsyncHTTPTransport] = {}
 
     async def send(self, request: httpx.Request, terms: Terms) -> Sent:
         started = time.perf_counter()
@@ -130,10 +131,11 @@ class Network:
         )
 
     def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
-        proxy = _proxy(url.scheme, url.host)
-        if proxy not in self._pools:
-            self._pools[proxy] = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=proxy)
-        return self._pools[proxy]
+        """One for each origin, since a pool polls all its idle connections twice for every request."""
+        if (origin := (url.scheme, url.netloc)) not in self._pools:
+            proxy = _proxy(url.scheme, url.host)
+            self._pools[origin] = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=proxy)
+        return self._pools[origin]
 
     def _reply(self, response: httpx.Response, body: bytes) -> Reply:
         """The caller gets the redacted reply too, so that live and replay see the same."""

@@ -20,6 +20,8 @@ class Store:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._journals: dict[str, Path] = {}
+        """Of the cases in progress. Checking a path takes longer than writing a call to it."""
 
     def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
         """The sealed cassette's suffix (None if there is none) and bytes, and the journal if there is one."""
@@ -36,10 +38,13 @@ class Store:
         return (self.root / (name + _JOURNAL)).is_file()
 
     def append(self, name: str, line: bytes) -> None:
-        append_line(inside(self.root, name + _JOURNAL), line)
+        if name not in self._journals:
+            self._journals[name] = inside(self.root, name + _JOURNAL)
+        append_line(self._journals[name], line)
 
     def seal(self, name: str, data: bytes | None) -> None:
         """Replace the cassette; with None, the case made no call and needs none."""
+        self._journals.pop(name, None)
         if data is not None:
             write_whole(inside(self.root, name + cassette.SUFFIXES[0]), data, durable=True)
         for suffix in (*cassette.SUFFIXES[data is not None :], _JOURNAL):

@@ -9,6 +9,7 @@ from searchbench.errors import CassetteError
 from searchbench.files import parse_lines
 from searchbench.wire import cassette, mismatch
 from searchbench.wire.calls import Exchange
+from searchbench.wire.lull import lull
 from searchbench.wire.store import RESTART
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ class Tape:
         self._label = label
         self._fix = fix
         self._loading = asyncio.Lock()
+        self._loaded = False
         self._cassette: Any = None
         self._stored: list[Exchange] = []
         self._played: list[Exchange] = []
@@ -66,6 +68,7 @@ class Tape:
             lines = await self._new_lines()
             data = cassette.encode(self._played, lines) if self._played or lines else None
             await self._coordinator.seal(self.name, data)
+            await lull(urgent=True)
 
     async def _new_lines(self) -> list[bytes]:
         """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
@@ -76,10 +79,8 @@ class Tape:
         return lines
 
     async def _load(self, *, required: bool = True) -> None:
-        from vcr.cassette import Cassette
-
         async with self._loading:
-            if self._cassette is not None:
+            if self._loaded:
                 return
             suffix, sealed, journal = await self._coordinator.read(self.name)
             if suffix is None and required and not self.recording:
@@ -92,11 +93,11 @@ class Tape:
                 raise self._error(f"is damaged: {error}") from None
             self._stored, self._journalled = stored, journal is not None
             self._journal_start = len(journal or b"")
-            self._cassette = Cassette(self.name, match_on=[mismatch.same_bytes])
-            for index, exchange in enumerate(stored):
-                self._cassette.append(_Quiet(exchange), index)
+            self._cassette, self._loaded = _cassette_of(self.name, stored) if stored else None, True
 
     def _take(self, request: mismatch.Request) -> Exchange | None:
+        if not self._stored:
+            return None
         from vcr.errors import UnhandledHTTPRequestError
 
         try:
@@ -109,6 +110,16 @@ class Tape:
 
     def _error(self, problem: str) -> CassetteError:
         return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
+
+
+def _cassette_of(name: str, stored: list[Exchange]) -> Any:
+    """Importing vcrpy imports every HTTP library that is installed, which a new recording does not need."""
+    from vcr.cassette import Cassette
+
+    played_from = Cassette(name, match_on=[mismatch.same_bytes])
+    for index, exchange in enumerate(stored):
+        played_from.append(_Quiet(exchange), index)
+    return played_from
 
 
 class _Quiet:

@@ -9,7 +9,8 @@ from collections.abc import AsyncIterator, Collection, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Any
 
 import httpx
 
@@ -17,6 +18,7 @@ from searchbench.errors import Halt, Unfinished
 from searchbench.wire import pacing
 from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Reply, Terms, describe
 from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.lull import lull
 from searchbench.wire.network import Network, Sent
 from searchbench.wire.redaction import redact_request
 from searchbench.wire.tape import Tape
@@ -34,6 +36,15 @@ class _Request:
     method: str
     url: str
     body: bytes
+
+
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
+        """A reply that has been through the transport has none, and looking for them is slow."""
+
+
+class _Client(httpx.AsyncClient):
+    cookies: Any = _NoCookies()
 
 
 class Wire(httpx.AsyncBaseTransport):
@@ -56,7 +67,7 @@ class Wire(httpx.AsyncBaseTransport):
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
-        return httpx.AsyncClient(
+        return _Client(
             transport=self,
             trust_env=False,
             timeout=None,
@@ -134,12 +145,13 @@ class Wire(httpx.AsyncBaseTransport):
         # Calls that were asked for together all read the clock before any of them, replayed, moves it.
         await asyncio.sleep(0)
         tape = terms.tape or self._tape
-        url = redact_request(
-            str(request.url.copy_with(userinfo=b"")).encode(), self._secrets, terms.key
-        ).decode()
+        address = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
+        url = redact_request(str(address).encode(), self._secrets, terms.key).decode()
         asked = _Request(request.method, url, redact_request(request.content, self._secrets, terms.key))
         if played := await tape.play(asked):
             return played
+        if not self.calls:  # cases begin in bursts
+            await lull()
         attempts: list[Attempt] = []
         waiting_since = time.perf_counter()
         for number in itertools.count(1):
@@ -159,11 +171,12 @@ class Wire(httpx.AsyncBaseTransport):
                         attempts=attempts,
                         start_ms=round(start_ms, 3),
                         ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                        sent_to=httpx.URL(terms.send_to).netloc.decode() if terms.send_to else None,
+                        sent_to=_host(terms.send_to) if terms.send_to else None,
                     )
                     await tape.append(exchange)
                     break
             await asyncio.sleep(attempt.pause)
+        await lull()
         return exchange
 
     @contextlib.asynccontextmanager
@@ -231,6 +244,11 @@ class _Outcome:
 async def _unbind(response: httpx.Response) -> None:
     """httpx ties a response and its stream in a cycle, which keeps the request until a full collection."""
     response.stream = httpx.ByteStream(response.content)
+
+
+@lru_cache
+def _host(url: str) -> str:
+    return httpx.URL(url).netloc.decode()
 
 
 def _log(asked: _Request, number: int, attempt: Attempt) -> None:
