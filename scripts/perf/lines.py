@@ -1,24 +1,22 @@
 """The lines of the table. Each function measures in an empty folder, and yields its figures."""
 
 import heapq
+import math
 import shutil
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-import orjson
-
 from scripts.perf import content, servers
-from scripts.perf.process import ROOT, Unmeasured, Usage, python
-from scripts.perf.suite import Suite, check_work
+from scripts.perf.others import Stock, run_inspect
+from scripts.perf.process import Unmeasured, Usage
+from scripts.perf.suite import Suite
 
-_OUR_SIZES = (16, 272)
-_THEIR_SIZES = (16, 48)
-"""Fewer cases give the slower side as many seconds to be measured on."""
-_IN_FLIGHT = 16
+_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -37,25 +35,24 @@ class Figure:
 
 def replay(folder: Path) -> Iterator[Figure]:
     """Replay CPU against stock vcrpy."""
-    suite, stock = Suite(folder / "ours"), _Stock(folder / "stock")
+    ours = {cases: Suite(folder / f"ours-{cases}") for cases in (4, 132)}
+    theirs = {cases: Stock(folder / f"stock-{cases}") for cases in (1, 13)}
     with servers.running() as running:
-
-        def ours(cases: int) -> Usage:
+        for cases, suite in ours.items():
             suite.record(running, cases)
-            return suite.replay()
-
-        def theirs(cases: int) -> Usage:
+        for cases, stock in theirs.items():
             stock.record(running, cases)
-            return stock.replay(running)
-
-        our_ms, their_ms = _cpu_ms_a_case(ours, _OUR_SIZES), _cpu_ms_a_case(theirs, (4, 24))
+        our_ms, their_ms = _cpu_ms_a_case(
+            {cases: suite.replay for cases, suite in ours.items()},
+            {cases: partial(stock.replay, running) for cases, stock in theirs.items()},
+        )
     detail = f"{our_ms:.1f} ms a case against {their_ms:.0f}"
     yield Figure("Replay CPU, times less than stock vcrpy", "at least", 10, their_ms / our_ms, "×", detail)
 
 
 def size(folder: Path) -> Iterator[Figure]:
     """Cassette bytes against stock vcrpy's YAML."""
-    cases, suite, stock = 8, Suite(folder / "ours"), _Stock(folder / "stock")
+    cases, suite, stock = 8, Suite(folder / "ours"), Stock(folder / "stock")
     with servers.running() as running:
         suite.record(running, cases)
         stock.record(running, cases)
@@ -83,18 +80,17 @@ def live(folder: Path) -> Iterator[Figure]:
     """Live CPU against Inspect AI."""
     if not find_spec("inspect_ai"):
         raise Unmeasured("Inspect AI is not installed; run `make perf`, which installs it.")
+    in_flight = 16
     with servers.running() as running:
 
         def ours(cases: int) -> Usage:
-            return Suite(folder / f"ours-{cases}").record(running, cases, f"--concurrency={_IN_FLIGHT}")
+            shutil.rmtree(folder / "ours", ignore_errors=True)
+            return Suite(folder / "ours").record(running, cases, f"--concurrency={in_flight}")
 
-        def theirs(cases: int) -> Usage:
-            _write_questions(folder, cases)
-            usage = python("-m", "scripts.perf.with_inspect", str(_IN_FLIGHT), folder=folder, env=running.env)
-            check_work(running.tally(), cases)
-            return usage
-
-        our_ms, their_ms = _cpu_ms_a_case(ours, _OUR_SIZES), _cpu_ms_a_case(theirs, _THEIR_SIZES)
+        our_ms, their_ms = _cpu_ms_a_case(
+            {cases: partial(ours, cases) for cases in (16, 112)},
+            {cases: partial(run_inspect, folder, running, cases, in_flight) for cases in (16, 64)},
+        )
     detail = f"{our_ms:.1f} ms a case against {their_ms:.0f}"
     yield Figure("Live CPU, times less than Inspect AI", "at least", 4, their_ms / our_ms, "×", detail)
 
@@ -132,37 +128,17 @@ def scale(folder: Path) -> Iterator[Figure]:
 LINES = {line.__name__: line for line in (replay, size, wall, live, crowd, scale)}
 
 
-class _Stock:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._cases = 0
-        folder.mkdir()
-        shutil.copy(ROOT / "scripts/perf/with_vcrpy.py", folder / "test_stock.py")
+def _cpu_ms_a_case(*sides: Mapping[int, Callable[[], Usage]]) -> list[float]:
+    """For each side, the slope between a run of few cases and one of many, in which start-up cancels out.
 
-    def record(self, running: servers.Servers, cases: int) -> None:
-        _write_questions(self._folder, cases)
-        self._pytest(running, "once")
-        check_work(running.tally(), cases - self._cases)
-        self._cases = cases
-
-    def replay(self, running: servers.Servers) -> Usage:
-        usage = self._pytest(running, "none")
-        check_work(running.tally(), 0)
-        return usage
-
-    def cassettes(self) -> list[Path]:
-        return sorted(self._folder.glob("cassettes/*.yaml"))
-
-    def _pytest(self, running: servers.Servers, mode: str) -> Usage:
-        return python("-m", "pytest", "-q", folder=self._folder, env=running.env | {"RECORD_MODE": mode})
-
-
-def _cpu_ms_a_case(run: Callable[[int], Usage], sizes: tuple[int, int]) -> float:
-    """The slope between a small run and a large one, in which start-up cancels out."""
-    few, many = sizes
-    run(1)  # or the small run alone might pay for compiling the imports
-    small, large = run(few), run(many)
-    return 1000 * (large.cpu_seconds - small.cpu_seconds) / (many - few)
+    The sides take turns and each run counts at its quickest, since other work only ever slows a run down.
+    """
+    least: list[dict[int, float]] = [dict.fromkeys(side, math.inf) for side in sides]
+    for _ in range(_ROUNDS):
+        for side, seconds in zip(sides, least, strict=True):
+            for cases, run in side.items():
+                seconds[cases] = min(seconds[cases], run().cpu_seconds)
+    return [1000 * statistics.linear_regression([*each], [*each.values()]).slope for each in least]
 
 
 def _on_slow_servers(suite: Suite, cases: int, in_flight: int) -> Usage:
@@ -171,8 +147,3 @@ def _on_slow_servers(suite: Suite, cases: int, in_flight: int) -> Usage:
     if suite.tally.most_in_flight != in_flight:
         raise Unmeasured(f"The servers saw {suite.tally.most_in_flight} cases in flight, not {in_flight}.")
     return usage
-
-
-def _write_questions(folder: Path, cases: int) -> None:
-    questions = [content.question(number) for number in range(1, cases + 1)]
-    (folder / "questions.json").write_bytes(orjson.dumps(questions))

@@ -30,6 +30,8 @@ class Tally:
 
     turns: int = 0
     searches: int = 0
+    sent_to_model: int = 0
+    """Bytes."""
     in_flight: int = 0
     """Cases between their first request and their last reply."""
     most_in_flight: int = 0
@@ -118,6 +120,7 @@ class _Connection(asyncio.Protocol):
             reply = content.search_reply(call, request["index"])
         else:
             tally.turns += 1
+            tally.sent_to_model += len(body)
             number, turn = _place(request["input"])
             reply, call = content.model_reply(number, turn, body), f"{number} {turn}"
         tally.in_flight += turn == 1

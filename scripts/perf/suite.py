@@ -19,6 +19,8 @@ _COPIED = {
     "benchmarks/test_companies.py": "benchmarks/test_companies.py",
     "scripts/perf/acme.py": "providers/acme.py",
 }
+_SENT_TO_MODEL = 780_000
+"""About how many bytes the requests of one case's turns come to."""
 
 
 class Suite:
@@ -76,7 +78,7 @@ class Suite:
 
 
 def check_work(tally: Tally, cases: int) -> None:
-    if (tally.turns, tally.searches) != (cases * content.TURNS, cases * content.SEARCHES):
-        raise Unmeasured(
-            f"The servers saw {tally.turns} turns and {tally.searches} searches in {cases} cases."
-        )
+    """Refuse a run that made other calls than its cases should, or did not carry the conversation along."""
+    calls_are_right = (tally.turns, tally.searches) == (cases * content.TURNS, cases * content.SEARCHES)
+    if not calls_are_right or abs(tally.sent_to_model - cases * _SENT_TO_MODEL) > cases * _SENT_TO_MODEL / 7:
+        raise Unmeasured(f"{cases} cases cannot have made these calls: {tally}.")
