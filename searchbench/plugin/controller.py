@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 from pydantic import TypeAdapter
 
-from searchbench.errors import SearchbenchError, Unfinished
+from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
 from searchbench.plugin.collection import case_of
@@ -74,13 +74,14 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        if self.sitting is None:
+        if self.sitting is None and not self._looks_only:
             self._begin([case for nodeid in ids if (case := self._case(nodeid))])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         distributed = self._config.pluginmanager.has_plugin("dsession")
-        if distributed or session.testsfailed or (self._looks_only and not self._flags.plan):
+        aborts = session.testsfailed and not self._config.option.continue_on_collection_errors
+        if distributed or aborts or (self._looks_only and not self._flags.plan):
             return None
         self._begin([case for item in session.items if (case := case_of(item))])
         return self._flags.plan or None
@@ -125,6 +126,7 @@ class Controller:
     def _begin(self, selected: Sequence[Case]) -> None:
         """No case starts before this returns."""
         with usage_errors():
+            self._check_last_failed(selected)
             sitting = Sitting(self.proposal, selected, self.coordinator)
             if any(case.scored for case in selected):
                 self._gates.check_early(sitting.manifest)
@@ -136,8 +138,19 @@ class Controller:
                     self._announce(sitting)
                 sitting.begin()
         self.sitting = sitting
+        self.tally.unfinished.update(self.proposal.stranded)
         if self._flags.execute and self._config.pluginmanager.has_plugin("terminalreporter"):
             self._progress = Progress(self._config, sitting)
+
+    def _check_last_failed(self, selected: Sequence[Case]) -> None:
+        """When none of the tests has failed `--lf` takes them all, and a replay makes it forget failures."""
+        if selected and self._flags.rerecord and getattr(self._config.option, "lf", False):
+            failed = {self._case(nodeid) for nodeid in self._config.cache.get("cache/lastfailed", {})}
+            if failed.isdisjoint(selected):
+                raise UsageError(
+                    "--lf knows of no failure here, so --rerecord would replace every case; "
+                    "use --retry-errors, or drop --lf."
+                )
 
     def _announce(self, sitting: Sitting) -> None:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")

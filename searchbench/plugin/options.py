@@ -91,6 +91,8 @@ def read_flags(config: pytest.Config) -> Flags:
             )
     if option.judge and option.no_judge:
         raise UsageError("--judge and --no-judge contradict each other; drop one.")
+    if option.execute and getattr(option, "dist", None) == "each":
+        raise UsageError("--dist each would pay for every case once on each worker; drop it.")
     files = [Path(arg).name for arg in option.file_or_dir]
     return Flags(
         run=option.run,

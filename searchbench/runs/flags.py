@@ -3,9 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from searchbench.scoring import benchmarks
+from searchbench.search.row import Row
 
 DEFAULT_CAP = 10.0
 DEFAULT_CONCURRENCY = 32
@@ -55,10 +57,23 @@ class Flags:
 
     def mentions(self, name: str) -> bool:
         """Whether a word of pytest's selection is in the name. A board's marker or a negated word is not."""
-        words = re.findall(r"\w+", re.sub(r"\bnot\s+(\([^)]*\)|\S+)", "", self.expression.lower()))
         markers = {*benchmarks(), *(mode.name for each in benchmarks().values() for mode in each.modes)}
-        return any(word in name for word in words if word not in ("and", "or", *markers))
+        return any(word in name for word in self._words - markers)
+
+    def names_row(self, row: Row) -> bool:
+        """Whether pytest's selection asks for the row, and does not merely let it through."""
+        return self.mentions(row.key) or bool(self._words & {row.provider, "provider"})
+
+    def names_board(self, name: str) -> bool:
+        """The same for a benchmark or a mode."""
+        return any(word.removeprefix("test_") in name for word in self._words)
 
     @property
     def asks_for_contract(self) -> bool:
-        return bool(re.search(r"(?<!not )\b(test_)?contract\b", self.expression.lower()))
+        return bool(self._words & {"contract", "test_contract"})
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """Those of pytest's selection that are not negated."""
+        wanted = re.sub(r"\bnot\s+(\([^)]*\)|\S+)|\.py\b", "", self.expression.lower())
+        return set(re.findall(r"\w+", wanted)) - {"and", "or"}

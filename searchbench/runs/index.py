@@ -44,6 +44,8 @@ class Index:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._changed = False
+        self.lost = not path.exists() and any(path.parent.glob("*/*/*/*-t*.json*"))
+        """The run has cassettes, and no list of them."""
         self.cases: dict[str, Recorded] = {}
         for line in read_log(path, FORMAT):
             try:

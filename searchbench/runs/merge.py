@@ -13,17 +13,24 @@ from searchbench.scoring import benchmarks
 from searchbench.wire.prices import FREE, list_price
 
 
-def merge_datasets(manifest: Manifest, suite: Suite, flags: Flags, run: str) -> list[Dataset]:
+def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: str) -> list[Dataset]:
     """Add or supersede the session's datasets, and return them."""
     specs = list(flags.datasets)
     if not specs and not manifest.datasets and flags.live:
         specs = [str(path) for path in sorted((suite.root / "benchmarks" / "datasets").glob("*.json"))]
+    read = {spec: read_dataset(spec, flags.columns, flags.sheet) for spec in specs}
+    left_out = {scope.dataset for scope in manifest.boards} - {dataset.slug for dataset in read.values()}
     given: dict[str, Dataset] = {}
-    for spec in specs:
-        dataset = read_dataset(spec, flags.columns, flags.sheet)
+    for spec, dataset in read.items():
         if given.setdefault(dataset.slug, dataset) != dataset:
             raise UsageError(f"Two datasets are called {dataset.slug}; rename {spec}.")
         known = manifest.dataset(dataset.slug)
+        for other in manifest.datasets if known is None else ():
+            if other.slug in left_out and _asks(other) == _asks(dataset):
+                raise UsageError(
+                    f"{spec} has the same questions as {other.slug} in the run {run}, which would be paid "
+                    "for again; give it that name back, drop --dataset, or choose another --run."
+                )
         if known is None and not flags.live:
             raise UsageError(
                 f"The run {run} has no recording of {spec}; see --plan, then record it with --execute."
@@ -37,20 +44,33 @@ def merge_datasets(manifest: Manifest, suite: Suite, flags: Flags, run: str) -> 
             )
         else:
             manifest.datasets[manifest.datasets.index(known)] = dataset
-            ids = {question.id for question in dataset.questions}
-            for scope in (scope for scope in manifest.boards if scope.dataset == dataset.slug):
-                scope.trials = {id_: trials for id_, trials in scope.trials.items() if id_ in ids}
+            _rescope(manifest, index, dataset)
     return list(given.values()) or manifest.datasets
+
+
+def _asks(dataset: Dataset) -> tuple[str, set[str]]:
+    return dataset.benchmark, {question.text for question in dataset.questions}
+
+
+def _rescope(manifest: Manifest, index: Index, dataset: Dataset) -> None:
+    """A question that was taken out leaves the boards, and one that is put back brings its recordings."""
+    ids = {question.id for question in dataset.questions}
+    for scope in (scope for scope in manifest.boards if scope.dataset == dataset.slug):
+        for case in index.cases.values():
+            if (case.dataset, case.mode) == (scope.dataset, scope.mode):
+                scope.trials[case.question] = max(case.trial, scope.trials.get(case.question, 0))
+        scope.trials = {id_: trials for id_, trials in scope.trials.items() if id_ in ids}
 
 
 def merge_agent(manifest: Manifest, index: Index, flags: Flags, run: str) -> None:
     """Until the agent has answered once, a mistake in its settings can still be put right."""
-    frozen = not flags.live or any(
+    answered = any(
         not case.failed
         and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
         for case in index.cases.values()
         if case.row in manifest.rows and manifest.scope(case.dataset, case.mode)
     )
+    frozen = answered or index.lost or not flags.live
     for name, value in flags.agent.items():
         if frozen and value != (recorded := getattr(manifest.agent, name)):
             flag = f"--{name.replace('_', '-')}"

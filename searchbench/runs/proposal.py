@@ -41,6 +41,8 @@ class Proposal:
         """The run's datasets that this session uses."""
         self.lacking: dict[str, list[str]] = {}
         """Rows that cannot run live, and the variables that each lacks."""
+        self.stranded: dict[str, int] = {}
+        """The cases that the run owes and that lack a key, counted by reason."""
         self.job = Job(
             run=run.name,
             manifest=self.stored.model_copy(deep=True),
@@ -84,7 +86,12 @@ class Proposal:
 
     def _add_cases(self) -> None:
         suite, flags, manifest = self.suite, self.flags, self.job.manifest
-        self.datasets = merge.merge_datasets(manifest, suite, flags, self.run.name)
+        if self.index.lost and not (flags.live or flags.asks_for_contract):
+            raise UsageError(
+                f"{self.run.cassettes / 'cases.jsonl'} is missing; restore it, "
+                "or --execute lists the cassettes again without repeating their calls."
+            )
+        self.datasets = merge.merge_datasets(manifest, self.index, suite, flags, self.run.name)
         merge.merge_agent(manifest, self.index, flags, self.run.name)
         merge.merge_judges(manifest, self.datasets, self.index, suite, flags)
         merge.merge_weights(manifest, suite)
@@ -101,6 +108,11 @@ class Proposal:
         )
         selection = Selection(manifest, self.index, self.store, flags, rows, {row.key for row in runnable})
         self.job.cases = selection.cases(self.datasets)
+        self.stranded = {
+            self._needs(key): cases
+            for key, cases in selection.stranded.items()
+            if key in self.lacking and (not flags.expression or flags.names_row(manifest.rows[key]))
+        }
         # The judges that a session did not use must not make its trial files look stale.
         for name in set(manifest.judges) - set(self.stored.judges):
             if not any(case.judges for case in self.job.cases if case.benchmark == name):
@@ -137,14 +149,21 @@ class Proposal:
             return True
         # A plan prices rows before their keys are bought: those asked for, or all if there is no key yet.
         no_key_yet = not any(other.paid and key not in self.lacking for key, other in catalog.rows.items())
-        return flags.plan and (row.key in flags.vendors or flags.mentions(row.key) or no_key_yet)
+        goes_on = row.key in self.stored.rows and not flags.datasets
+        return flags.plan and (row.key in flags.vendors or flags.mentions(row.key) or goes_on or no_key_yet)
+
+    def _needs(self, key: str) -> str:
+        return f"{key} needs {' and '.join(self.lacking[key])}; set it in the environment or in .env"
 
     def _require_named(self, present: set[str]) -> None:
         """A row named in --vendors must take part, and in a live session take part in full."""
         for key in self.flags.vendors:
             if self.flags.execute and key in self.lacking and not self._is_complete(key):
-                names = " and ".join(self.lacking[key])
-                raise UsageError(f"{key} needs {names}; set it in the environment or in .env.")
+                raise UsageError(f"{self._needs(key)}.")
+            if key not in present and self.flags.live and self.stored.boards and not self.flags.datasets:
+                raise UsageError(
+                    f"{key} fits no board of the run {self.run.name}; name another benchmark or mode with -m."
+                )
             if key not in present and self.flags.live:
                 raise UsageError(
                     f"{key} cannot take these questions; `searchbench providers` shows what each row does."
@@ -165,7 +184,8 @@ class Proposal:
             return
         # Replay follows the manifest, so that new defaults spoil no run; but not against the settings.
         in_force = (self.flags.live and key not in self.lacking) or key in self.suite.settings.rows
-        if not in_force or all(case.failed for case in self.index.cases.values() if case.row == key):
+        answered = any(not case.failed for case in self.index.cases.values() if case.row == key)
+        if not (in_force and (answered or self.index.lost)):
             return
         was, now = recorded.identity(), current.identity()
         for name in (name for name in was if was[name] != now[name]):

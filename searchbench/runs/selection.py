@@ -1,7 +1,8 @@
 """Which cases a session holds before pytest's own selection, and which of them may go live."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from searchbench.datasets import Dataset, Question
@@ -11,7 +12,7 @@ from searchbench.runs import gateways
 from searchbench.runs.case import Case, CaseKey
 from searchbench.runs.flags import Flags
 from searchbench.runs.index import Index, Recorded
-from searchbench.runs.manifest import Manifest
+from searchbench.runs.manifest import Manifest, Scope
 from searchbench.scoring import benchmarks
 from searchbench.scoring.benchmark import Mode
 from searchbench.search.row import Row
@@ -27,6 +28,8 @@ class Selection:
     rows: Sequence[Row]
     runnable: set[str]
     """The rows that may be called live. The others can only replay, and be judged."""
+    stranded: Counter[str] = field(default_factory=Counter)
+    """By row, the cases that the run owes and this session cannot record. Filled by `cases`."""
 
     def cases(self, datasets: Sequence[Dataset]) -> list[Case]:
         known = {question.id for dataset in datasets for question in dataset.questions}
@@ -43,17 +46,28 @@ class Selection:
         inputs = {
             (mode.name, row.key): self.manifest.inputs(mode, row) for mode, rows in boards for row in rows
         }
-        for position, question, trials in self._questions_of(dataset):
+        asked = {mode.name: self._asked(dataset, mode) for mode, _ in boards}
+        usual = {
+            name: min(trials.values(), default=benchmarks()[dataset.benchmark].trials)
+            for name, trials in asked.items()
+        }
+        keeps_to_asked = self._bounded and not self.flags.picks_questions
+        for position, question in self._questions_of(dataset):
             text, gold = digest(question.text), digest(question.model_dump_json())
+            trials = {
+                name: self.flags.trials or known.get(question.id, usual[name])
+                for name, known in asked.items()
+                if question.id in known or not (known and keeps_to_asked)
+            }
             playing = [
                 (mode, row)
                 for mode, rows in boards
-                if mode.scorable(question)
+                if mode.name in trials and mode.scorable(question)
                 for row in rows
                 if not (row.is_control and row.kind and mode.script(question, row.kind) is None)
             ]
-            for trial in range(1, trials + 1):
-                for mode, row in playing:
+            for trial in range(1, max(trials.values(), default=0) + 1):
+                for mode, row in (pair for pair in playing if trial <= trials[pair[0].name]):
                     key = CaseKey(
                         dataset=dataset.slug, mode=mode.name, row=row.key, question=question.id, trial=trial
                     )
@@ -63,7 +77,10 @@ class Selection:
                         text,
                         inputs[mode.name, row.key],
                     )
-                    recording = row.key in self.runnable and (not unchanged or self._again(key, old))
+                    owed = self.flags.live and (not unchanged or self._again(key, old))
+                    recording = owed and row.key in self.runnable
+                    if owed and not recording and self._bounded:
+                        self.stranded[row.key] += 1
                     if old or recording:
                         graded = old.judges if old and old.gold == gold and not recording else ()
                         yield self._case(
@@ -112,36 +129,56 @@ class Selection:
 
     def _rows_of(self, dataset: Dataset, mode: Mode) -> list[Row]:
         flags, scope = self.flags, self.manifest.scope(dataset.slug, mode.name)
+        if self._bounded and not (scope or self._opens(dataset, mode)):
+            return []
         rows = [row for row in self.rows if row.kind in mode.kinds]
         if flags.vendors:
             rows = [row for row in rows if row.key in flags.vendors or row.is_control]
-        elif self._mending or (self._continuing and not flags.expression):
-            rows = [row for row in rows if scope and (row.key in scope.rows or row.is_control)]
+        elif self._bounded:
+            scopes = [scope] if scope else self._scopes(dataset) or self.manifest.boards
+            own = {key for scope in scopes for key in scope.rows}
+            rows = [
+                row
+                for row in rows
+                if row.key in own or row.is_control or (flags.names_row(row) and not self._mending)
+            ]
         if not any(not row.is_control or row.key in flags.vendors for row in rows):
             return []
         return [row for row in rows if not (row.is_control and flags.no_controls)]
 
-    def _questions_of(self, dataset: Dataset) -> Iterator[tuple[int, Question, int]]:
-        """Each chosen question with its position and its number of trials."""
+    def _opens(self, dataset: Dataset, mode: Mode) -> bool:
+        """Whether the session names a board that the run does not have yet."""
         flags = self.flags
-        asked: dict[str, int] = {}
-        for scope in (scope for scope in self.manifest.boards if scope.dataset == dataset.slug):
-            asked |= {id_: max(trials, asked.get(id_, 0)) for id_, trials in scope.trials.items()}
-        usual = max(asked.values(), default=benchmarks()[dataset.benchmark].trials)
-        only_asked = asked and (self._mending or self._continuing) and not flags.picks_questions
+        if self._mending and not flags.vendors:
+            return False
+        whole = bool(flags.datasets) or flags.names_board(dataset.benchmark)
+        return flags.names_board(mode.name) or (whole and not self._scopes(dataset))
+
+    def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
+        """Each chosen question with its position."""
+        flags = self.flags
         chosen = [
             (position, question)
             for position, question in enumerate(dataset.questions, start=1)
-            if (not flags.questions or question.id in flags.questions)
-            and (not only_asked or question.id in asked)
+            if not flags.questions or question.id in flags.questions
         ]
-        for position, question in chosen[flags.query_offset :][: flags.query_limit]:
-            yield position, question, flags.trials or asked.get(question.id, usual)
+        return chosen[flags.query_offset :][: flags.query_limit]
+
+    def _asked(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
+        """The trials of each question on the board; for a new board, on the dataset's others."""
+        own = self.manifest.scope(dataset.slug, mode.name)
+        asked: dict[str, int] = {}
+        for scope in [own] if own else self._scopes(dataset):
+            asked |= {id_: max(trials, asked.get(id_, 0)) for id_, trials in scope.trials.items()}
+        return asked
+
+    def _scopes(self, dataset: Dataset) -> list[Scope]:
+        return [scope for scope in self.manifest.boards if scope.dataset == dataset.slug]
 
     @cached_property
-    def _continuing(self) -> bool:
-        """With no dataset named, a session goes on with what the run was asked: it must not grow unasked."""
-        return bool(self.manifest.boards) and not self.flags.datasets
+    def _bounded(self) -> bool:
+        """A session that mends the run, or names no dataset, adds to the run only what it names."""
+        return self._mending or (bool(self.manifest.boards) and not self.flags.datasets)
 
     @cached_property
     def _mending(self) -> bool:
