@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # The tests start pytest many times, and compiling the package anew each time doubles their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench test lint perf simulate demo
+.PHONY: bench test lint perf simulate demo pins
 
 bench: .venv/.bench  ## Replay the demo and print its boards
 	$(BIN)/pytest --run demo -m "not contract" -q
@@ -34,6 +34,10 @@ demo: .venv/.dev  ## Make the demo's data and recordings from nothing, for free
 	$(BIN)/pytest --run demo -q --execute --concurrency 1 --trials 1 -k "local or no_search" --model baseline --judge overlap \
 		--dataset=benchmarks/datasets/companies.json --dataset=benchmarks/datasets/demo/lookup.json \
 		--dataset=benchmarks/datasets/demo/answers.json --dataset=benchmarks/datasets/demo/citations.json
+
+pins:  ## Rewrite constraints.txt for every platform and extra
+	uv pip compile --quiet --upgrade --universal --all-extras --python-version 3.11 --no-annotate --no-header \
+		pyproject.toml --output-file constraints.txt
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "searchbench needs Python 3.11 or later; install it, or set PYTHON=..."; exit 1; }
