@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -9,12 +10,15 @@ from support.world import Suite, World
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# A job in the background ignores Ctrl-C, and the runs that the tests start and interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
-    """A developer's own keys and endpoints must never reach a test."""
+    """A developer's own keys and endpoints must never reach a test, nor the name of this xdist worker."""
     for name in list(os.environ):
-        if name.upper().endswith(("_KEY", "_BASE_URL", "HF_TOKEN")):
+        if name.upper().endswith(("_KEY", "_BASE_URL", "HF_TOKEN")) or name.startswith("PYTEST_XDIST_"):
             monkeypatch.delenv(name)
 
 

@@ -9,10 +9,10 @@ import typer
 
 from searchbench.agent.settings import AgentSettings
 from searchbench.errors import SearchbenchError, UsageError
+from searchbench.generation.writing import Estimate, Generation, Order
 from searchbench.report import text
 from searchbench.runs.consent import dollars
 from searchbench.runs.flags import DEFAULT_CAP, Flags
-from searchbench.runs.generation import Estimate, Generation, Order
 from searchbench.runs.suite import Suite
 
 _MODEL = AgentSettings().model

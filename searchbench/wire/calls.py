@@ -32,11 +32,6 @@ class Fault(enum.StrEnum):
     PAGE_FAILED = "page_failed"
     """The vendor worked, but the page that it was asked for could not be read."""
 
-    @property
-    def is_account(self) -> bool:
-        """The user's state, not the vendor's failure: never scored, and never recorded."""
-        return self in (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
-
 
 @dataclass(frozen=True)
 class Reply:

@@ -10,16 +10,17 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
-from typing import Any
 
 import httpx
 
 from searchbench.errors import Halt, Unfinished
 from searchbench.wire import pacing
-from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Reply, Terms, describe
+from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Terms
+from searchbench.wire.client import make_client
 from searchbench.wire.coordinator import Coordinator
 from searchbench.wire.lull import lull
 from searchbench.wire.network import Network, Sent
+from searchbench.wire.outcome import Outcome
 from searchbench.wire.redaction import redact_request
 from searchbench.wire.tape import Tape
 
@@ -36,15 +37,6 @@ class _Request:
     method: str
     url: str
     body: bytes
-
-
-class _NoCookies(httpx.Cookies):
-    def extract_cookies(self, response: httpx.Response) -> None:
-        """A reply that has been through the transport has none, and looking for them is slow."""
-
-
-class _Client(httpx.AsyncClient):
-    cookies: Any = _NoCookies()
 
 
 class Wire(httpx.AsyncBaseTransport):
@@ -67,13 +59,7 @@ class Wire(httpx.AsyncBaseTransport):
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
-        return _Client(
-            transport=self,
-            trust_env=False,
-            timeout=None,
-            headers={"user-agent": "searchbench"},
-            event_hooks={"response": [_unbind]},
-        )
+        return make_client(self)
 
     @property
     def elapsed_ms(self) -> float:
@@ -180,9 +166,9 @@ class Wire(httpx.AsyncBaseTransport):
         return exchange
 
     @contextlib.asynccontextmanager
-    async def _attempt(self, request: httpx.Request, terms: Terms) -> AsyncIterator["_Outcome"]:
+    async def _attempt(self, request: httpx.Request, terms: Terms) -> AsyncIterator[Outcome]:
         """Take a permit for one attempt, and settle it however the attempt ends."""
-        outcome = _Outcome()
+        outcome = Outcome()
         if terms.handler:
             yield outcome
             return
@@ -202,48 +188,6 @@ class Wire(httpx.AsyncBaseTransport):
         finally:
             fault = outcome.fault and outcome.fault.value
             await self._coordinator.settle(permit, outcome.usd, fault, outcome.pause, outcome.stop)
-
-
-@dataclass
-class _Outcome:
-    """What one attempt means for the bill, the lane and the account. Until read, its cost is unknown."""
-
-    usd: float | None = None
-    fault: Fault | None = None
-    pause: float = 0.0
-    stop: str | None = None
-
-    def read(self, sent: Sent, terms: Terms, number: int) -> None:
-        reply = sent.reply
-        self.fault = terms.fault(reply) if reply else sent.fault
-        self.usd = terms.price(reply) if reply else None if sent.may_be_billed else 0.0
-        if self.fault in pacing.MAX_ATTEMPTS:
-            asked = pacing.retry_after(reply.headers) if reply else None
-            self.pause = pacing.backoff(number) if asked is None else asked
-        if reply:
-            self.stop = self._reason_to_stop(reply, terms)
-        elif sent.offline and number >= pacing.MAX_ATTEMPTS[Fault.TRANSIENT]:
-            self.stop = (
-                f"{terms.account} cannot be reached ({sent.error}); check the network and its address, "
-                "and run again"
-            )
-        self.pause = 0.0 if self.stop else self.pause
-
-    def _reason_to_stop(self, reply: Reply, terms: Terms) -> str | None:
-        if self.fault is Fault.BAD_KEY:
-            fix = terms.if_refused or f"check {terms.key_env or 'its settings'}"
-            what = "access" if terms.if_refused else "the key"
-            return f"{terms.account} refused {what} ({describe(reply)}); {fix}"
-        if self.fault is Fault.OUT_OF_CREDIT:
-            return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
-        if self.pause > pacing.LONGEST_WAIT:
-            return f"{terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
-        return None
-
-
-async def _unbind(response: httpx.Response) -> None:
-    """httpx ties a response and its stream in a cycle, which keeps the request until a full collection."""
-    response.stream = httpx.ByteStream(response.content)
 
 
 @lru_cache

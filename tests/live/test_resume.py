@@ -76,9 +76,7 @@ def test_a_run_killed_20_times_scores_as_an_unbroken_one_and_repeats_no_finished
 def test_ctrl_c_keeps_what_was_finished_and_says_how_to_go_on(live, world, concurrency):
     reached, go_on = at_call(world, 14)
     flags = (*live.companies(4), "--concurrency", concurrency)
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a child would inherit an ignored one
     with live.start(*flags) as process:
-        signal.signal(signal.SIGINT, before)
         try:
             assert reached.wait(300)
             process.send_signal(signal.SIGINT)

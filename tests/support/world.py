@@ -22,6 +22,8 @@ KEYS = {
     "TAVILY_API_KEY": "tvly-made-up-Xa8Md1Wk4Po6Zr9Ci3",
 }
 LIVE = ("--execute", "--confirm-paid")
+_IMPORTED = ("-W", "ignore::pytest.PytestAssertRewriteWarning")
+"""A run in this process finds the plugin's modules already imported."""
 
 # 1,000 tokens in and 100 out at gpt-5.6-sol's $5 and $30 a million; `Suite` pins that price.
 TURN_USD = 0.008
@@ -183,7 +185,7 @@ class Suite:
         with self._monkeypatch.context() as patch:
             for name, value in (env or {}).items():
                 patch.setenv(name, value)
-            result = self.pytester.runpytest_inprocess("-p", "no:hypothesispytest", *args)
+            result = self.pytester.runpytest_inprocess("-p", "no:hypothesispytest", *_IMPORTED, *args)
         return Result(int(result.ret), result.stdout.str() + "\n" + result.stderr.str())
 
     def start(self, *args, env=None, module="pytest"):

@@ -18,8 +18,8 @@ from searchbench.datasets import Dataset, Question, receipt_of, to_document
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
+from searchbench.generation.briefs import BATCH, BRIEFS, MAX_OUTPUT_TOKENS, REMEMBERED, Brief, normalised
 from searchbench.runs import consent, gateways
-from searchbench.runs.briefs import BATCH, BRIEFS, MAX_OUTPUT_TOKENS, REMEMBERED, Brief, normalised
 from searchbench.runs.flags import Flags
 from searchbench.runs.run import exclusive
 from searchbench.runs.suite import Suite

@@ -1,0 +1,1 @@
+"""`searchbench dataset generate`: questions that a model writes."""
