@@ -1,6 +1,8 @@
 # Each target sets up .venv first if it must. README.md gives the same commands without make.
 PYTHON ?= $(firstword $(foreach name,python3 python3.13 python3.12 python3.11 python,$(shell \
 	$(name) -c 'import sys; sys.version_info >= (3, 11) and print("$(name)")' 2>/dev/null)))
+# More than the cores of a small machine, since many tests wait for a server or another process.
+WORKERS ?= 4
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -14,7 +16,7 @@ bench: .venv/.bench  ## Replay the demo and print its boards
 
 test: lint  ## Lint, types, the project's own tests, and the demo's replay
 	$(BIN)/pytest --run demo -q
-	$(BIN)/pytest tests -q -n auto -m "not opt_in"
+	$(BIN)/pytest tests -q -n $(WORKERS) --dist worksteal -m "not opt_in"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

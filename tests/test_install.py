@@ -148,7 +148,7 @@ def test_another_projects_pytest_run_is_unchanged(programs, tmp_path):
     installed, blocked = (run(*command, *more, cwd=tmp_path) for more in ((), ("-p", "no:searchbench-stray")))
 
     assert "1 passed" in installed
-    assert installed.splitlines()[:-1] == blocked.splitlines()[:-1]  # the last line has the time
+    assert installed.rpartition("1 passed")[0].rstrip("= ") == blocked.rpartition("1 passed")[0].rstrip("= ")
 
 
 @pytest.mark.parametrize("beside", ["nothing", "another suite"])
