@@ -9,7 +9,7 @@ PAGE = "https://example.com/"
 @pytest.mark.contract
 async def test_contract(adapter, row):
     search = await adapter.ask(row.sample_query or QUESTION)
-    assert search.error is None
+    assert search.ok, search.error
     if row.kind == "answer":
         assert search.answer.text, "the answer is empty"
     else:
@@ -17,4 +17,4 @@ async def test_contract(adapter, row):
         assert any(hit.snippet for hit in search.hits), "no hit has a snippet"
     if row.native_fetch:
         fetch = await adapter.fetch(search.hits[0].url if row.sample_query and search.hits else PAGE)
-        assert fetch.error is None
+        assert fetch.ok, fetch.error

@@ -11,6 +11,7 @@ from searchbench.cli.generate import generate
 from searchbench.datasets import Question, parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
 from searchbench.datasets.reading import check_hash, understand
+from searchbench.scoring import benchmarks
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -44,6 +45,11 @@ def check(
     _say("receipt", dataset.receipt)
     _say("columns", "; ".join(f"{role}={', '.join(headers)}" for role, headers in reading.chosen.items()))
     _say("not read", ", ".join(reading.unused))
+    for mode in benchmarks()[dataset.benchmark].modes:
+        if left_out := mode.left_out(dataset.questions):
+            first = next(question for question in dataset.questions if not mode.scorable(question))
+            example = "" if dataset.private else f" The first is: {first.text[:_WIDTH]}"
+            _say("left out", left_out + example)
     _say("notice", dataset.notice or "")
     if reading.table.document and not reading.table.document.get("content_sha256"):
         _say("not frozen", "It has no content_sha256; `searchbench dataset freeze` writes one.")

@@ -138,7 +138,8 @@ def _company(company: Mapping[str, Any]) -> str:
 def _verdict(verdict: Mapping[str, Any]) -> str:
     about = f" ({verdict['about'][:_EXCERPT_CHARS]})" if verdict["about"] else ""
     if verdict["value"] is None:
-        said = f"unreadable. It replied: {verdict['raw'][:_EXCERPT_CHARS]}"
+        replied = f" It replied: {verdict['raw'][:_EXCERPT_CHARS]}" if verdict["raw"] else ""
+        said = f"ungraded, as {verdict['reason']}.{replied}"
     else:
         said = f"{verdict['label'] or format(verdict['value'], 'g')}. {verdict['reason']}"
     return f"{verdict['judge']} on {verdict['subject']}{about}: {said}"

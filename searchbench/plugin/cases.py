@@ -83,6 +83,8 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
             "recorded": asdict(measurement.recorded),
             "file": measurement.trial_file,
             "fresh": measurement.fresh,
+            "judged": measurement.judged,
+            "judge_error": measurement.judge_error,
         }
         setattr(report, ATTRIBUTE, payload)
     if isinstance(raised, Unfinished):
@@ -93,6 +95,8 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
         )
     elif isinstance(raised, SearchbenchError):
         report.longrepr = str(raised)
+    elif isinstance(raised, AssertionError) and not trial._case.scored:
+        report.longrepr = str(raised).partition("\n")[0]  # a contract's message, without the reprs below it
     elif measurement and measurement.error and (raised is None or isinstance(raised, AssertionError)):
         report.longrepr = measurement.error
         if measurement.fresh:

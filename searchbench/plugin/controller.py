@@ -1,7 +1,7 @@
 """The process that pytest was started in. Results ride to it on test reports, and only it writes them."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
@@ -99,6 +99,7 @@ class Controller:
             self._keep(
                 self.sitting, case, Recorded(**payload["recorded"]), payload["file"], fresh=payload["fresh"]
             )
+            self._note_judging(payload["judge_error"], fresh=payload["judged"])
         elif report.failed and report.when != "teardown":
             self.sitting.discard(case)
             self._outcomes[case.id] = (True if case.live else None, None)
@@ -168,17 +169,24 @@ class Controller:
         else:
             (self.tally.errors if recorded.failed else self.tally.measured)[case.row] += 1
 
+    def _note_judging(self, error: str | None, *, fresh: bool) -> None:
+        if error:
+            self.tally.judge_errors[error] += 1
+            self.tally.judge_failed_now |= fresh
+        if fresh:
+            self._tell(lambda: self.coordinator.count_judging(failed=error is not None))
+
     def _close(self, case: Case) -> None:
         failed, usd = self._outcomes.pop(case.id, (None, None))
         self.tally.ended += 1
+        self._tell(lambda: self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd))
 
-        def close() -> None:
-            self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd)
-
+    def _tell(self, news: Callable[[], None]) -> None:
+        """Run it where the coordinator lives, which with workers is a thread of its own."""
         if self._host:
-            self._host.call(close)
+            self._host.call(news)
         else:
-            close()
+            news()
 
     def _case(self, nodeid: str) -> Case | None:
         _, bracket, parameters = nodeid.rpartition("[")

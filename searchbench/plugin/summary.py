@@ -17,6 +17,7 @@ from searchbench.runs.sitting import Sitting
 from searchbench.runs.suite import DEMO_RUN
 
 _NAMED_ROWS = 6
+_NAMED_FAILURES = 3
 
 
 def header(proposal: Proposal) -> list[str]:
@@ -52,6 +53,11 @@ def write(terminal: pytest.TerminalReporter, sitting: Sitting, verdict: Verdict 
     if verdict:
         for reason, cases in verdict.tally.unfinished.items():
             terminal.write_line(_printable(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
+        for error, cases in verdict.tally.judge_errors.most_common(_NAMED_FAILURES):
+            fix = "the answers are kept, and --retry-errors asks it again"
+            terminal.write_line(_printable(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
+        if verdict.gates_held:
+            terminal.write_line(f"Every selected row passes {verdict.gates_held}.", green=True)
         for failure in verdict.failures:
             terminal.write_line(_printable(failure), red=True)
 
@@ -84,6 +90,9 @@ def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
     if flags.execute and sitting.selected:
         yield from _spending(sitting, verdict.tally)
     if verdict.leaderboard:
+        rows = [row for board in verdict.leaderboard.boards for row in board.rows]
+        if not (flags.live or verdict.failures) and any("incomplete" in row.flags for row in rows):
+            yield "The run is not finished; --plan shows what is left, and --execute goes on with it."
         page = proposal.run.reports / "index.html"
         yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
 

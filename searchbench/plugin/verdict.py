@@ -26,6 +26,10 @@ class Tally:
     """By row."""
     unfinished: Counter[str] = field(default_factory=Counter)
     """By reason."""
+    judge_errors: Counter[str] = field(default_factory=Counter)
+    """Cases that a judge's failure left ungraded, by that failure."""
+    judge_failed_now: bool = False
+    """It was live, and not a recorded failure."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,11 @@ class Gates:
             raise UsageError(f"There is no run called {baseline.name} in cassettes/; check --baseline.")
         return cls(gate.parse_minimums(option.min), baseline, option.margin)
 
+    @property
+    def flags(self) -> str:
+        minimums = [f"--min {name}={least:g}" for name, least in self.minimums.items()]
+        return " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
+
     def check_early(self, manifest: Manifest) -> None:
         """A baseline that cannot be compared is refused before any money is spent."""
         if self.baseline:
@@ -55,6 +64,8 @@ class Verdict:
     failures: list[str] = field(default_factory=list)
     """Why the session fails, beyond its failed cases."""
     unfinished: bool = False
+    gates_held: str | None = None
+    """The flags that were checked, if none failed."""
 
     @classmethod
     def reach(cls, sitting: Sitting, tally: Tally, gates: Gates) -> Self:
@@ -87,7 +98,8 @@ class Verdict:
             return status
         if self.unfinished:
             return pytest.ExitCode.INTERRUPTED
-        return pytest.ExitCode.TESTS_FAILED if self.failures or self.tally.unfinished else status
+        failed = self.failures or self.tally.unfinished or self.tally.judge_failed_now
+        return pytest.ExitCode.TESTS_FAILED if failed else status
 
     def _report(self, sitting: Sitting, gates: Gates, selected: set[tuple[str, str, str]]) -> None:
         run = sitting.proposal.run
@@ -107,3 +119,4 @@ class Verdict:
                 baseline=gates.baseline,
                 margin=gates.margin,
             )
+            self.gates_held = None if self.failures else gates.flags

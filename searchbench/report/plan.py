@@ -125,6 +125,10 @@ def _boards(sitting: Sitting) -> Iterator[str]:
         rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, gap))
     yield ""
     yield from _columns(rows)
+    for slug, mode in boards:
+        dataset = sitting.manifest.dataset(slug)
+        if dataset and (left_out := sitting.manifest.mode(slug, mode).left_out(dataset.questions)):
+            yield f"On {slug}, {left_out}"
     if any(row[-1].startswith("a gap") for row in rows):
         yield "A smaller gap between two rows may well stay undecided; more questions narrow it."
     if any(row[-1].endswith(_ASSUMED) for row in rows):

@@ -144,7 +144,7 @@ def _unmeasured(board: Board) -> Iterator[str]:
     clauses = []
     if board.partial and board.questions:
         asked = count(board.questions_asked, "question")
-        clauses.append(f"the board is partial, ranked on what all finished of {board.questions} of {asked}")
+        clauses.append(f"the board is partial, ranked on the {board.questions} of {asked} that all rows have")
     reasons = defaultdict(list)
     for row in board.rows:
         if row.lacks:
@@ -178,8 +178,8 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
     for judge in board.judges:
         if judge in BUILT_IN:
             yield f"The judge `{judge}` compares words and {STAND_IN}."
-    if board.questions_unscorable:
-        yield f"Left out, as {board.mode} cannot score them: {count(board.questions_unscorable, 'question')}."
+    if left_out := sheet.mode.left_out(sheet.dataset.questions):
+        yield f"The mode {left_out}"
     for judge in board.judges:
         if own := [key for key, row in sheet.rows.items() if judge in own_judges(sheet, row)]:
             yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."

@@ -115,7 +115,7 @@ def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
             return whole
         return f"{text.dollars(row.model_usd_per_score)} model ({whole} total)"
 
-    yield "Most accurate", rankings.accurate
+    yield "Most accurate", [f"{place}. {key}" for place, key in enumerate(rankings.accurate, start=1)]
     fastest = [f"{key} {text.seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
     yield "Fastest, by time / score", fastest
     if board.free:

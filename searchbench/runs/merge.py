@@ -26,9 +26,9 @@ def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags,
             raise UsageError(f"Two datasets are called {dataset.slug}; rename {spec}.")
         known = manifest.dataset(dataset.slug)
         for other in manifest.datasets if known is None else ():
-            if other.slug in left_out and _asks(other) == _asks(dataset):
+            if other.slug in left_out and _mostly_repeats(dataset, other):
                 raise UsageError(
-                    f"{spec} has the same questions as {other.slug} in the run {run}, which would be paid "
+                    f"{spec} repeats most questions of {other.slug} in the run {run}, which would be paid "
                     "for again; give it that name back, drop --dataset, or choose another --run."
                 )
         if known is None and not flags.live:
@@ -48,8 +48,11 @@ def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags,
     return list(given.values()) or manifest.datasets
 
 
-def _asks(dataset: Dataset) -> tuple[str, set[str]]:
-    return dataset.benchmark, {question.text for question in dataset.questions}
+def _mostly_repeats(new: Dataset, old: Dataset) -> bool:
+    """As a renamed file does, with or without some corrections and additions."""
+    texts = {question.text for question in new.questions}
+    shared = sum(question.text in texts for question in old.questions)
+    return new.benchmark == old.benchmark and 2 * shared > len(old.questions)
 
 
 def _rescope(manifest: Manifest, index: Index, dataset: Dataset) -> None:

@@ -15,6 +15,7 @@ from searchbench.runs.selection import Selection, is_offered
 from searchbench.runs.suite import DEFAULT_RUN, Suite
 from searchbench.search.discovery import unknown_row
 from searchbench.search.row import Row
+from searchbench.wire.mismatch import differences
 from searchbench.wire.store import Store
 
 
@@ -66,8 +67,9 @@ class Proposal:
         scored = [case for case in selected if case.scored]
         merged = self.job.manifest
         rows = dict.fromkeys(case.row for case in scored)
+        replaced = {case.name for case in scored if case.recording and self.flags.rerecord}
         for key in rows:
-            self._refuse_changed(key)
+            self._refuse_changed(key, replaced)
         judged = {case.benchmark for case in scored if case.judges}
         manifest = merged.model_copy(
             update={
@@ -178,18 +180,20 @@ class Proposal:
         cases = [case for case in self.job.cases if case.row == key]
         return not self.flags.rerecord and any(case.judging for case in cases)
 
-    def _refuse_changed(self, key: str) -> None:
+    def _refuse_changed(self, key: str, replaced: set[str]) -> None:
         recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
         if recorded is None or current is None:
             return
         # Replay follows the manifest, so that new defaults spoil no run; but not against the settings.
         in_force = (self.flags.live and key not in self.lacking) or key in self.suite.settings.rows
-        answered = any(not case.failed for case in self.index.cases.values() if case.row == key)
+        kept = (case for case in self.index.cases.values() if case.row == key and case.name not in replaced)
+        answered = any(not case.failed for case in kept)
         if not (in_force and (answered or self.index.lost)):
             return
-        was, now = recorded.identity(), current.identity()
-        for name in (name for name in was if was[name] != now[name]):
+        for path, *values in differences(recorded.identity(), current.identity()):
+            was, now = ("unset" if value is ... else dumps(value).decode() for value in values)
             raise UsageError(
-                f"The run {self.run.name} recorded {key} with {name} {dumps(was[name]).decode()}, not "
-                f"{dumps(now[name]).decode()}; undo that, give the row a new key, or choose another --run."
+                f"The run {self.run.name} recorded {key} with {path.removeprefix('.endpoint')[1:]} {was}, "
+                f"not {now}; undo that, give the row a new key, or replace all its recordings with "
+                f"--vendors {key} --execute --rerecord."
             )

@@ -17,7 +17,7 @@ from searchbench.runs.case import Case
 from searchbench.runs.index import Recorded
 from searchbench.runs.job import Job
 from searchbench.runs.suite import Suite
-from searchbench.scoring.judges import Judges
+from searchbench.scoring.judges import Judges, first_failure
 from searchbench.scoring.score import Score
 from searchbench.search.adapter import Adapter
 from searchbench.search.fetcher import Fetcher
@@ -49,6 +49,9 @@ class Measurement:
     error: str | None
     fresh: bool
     """Its provider or model was called just now."""
+    judged: bool
+    """A judge was called just now."""
+    judge_error: str | None
 
 
 class Trial:
@@ -182,7 +185,8 @@ class Trial:
             score=score.metrics.get(mode.primary.name),
         )
         data = redact(dumps(document), self._environment.secrets)
-        return Measurement(recorded, data, transcript.error, fresh)
+        judged = any(tape.grew for tape in self._tapes[1:])
+        return Measurement(recorded, data, transcript.error, fresh, judged, first_failure(score.verdicts))
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row

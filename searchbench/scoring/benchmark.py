@@ -46,6 +46,8 @@ class Mode:
     """What a control answers; None if it sits this question out."""
     scorable: Callable[[Question], bool] = lambda question: True
     """A question that is not is left out for every row, at no cost, and counted."""
+    scorable_if: str = ""
+    """What such a question lacks, to follow "needs"."""
     check_controls: Callable[[float | None, float | None], str | None] = exact_controls
     """From the oracle's and the null's mean, why the board is invalid."""
     agent_tokens: tuple[int, int] | None = None
@@ -65,6 +67,14 @@ class Mode:
     @property
     def primary(self) -> Metric:
         return self.metrics[0]
+
+    def left_out(self, questions: Sequence[Question]) -> str | None:
+        """A sentence on the questions that it cannot score, if there are any."""
+        if not (left := sum(not self.scorable(question) for question in questions)):
+            return None
+        return (
+            f"{self.name} leaves out {left:,} of {len(questions):,} questions: it needs {self.scorable_if}."
+        )
 
     @property
     def judged(self) -> bool:

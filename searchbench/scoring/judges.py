@@ -21,6 +21,7 @@ MAX_OUTPUT_TOKENS = 4_000
 ASKS = 2
 """An unreadable verdict is asked for once more."""
 
+_FAILED = "the judge failed: "
 _REFUSES_TEMPERATURE = re.compile(r"(?:^|/)(?:o\d|gpt-[5-9](?!.*chat))|claude-opus-(?:4[-.][7-9]|[5-9])")
 _TRACKING = re.compile(r"([?&])(?:utm_\w+=[\w%+-]*(?:\.[\w%+-]+)*&?)+")
 
@@ -73,6 +74,12 @@ def count_ungraded(verdicts: Iterable[Verdict]) -> int:
     return sum(verdict.value is None for verdict in verdicts)
 
 
+def first_failure(verdicts: Iterable[Verdict]) -> str | None:
+    """Why a judge gave no reply at all. One that replied and could not be read has not failed."""
+    failed = (verdict for verdict in verdicts if verdict.value is None and verdict.reason.startswith(_FAILED))
+    return next((f"The judge {v.judge} failed ({v.reason.removeprefix(_FAILED)})" for v in failed), None)
+
+
 def untracked(text: str) -> str:
     """Without the parameters, such as `utm_source=openai`, by which a link tells who made it."""
     return _TRACKING.sub(lambda found: found[1] if found[0].endswith("&") else "", text)
@@ -95,7 +102,7 @@ async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
         try:
             raw = _text(await _complete(model, rubric.request(material, again=number > 0)))
         except ModelError as error:  # the transport has already tried again where that can help
-            return replace(ungraded, reason=f"the judge failed: {error}", raw=raw)
+            return replace(ungraded, reason=f"{_FAILED}{error}", raw=raw)
         if reading := rubric.read(raw):
             values = {name: rubric.fields[name][choice] for name, choice in reading.choices.items()}
             name, choice = [*reading.choices.items()][-1]

@@ -146,6 +146,7 @@ def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
         kinds=["search", "no_search", "oracle", "null"],
         script=_script_answer,
         scorable=lambda question: bool(question.answers),
+        scorable_if="an answer",
         agent_tokens=tokens,
         searches=3,
         fetches=fetches,
@@ -171,6 +172,8 @@ BENCHMARK = Benchmark(
             kinds=["search", "oracle", "null"],
             script=_script_hits,
             scorable=_findable,
+            scorable_if=f"a url, or an answer of at least {_FEWEST_CHARS} characters "
+            f"and at most {_MOST_WORDS} words",
         ),
         _agent_mode("search_only", tokens=(15_000, 800), fetches=0),
         _agent_mode("search_and_fetch", tokens=(22_000, 1_000), fetches=1),

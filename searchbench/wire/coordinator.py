@@ -16,6 +16,8 @@ from searchbench.wire.pacing import LONGEST_WAIT, Lane
 from searchbench.wire.store import Store
 
 FAILURES_IN_A_ROW = 3
+_JUDGING = "the judging"
+"""Is counted and stopped as a row is. No row's key has a space."""
 
 
 @dataclass
@@ -85,7 +87,7 @@ class Coordinator:
         """Wait until one attempt may start and return its permit, or raise Unfinished."""
         is_vendor = account == row
         # A finished answer is still graded after its row has stopped.
-        whose = [account] if role == "judge" else [account, row]
+        whose = [account, _JUDGING if role == "judge" else row]
         self._check(whose)
         permit = _Permit(case, account, lane, (row if is_vendor else lane, role))
         try:
@@ -128,19 +130,17 @@ class Coordinator:
     def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
         """`failed` is None unless the case was just measured live."""
         if failed is not None:
-            self._failures[row] = self._failures[row] + 1 if failed else 0
-        if self._failures[row] >= FAILURES_IN_A_ROW and row not in self.stopped:
-            self.failing.add(row)
-            self.stopped[row] = (
-                f"{row} was stopped after {FAILURES_IN_A_ROW} failed cases in a row; "
-                "mend the cause and run again with --retry-errors"
-            )
+            self._count(row, failed=failed)
         # Only a case whose worker died leaves any of these behind.
         for number in [number for number, permit in self._permits.items() if permit.case == case]:
             self._end(self._permits.pop(number), None)
         for name in [name for name, holder in self._claims.items() if holder == case]:
             self._release(name)
         self.ledger.close(case, usd)
+
+    def count_judging(self, *, failed: bool) -> None:
+        """A case has just been judged, or its judge failed."""
+        self._count(_JUDGING, failed=failed)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -174,6 +174,15 @@ class Coordinator:
         slots = self._slots[permit.lane.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
+
+    def _count(self, who: str, *, failed: bool) -> None:
+        self._failures[who] = self._failures[who] + 1 if failed else 0
+        if self._failures[who] >= FAILURES_IN_A_ROW and who not in self.stopped:
+            self.failing.add(who)
+            self.stopped[who] = (
+                f"{who} was stopped after {FAILURES_IN_A_ROW} failed cases in a row; "
+                "mend the cause and run again with --retry-errors"
+            )
 
     def _check(self, accounts: list[str]) -> None:
         reason = self._disk_problem or next(filter(None, map(self.stopped.get, accounts)), None)

@@ -32,9 +32,7 @@ def explain(request: Request, unplayed: Sequence[Request]) -> str:
         return f"it has no more calls, and {request.method} {request.url} was asked for"
     asked = _fields(request)
     same_path = [other for other in unplayed if _fields(other)["url"] == asked["url"]]
-    nearest = min(
-        (list(_differences(_fields(other), asked, "")) for other in same_path or unplayed[:1]), key=len
-    )
+    nearest = min((list(differences(_fields(other), asked)) for other in same_path or unplayed[:1]), key=len)
     path, recorded, now = nearest[0]
     return (
         f"{path.lstrip('.')} was recorded as {_excerpt(recorded, now)} and is now {_excerpt(now, recorded)}"
@@ -53,16 +51,17 @@ def _fields(request: Request) -> dict[str, Any]:
     return {"url": address, "method": request.method, "query": query, "body": body}
 
 
-def _differences(old: Any, new: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """The path and both values of each leaf that differs, with `...` for an absent one."""
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key, ...), new.get(key, ...), f"{path}.{key}")
+            yield from differences(old.get(key, ...), new.get(key, ...), f"{path}.{key}")
     elif isinstance(old, list) and isinstance(new, list):
         for index in range(max(len(old), len(new))):
             pair = [items[index] if index < len(items) else ... for items in (old, new)]
-            yield from _differences(pair[0], pair[1], f"{path}[{index}]")
+            yield from differences(pair[0], pair[1], f"{path}[{index}]")
     else:
         yield path, old, new
 

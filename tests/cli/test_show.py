@@ -53,13 +53,13 @@ def test_snippets_are_shown_on_request_and_stay_text(invoke, made):
 def test_verdicts_and_a_case_that_no_report_lists_yet(invoke, tmp_path):
     verdicts = [
         Verdict(judge="j", subject="answer", value=4, reason="Close enough."),
-        Verdict(judge="k", subject="answer", value=None, raw='{"overall'),
+        Verdict(judge="k", subject="answer", value=None, reason="it could not be read", raw='{"overall'),
     ]
     made = Made(tmp_path, 1, name="other", benchmark="answers", mode="answer")
     made.row("a", [Score(metrics={"quality": 4}, verdicts=verdicts)])
     output = invoke("q01", "--run", "other")
     assert "j on answer: 4. Close enough." in output
-    assert 'k on answer: unreadable. It replied: {"overall' in output
+    assert 'k on answer: ungraded, as it could not be read. It replied: {"overall' in output
 
 
 def test_an_upstream_file_is_scored(invoke, tmp_path):

@@ -78,11 +78,11 @@ def test_more_trials_of_one_question_are_not_given_to_new_ones(live, world):
 def test_a_renamed_sheet_is_not_paid_for_again(live, suite, world):
     _, *flags = live.lookup(rows="exa_auto")
     live.run("--dataset=facts.csv", *flags)
-    (suite.path / "facts.csv").rename(suite.path / "final.csv")
+    suite.write("final.csv", (suite.path / "facts.csv").read_text() + "\nWho makes widget 9,Beta 9")
 
     out = live.run("--dataset=final.csv", *flags, ret=4)
 
-    assert ("the same questions as facts" in out, len(world.seen())) == (True, 2)
+    assert ("repeats most questions of facts" in out, len(world.seen())) == (True, 2)
 
 
 def test_a_question_that_is_taken_out_and_put_back_returns_to_the_run(live, suite):

@@ -244,7 +244,7 @@ def wrong_hash(suite):
         (
             lambda suite: suite.settings("[tool.searchbench.rows.exa_auto]\noptions = {type = 'fast'}"),
             LIVE,
-            ["recorded exa_auto with options", "auto", "fast"],
+            ['recorded exa_auto with options.type "auto", not "fast"', "--rerecord"],
         ),
     ],
 )
@@ -260,6 +260,17 @@ def test_a_mistake_gets_one_sentence_and_nothing_is_lost_or_spent(recorded, worl
     assert len(lines) == 1, result
     assert all(part in lines[0] for part in said), result
     assert (snapshot(recorded), len(world.seen())) == (before, calls)
+
+
+def test_a_changed_row_may_be_recorded_again_whole_but_not_in_part(recorded, world):
+    recorded.settings("[tool.searchbench.rows.exa_auto]\noptions = {type = 'fast'}")
+    flags = ("--vendors", "exa_auto", "--rerecord", *LIVE)
+
+    assert recorded.pytest(*flags, "--question", "q1", env=world.env).ret == 4
+    assert recorded.pytest(*flags, env=world.env).ret == 0
+
+    assert [seen.json["type"] for seen in world.seen("exa")] == ["auto", "auto", "fast", "fast"]
+    assert recorded.pytest().ret == 0
 
 
 def test_a_run_replays_in_another_suite(recorded):

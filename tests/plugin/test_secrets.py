@@ -92,10 +92,12 @@ def test_a_manifest_cannot_send_a_key_to_another_host(suite, world, serve, their
 
     theirs(redirect)
 
-    for flags in [(), LIVE, (*LIVE, "--rerecord"), (*LIVE, "--trials", "2"), (*LIVE, "--vendors", "exa_new")]:
+    for flags in [(), LIVE, (*LIVE, "--trials", "2"), (*LIVE, "--vendors", "exa_new")]:
         result = suite.pytest(*flags, env=world.env)
         assert result.ret in (1, 4), result
-    assert thief.seen == []
+    suite.pytest(*LIVE, "--rerecord", env=world.env)
+
+    assert (thief.seen, len(world.seen("exa"))) == ([], 4)
 
 
 def test_a_manifest_cannot_make_a_paid_model_free(suite, world, theirs):

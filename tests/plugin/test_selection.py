@@ -123,3 +123,13 @@ def test_without_the_controls_the_board_is_unchecked(suite, world):
 
     assert (result.ret, list(suite.rows())) == (0, ["exa_auto"])
     assert "unchecked" in result.out.lower()
+
+
+def test_the_check_and_the_plan_say_which_questions_a_mode_leaves_out(suite):
+    suite.write("mine.csv", "question,answer\nWho wrote it?,Ada Lovelace\nHow many?,42\n")
+    said = "retrieval leaves out 1 of 2 questions: it needs a url, or an answer of at least 4 characters"
+
+    check = suite.process("dataset", "check", "mine.csv", module="searchbench")
+
+    assert (said in check.out, "The first is: How many?" in check.out) == (True, True)
+    assert said in suite.pytest("--dataset=mine.csv", "-k", "exa_auto", "--plan").out

@@ -102,7 +102,9 @@ def test_questions_not_asked_or_not_scorable_are_counted(tmp_path):
     made = Made(tmp_path, questions, benchmark="lookup", mode="retrieval", trials=[1, 1, 1])
     board = made.row("a", [1, 0]).board(strict=True)
     assert board.coverage == "2 of the dataset's 4 questions, 1 trial"
-    assert board.notes == ["Left out, as retrieval cannot score them: 1 question."]
+    assert [note.partition(":")[0] for note in board.notes] == [
+        "The mode retrieval leaves out 1 of 4 questions"
+    ]
 
 
 def test_an_unreadable_verdict_is_counted_and_left_out(tmp_path):

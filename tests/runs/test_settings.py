@@ -79,7 +79,7 @@ def test_after_recording_a_price_may_change_and_an_option_may_not(suite, world):
     suite.settings(f'{ROWS}.tavily_basic]\noptions = {{ topic = "news" }}')
     refused = suite.pytest(*flags)
     assert refused.ret == 4
-    assert "give the row a new key, or choose another --run" in refused.out
+    assert "give the row a new key, or replace all its recordings" in refused.out
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,15 @@
+"""The fixtures of every test.
+
+They are a plugin and no conftest.py, which pytest would also load when a user mistypes a flag here.
+"""
+
 import os
 import signal
 import sys
 
 import pytest
 from hypothesis import settings
+
 from support.server import Server
 from support.world import Suite, World
 
