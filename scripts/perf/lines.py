@@ -110,18 +110,18 @@ def crowd(folder: Path) -> Iterator[Figure]:
 
 def scale(folder: Path) -> Iterator[Figure]:
     """Replay and report of 5,130 cases against 513."""
-    suite, usages = Suite(folder, rows=19, trials=3), []
+    few, many = (Suite(folder / name, rows=19, trials=3) for name in ("few", "many"))
     with servers.running() as running:
-        for questions in (9, 90):
-            suite.record(running, questions, "-n", "2")
-            usages.append(suite.replay())
-    small, large = usages
-    ratio, detail = large.seconds / small.seconds, f"{large.seconds:.1f} s against {small.seconds:.1f}"
+        few.record(running, 9, "-n", "2")
+        many.record(running, 90, "-n", "2")
+    # A machine's speed drifts over minutes, so the short replay is timed on both sides of the long one.
+    *before, large = few.replay(), few.replay(), many.replay()
+    usages = [*before, few.replay(), few.replay()]
+    seconds, megabytes = statistics.fmean(u.seconds for u in usages), min(u.megabytes for u in usages)
+    each = ", ".join(f"{usage.seconds:.1f}" for usage in usages)
+    ratio, detail = large.seconds / seconds, f"{large.seconds:.1f} s against the mean of {each}"
     yield Figure("Replay and report of 5,130 cases over 513, time", "at most", 11, ratio, "×", detail)
-    ratio, detail = (
-        large.megabytes / small.megabytes,
-        f"{large.megabytes:.0f} MB against {small.megabytes:.0f}",
-    )
+    ratio, detail = large.megabytes / megabytes, f"{large.megabytes:.0f} MB against {megabytes:.0f}"
     yield Figure("Replay and report of 5,130 cases over 513, memory", "at most", 2.5, ratio, "×", detail)
 
 
