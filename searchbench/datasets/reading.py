@@ -99,7 +99,7 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
     else:
         receipt = receipt_of(layout.benchmark, questions)
     name = cells.text(name)
-    slug = _declared(table, "slug") or re.sub(r"\W+", "-", name.lower()).strip("-") or "dataset"
+    slug = _declared(table, "slug") or slug_of(name)
     dataset = Dataset(
         slug=slug,
         name=_declared(table, "name") or _declared(table, "slug") or name,
@@ -110,6 +110,11 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
         private=published.private,
     )
     return Reading(dataset, table, layout, path)
+
+
+def slug_of(name: str) -> str:
+    """The slug of a dataset that declares none."""
+    return re.sub(r"\W+", "-", name.lower()).strip("-") or "dataset"
 
 
 def _load(source: str, columns: Mapping[str, str], sheet: str | None) -> tuple[Table, str, Path | None]:

@@ -3,7 +3,6 @@
 Recordings are found by these bytes, so after a change here an unfinished generation starts again.
 """
 
-import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from searchbench.agent.answers import strict_object
 from searchbench.datasets import Question, cells, question_id
 from searchbench.files import dumps, loads
+from searchbench.scoring.rubric import chat_request, unfenced
 
 BATCH = 10
 """Questions in one call. It never depends on the target, so a higher target reuses every call."""
@@ -36,7 +36,6 @@ _EVERGREEN = (
     "Give no answers. Each question must stay valid for years while its answer moves, so ask for what is "
     "current or latest, and name no date, year or version that would fix the answer."
 )
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -67,14 +66,7 @@ class Brief:
             "already_written": [question.text for question in written[-REMEMBERED:]],
         }
         return {
-            "messages": [
-                {"role": "system", "content": task},
-                {"role": "user", "content": dumps(material).decode()},
-            ],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "questions", "strict": True, "schema": schema},
-            },
+            **chat_request(task, dumps(material).decode(), name="questions", schema=schema),
             "max_completion_tokens": MAX_OUTPUT_TOKENS,
             "stream": False,
         }
@@ -83,7 +75,7 @@ class Brief:
         """The whole questions of a chat completion; none if it is a refusal or was cut off."""
         try:
             content = reply["choices"][0]["message"]["content"].strip()
-            items = list(loads(fenced[1] if (fenced := _FENCED.fullmatch(content)) else content)["questions"])
+            items = list(loads(unfenced(content))["questions"])
         except (ValueError, LookupError, TypeError, AttributeError):
             return
         for item in items:

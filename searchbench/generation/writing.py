@@ -7,7 +7,6 @@ for its kind of question. So starting again replays what was paid for, and goes 
 import asyncio
 import contextlib
 import math
-import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any, TypeAlias
 
 from searchbench.agent.model import Model, ModelError
 from searchbench.datasets import Dataset, Question, receipt_of, to_document
+from searchbench.datasets.reading import slug_of
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
@@ -220,7 +220,7 @@ class Generation:
             )
         labels = "references and categories" if any(q.reference for q in questions) else "labels"
         dataset = Dataset(
-            slug=re.sub(r"\W+", "-", order.file.stem.lower()).strip("-") or "dataset",
+            slug=slug_of(order.file.stem),
             name=order.file.stem,
             benchmark=order.benchmark,
             receipt=receipt_of(order.benchmark, questions),

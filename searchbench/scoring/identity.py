@@ -12,8 +12,9 @@ _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı":
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `+` would be searched for three times as slowly
 _OTHER_SIGN = re.compile(r"[^\w\x00-\x7f]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-"""Scripts in which a word's end is not marked by a space."""
+UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+"""Those in which a word's end is not marked by a space."""
+_UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
 
 
 def words(text: str) -> str:

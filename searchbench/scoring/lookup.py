@@ -11,6 +11,7 @@ from searchbench.scoring.judges import ASKS, MAX_OUTPUT_TOKENS, SMALL_JUDGE, Jud
 from searchbench.scoring.rubric import Rubric
 from searchbench.scoring.score import Score, Target
 from searchbench.search.adapter import SNIPPET_CHARS
+from searchbench.search.plaintext import cut_at_word
 from searchbench.search.results import Answer, Hit
 from searchbench.search.row import Kind
 
@@ -112,15 +113,10 @@ def _targets(question: Question, *, found: bool) -> list[Target]:
 def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
     pages, phrases = set(map(identity.page, question.urls)), [*map(mentions.words, _phrases(question))]
     for rank, hit in enumerate(hits, 1):
-        texts = [mentions.words(_cut(text or "", chars)) for text in (hit.title, hit.snippet)]
+        texts = [mentions.words(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet)]
         if identity.page(hit.url) in pages or any(identity.holds(t, p) for t in texts for p in phrases):
             return rank
     return None
-
-
-def _cut(text: str, chars: int) -> str:
-    """Between words where there are any, or `Parisian` could become `Paris`."""
-    return text if len(text) <= chars else text[: chars + 1].rpartition(" ")[0] or text[:chars]
 
 
 def _script_hits(question: Question, kind: Kind) -> Answer:

@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]*+(?:[.,][0-9]+)+")
 _GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]+)?")
 _POINT = "\N{LATIN LETTER SINOLOGICAL DOT}"
 """A letter, so that it holds a word together."""
-_UNSPACED = re.compile("[{0}][{0}]*".format("\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"))
+_UNSPACED = re.compile(f"[{identity.UNSPACED_SCRIPTS}][{identity.UNSPACED_SCRIPTS}]*")
 """`+` would be searched for more slowly."""
 
 

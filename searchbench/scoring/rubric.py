@@ -44,22 +44,13 @@ class Rubric:
             for name, choices in self.fields.items()
         }
         schema = strict_object(reason={"type": "string"}, **properties)
-        return {
-            "messages": [
-                {"role": "system", "content": _FRAME.format(task=self.task, fields=fields) + _AGAIN * again},
-                {"role": "user", "content": material},
-            ],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": self.name, "strict": True, "schema": schema},
-            },
-        }
+        task = _FRAME.format(task=self.task, fields=fields) + _AGAIN * again
+        return chat_request(task, material, name=self.name, schema=schema)
 
     def read(self, reply: str) -> Reading | None:
         """None unless the whole reply is one object that makes one allowed choice for every field."""
-        fenced = _FENCED.fullmatch(reply.strip())
         try:
-            found = json.loads(fenced[1] if fenced else reply, object_pairs_hook=_without_repeats)
+            found = json.loads(unfenced(reply), object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError):
             return None
         if not isinstance(found, dict):
@@ -73,6 +64,23 @@ class Rubric:
             choices[name] = choice
         reason = found.get("reason")
         return Reading(reason=reason if isinstance(reason, str) else "", choices=choices)
+
+
+def chat_request(task: str, material: str, *, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """A chat completion that is to answer in the schema."""
+    return {
+        "messages": [{"role": "system", "content": task}, {"role": "user", "content": material}],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": name, "strict": True, "schema": schema},
+        },
+    }
+
+
+def unfenced(reply: str) -> str:
+    """Without a code fence around the whole of it."""
+    fenced = _FENCED.fullmatch(reply.strip())
+    return fenced[1] if fenced else reply
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

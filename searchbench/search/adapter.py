@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from searchbench.search.pages import PageReader
-from searchbench.search.plaintext import plain
+from searchbench.search.plaintext import cut_at_word, plain
 from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provider
 from searchbench.search.results import Answer, Hit, Page, Results
 from searchbench.search.steps import Fetch, Search, Step
@@ -123,9 +123,7 @@ class Adapter:
         chars, words = self._provider.max_query_chars, self._provider.max_query_words
         if words and len(query.split()) > words:
             query = " ".join(query.split()[:words])
-        if chars and len(query) > chars:
-            query = query[: chars + 1].rpartition(" ")[0] or query[:chars]
-        return query
+        return cut_at_word(query, chars) if chars else query
 
 
 def _clean(hit: Hit) -> Hit:

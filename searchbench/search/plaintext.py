@@ -29,3 +29,8 @@ def plain(text: str) -> str:
     if "#" in text:
         text = _HEADING.sub("", text)
     return " ".join(text.split())
+
+
+def cut_at_word(text: str, chars: int) -> str:
+    """Between words where there are any, or `Parisian` could become `Paris`."""
+    return text if len(text) <= chars else text[: chars + 1].rpartition(" ")[0] or text[:chars]
