@@ -16,13 +16,12 @@ from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
 from searchbench.wire.calls import Reply
+from searchbench.wire.redaction import SHORTEST_SECRET
 
 _SECRET = re.compile(r"\$\{(\w+)\}")
 _SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit)\}")
 _KEY_NAME = re.compile(r"key|(.*[-_])?(api[-_]?key|(access|auth|api)[-_]?token|secret|password)|token", re.I)
 _KEY_HEADER = re.compile(r"auth|key|token|secret|cookie", re.I)
-_SHORTEST_SECRET = 8
-"""Recordings do not hide a shorter one."""
 
 
 class EndpointProvider(Provider):
@@ -136,7 +135,7 @@ def typed_keys(headers: Mapping[str, Any]) -> set[str]:
 def refuse_short_secrets(row: Row, environment: Environment) -> None:
     """One would be recorded as it is, and then differ from the placeholder that replay sends."""
     for name in _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
-        if 0 < len(environment.get(name) or "") < _SHORTEST_SECRET:
+        if 0 < len(environment.get(name) or "") < SHORTEST_SECRET:
             raise UsageError(
                 f"{name} is too short to be kept out of {row.key}'s recordings; "
                 "send it in a header, or write it out in pyproject.toml if it is no secret."

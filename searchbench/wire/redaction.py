@@ -9,7 +9,7 @@ from urllib.parse import quote, quote_plus
 
 from searchbench.environment import PLACEHOLDER
 
-_SHORTEST = 8
+SHORTEST_SECRET = 8
 """A shorter secret could be an ordinary word, and hiding that would corrupt a reply."""
 _FRAGMENT = 12
 
@@ -32,7 +32,7 @@ def _spellings(secret: str) -> tuple[bytes, ...]:
 
 def redact(data: bytes, secrets: Collection[str]) -> bytes:
     for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST:
+        if len(secret) >= SHORTEST_SECRET:
             for spelling in _spellings(secret):
                 data = data.replace(spelling, PLACEHOLDER.encode())
     return data
@@ -40,7 +40,7 @@ def redact(data: bytes, secrets: Collection[str]) -> bytes:
 
 def redact_request(data: bytes, secrets: Collection[str], key: str | None) -> bytes:
     """Also hides the caller's own key when it is short, where it is a whole value."""
-    if key and len(key) < _SHORTEST:
+    if key and len(key) < SHORTEST_SECRET:
         data = re.sub(rb'(?<=[="])%s(?=["&]|$)' % re.escape(key.encode()), PLACEHOLDER.encode(), data)
     return redact(data, secrets)
 
