@@ -1,6 +1,8 @@
 """All that decides how the agent behaves. A run freezes it."""
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, NonNegativeInt, PositiveInt
+
+from searchbench.stored import Stored
 
 PROTOCOL = 1
 """The version of everything that the model is sent: prompts, tools, schemas and the form of tool results.
@@ -9,8 +11,12 @@ Recordings match on those bytes. To change one, raise this number and keep the o
 """
 
 
-class AgentSettings(BaseModel):
+class AgentSettings(Stored):
     model_config = ConfigDict(frozen=True)
+    original_fields = (
+        *("protocol", "model", "reasoning_effort", "max_turns", "max_searches", "max_fetches"),
+        *("searches_per_turn", "fetches_per_turn", "max_hits", "max_output_tokens"),
+    )
 
     protocol: int = PROTOCOL
     model: str = "gpt-5.6-sol"

@@ -1,17 +1,23 @@
 """Questions as every benchmark sees them, whatever file they came from.
 
-A run's manifest stores these models as JSON, so a field may be added but never renamed or removed.
+A run's manifest stores these models as JSON, so a field with a default may be added, but none may be renamed
+or removed.
 """
 
 from pydantic import BaseModel, ConfigDict
+
+from searchbench.files import digest, dumps
+from searchbench.stored import Stored
 
 
 class _Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Company(_Frozen):
+class Company(_Frozen, Stored):
     """One member of a gold set."""
+
+    original_fields = ("entity_key", "name", "domain", "aliases")
 
     entity_key: str
     name: str
@@ -19,7 +25,12 @@ class Company(_Frozen):
     aliases: tuple[str, ...] = ()
 
 
-class Question(_Frozen):
+class Question(_Frozen, Stored):
+    original_fields = (
+        *("id", "text", "gold", "constraints", "answers", "answer_is_set"),
+        *("urls", "reference", "category", "difficulty"),
+    )
+
     id: str
     """The dataset's own id, else a hash of the text; never a position."""
     text: str
@@ -37,6 +48,10 @@ class Question(_Frozen):
     """answers: a good answer, for the judges to compare with."""
     category: str | None = None
     difficulty: str | None = None
+
+    def gold_digest(self) -> str:
+        """Return a digest of the question with its gold, against which a verdict was given."""
+        return digest(dumps(self.stable_dump()).decode())
 
 
 class Dataset(_Frozen):

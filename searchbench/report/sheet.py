@@ -131,7 +131,7 @@ def _ask(manifest: Manifest, scope: Scope, only: Selection | None) -> Sheet:
         mode=mode,
         rows={key: manifest.rows[key] for key in keys},
         trials=scope.trials,
-        agent=manifest.agent.model_dump() if mode.agent_tokens else None,
+        agent=manifest.agent.stable_dump() if mode.agent_tokens else None,
         judges=manifest.judges.get(dataset.benchmark, []) if mode.judged else [],
         weights=manifest.weights,
     )

@@ -60,7 +60,7 @@ class Manifest(BaseModel):
 
     def inputs(self, mode: Mode, row: Row) -> str:
         """A digest of the settings that decide a row's requests."""
-        return _digest(row.identity(), self.uses_agent(mode, row) and self.agent.model_dump())
+        return _digest(row.identity(), self.uses_agent(mode, row) and self.agent.stable_dump())
 
     def fingerprint(self, slug: str, mode_name: str, row_key: str) -> str:
         """A digest of all that a row's trial files rest on. A file with another one is stale."""
@@ -68,7 +68,7 @@ class Manifest(BaseModel):
         assert dataset is not None
         judges = self.judges.get(dataset.benchmark, []) if mode.judged else []
         models = [row.model, self.uses_agent(mode, row) and self.agent.model, *judges]
-        prices = [self.prices[name].model_dump(mode="json") for name in models if name in self.prices]
+        prices = [self.prices[name].stable_dump() for name in models if name in self.prices]
         costs = [row.search_usd, row.fetch_usd, prices]
         return _digest(self.created_at, dataset.receipt, self.inputs(mode, row), judges, costs)
 

@@ -53,7 +53,7 @@ class Selection:
         }
         keeps_to_asked = self._bounded and not self.flags.picks_questions
         for position, question in self._questions_of(dataset):
-            text, gold = digest(question.text), digest(question.model_dump_json())
+            text, gold = digest(question.text), question.gold_digest()
             trials = {
                 name: self.flags.trials or known.get(question.id, usual[name])
                 for name, known in asked.items()

@@ -173,7 +173,7 @@ class Trial:
             trial=case.trial,
             inputs=manifest.inputs(mode, self.row),
             text=digest(self.question.text),
-            gold=digest(self.question.model_dump_json()),
+            gold=self.question.gold_digest(),
             failed=failed,
             failures=document["failures"],
             judges=case.judges,

@@ -62,7 +62,7 @@ def build(
         },
         "case_id": case.id,
         "trial_index": case.trial,
-        "agent_config": manifest.agent.model_dump() if mode.agent_tokens else None,
+        "agent_config": manifest.agent.stable_dump() if mode.agent_tokens else None,
         "judges": list(case.judges),
         "completed_at": recorded_at(calls, manifest),
         "failures": failures,

@@ -4,14 +4,17 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
 
+from searchbench.stored import Stored
+
 Kind = Literal["search", "answer", "no_search", "oracle", "null"]
 Part = Literal["url", "title", "snippet", "date"]
 
 
-class Endpoint(BaseModel):
+class Endpoint(Stored):
     """A search API that is described in the settings and needs no code."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+    original_fields = ("url", "method", "headers", "request", "hits", "fields", "cost")
 
     url: str
     method: Literal["GET", "POST"] = "POST"
@@ -82,5 +85,6 @@ class Row(BaseModel):
 
     def identity(self) -> dict[str, Any]:
         """What decides its results, and is therefore frozen once it is recorded."""
-        parts = {"provider", "kind", "options", "model", "base_url", "endpoint"}
-        return self.public().model_dump(mode="json", include=parts)
+        identity = self.model_dump(mode="json", include={"provider", "kind", "options", "model", "base_url"})
+        endpoint = self.public().endpoint
+        return {**identity, "endpoint": endpoint and endpoint.stable_dump()}

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+from pydantic import ConfigDict, NonNegativeFloat
+
+from searchbench.stored import Stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +36,11 @@ class Usage:
             return None
 
 
-class Rates(BaseModel):
+class Rates(Stored):
     """Dollars per million tokens."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    original_fields: ClassVar[tuple[str, ...]] = ("input", "output", "cached_input", "cache_write")
 
     input: NonNegativeFloat
     output: NonNegativeFloat
@@ -46,6 +49,8 @@ class Rates(BaseModel):
 
 
 class ModelPrice(Rates):
+    original_fields = (*Rates.original_fields, "search_usd", "above", "priced_on")
+
     search_usd: NonNegativeFloat | None = None
     """For each search that the model makes by itself."""
     above: dict[int, Rates] = {}
