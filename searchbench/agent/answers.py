@@ -7,16 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-
-def strict_object(**properties: Any) -> dict[str, Any]:
-    """A JSON Schema object as strict structured output wants it: every property, and no other."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
+from searchbench.files import dumps
+from searchbench.models.api import strict_object
 
 _TEXT = {"type": "string"}
 _URLS = {"type": "array", "items": _TEXT}
@@ -27,6 +19,17 @@ class AnswerForm(BaseModel):
     """Opens the model's instructions."""
     format_name: ClassVar[str]
     json_schema: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def shape(cls) -> str:
+        """Return the schema as an example with every field, for a prompt."""
+        return dumps(_example(cls.json_schema)).decode()
+
+
+def _example(schema: dict[str, Any]) -> Any:
+    if "properties" in schema:
+        return {name: _example(inner) for name, inner in schema["properties"].items()}
+    return [_example(schema["items"])] if "items" in schema else "..."
 
 
 class Evidence(BaseModel):

@@ -2,13 +2,9 @@
 
 from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 
+from searchbench.models.defaults import VENDORS
+from searchbench.models.refusals import DEFAULT_EFFORT
 from searchbench.stored import Stored
-
-PROTOCOL = 1
-"""The version of everything that the model is sent: prompts, tools, schemas and the form of tool results.
-
-Recordings match on those bytes. To change one, raise this number and keep the old form for older runs.
-"""
 
 
 class AgentSettings(Stored):
@@ -18,9 +14,10 @@ class AgentSettings(Stored):
         *("searches_per_turn", "fetches_per_turn", "max_hits", "max_output_tokens"),
     )
 
-    protocol: int = PROTOCOL
-    model: str = "gpt-5.6-sol"
-    reasoning_effort: str = "medium"
+    protocol: PositiveInt = 1
+    """The protocol version whose prompts the model is sent. The default model still gets those of 1."""
+    model: str = VENDORS[0].agent
+    reasoning_effort: str = DEFAULT_EFFORT
     """`off` leaves the field out, for a model that does not reason."""
     max_turns: PositiveInt = 8
     max_searches: PositiveInt = 14

@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Mapping, Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Any
 
-from searchbench.agent.answers import strict_object
 from searchbench.agent.settings import AgentSettings
 from searchbench.files import dumps, loads
+from searchbench.models.api import Tool, ToolCall, strict_object
 from searchbench.search.adapter import Adapter
 
 _TOOLS = {
@@ -41,15 +41,9 @@ class Toolbox:
         """Whether any search has succeeded."""
 
     @property
-    def definitions(self) -> list[dict[str, Any]]:
+    def definitions(self) -> list[Tool]:
         return [
-            {
-                "type": "function",
-                "name": name,
-                "description": description,
-                "parameters": strict_object(**{argument: {"type": "string"}}),
-                "strict": True,
-            }
+            Tool(name, description, strict_object(**{argument: {"type": "string"}}))
             for name, (argument, description) in _TOOLS.items()
             if name in self._budgets
         ]
@@ -61,7 +55,7 @@ class Toolbox:
             for name, (in_all, per_turn) in self._budgets.items()
         )
 
-    async def run(self, calls: Sequence[Mapping[str, Any]], turn: int) -> list[str]:
+    async def run(self, calls: Sequence[ToolCall], turn: int) -> list[str]:
         """Make the calls of one turn together, and return their results in order."""
         this_turn: Counter[str] = Counter()
         results = await asyncio.gather(
@@ -73,12 +67,10 @@ class Toolbox:
                 raise result
         return [dumps(result).decode() for result in results]
 
-    def _start(
-        self, call: Mapping[str, Any], turn: int, this_turn: Counter[str]
-    ) -> Awaitable[dict[str, Any]]:
-        name = str(call["name"])
+    def _start(self, call: ToolCall, turn: int, this_turn: Counter[str]) -> Awaitable[dict[str, Any]]:
+        name = str(call.name)
         try:
-            argument = self._check(name, call["arguments"], this_turn[name])
+            argument = self._check(name, call.arguments, this_turn[name])
         except _Refused as refusal:
             return asyncio.sleep(0, {"error": str(refusal)})
         this_turn[name] += 1

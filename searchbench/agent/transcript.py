@@ -5,8 +5,10 @@ from typing import Generic, Self, TypeVar
 
 from pydantic import ValidationError
 
+from searchbench import protocol
 from searchbench.agent.answers import AnswerForm
 from searchbench.files import loads
+from searchbench.models.text import json_in
 from searchbench.search.adapter import Adapter
 from searchbench.search.results import Answer
 
@@ -30,8 +32,14 @@ class Transcript(Generic[A]):
 
 
 def parse_answer(text: str, form: type[Form]) -> Transcript[Form]:
+    """Read a model's reply as an answer of this form, through any thinking and code fence."""
+    return read_answer(json_in(text) if protocol.is_tolerant() else text, form, text=text)
+
+
+def read_answer(json: str, form: type[Form], *, text: str) -> Transcript[Form]:
+    """Read the JSON that was found in a reply's `text`."""
     try:
-        return Transcript(answer=form.model_validate(loads(text)), text=text)
+        return Transcript(answer=form.model_validate(loads(json)), text=text)
     except ValidationError as error:
         first = error.errors()[0]
         problem = f"{'.'.join(map(str, first['loc'])) or 'the whole'}: {first['msg']}"

@@ -7,15 +7,13 @@ from typing import Annotated
 
 import typer
 
-from searchbench.agent.settings import AgentSettings
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.generation.writing import Estimate, Generation, Order
+from searchbench.models.defaults import defaults
 from searchbench.report import text
 from searchbench.runs.consent import dollars
 from searchbench.runs.flags import DEFAULT_CAP, Flags
 from searchbench.runs.suite import Suite
-
-_MODEL = AgentSettings().model
 
 
 def generate(
@@ -26,8 +24,8 @@ def generate(
     ] = "answers",
     topic: Annotated[str | None, typer.Option(metavar="TEXT", help="What to ask about.")] = None,
     model: Annotated[
-        str, typer.Option(metavar="NAME", help="A name with a / goes to Requesty, any other to OpenAI.")
-    ] = _MODEL,
+        str | None, typer.Option(metavar="NAME", help="Named as a judge is. By default, the agent's default.")
+    ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Show the cost, and send nothing.")] = False,
     execute: Annotated[bool, typer.Option("--execute", help="Make the calls that are not recorded.")] = False,
     confirm_paid: Annotated[bool, typer.Option("--confirm-paid", help="Allow calls that cost.")] = False,
@@ -43,8 +41,10 @@ def generate(
     if max_spend is not None and not 0 <= max_spend < math.inf:
         raise UsageError(f"--max-spend {max_spend:g} is not an amount; give dollars, such as 5.")
     flags = Flags(plan=plan, execute=execute, confirm_paid=confirm_paid, max_spend=max_spend)
+    suite = Suite.around(Path.cwd())
+    model = model or defaults(suite.environment).agent
     order = Order(file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite)
-    generation = Generation(Suite.around(Path.cwd()), order, flags)
+    generation = Generation(suite, order, flags)
     estimate = generation.estimate()
     _show(generation, estimate, flags)
     if plan:

@@ -4,14 +4,14 @@ Recordings are found by these bytes, so after a change here an unfinished genera
 """
 
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.agent.answers import strict_object
 from searchbench.datasets import Question, cells, question_id
 from searchbench.files import dumps, loads
-from searchbench.scoring.rubric import chat_request, unfenced
+from searchbench.models.api import Api, Request, Schema, strict_object
+from searchbench.models.text import json_in
 
 BATCH = 10
 """Questions in one call. It never depends on the target, so a higher target reuses every call."""
@@ -48,7 +48,7 @@ class Brief:
     kind: str
     has_reference: bool = True
 
-    def request(self, topic: str | None, batch: int, written: Sequence[Question]) -> dict[str, Any]:
+    def request(self, api: Api, topic: str | None, batch: int, written: Sequence[Question]) -> Request:
         """The prompt gives the shape too, since a gateway may drop the schema without a word."""
         names = ["question", "reference"] if self.has_reference else ["question"]
         item = strict_object(**{name: {"type": "string"} for name in names})
@@ -65,17 +65,17 @@ class Brief:
             "batch": batch,
             "already_written": [question.text for question in written[-REMEMBERED:]],
         }
-        return {
-            **chat_request(task, dumps(material).decode(), name="questions", schema=schema),
-            "max_completion_tokens": MAX_OUTPUT_TOKENS,
-            "stream": False,
-        }
+        return Request(
+            instructions=task,
+            messages=[api.user(dumps(material).decode())],
+            schema=Schema("questions", schema),
+            max_output_tokens=MAX_OUTPUT_TOKENS,
+        )
 
-    def read(self, reply: Mapping[str, Any]) -> Iterator[Question]:
-        """The whole questions of a chat completion; none if it is a refusal or was cut off."""
+    def read(self, reply: str) -> Iterator[Question]:
+        """The whole questions of a reply; none if it is a refusal or was cut off."""
         try:
-            content = reply["choices"][0]["message"]["content"].strip()
-            items = list(loads(unfenced(content))["questions"])
+            items = list(loads(json_in(reply))["questions"])
         except (ValueError, LookupError, TypeError, AttributeError):
             return
         for item in items:

@@ -7,19 +7,20 @@ for its kind of question. So starting again replays what was paid for, and goes 
 import asyncio
 import contextlib
 import math
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
 
-from searchbench.agent.model import Model, ModelError
 from searchbench.datasets import Dataset, Question, receipt_of, to_document
 from searchbench.datasets.reading import slug_of
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
 from searchbench.generation.briefs import BATCH, BRIEFS, MAX_OUTPUT_TOKENS, REMEMBERED, Brief, normalised
-from searchbench.runs import consent, gateways
+from searchbench.models.api import Request
+from searchbench.models.model import Model, ModelError, UnreadableReply
+from searchbench.models.routes import specify
+from searchbench.runs import consent, models
 from searchbench.runs.flags import Flags
 from searchbench.runs.run import exclusive
 from searchbench.runs.suite import Suite
@@ -27,13 +28,11 @@ from searchbench.scoring.judges import together
 from searchbench.wire.bill import Bill
 from searchbench.wire.coordinator import Coordinator
 from searchbench.wire.ledger import Ledger
-from searchbench.wire.prices import Usage, list_price
+from searchbench.wire.prices import Usage
 from searchbench.wire.redaction import redact
 from searchbench.wire.store import Store
 from searchbench.wire.tape import Tape
 from searchbench.wire.transport import Wire
-
-Reply: TypeAlias = Mapping[str, Any]
 
 _PROMPT_TOKENS, _QUESTION_TOKENS, _OUTPUT_TOKENS = 500, 30, 2_500
 
@@ -84,15 +83,16 @@ class Generation:
         """Raises UsageError for all that is wrong with the order itself."""
         if order.benchmark not in BRIEFS:
             raise UsageError(f"--benchmark {order.benchmark} cannot be written; use {' or '.join(BRIEFS)}.")
-        if order.model in gateways.BUILT_IN:
+        if order.model in models.BUILT_IN:
             raise UsageError(f"{order.model} is not a language model and cannot write; give --model another.")
         self.order, self._flags, self._environment = order, flags, suite.environment
         self._check_file()
-        price = suite.settings.prices.get(order.model) or list_price(order.model)
+        spec = specify(order.model, suite.settings.models)
+        price = models.own_price(order.model, spec, suite.settings) or models.listed_price(order.model, spec)
         if price is None:
             raise consent.unpriced(order.model)
         self.price = price
-        self._gateway = gateways.for_judge(order.model)
+        self._route = models.route(order.model, spec, suite.settings, for_agent=False)
         file, root = order.file.resolve(), suite.root.resolve()
         place = (file.relative_to(root) if file.is_relative_to(root) else file).as_posix()
         # No run's name starts with a dot.
@@ -103,8 +103,7 @@ class Generation:
         return Bill(inside(self.folder, "spend.jsonl"))
 
     def missing_key(self) -> str | None:
-        model = self.order.model
-        return consent.missing_keys([(model, self._gateway)], self._environment).get(model)
+        return consent.missing_keys([self._route], self._environment).get(self.order.model)
 
     def estimate(self) -> Estimate:
         """What is left to pay for. It sends nothing and writes nothing."""
@@ -154,13 +153,15 @@ class Generation:
                 ) from None
             return self._write([question for pile in piles for question in pile.kept])
 
-    async def _collect(self, ask: Callable[[Reply], Awaitable[Reply | None]]) -> list[Pile]:
+    async def _collect(self, ask: Callable[[Request], Awaitable[str | None]]) -> list[Pile]:
         """In rounds of a call for each kind, so that which repeat is dropped never depends on timing."""
         briefs, seen = BRIEFS[self.order.benchmark], set[str]()
         share, odd = divmod(self.order.count, len(briefs))
         piles = waiting = [Pile(brief, share + (index < odd)) for index, brief in enumerate(briefs)]
         while waiting := [pile for pile in waiting if pile.calls_allowed]:
-            requests = [p.brief.request(self.order.topic, p.calls + 1, p.written) for p in waiting]
+            requests = [
+                p.brief.request(self._route.api, self.order.topic, p.calls + 1, p.written) for p in waiting
+            ]
             replies = await together(map(ask, requests))
             answered = [(p, reply) for p, reply in zip(waiting, replies, strict=True) if reply is not None]
             for pile, reply in answered:
@@ -173,7 +174,7 @@ class Generation:
             waiting = [pile for pile, _ in answered]
         return piles
 
-    async def _replay(self, request: Reply) -> Reply | None:
+    async def _replay(self, request: Request) -> str | None:
         """With no environment there is no key, and the transport stops where it would have to send."""
         store, tape = self.coordinator.store, self._tape(request)
         if store.has_cassette(tape.name) or store.in_progress(tape.name):
@@ -181,7 +182,7 @@ class Generation:
                 return await self._post(request, tape, None)
         return None
 
-    async def _record(self, request: Reply) -> Reply:
+    async def _record(self, request: Request) -> str:
         tape = self._tape(request)
         try:
             reply = await self._post(request, tape, self._environment)
@@ -193,15 +194,21 @@ class Generation:
         await tape.finish()
         return reply
 
-    async def _post(self, request: Reply, tape: Tape, environment: Environment | None) -> Reply:
+    async def _post(self, request: Request, tape: Tape, environment: Environment | None) -> str:
         name, secrets = self.order.model, self._environment.secrets
         wire = Wire(self.coordinator, tape, case=tape.name, row=name, secrets=secrets)
         async with contextlib.aclosing(wire):
-            model = Model(wire, name, gateway=self._gateway, price=self.price, environment=environment)
-            return await model.post("/chat/completions", request)
+            model = Model(wire, self._route, price=self.price, environment=environment)
+            try:
+                return (await model.complete(request)).completion.text
+            except UnreadableReply:
+                return ""
 
-    def _tape(self, request: Reply) -> Tape:
-        name = digest(dumps([self.order.model, request]).decode(), 24)
+    def _tape(self, request: Request) -> Tape:
+        model = self._route.model
+        body = self._route.api.body(model, replace(request, limit_field="max_completion_tokens"))
+        body.pop("model", None)
+        name = digest(dumps([model, body]).decode(), 24)
         fix = "restore it, or remove it to pay for that call again"
         return Tape(self.coordinator, name, recording=True, label=str(self.folder / name), fix=fix)
 

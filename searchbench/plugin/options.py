@@ -7,11 +7,20 @@ from pathlib import Path
 
 import pytest
 
+from searchbench.agent.prompts import PROMPTS
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
 from searchbench.runs.flags import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
 
-_AGENT = ("model", "reasoning_effort", "max_turns", "max_searches", "max_fetches")
+_AGENT = (
+    "model",
+    "reasoning_effort",
+    "max_turns",
+    "max_searches",
+    "max_fetches",
+    "max_output_tokens",
+    "protocol",
+)
 
 
 def _at_least(least: int, kind: Callable[[str], float] = int) -> Callable[[str], float]:
@@ -48,12 +57,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--query-limit", "N", "At most N questions of each dataset.", _at_least(1))
     add("--trials", "N", "Trials of each question. Default: 3 for companies, else 1.", _at_least(1))
 
-    add("--model", "NAME", "The agent's model. Default: gpt-5.6-sol.")
+    add("--model", "NAME", "The agent's model: OpenAI's, PREFIX:NAME, or one in [tool.searchbench.models].")
     add("--reasoning-effort", "LEVEL", "Default: medium. `off` for a model that does not reason.")
     add("--max-turns", "N", "The agent's turns. Default: 8.", _at_least(2))
     add("--max-searches", "N", "The agent's searches. Default: 14.", _at_least(1))
     add("--max-fetches", "N", "The agent's fetches. Default: 14.", _at_least(0))
-    add_many("--judge", "MODEL", "A judge. A name with a / goes to Requesty, any other to OpenAI.")
+    add(
+        "--max-output-tokens",
+        "N",
+        "The agent's output in one turn, thinking included. Default: 6000.",
+        _at_least(1),
+    )
+    group.addoption(
+        "--protocol",
+        type=int,
+        choices=PROMPTS,
+        help="The version of the agent's prompts, to match a baseline.",
+    )
+    add_many("--judge", "MODEL", "A judge, named as --model is. A plain name with a / goes to Requesty.")
     add_switch("--no-judge", "Record now and grade later.")
     add_switch("--no-controls", "Leave out the two controls; the board is marked unchecked.")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from statistics import correlation, fmean
 
+from searchbench.models.routes import specify
 from searchbench.report.model import Agreement
 from searchbench.report.records import Record
 from searchbench.report.sheet import Sheet
@@ -44,4 +45,6 @@ def _agreement(a: str, b: str, values: Sequence[tuple[float, float]]) -> Agreeme
 
 def _model(name: str) -> str:
     """`openai/gpt-5.5:online` is `gpt-5.5`; gateways also differ in writing a version with dots or dashes."""
+    if spec := specify(name, {}):
+        name = spec.model
     return name.rpartition("/")[2].partition(":")[0].partition("@")[0].casefold().replace(".", "-")

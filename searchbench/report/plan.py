@@ -48,7 +48,7 @@ def advice(sitting: Sitting) -> Iterator[str]:
         yield "All of it is recorded, and replays without --plan. --rerecord would replace it."
         return
     needy: dict[str, list[str]] = defaultdict(list)
-    for model, variable in consent.missing_keys(sitting.models.items(), proposal.suite.environment).items():
+    for model, variable in consent.missing_keys(sitting.models.values(), proposal.suite.environment).items():
         needy[variable].append(model)
     for variable, models in needy.items():
         yield f"{variable} is needed for {listed(models)}; set it in the environment or in .env."

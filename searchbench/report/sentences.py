@@ -10,7 +10,7 @@ from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
 from searchbench.report.sheet import Sheet
 from searchbench.report.statistics.estimates import ROUNDING
 from searchbench.report.text import count, dollars, listed, percent, score, seconds, span
-from searchbench.runs.gateways import BUILT_IN
+from searchbench.runs.models import BUILT_IN
 
 STAND_IN = "is not a language model"
 """In each note about a built-in model or judge."""

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from searchbench.agent.model import Gateway
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
+from searchbench.models.routes import Route
 from searchbench.runs.flags import DEFAULT_CAP
 
 
@@ -21,15 +21,14 @@ def unpriced(model: str) -> UsageError:
     )
 
 
-def missing_keys(models: Iterable[tuple[str, Gateway]], environment: Environment) -> dict[str, str]:
-    """For each model whose key is not set, the variable."""
-    for _, gateway in (models := list(models)):
-        environment.url(f"{gateway.name}_BASE_URL")
-    return {
-        name: gateway.key_env
-        for name, gateway in models
-        if gateway.key_env and not environment.secret(gateway.key_env)
-    }
+def missing_keys(routes: Iterable[Route], environment: Environment) -> dict[str, str]:
+    """For each model whose key is not set, the variable. A malformed address raises UsageError."""
+    missing = {}
+    for route in routes:
+        route.address(environment)
+        if route.key_env and not environment.secret(route.key_env):
+            missing[route.name] = route.key_env
+    return missing
 
 
 def require_consent(

@@ -5,9 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt
 
+from searchbench import protocol as protocols
 from searchbench.agent.settings import AgentSettings
 from searchbench.datasets.model import Dataset
 from searchbench.files import digest, dumps
+from searchbench.models.routes import ModelSpec
 from searchbench.scoring import benchmarks
 from searchbench.scoring.benchmark import Mode
 from searchbench.search.row import Row
@@ -31,7 +33,11 @@ class Manifest(BaseModel):
 
     schema_version: str = FORMAT
     created_at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    protocol: PositiveInt = protocols.LATEST
+    """The version with which the run began. A file that names none is of version 1."""
     agent: AgentSettings = AgentSettings()
+    models: dict[str, ModelSpec] = {}
+    """What the names of the agent's model and the judges stood for. A name that is not here is plain."""
     judges: dict[str, list[str]] = {}
     """By benchmark."""
     weights: dict[str, float] = {}

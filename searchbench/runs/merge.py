@@ -1,16 +1,12 @@
 """Bring flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
 
-from collections.abc import Iterable, Sequence
-
 from searchbench.datasets import Dataset, read_dataset
 from searchbench.errors import UsageError
-from searchbench.runs import gateways
 from searchbench.runs.flags import Flags
 from searchbench.runs.index import Index
 from searchbench.runs.manifest import Manifest
 from searchbench.runs.suite import Suite
 from searchbench.scoring import benchmarks
-from searchbench.wire.prices import FREE, list_price
 
 
 def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: str) -> list[Dataset]:
@@ -63,57 +59,6 @@ def _rescope(manifest: Manifest, index: Index, dataset: Dataset) -> None:
             if (case.dataset, case.mode) == (scope.dataset, scope.mode):
                 scope.trials[case.question] = max(case.trial, scope.trials.get(case.question, 0))
         scope.trials = {id_: trials for id_, trials in scope.trials.items() if id_ in ids}
-
-
-def merge_agent(manifest: Manifest, index: Index, flags: Flags, run: str) -> None:
-    """Until the agent has answered once, a mistake in its settings can still be put right."""
-    answered = any(
-        not case.failed
-        and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
-        for case in index.cases.values()
-        if case.row in manifest.rows and manifest.scope(case.dataset, case.mode)
-    )
-    frozen = answered or index.lost or not flags.live
-    for name, value in flags.agent.items():
-        if frozen and value != (recorded := getattr(manifest.agent, name)):
-            flag = f"--{name.replace('_', '-')}"
-            raise UsageError(
-                f"The run {run} was recorded with {flag} {recorded}, not {value}; "
-                "drop the flag or choose another --run."
-            )
-    manifest.agent = manifest.agent.model_copy(update=flags.agent)
-
-
-def merge_judges(
-    manifest: Manifest, datasets: Sequence[Dataset], index: Index, suite: Suite, flags: Flags
-) -> None:
-    """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
-    recorded = {judge for case in index.cases.values() for judge in case.judges}
-    if not flags.live and (new := [judge for judge in flags.judges if judge not in recorded]):
-        raise UsageError(
-            f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
-        )
-    for benchmark in (benchmarks()[dataset.benchmark] for dataset in datasets):
-        if not any(mode.judged for mode in benchmark.modes):
-            continue
-        if flags.judges:
-            manifest.judges[benchmark.name] = sorted(set(flags.judges))
-        elif flags.live and not flags.no_judge and benchmark.name not in manifest.judges:
-            manifest.judges[benchmark.name] = sorted(benchmark.default_judges(suite.environment))
-
-
-def merge_prices(manifest: Manifest, models: Iterable[str], suite: Suite, flags: Flags) -> None:
-    """A model keeps the list price that the run first saw, unless the settings give it another."""
-    for model in models:
-        if model in gateways.BUILT_IN:
-            manifest.prices[model] = FREE
-        elif model in suite.settings.prices:
-            manifest.prices[model] = suite.settings.prices[model]
-        elif flags.live and (model not in manifest.prices or manifest.is_free(model)):
-            # Only this suite's settings can call a model free: the manifest may be someone else's.
-            manifest.prices.pop(model, None)
-            if price := list_price(model):
-                manifest.prices[model] = price
 
 
 def merge_weights(manifest: Manifest, suite: Suite) -> None:

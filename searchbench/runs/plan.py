@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
 
-from searchbench.runs import gateways
+from searchbench.runs import models
 from searchbench.runs.case import Case
 from searchbench.runs.index import Recorded
 from searchbench.runs.manifest import Manifest
@@ -158,7 +158,7 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
         prior, calls = _direct(manifest, row, fetches=0), 1
     else:
         prior, calls = _with_agent(manifest, mode, row, [old for old in board if old.row != "no_search"])
-    if not row.paid and manifest.agent.model in gateways.BUILT_IN:  # no one is waited for
+    if not row.paid and manifest.agent.model in models.BUILT_IN:  # no one is waited for
         prior = Amount()
     usd = _mean((old.usd for old in own), prior.usd)
     seconds = _mean((old.seconds for old in own), prior.seconds)
@@ -220,5 +220,5 @@ def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[Recorde
     prior = expected * sum(price.cost(usage) for price in prices)
     usd = _mean((old.judge_usd for old in board if set(old.judges) == set(judges)), prior)
     worst = most * sum(price.worst(*mode.judge_max_tokens) for price in prices)
-    seconds = _JUDGE_SECONDS * any(judge not in gateways.BUILT_IN for judge in judges)
+    seconds = _JUDGE_SECONDS * any(judge not in models.BUILT_IN for judge in judges)
     return Amount(usd, max(usd, worst), seconds, _SLOWEST * seconds)

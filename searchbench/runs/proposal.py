@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from searchbench.datasets import Dataset
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.runs import contract, merge
+from searchbench.runs import contract, merge, merge_models
 from searchbench.runs.case import Case, ContractCase
 from searchbench.runs.flags import Flags
 from searchbench.runs.job import Job
@@ -94,17 +94,25 @@ class Proposal:
                 "or --execute lists the cassettes again without repeating their calls."
             )
         self.datasets = merge.merge_datasets(manifest, self.index, suite, flags, self.run.name)
-        merge.merge_agent(manifest, self.index, flags, self.run.name)
-        merge.merge_judges(manifest, self.datasets, self.index, suite, flags)
+        merge_models.merge_agent(manifest, self.index, suite, flags, self.run)
+        merge_models.merge_judges(manifest, self.datasets, self.index, suite, flags)
+        merge_models.merge_specs(manifest, self.index, suite, flags, self.run.name)
+        if (
+            not self.run.exists
+            or manifest.agent.model != self.stored.agent.model
+            or manifest.models != self.stored.models
+        ):
+            merge_models.choose_prompts(manifest, self.index, suite, flags)
         merge.merge_weights(manifest, suite)
         for key, row in manifest.rows.items():
             manifest.rows[key] = suite.settings.adjust(row, suite.catalog.rows.get(key, row))
-        runnable = [row for row in suite.catalog.rows.values() if flags.live and self._may_run(row)]
+        offered = [row for row in suite.catalog.rows.values() if flags.live and self._may_run(row)]
+        runnable = [self._as_recorded(row) for row in offered]
         # A live row is always the suite's own, so a stranger's manifest cannot send a key elsewhere.
         manifest.rows |= {row.key: row.public() for row in runnable}
         judges = [judge for names in manifest.judges.values() for judge in names]
         models = [manifest.agent.model, *judges, *(row.model for row in manifest.rows.values() if row.model)]
-        merge.merge_prices(manifest, models, suite, flags)
+        merge_models.merge_prices(manifest, models, suite, flags)
         rows = sorted(
             manifest.rows.values(), key=lambda row: (row.is_control, row.kind == "no_search", row.key)
         )
@@ -140,12 +148,12 @@ class Proposal:
             self.job.contract.append(ContractCase(row=key, id=key, recording=flags.live, paid=row.paid))
         models = [row.model for row in self.job.contract_rows.values() if row.model]
         if self.checks_live:
-            merge.merge_prices(self.job.manifest, models, suite, flags)
+            merge_models.merge_prices(self.job.manifest, models, suite, flags)
             self._require_named(set(self.job.contract_rows))
 
     def _may_run(self, row: Row) -> bool:
         flags, catalog = self.flags, self.suite.catalog
-        if not is_offered(row, self.job.manifest, flags, demo_only=bool(catalog.provider(row).demo_host)):
+        if not is_offered(row, catalog.provider(row), self.job.manifest, flags):
             return False
         if row.key not in self.lacking:
             return True
@@ -153,6 +161,18 @@ class Proposal:
         no_key_yet = not any(other.paid and key not in self.lacking for key, other in catalog.rows.items())
         goes_on = row.key in self.stored.rows and not flags.datasets
         return flags.plan and (row.key in flags.vendors or flags.mentions(row.key) or goes_on or no_key_yet)
+
+    def _as_recorded(self, row: Row) -> Row:
+        """The row as an earlier release defined it, if the run has recordings of that and keeps them."""
+        recorded, declared = self.stored.rows.get(row.key), self.suite.declared.rows.get(row.key)
+        if recorded is None or declared is None or (self.flags.rerecord and row.key in self.flags.vendors):
+            return row
+        if not (self.index.lost or any(c.row == row.key and not c.failed for c in self.index.cases.values())):
+            return row
+        for former in self.suite.catalog.provider(row).former_rows.get(row.key, ()):
+            if (candidate := self.suite.settings.former(declared, former)).identity() == recorded.identity():
+                return candidate
+        return row
 
     def _needs(self, key: str) -> str:
         return f"{key} needs {' and '.join(self.lacking[key])}; set it in the environment or in .env"
@@ -184,6 +204,7 @@ class Proposal:
         recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
         if recorded is None or current is None:
             return
+        current = self._as_recorded(current)
         # Replay follows the manifest, so that new defaults spoil no run; but not against the settings.
         in_force = (self.flags.live and key not in self.lacking) or key in self.suite.settings.rows
         kept = (case for case in self.index.cases.values() if case.row == key and case.name not in replaced)

@@ -8,7 +8,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from searchbench.agent.settings import PROTOCOL
+from searchbench import protocol
 from searchbench.errors import UsageError
 from searchbench.files import dumps, inside, loads, write_whole
 from searchbench.runs import manifest
@@ -43,8 +43,9 @@ class Run:
         if not self.exists:
             raise UsageError(f"There is no run called {self.name} ({path} is missing); check --run.")
         try:
-            document = loads(path.read_bytes())
-            if document["schema_version"] != manifest.FORMAT or document["agent"]["protocol"] > PROTOCOL:
+            document = {"protocol": 1} | loads(path.read_bytes())
+            is_ours = document["schema_version"] == manifest.FORMAT
+            if not is_ours or max(document["protocol"], document["agent"]["protocol"]) > protocol.LATEST:
                 raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
             return _checked(Manifest.model_validate(document))
         except ValidationError as error:

@@ -8,13 +8,14 @@ from functools import cached_property
 from searchbench.datasets import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest
-from searchbench.runs import gateways
 from searchbench.runs.case import Case, CaseKey
 from searchbench.runs.flags import Flags
 from searchbench.runs.index import Index, Recorded
 from searchbench.runs.manifest import Manifest, Scope
+from searchbench.runs.models import BASELINE
 from searchbench.scoring import benchmarks
 from searchbench.scoring.benchmark import Mode
+from searchbench.search.provider import Provider
 from searchbench.search.row import Row
 from searchbench.wire.store import Store
 
@@ -185,7 +186,10 @@ class Selection:
         return bool(self.manifest.boards) and (self.flags.rerecord or self.flags.retry_errors)
 
 
-def is_offered(row: Row, manifest: Manifest, flags: Flags, *, demo_only: bool) -> bool:
-    """Rows that search only the demo's pages would waste a paid model's tokens on other questions."""
-    wanted = row.key in flags.vendors or row.key in manifest.rows or flags.mentions(row.key)
-    return not demo_only or wanted or manifest.agent.model == gateways.BASELINE
+def is_offered(row: Row, provider: type[Provider], manifest: Manifest, flags: Flags) -> bool:
+    """Whether a row may join a live session. Some join only when named."""
+    if row.key in flags.vendors or row.key in manifest.rows or flags.mentions(row.key):
+        return True
+    # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
+    fits_the_model = not provider.demo_host or manifest.agent.model == BASELINE
+    return fits_the_model and provider.since_protocol <= manifest.protocol

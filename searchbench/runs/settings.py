@@ -12,8 +12,10 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 from searchbench.environment import is_address
 from searchbench.errors import UsageError
 from searchbench.files import decode
+from searchbench.models.routes import ModelTable
 from searchbench.search import endpoint
 from searchbench.search.discovery import Catalog, check_key
+from searchbench.search.provider import Provider
 from searchbench.search.row import Endpoint, Part, Row
 from searchbench.wire.prices import ModelPrice
 
@@ -27,6 +29,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     rows: dict[str, dict[str, Any]] = {}
+    models: dict[str, ModelTable] = {}
     prices: dict[str, ModelPrice] = {}
     weights: dict[str, NonNegativeFloat] = {}
     """For the parts of a composite metric."""
@@ -39,6 +42,8 @@ class Settings(BaseModel):
         table["rows"] = {key: _spelled(row, f"{_TABLE}.rows.{key}", names) for key, row in rows.items()}
         if isinstance(prices := table.get("prices"), dict):
             table["prices"] = {model: _price(model, price) for model, price in prices.items()}
+        if isinstance(models := table.get("models"), dict):
+            table["models"] = {name: _model(name, model) for name, model in models.items()}
         try:
             return cls.model_validate(table)
         except ValidationError as error:
@@ -66,6 +71,13 @@ class Settings(BaseModel):
         if {"search_usd", "fetch_usd"} & set(given):
             given.append("priced_on")
         return recorded.model_copy(update={name: getattr(current, name) for name in given})
+
+    def former(self, declared: Row, former: Row) -> Row:
+        """What the settings make of a built-in row's former definition."""
+        filled = declared.model_dump(include={"key", "provider", "kind", "native_fetch"})
+        row = former.model_copy(update=filled)
+        table = dict(self.rows.get(row.key, {}))
+        return _provider_row(row.key, table, Catalog({row.provider: Provider}, {row.key: row}))
 
     def typed_keys(self) -> set[str]:
         tables = [table["headers"] for table in self.rows.values() if isinstance(table.get("headers"), dict)]
@@ -148,13 +160,34 @@ def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     return Row.model_validate(inherited | table)
 
 
+def _model(name: str, given: Any) -> dict[str, Any]:
+    where = f"{_TABLE}.models.{name}"
+    _refuse_split_name("models", name, given)
+    table = {"model": name, **_spelled(given, where, ModelTable.model_fields)}
+    if "api" in table:
+        table["api"] = str(table["api"]).lower()
+    if "base_url" in table and not is_address(str(table["base_url"])):
+        raise UsageError(
+            f"{where}.base_url in pyproject.toml is no address; start it with http:// or https://."
+        )
+    if "key_env" in table and not re.fullmatch(r"[^\W\d]\w*", str(table["key_env"])):
+        raise UsageError(
+            f"{where}.key_env in pyproject.toml is no variable's name; put the key itself in .env."
+        )
+    return table
+
+
 def _price(model: str, table: Any) -> dict[str, Any]:
+    _refuse_split_name("prices", model, table)
+    return _spelled(table, f"{_TABLE}.prices.{model}", ModelPrice.model_fields)
+
+
+def _refuse_split_name(section: str, model: str, table: Any) -> None:
     if isinstance(table, dict) and any(name[:1].isdigit() for name in table):
         raise UsageError(
-            f"[{_TABLE}.prices] in pyproject.toml splits the name {model}.{next(iter(table))} at its dot; "
+            f"[{_TABLE}.{section}] in pyproject.toml splits the name {model}.{next(iter(table))} at its dot; "
             "put the name in quotes."
         )
-    return _spelled(table, f"{_TABLE}.prices.{model}", ModelPrice.model_fields)
 
 
 def _spelled(table: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:

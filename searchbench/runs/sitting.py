@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from searchbench.agent.model import Gateway
 from searchbench.errors import UsageError
 from searchbench.files import inside, write_whole
-from searchbench.runs import consent, gateways
+from searchbench.models.routes import Route
+from searchbench.runs import consent, models
 from searchbench.runs.case import Case
 from searchbench.runs.index import Recorded
 from searchbench.runs.plan import Plan, make_plan
@@ -50,17 +50,20 @@ class Sitting:
         return make_plan(self.proposal, self.selected, self._is_due)
 
     @cached_property
-    def models(self) -> dict[str, Gateway]:
+    def models(self) -> dict[str, Route]:
         """The agent's model and the judges, where a selected case may call them."""
-        manifest, models = self._job.manifest, {}
+        manifest, for_agent = self._job.manifest, {}
         for case in (case for case in self.selected if case.scored):
-            if case.recording and manifest.uses_agent(
-                manifest.mode(case.dataset, case.mode), self._job.row(case)
-            ):
-                models[manifest.agent.model] = gateways.for_agent(manifest.agent.model)
+            mode = manifest.mode(case.dataset, case.mode)
+            if case.recording and manifest.uses_agent(mode, self._job.row(case)):
+                for_agent[manifest.agent.model] = True
             if case.judging:
-                models |= {judge: gateways.for_judge(judge) for judge in case.judges}
-        return models
+                for_agent |= dict.fromkeys(case.judges, False)
+        settings = self.proposal.suite.settings
+        return {
+            name: models.route(name, manifest.models.get(name), settings, for_agent=is_agents)
+            for name, is_agents in for_agent.items()
+        }
 
     @property
     def is_paid(self) -> bool:
@@ -79,8 +82,14 @@ class Sitting:
     def check_live(self) -> None:
         """Raise UsageError unless the session may spend what it plans to."""
         flags, environment = self._flags, self.proposal.suite.environment
+        for route in self.models.values():
+            if not (route.service or route.table or route.handler):
+                raise UsageError(
+                    f"The run needs the model {route.name}, which the settings lack; "
+                    f"add [tool.searchbench.models.{route.name}] to pyproject.toml."
+                )
         self.check_prices()
-        for model, variable in consent.missing_keys(self.models.items(), environment).items():
+        for model, variable in consent.missing_keys(self.models.values(), environment).items():
             raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
         for row in self._rows_to_run:
             environment.url(f"{row.provider}_BASE_URL")

@@ -36,6 +36,9 @@ class Suite:
     def environment(self) -> Environment:
         environment = Environment.load(self.root)
         environment.secrets |= self.settings.typed_keys()
+        for table in self.settings.models.values():
+            if table.key_env:
+                environment.secret(table.key_env)
         return environment
 
     @cached_property

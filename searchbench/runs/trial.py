@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from searchbench.agent.model import Model
+from searchbench import protocol
 from searchbench.agent.settings import AgentSettings
 from searchbench.agent.transcript import Transcript
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
 from searchbench.files import digest, dumps
-from searchbench.runs import contract, gateways, trial_file
+from searchbench.models.model import Model
+from searchbench.models.routes import Route
+from searchbench.runs import contract, models, trial_file
 from searchbench.runs.case import Case
 from searchbench.runs.index import Recorded
 from searchbench.runs.job import Job
@@ -98,7 +100,7 @@ class Trial:
         name = self.settings.model
         environment = self._environment if self._case.recording else None
         price = self._manifest.prices.get(name)
-        return Model(self._wire, name, gateway=gateways.for_agent(name), price=price, environment=environment)
+        return Model(self._wire, self._route(name, for_agent=True), price=price, environment=environment)
 
     @cached_property
     def judges(self) -> Judges:
@@ -125,7 +127,10 @@ class Trial:
         """For the plugin: run the test's body, and keep what it measured even if it then fails."""
         __tracebackhide__ = True
         try:
-            with contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end):
+            with (
+                protocol.using(self._manifest.protocol if self._case.scored else protocol.LATEST),
+                contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end),
+            ):
                 await body()
         except Exception:
             self._wire.check()
@@ -207,13 +212,16 @@ class Trial:
         self._tapes.append(self._tape(self._case.judge_cassette(name), recording=self._case.judging))
         return Model(
             self._wire,
-            name,
-            gateway=gateways.for_judge(name),
+            self._route(name, for_agent=False),
             price=self._manifest.prices.get(name),
             environment=self._environment if self._case.judging else None,
             role="judge",
             tape=self._tapes[-1],
         )
+
+    def _route(self, name: str, *, for_agent: bool) -> Route:
+        spec = self._manifest.models.get(name)
+        return models.route(name, spec, self._bench.suite.settings, for_agent=for_agent)
 
     async def _read_page(self, url: str) -> Fetch:
         coordinator, name = self._bench.coordinator, f"_pages/{digest(url, 24)}"

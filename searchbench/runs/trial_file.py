@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from searchbench.agent.transcript import Transcript
 from searchbench.datasets.model import Question
 from searchbench.files import loads
+from searchbench.models.streams import summary
+from searchbench.models.usage import read_usage
 from searchbench.runs.case import Case
 from searchbench.runs.manifest import Manifest
 from searchbench.scoring import benchmarks
@@ -17,7 +19,6 @@ from searchbench.scoring.score import Score
 from searchbench.search.results import Answer, Hit
 from searchbench.search.steps import Fetch, Search, Step
 from searchbench.wire.calls import Call, total
-from searchbench.wire.prices import Usage
 
 FORMAT = "searchbench-trial-v1"
 
@@ -116,7 +117,7 @@ def _answer(answer: object) -> dict[str, Any] | None:
 
 def _tokens(turns: Sequence[Call]) -> dict[str, int | None]:
     replies = [call.exchange.reply for call in turns if call.fault is None]
-    usages = [Usage.parse(reply.get("usage")) for reply in replies if reply]
+    usages = [read_usage(summary(reply)) for reply in replies if reply]
     known = [usage for usage in usages if usage]
     return {
         f"{side}_tokens": sum(getattr(usage, side) for usage in known) if len(known) == len(usages) else None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from searchbench.datasets.model import Question
 from searchbench.environment import Environment
+from searchbench.models.defaults import available
 from searchbench.scoring import identity
 from searchbench.scoring.benchmark import Benchmark, Metric, Mode
 from searchbench.scoring.cited import resolve
@@ -103,8 +104,8 @@ def _check_controls(oracle: float | None, null: float | None) -> str | None:
 
 
 def _default_judges(environment: Environment) -> Sequence[str]:
-    if environment.get("OPENAI_API_KEY") and not environment.get("REQUESTY_API_KEY"):
-        return ["gpt-5.5"]
+    if not environment.get("REQUESTY_API_KEY") and (vendor := available(environment)):
+        return [vendor.large_judge]
     return ["bedrock/claude-opus-4-8", "openai/gpt-5.5"]
 
 

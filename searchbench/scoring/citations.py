@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from searchbench.datasets.model import Question
+from searchbench.models.defaults import defaults
 from searchbench.scoring.answers import ANSWER_CHARS, IRRELEVANT
 from searchbench.scoring.benchmark import Benchmark, Metric, Mode
 from searchbench.scoring.cited import CitedText, resolve
@@ -12,7 +13,6 @@ from searchbench.scoring.claims import Claim, claims
 from searchbench.scoring.judges import (
     ASKS,
     MAX_OUTPUT_TOKENS,
-    SMALL_JUDGE,
     Judges,
     Ruling,
     count_ungraded,
@@ -251,5 +251,5 @@ BENCHMARK = Benchmark(
             reads_pages=True,
         )
     ],
-    default_judges=lambda environment: [SMALL_JUDGE],
+    default_judges=lambda environment: [defaults(environment).small_judge],
 )

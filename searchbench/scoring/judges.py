@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, TypeVar
 
-from searchbench.agent.model import Model, ModelError
 from searchbench.files import dumps
+from searchbench.models.api import Completion, Request
+from searchbench.models.model import Model, ModelError, UnreadableReply
 from searchbench.scoring.rubric import Rubric
 from searchbench.scoring.score import Verdict
 from searchbench.search.steps import Fetch
 
 T = TypeVar("T")
 
-SMALL_JUDGE = "gpt-5.4-mini"
 MAX_OUTPUT_TOKENS = 4_000
 """A verdict takes about 100; the rest is room for a reasoning model's thoughts."""
 ASKS = 2
@@ -96,14 +96,15 @@ async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
 
 
 async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
-    ungraded = Verdict(judge=model.name, subject="", value=None)
+    ungraded = Verdict(judge=model.route.name, subject="", value=None)
     raw = ""
     for number in range(ASKS):
         try:
-            raw = _text(await _complete(model, rubric.request(material, again=number > 0)))
+            reply = await _complete(model, rubric, material, again=number > 0)
         except ModelError as error:  # the transport has already tried again where that can help
             return replace(ungraded, reason=f"{_FAILED}{error}", raw=raw)
-        if reading := rubric.read(raw):
+        raw = reply.text
+        if reading := rubric.read(model.json_in(reply)):
             values = {name: rubric.fields[name][choice] for name, choice in reading.choices.items()}
             name, choice = [*reading.choices.items()][-1]
             return replace(
@@ -117,22 +118,15 @@ async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
     return replace(ungraded, reason="the judge's reply could not be read, twice", raw=raw)
 
 
-async def _complete(model: Model, request: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A refusal of `temperature` is not remembered, or a case's requests would depend on earlier cases."""
-    body = {**request, "max_completion_tokens": MAX_OUTPUT_TOKENS, "stream": False}
-    if not _REFUSES_TEMPERATURE.search(model.name):
-        try:
-            return await model.post("/chat/completions", {**body, "temperature": 0})
-        except ModelError as error:
-            if not (str(error).startswith("HTTP 400") and "temperature" in str(error).lower()):
-                raise
-    return await model.post("/chat/completions", body)
-
-
-def _text(reply: Mapping[str, Any]) -> str:
+async def _complete(model: Model, rubric: Rubric, material: str, *, again: bool) -> Completion:
+    request = Request(
+        instructions=rubric.instructions(again=again),
+        messages=[model.api.user(material)],
+        schema=rubric.schema,
+        max_output_tokens=MAX_OUTPUT_TOKENS,
+        temperature=None if _REFUSES_TEMPERATURE.search(model.name) else 0,
+    )
     try:
-        message = reply["choices"][0]["message"]
-        text = message.get("content") or message.get("refusal") or ""
-    except (LookupError, TypeError, AttributeError):
-        return ""
-    return text if isinstance(text, str) else dumps(text).decode()
+        return (await model.complete(request)).completion
+    except UnreadableReply:
+        return Completion()

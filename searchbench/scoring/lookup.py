@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from searchbench.agent.answers import ShortAnswer
 from searchbench.datasets.model import Question
 from searchbench.files import dumps
+from searchbench.models.defaults import defaults
 from searchbench.scoring import identity, mentions
 from searchbench.scoring.benchmark import Benchmark, Metric, Mode
-from searchbench.scoring.judges import ASKS, MAX_OUTPUT_TOKENS, SMALL_JUDGE, Judges, count_ungraded
+from searchbench.scoring.judges import ASKS, MAX_OUTPUT_TOKENS, Judges, count_ungraded
 from searchbench.scoring.rubric import Rubric
 from searchbench.scoring.score import Score, Target
 from searchbench.search.adapter import SNIPPET_CHARS
@@ -174,5 +175,5 @@ BENCHMARK = Benchmark(
         _agent_mode("search_only", tokens=(15_000, 800), fetches=0),
         _agent_mode("search_and_fetch", tokens=(22_000, 1_000), fetches=1),
     ],
-    default_judges=lambda environment: [SMALL_JUDGE],
+    default_judges=lambda environment: [defaults(environment).small_judge],
 )

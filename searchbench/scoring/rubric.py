@@ -1,12 +1,12 @@
 """What a judge is asked, and how its reply is read. All that a judge sees is part of the protocol."""
 
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from searchbench.agent.answers import strict_object
+from searchbench.models.api import Schema, strict_object
+from searchbench.models.text import unfenced
 
 _FRAME = (
     "{task}\n\n"
@@ -15,7 +15,6 @@ _FRAME = (
     "then {fields}."
 )
 _AGAIN = " Your last reply could not be read. Write that object whole, with nothing before or after it."
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
 
 Choice = str | int
 
@@ -33,9 +32,13 @@ class Rubric:
     fields: Mapping[str, Mapping[Any, float]]
     """For each field of the reply, its choices and what each is worth. The last field is the verdict."""
 
-    def request(self, material: str, *, again: bool) -> dict[str, Any]:
+    def instructions(self, *, again: bool) -> str:
         """The prompt names the fields too, since a gateway may drop the schema without a word."""
         fields = ", ".join(f"{name} ({'|'.join(map(str, choices))})" for name, choices in self.fields.items())
+        return _FRAME.format(task=self.task, fields=fields) + (_AGAIN if again else "")
+
+    @property
+    def schema(self) -> Schema:
         properties = {
             name: {
                 "type": "string" if isinstance(next(iter(choices)), str) else "integer",
@@ -43,9 +46,7 @@ class Rubric:
             }
             for name, choices in self.fields.items()
         }
-        schema = strict_object(reason={"type": "string"}, **properties)
-        task = _FRAME.format(task=self.task, fields=fields) + _AGAIN * again
-        return chat_request(task, material, name=self.name, schema=schema)
+        return Schema(self.name, strict_object(reason={"type": "string"}, **properties))
 
     def read(self, reply: str) -> Reading | None:
         """None unless the whole reply is one object that makes one allowed choice for every field."""
@@ -64,23 +65,6 @@ class Rubric:
             choices[name] = choice
         reason = found.get("reason")
         return Reading(reason=reason if isinstance(reason, str) else "", choices=choices)
-
-
-def chat_request(task: str, material: str, *, name: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A chat completion that is to answer in the schema."""
-    return {
-        "messages": [{"role": "system", "content": task}, {"role": "user", "content": material}],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": name, "strict": True, "schema": schema},
-        },
-    }
-
-
-def unfenced(reply: str) -> str:
-    """Without a code fence around the whole of it."""
-    fenced = _FENCED.fullmatch(reply.strip())
-    return fenced[1] if fenced else reply
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

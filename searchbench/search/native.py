@@ -2,23 +2,23 @@
 
 import contextlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from searchbench.errors import UsageError
 from searchbench.files import dumps
+from searchbench.models.faults import as_failure, model_fault
+from searchbench.models.streams import summary
+from searchbench.models.usage import read_usage, reported_cost
 from searchbench.search.completions import read_answer, unstreamed
 from searchbench.search.provider import UNREADABLE, Provider
 from searchbench.search.results import Answer
 from searchbench.search.row import Row
 from searchbench.wire.calls import Fault, Reply
-from searchbench.wire.gateway import gateway_fault
-from searchbench.wire.prices import ModelPrice, Usage
+from searchbench.wire.prices import ModelPrice
 
 _LIMITS = {"max_tool_calls": 8, "max_output_tokens": 8_000, "max_tokens": 8_000}
 _TOKENS_PER_SEARCH = 25_000
 """No API bounds what a search adds to the input. The most in any real reply that we have is 19,300."""
-_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "invalid_prompt": 400}
 
 
 class ModelProvider(Provider):
@@ -49,35 +49,28 @@ class ModelProvider(Provider):
 
     def fault(self, reply: Reply) -> Fault | None:
         if not reply.ok:
-            return gateway_fault(reply)
+            return model_fault(reply)
         reply = unstreamed(reply)
+        if failure := as_failure(reply):
+            return self.fault(failure)
         with contextlib.suppress(*UNREADABLE):
-            # A failure after the headers have left comes under HTTP 200.
-            if error := reply.get("error") or (reply.get("choices") or [{}])[0].get("error"):
-                code = error.get("code") if isinstance(error, dict) else None
-                status = (
-                    code if isinstance(code, int) and code >= 400 else _STATUS_OF_CODE.get(str(code), 500)
-                )
-                return self.fault(replace(reply, status=status, body=dumps({"error": error})))
-            if reply.get("status") == "failed":
-                return Fault.TRANSIENT
             if reply.get("status") == "incomplete" and not read_answer(reply).text:
                 return Fault.BAD_REQUEST  # the limit on tokens came before any text
         return None
 
     def cost(self, reply: Reply) -> float | None:
         reply = unstreamed(reply)
-        reported, fee = _reported(reply), self._fee(reply)
+        reported, fee = reported_cost(summary(reply)), self._fee(reply)
         if reported is not None:
             return reported if self.reports_search_fee else round(reported + (fee or 0.0), 10)
-        usage = Usage.parse(reply.get("usage"))
+        usage = read_usage(summary(reply))
         if self.model_price is None or usage is None or fee is None:
             return None
         return round(self.model_price.cost(usage) + fee, 10)
 
     def cost_is_estimate(self, reply: Reply) -> bool:
         reply = unstreamed(reply)
-        return _reported(reply) is None or not (self.reports_search_fee or self._fee(reply) == 0)
+        return reported_cost(summary(reply)) is None or not (self.reports_search_fee or self._fee(reply) == 0)
 
     def _fee(self, reply: Reply) -> float | None:
         """The list price of the searches that the reply shows."""
@@ -97,9 +90,3 @@ class ModelProvider(Provider):
         worst = price.worst(searches * _TOKENS_PER_SEARCH, output) + searches * (price.search_usd or 0.0)
         # The larger, since the settings may have given a built-in row a dearer model.
         return float(max(worst, row.max_usd or 0.0))
-
-
-def _reported(reply: Reply) -> float | None:
-    """Gateways give a number, and Perplexity an object."""
-    amounts = (reply.get("usage.cost"), reply.get("usage.cost.total_cost"))
-    return next((float(usd) for usd in amounts if isinstance(usd, int | float)), None)

@@ -1,7 +1,7 @@
 """The base of every vendor's file. Retries, timing, redaction and recording are not a provider's business."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -48,6 +48,10 @@ class Provider:
     """
 
     rows: ClassVar[Mapping[str, Row]] = {}
+    former_rows: ClassVar[Mapping[str, Sequence[Row]]] = {}
+    """By key, what a built-in row was in earlier releases. A run that recorded it so goes on with it."""
+    since_protocol: ClassVar[int] = 1
+    """The rows join a run of an earlier protocol only when named, so that its old command buys nothing."""
     base_url: ClassVar[str] = ""
     """Scheme and host. `<FILE NAME>_BASE_URL` replaces them."""
     key_env: ClassVar[str | None] = None

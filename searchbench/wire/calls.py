@@ -109,6 +109,8 @@ class Terms:
     tape: Tape | None = None
     """A cassette other than the case's own."""
     fault: Callable[[Reply], Fault | None] = fault_by_status
+    setup_error: Callable[[Reply], str | None] = lambda reply: None
+    """Why a live reply shows that the settings are wrong. That stops the account, and is not recorded."""
     price: Callable[[Reply], float | None] = lambda reply: None
     worst_usd: Callable[[bytes], float] = lambda body: 0.0
     """The most that a request with this body can cost."""

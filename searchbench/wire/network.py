@@ -51,9 +51,14 @@ def _proxy(scheme: str, host: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
-    """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there."""
+    """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there.
+
+    A query in `send_to`, such as Azure's `api-version`, is added to the request's own.
+    """
     target = httpx.URL(send_to)
     prefix, path = target.raw_path.partition(b"?")[0].rstrip(b"/"), url.raw_path
+    if target.query:
+        path += (b"&" if url.query else b"?") + target.query
     if prefix and not path.startswith(prefix + b"/"):
         path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
     return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)

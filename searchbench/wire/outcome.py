@@ -41,4 +41,4 @@ class Outcome:
             return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
         if self.pause > pacing.LONGEST_WAIT:
             return f"{terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
-        return None
+        return terms.setup_error(reply)

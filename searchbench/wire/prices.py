@@ -1,13 +1,15 @@
 """Token prices. They come from `genai-prices` once and stay in the manifest, so replay cannot drift."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 from pydantic import ConfigDict, NonNegativeFloat
 
 from searchbench.stored import Stored
+
+_HOUR_CACHE_WRITE = 2
+"""Anthropic charges this multiple of the input price to cache a token for an hour."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,22 +20,8 @@ class Usage:
     """Reasoning tokens included."""
     cached: int = 0
     cache_write: int = 0
-
-    @classmethod
-    def parse(cls, usage: Any) -> Self | None:
-        """From the `usage` of a Responses or Chat Completions reply; None if it gives no counts."""
-        if not isinstance(usage, Mapping):
-            return None
-        details = usage.get("input_tokens_details") or usage.get("prompt_tokens_details") or {}
-        try:
-            return cls(
-                input=int(usage.get("input_tokens", usage.get("prompt_tokens"))),
-                output=int(usage.get("output_tokens", usage.get("completion_tokens"))),
-                cached=int(details.get("cached_tokens") or 0),
-                cache_write=int(details.get("cache_write_tokens") or 0),
-            )
-        except (TypeError, ValueError, AttributeError):
-            return None
+    cache_write_1h: int = 0
+    """The part of `cache_write` that Anthropic keeps for an hour."""
 
 
 class Rates(Stored):
@@ -67,6 +55,7 @@ class ModelPrice(Rates):
         cached = rates.input if rates.cached_input is None else rates.cached_input
         written = rates.input if rates.cache_write is None else rates.cache_write
         millionths = fresh * rates.input + usage.cached * cached + usage.cache_write * written
+        millionths += usage.cache_write_1h * max(_HOUR_CACHE_WRITE * rates.input - written, 0)
         return round((millionths + usage.output * rates.output) / 1e6, 10)
 
     def worst(self, input_tokens: int, output_tokens: int) -> float:
@@ -81,17 +70,21 @@ class ModelPrice(Rates):
 FREE = ModelPrice(input=0, output=0)
 
 
-def list_price(model: str, when: datetime | None = None) -> ModelPrice | None:
-    """The list price of `gpt-5.5`, or of a gateway's `bedrock/claude-opus-4-8`; None if it is not known."""
+def list_price(model: str, when: datetime | None = None, *, host: str | None = None) -> ModelPrice | None:
+    """The list price of `gpt-5.5`, or of a gateway's `bedrock/claude-opus-4-8`; None if it is not known.
+
+    OpenRouter has a list of its own, which is used where it is the `host`.
+    """
     import genai_prices
 
     when = when or datetime.now(UTC)
+    provider, name = (host, model) if host == "openrouter" else (None, model.rpartition("/")[2])
     try:
         found = genai_prices.calc_price(
-            genai_prices.Usage(), model.rpartition("/")[2], genai_request_timestamp=when
+            genai_prices.Usage(), name, provider_id=provider, genai_request_timestamp=when
         )
     except LookupError:
-        return None
+        return list_price(model, when) if provider else None
     names = {"input": "input", "output": "output", "cached_input": "cache_read", "cache_write": "cache_write"}
     listed = {ours: getattr(found.model_price, f"{theirs}_mtok", None) for ours, theirs in names.items()}
     if listed["input"] is None or listed["output"] is None:

@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 from statistics import mean
 
 import httpx
@@ -13,9 +14,10 @@ from support.server import Send
 
 from searchbench import Agent, CompanySet, ShortAnswer, score_companies
 from searchbench.agent.baseline import respond
-from searchbench.agent.model import Gateway, Model
 from searchbench.agent.settings import AgentSettings
 from searchbench.datasets import read_dataset
+from searchbench.models.model import Model
+from searchbench.runs.models import BUILT_IN
 from searchbench.search.discovery import discover
 from searchbench.wire.prices import FREE
 
@@ -25,9 +27,7 @@ QUESTION = "Which companies are in Texas, were founded before 1950 and have more
 
 
 async def run(case, question, form, handler=respond, **settings):
-    model = Model(
-        case.wire, "baseline", gateway=Gateway("baseline", URL, handler), price=FREE, environment=None
-    )
+    model = Model(case.wire, replace(BUILT_IN["baseline"], handler=handler), price=FREE, environment=None)
     return await Agent(model, AgentSettings(**settings)).run(question, case.adapter, answer=form)
 
 

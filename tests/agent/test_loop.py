@@ -12,10 +12,12 @@ from support.server import Send
 from support.world import message, responses, tool_call
 
 from searchbench import Agent, CompanySet, ShortAnswer, parse_answer
-from searchbench.agent.model import OPENAI, Model
 from searchbench.agent.settings import AgentSettings
 from searchbench.errors import Unfinished
-from searchbench.wire.prices import ModelPrice, Usage
+from searchbench.models.model import Model
+from searchbench.models.routes import route
+from searchbench.models.usage import read_usage
+from searchbench.wire.prices import ModelPrice
 
 QUESTION = "Which firms make widget 1"
 DONE = responses(message({"companies": [{"name": "Alpha 1"}]}))
@@ -45,7 +47,12 @@ def run(world, tmp_path):
         world.model = lambda seen: next(script, replies[-1])
         async with line(tmp_path, row, world.env, mode=mode) as run.case:
             price = ModelPrice(input=5, output=30)
-            model = Model(run.case.wire, "m", gateway=OPENAI, price=price, environment=run.case.environment)
+            model = Model(
+                run.case.wire,
+                route("m", None, None, for_agent=True),
+                price=price,
+                environment=run.case.environment,
+            )
             agent = Agent(model, AgentSettings(**settings))
             return await agent.run(QUESTION, run.case.adapter, answer=CompanySet)
 
@@ -87,7 +94,7 @@ async def test_the_second_request_carries_reasoning_and_tool_output_as_a_real_on
 
     assert shape(world.seen("model")[1].json["input"]) == shape(second["request"]["body"]["input"])
     assert transcript.text.startswith("- Weather in Berlin")
-    usages = [Usage.parse(call.exchange.reply.get("usage")) for call in run.case.wire.calls]
+    usages = [read_usage(call.exchange.reply.json) for call in run.case.wire.calls]
     assert [(usage.input, usage.output) for usage in usages] == [(112, 284), (426, 385)]
 
 
@@ -204,10 +211,9 @@ async def test_an_account_fault_is_never_a_tool_result(run, world):
         ([responses(search()), responses(message("I found Alpha."))], "unparseable"),
         ([responses(search()), responses(message({"companies": [{"domain": "a.example"}]}))], "unparseable"),
         ([responses(search()), responses()], "unparseable"),
-        ([responses(search()), DONE | {"status": "incomplete"}], "model_failed"),
-        ([Send({"error": {"message": "no such model"}}, 404)], "model_failed"),
-        ([Send("<html>")], "model_failed"),
-        ([{"choices": []}], "model_failed"),
+        ([responses(search()), responses(message("{")) | {"status": "incomplete"}], "model_failed"),
+        ([Send({"error": {"message": "the context is too long"}}, 400)], "model_failed"),
+        ([{"output": [{}]}], "model_failed"),
     ],
 )
 async def test_a_case_in_error_has_a_cause_and_no_answer(run, replies, cause):

@@ -70,7 +70,7 @@ def test_any_reply_is_read_as_written_or_not_at_all(value, tail):
 
 
 @pytest.mark.parametrize(
-    "reply", [completion(UNREADABLE[0]), completion(None), completion([{"text": "x"}]), {"choices": []}, {}]
+    "reply", [completion(UNREADABLE[0]), completion(None), completion([{"text": "x"}]), {"choices": []}]
 )
 async def test_an_unreadable_verdict_is_asked_for_once_more_and_then_left_ungraded(tmp_path, serve, reply):
     server = serve(lambda seen: reply)

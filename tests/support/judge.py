@@ -3,8 +3,9 @@
 import contextlib
 import json
 
-from searchbench.agent.model import Model
-from searchbench.runs import gateways
+from searchbench.models.model import Model
+from searchbench.runs import models
+from searchbench.runs.settings import Settings
 from searchbench.scoring.judges import Judges
 from searchbench.wire.prices import ModelPrice
 from support.line import line
@@ -49,11 +50,10 @@ async def panel(folder, server=None, names=("gpt-5.4-mini",), *, replay=False):
     """`server` stands for both OpenAI and Requesty. The real fetcher reads the pages."""
     variables = judge_variables(server) if server else {}
     async with line(folder, "local_answer", None if replay else variables) as case:
-        models = [
+        judges = [
             Model(
                 case.wire,
-                name,
-                gateway=gateways.for_judge(name),
+                models.route(name, None, Settings(), for_agent=False),
                 price=ModelPrice(input=1, output=1),
                 environment=case.environment,
                 role="judge",
@@ -61,5 +61,5 @@ async def panel(folder, server=None, names=("gpt-5.4-mini",), *, replay=False):
             for name in names
         ]
         yield Judges(
-            models=models, date=lambda: DATE, read_page=lambda url: case.adapter._read_cited(url, None)
+            models=judges, date=lambda: DATE, read_page=lambda url: case.adapter._read_cited(url, None)
         )

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from searchbench.models.usage import read_usage
 from searchbench.wire.prices import Usage, list_price
 
 WHEN = datetime(2026, 12, 1, tzinfo=UTC)
@@ -35,4 +36,4 @@ def test_an_unknown_model_has_no_price():
     "usage", [None, {}, {"input_tokens": 3}, {"input_tokens": "many", "output_tokens": 1}, []]
 )
 def test_usage_without_both_counts_is_unknown(usage):
-    assert Usage.parse(usage) is None
+    assert read_usage({"usage": usage}) is None

@@ -1,0 +1,75 @@
+"""What a failure means at a model's server, in whatever status or body it arrives."""
+
+import re
+from typing import Any
+
+from searchbench.files import dumps
+from searchbench.models.streams import summary
+from searchbench.wire.calls import Fault, Reply, fault_by_status
+
+_NO_CREDIT_CODES = (
+    *("insufficient_quota", "credit_balance_exhausted", "_spend_limit_exceeded", "_usage_limit_exceeded"),
+    *("billing_hard_limit_reached", "billing_not_active", "billing_error", "budget_exceeded"),
+)
+_NO_CREDIT_WORDS = re.compile(
+    r"credit balance is too low|reached your specified (?:\w+ )?api usage limits|"
+    r"(?:insufficient|not enough|out of|no more|no remaining) (?:\w+ )?(?:credits?|funds|balance)|"
+    r"(?<!thinking )(?<!token )\b(?:budget|balance|credits?|spend(?:ing)? (?:limit|cap))\b[^.]{0,40}"
+    r"\b(?:exceeded|exhausted|depleted|reached|spent|used up|too low|run out)|"
+    r"exceeded (?:\w+ ){0,3}(?:(?<!thinking )(?<!token )budget\b|spend(?:ing)? (?:limit|cap))",
+    re.IGNORECASE,
+)
+_BAD_KEY_WORDS = re.compile(r"api key (?:not valid|expired)|(?:invalid|incorrect) api[- ]key", re.IGNORECASE)
+_STATUS_OF_CODE = {
+    **dict.fromkeys(("rate_limit_exceeded", "rate_limit_error", "too_many_requests"), 429),
+    **dict.fromkeys(("resource_exhausted", "rate_limited"), 429),
+    **dict.fromkeys(("authentication_error", "invalid_api_key"), 401),
+    **dict.fromkeys(("server_error", "overloaded_error"), 500),
+    **dict.fromkeys(("invalid_prompt", "invalid_request_error", "context_length_exceeded"), 400),
+    **dict.fromkeys(("content_filter", "content_policy_violation", "tool_use_failed"), 400),
+}
+
+
+def model_fault(reply: Reply) -> Fault | None:
+    if (failure := as_failure(reply)) is None:
+        return None
+    message = str(failure.get("error.message"))
+    if failure.status == 412 or any(code.endswith(_NO_CREDIT_CODES) for code in _codes(failure.get("error"))):
+        return Fault.OUT_OF_CREDIT
+    if _NO_CREDIT_WORDS.search(message) and "rate limit" not in message.lower():
+        return Fault.OUT_OF_CREDIT
+    if failure.status == 400 and _BAD_KEY_WORDS.search(message):  # Gemini's way to refuse a key
+        return Fault.BAD_KEY
+    return fault_by_status(failure)
+
+
+def as_failure(reply: Reply) -> Reply | None:
+    """Return a failed reply with the status that it means and its `error` object, or None for a good one.
+
+    A failure after the headers have left comes under HTTP 200, and some gateways put all theirs under 400.
+    """
+    document = summary(reply)
+    error = error_in(document)
+    if reply.ok and error is None:
+        return None
+    if not isinstance(error, dict):
+        error = {"message": error or reply.text[:500]}
+    status = reply.status
+    if status == 400 or reply.ok:
+        stated = (int(c) if re.fullmatch(r"[45]\d\d", c) else _STATUS_OF_CODE.get(c) for c in _codes(error))
+        status = next(filter(None, stated), 500 if reply.ok else 400)
+    return Reply(status, {}, dumps({"error": error}))
+
+
+def error_in(document: dict[str, Any]) -> Any:
+    """Return the error that a reply's body reports, or None."""
+    choices = document.get("choices")
+    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
+    if error := document.get("error") or choice.get("error"):
+        return error
+    failed = document.get("status") == "failed" or choice.get("finish_reason") == "error"
+    return {"message": "the reply is marked as failed"} if failed else None
+
+
+def _codes(error: dict[str, Any]) -> list[str]:
+    return [str(error.get(name)).lower() for name in ("code", "type", "status")]

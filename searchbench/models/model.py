@@ -1,0 +1,197 @@
+"""One model, reached through a case's transport."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+import httpx
+
+from searchbench import protocol
+from searchbench.environment import PLACEHOLDER, Environment
+from searchbench.files import dumps, loads
+from searchbench.models import setup_errors, text, usage
+from searchbench.models.api import Completion, Json, Request
+from searchbench.models.faults import model_fault
+from searchbench.models.refusals import without_refused
+from searchbench.models.routes import OPENAI, Route, is_openais_own
+from searchbench.wire.body import trimmed
+from searchbench.wire.calls import Call, Reply, Terms
+from searchbench.wire.prices import ModelPrice, Usage
+from searchbench.wire.tape import Tape
+from searchbench.wire.transport import Wire
+
+if TYPE_CHECKING:
+    import openai
+
+_LONGEST_OUTPUT = 128_000
+"""Tokens to reserve for a request that sets no limit."""
+
+
+class ModelError(Exception):
+    """The model failed."""
+
+
+class UnreadableReply(ModelError):
+    """The model's reply does not have its API's shape."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    completion: Completion
+    request: Request
+    """As the server took it: without the options that it refused."""
+    usage: Usage | None = None
+
+
+class Model:
+    def __init__(
+        self,
+        wire: Wire,
+        route: Route,
+        *,
+        price: ModelPrice | None,
+        environment: Environment | None,
+        role: Literal["model", "judge"] = "model",
+        tape: Tape | None = None,
+    ) -> None:
+        """`environment` is None in replay."""
+        self.name = route.model
+        """The name that its server knows."""
+        self.route = route
+        self.api = route.api
+        self._wire = wire
+        self._price = price
+        key = environment.secret(route.key_env) if environment and route.key_env else None
+        send_to = route.address(environment) if environment else None
+        self._address = send_to or route.base_url
+        self._headers = _headers(route, self._address, key, environment)
+        self._terms = Terms(
+            role=role,
+            account=route.account,
+            key_env=route.key_env,
+            key=key,
+            if_refused=setup_errors.if_refused(route, self._address),
+            lane=f"{route.account}/{route.model}",
+            timeout=600,
+            base_url=route.base_url,
+            send_to=send_to,
+            handler=route.handler,
+            tape=tape,
+            fault=model_fault,
+            price=partial(usage.cost, price),
+            worst_usd=self._worst_of_any,
+        )
+
+    @property
+    def tolerant(self) -> bool:
+        """Whether its replies are read as protocol 2 reads them. Protocol 1 had only plain names."""
+        return protocol.is_tolerant() or not self.route.plain
+
+    @property
+    def client(self) -> openai.AsyncOpenAI:
+        """An OpenAI client for your own agent. Its calls are recorded, priced and capped like ours."""
+        self._wire.routes[httpx.URL(self._terms.base_url).host] = self._terms
+        return self._client
+
+    async def complete(self, request: Request, *, input_tokens: int | None = None) -> Turn:
+        """Send a request, and again without each option that the server refuses.
+
+        A refusal is not remembered here, or a case's requests would depend on the order of earlier ones.
+        `input_tokens` is an upper bound for the cap; without it, each byte counts as a token.
+        """
+        request = replace(request, limit_field=request.limit_field or self.limit_field)
+        call = await self._post(request, input_tokens)
+        while (reply := call.exchange.reply) and call.fault:
+            if self.tolerant and reply.get("error.code") == "tool_use_failed":  # as Groq reports it
+                return Turn(Completion(malformed_call=True, cut_off="a malformed tool call"), request)
+            if (plainer := without_refused(request, reply, tolerant=self.tolerant)) is None:
+                break
+            request, call = plainer, await self._post(plainer, input_tokens)
+        if call.fault or reply is None:
+            raise ModelError(call.problem)
+        if not isinstance(document := reply.json, dict):
+            raise ModelError("the reply is not a JSON object")
+        reply.shed()
+        try:
+            return Turn(self.api.read(document), request, usage.read_usage(document))
+        except (LookupError, TypeError, AttributeError) as error:
+            raise UnreadableReply(
+                f"its reply is not in the form of {self.api.title} ({type(error).__name__}: {error})"
+            ) from None
+
+    def json_in(self, completion: Completion) -> str:
+        """Return the part of a reply that should be JSON."""
+        if self.tolerant:
+            return text.json_in(completion.text)
+        return "" if completion.in_parts else completion.text
+
+    async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **terms: Any) -> Call:
+        """Send a ready request to a path under the base URL. `terms` replace the model's own."""
+        with (
+            contextlib.suppress(httpx.TransportError),
+            self._wire.calling(replace(self._terms, **terms)) as calls,
+        ):
+            url = self._terms.base_url + path
+            await self._wire.client.post(url, content=content, headers={**self._headers, **headers})
+        return calls[-1]
+
+    @property
+    def limit_field(self) -> Literal["max_tokens", "max_completion_tokens"]:
+        """The name of the output limit in Chat Completions. Ollama ignores the newer one in silence."""
+        newer = self.route.plain or self.route.service is OPENAI or is_openais_own(self.name)
+        return "max_completion_tokens" if newer else "max_tokens"
+
+    async def _post(self, request: Request, input_tokens: int | None) -> Call:
+        content = trimmed(dumps(self.api.body(self.name, request)))
+        worst = self._worst(input_tokens or len(content), request.max_output_tokens)
+        return await self.send(
+            self.api.path(self.name), content, worst_usd=lambda _: worst, setup_error=self._setup_error
+        )
+
+    def _setup_error(self, reply: Reply) -> str | None:
+        return setup_errors.setup_error(self.route, self._address, reply)
+
+    def _worst(self, input_tokens: int, output_tokens: int) -> float:
+        return self._price.worst(input_tokens, output_tokens) if self._price else 0.0
+
+    def _worst_of_any(self, content: bytes) -> float:
+        body = loads(content or b"{}")
+        choices = body.get("n") or body.get("generationConfig", {}).get("candidateCount") or 1
+        return self._worst(len(content), int(choices) * (output_limit(body) or _LONGEST_OUTPUT))
+
+    @cached_property
+    def _client(self) -> openai.AsyncOpenAI:
+        import openai
+
+        return openai.AsyncOpenAI(
+            api_key=self._terms.key or PLACEHOLDER,
+            base_url=self._terms.base_url + self.api.openai_path,
+            http_client=cast(Any, self._wire.client),
+            max_retries=0,  # its retries would sit above the cassette
+        )
+
+
+def output_limit(body: Json) -> int | None:
+    """Return the limit on output tokens that a request of any API sets."""
+    fields = body.get("generationConfig") or body
+    names = ("max_output_tokens", "max_completion_tokens", "max_tokens", "maxOutputTokens")
+    return next((int(fields[name]) for name in names if fields.get(name)), None)
+
+
+def _headers(route: Route, address: str, key: str | None, environment: Environment | None) -> dict[str, str]:
+    headers = {"content-type": "application/json", "accept": "application/json", **route.api.headers(key)}
+    url = httpx.URL(address)
+    if key and (url.host.endswith(".azure.com") or "api-version" in url.params):
+        headers["api-key"] = key
+    if environment and route.plain:  # the variables that OpenAI's own client reads
+        variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
+        headers |= {name: value for name, var in variables.items() if (value := environment.get(var))}
+        custom = (
+            line.partition(":") for line in (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")
+        )
+        headers |= {name.strip().lower(): value.strip() for name, colon, value in custom if colon}
+    return headers

@@ -1,0 +1,129 @@
+"""Bring the agent, the judges and their models' routes and prices into a run's manifest."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+
+from searchbench import protocol
+from searchbench.datasets import Dataset
+from searchbench.errors import UsageError
+from searchbench.models import defaults
+from searchbench.models.routes import ModelSpec, is_openais_own, specify
+from searchbench.runs import models
+from searchbench.runs.flags import Flags
+from searchbench.runs.index import Index
+from searchbench.runs.manifest import Manifest
+from searchbench.runs.run import Run
+from searchbench.runs.suite import Suite
+from searchbench.scoring import benchmarks
+
+
+def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: Run) -> None:
+    """Until the agent has answered once, a mistake in its settings can still be put right."""
+    frozen = _has_answered(manifest, index) or not flags.live
+    for name, value in flags.agent.items():
+        if frozen and value != (recorded := getattr(manifest.agent, name)):
+            flag = f"--{name.replace('_', '-')}"
+            raise UsageError(
+                f"The run {run.name} was recorded with {flag} {recorded}, not {value}; "
+                "drop the flag or choose another --run."
+            )
+    default = {}
+    if not frozen and (vendor := defaults.available(suite.environment)):
+        unusable = [other.agent for other in defaults.VENDORS if not suite.environment.get(other.key_env)]
+        if manifest.agent.model in unusable and manifest.agent.model not in suite.settings.models:
+            default["model"] = vendor.agent
+    manifest.agent = manifest.agent.model_copy(update={**default, **flags.agent})
+
+
+def choose_prompts(manifest: Manifest, index: Index, suite: Suite, flags: Flags) -> None:
+    """Give a newly chosen model its prompts. Runs compare only if they have the same."""
+    model = manifest.agent.model
+    if "protocol" in flags.agent or _has_answered(manifest, index):
+        return
+    if model in manifest.models:
+        version = protocol.LATEST
+    elif is_openais_own(model) or model in models.BUILT_IN:
+        version = 1
+    else:
+        version = _earlier_prompts(suite, model) or protocol.LATEST
+    manifest.agent = manifest.agent.model_copy(update={"protocol": version})
+
+
+def merge_judges(
+    manifest: Manifest, datasets: Sequence[Dataset], index: Index, suite: Suite, flags: Flags
+) -> None:
+    """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
+    recorded = _recorded_judges(index)
+    if not flags.live and (new := [judge for judge in flags.judges if judge not in recorded]):
+        raise UsageError(
+            f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
+        )
+    for benchmark in (benchmarks()[dataset.benchmark] for dataset in datasets):
+        if not any(mode.judged for mode in benchmark.modes):
+            continue
+        if flags.judges:
+            manifest.judges[benchmark.name] = sorted(set(flags.judges))
+        elif flags.live and not flags.no_judge and benchmark.name not in manifest.judges:
+            manifest.judges[benchmark.name] = sorted(benchmark.default_judges(suite.environment))
+
+
+def merge_specs(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: str) -> None:
+    """Store what each model's name stands for. Once the model has answered, that cannot change."""
+    if not flags.live:
+        return
+    used = _recorded_judges(index) | ({manifest.agent.model} if _has_answered(manifest, index) else set())
+    names = {manifest.agent.model, *(judge for judges in manifest.judges.values() for judge in judges)}
+    for name in sorted(names - set(models.BUILT_IN)):
+        was, now = manifest.models.get(name), specify(name, suite.settings.models)
+        # A table that is gone matters only if the model must be called, and a plain name stays plain.
+        if now is None or now == was or (name in used and was is None and now.prefix):
+            continue
+        if name in used:
+            raise UsageError(
+                f"The run {run} recorded {name} as {_described(was)}, not {_described(now)}; "
+                "undo that in pyproject.toml, or choose another --run."
+            )
+        manifest.models[name] = now
+        manifest.prices.pop(name, None)
+
+
+def merge_prices(manifest: Manifest, names: Iterable[str], suite: Suite, flags: Flags) -> None:
+    """A model keeps the list price that the run first saw, unless the settings give it another."""
+    for name in names:
+        spec = manifest.models.get(name)
+        if own := models.own_price(name, spec, suite.settings):
+            manifest.prices[name] = own
+        elif flags.live and (name not in manifest.prices or manifest.is_free(name)):
+            # Only this suite's settings can call a model free: the manifest may be someone else's.
+            manifest.prices.pop(name, None)
+            if price := models.listed_price(name, spec):
+                manifest.prices[name] = price
+
+
+def _has_answered(manifest: Manifest, index: Index) -> bool:
+    return index.lost or any(
+        not case.failed
+        and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
+        for case in index.cases.values()
+        if case.row in manifest.rows and manifest.scope(case.dataset, case.mode)
+    )
+
+
+def _recorded_judges(index: Index) -> set[str]:
+    return {judge for case in index.cases.values() for judge in case.judges}
+
+
+def _earlier_prompts(suite: Suite, model: str) -> int | None:
+    """Return the prompts' version in the suite's latest run in which this model answered."""
+    found = []
+    for path in (suite.root / "cassettes").glob("*/manifest.json"):
+        with contextlib.suppress(UsageError):  # another run's damage must not stop this one
+            run = suite.run(path.parent.name)
+            other = run.read_manifest()
+            if other.agent.model == model and _has_answered(other, run.index()):
+                found.append((other.created_at, other.agent.protocol))
+    return max(found)[1] if found else None
+
+
+def _described(spec: ModelSpec | None) -> str:
+    return f"{spec.model} on the API `{spec.api}`" if spec else "a plain name"
