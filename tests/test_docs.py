@@ -7,6 +7,7 @@ import shlex
 import pytest
 from support import ROOT
 from support.judge import verdict
+from support.manual import example
 from support.world import LIVE, message, responses, tool_call
 
 import searchbench
@@ -68,9 +69,9 @@ def test_the_commands_run_in_order(suite, web, page, mode, metric):
     assert [rows[key]["metrics"][metric]["mean"] for key in ("exa_auto", "tavily_basic")] == [1, 0]
 
 
-def test_the_references_own_agent_is_recorded_priced_and_replayed(suite, world):
+def test_the_manuals_repeatable_agent_is_recorded_priced_and_replayed(suite, world):
     conftest = (suite.path / "conftest.py").read_text(encoding="utf-8")
-    suite.write("conftest.py", f"{conftest}\n{blocks(REFERENCE, 'python')[0]}")
+    suite.write("conftest.py", f"{conftest}\n{example('own-agent.md', 'python', 'OneSearch')}")
     world.model = lambda seen: responses(
         message({"companies": [{"name": name} for name in re.findall(r"(\w+ \d) makes", seen.json["input"])]})
     )

@@ -3,13 +3,23 @@
 The schemas are written out, not generated, so that no upgrade of pydantic can change a recorded request.
 """
 
-from typing import Any, ClassVar
+import re
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
 from searchbench.files import dumps
 from searchbench.models.api import strict_object
 
+_BETWEEN_COMPANIES = re.compile(
+    r";|,(?! ?(?:inc|ltd|llc|lp|plc|corp|co|s\.?a|n\.?v|ag)\.? ?(?:[,;(]|$))"
+    r"(?! ?[\w-]+\.[a-z]{2,} ?(?:[,;]|$))",
+    re.IGNORECASE,
+)
+_COMPANY = re.compile(
+    r"(?:[-*•] |\d+[.)] )?(?P<name>\S.*?)"
+    r"(?:(?: ?[(,:] ?| [-–—] )(?P<domain>(?:https?://)?[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,})/?\)?)?"
+)
 _TEXT = {"type": "string"}
 _URLS = {"type": "array", "items": _TEXT}
 
@@ -19,6 +29,11 @@ class AnswerForm(BaseModel):
     """Opens the model's instructions."""
     format_name: ClassVar[str]
     json_schema: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """Return the answer that an outside agent wrote as plain text."""
+        raise NotImplementedError(f"{cls.__name__} must be written as JSON")
 
     @classmethod
     def shape(cls) -> str:
@@ -67,6 +82,14 @@ class CompanySet(AnswerForm):
 
     companies: list[FoundCompany]
 
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        """Read one company from each line, or from each item of a single line. A domain may follow a name."""
+        lines = [line for line in text.splitlines() if line.strip() and not line.rstrip().endswith(":")]
+        items = _BETWEEN_COMPANIES.split(lines[0]) if len(lines) == 1 else lines
+        found = (_COMPANY.fullmatch(" ".join(item.replace("**", "").split())[:300]) for item in items)
+        return cls(companies=[FoundCompany(name=c["name"], domain=c["domain"]) for c in found if c])
+
 
 class ShortAnswer(AnswerForm):
     task = (
@@ -79,3 +102,7 @@ class ShortAnswer(AnswerForm):
 
     answer: str
     cited_urls: list[str] | None = []
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        return cls(answer=text.strip())

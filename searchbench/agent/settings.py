@@ -26,3 +26,5 @@ class AgentSettings(Stored):
     fetches_per_turn: PositiveInt = 2
     max_hits: PositiveInt = 10
     max_output_tokens: PositiveInt = 6_000
+    command: str | None = None
+    """What `--agent` ran in place of the fixed agent, without any key. It is a record, and is never run."""

@@ -67,6 +67,10 @@ class Toolbox:
                 raise result
         return [dumps(result).decode() for result in results]
 
+    async def call(self, call: ToolCall, turn: int) -> dict[str, Any]:
+        """Make one call for an outside agent, which has the budgets in all but none for a turn."""
+        return await self._start(call, turn, Counter())
+
     def _start(self, call: ToolCall, turn: int, this_turn: Counter[str]) -> Awaitable[dict[str, Any]]:
         name = str(call.name)
         try:

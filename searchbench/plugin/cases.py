@@ -10,7 +10,6 @@ from typing import Any
 
 import pytest
 
-from searchbench.agent.transcript import Scripted
 from searchbench.errors import SearchbenchError, Unfinished
 from searchbench.plugin.collection import case_of
 from searchbench.plugin.fixtures import TRIAL
@@ -35,8 +34,8 @@ class Cases:
         if isinstance(item, pytest.Function) and (trial := item.stash.get(TRIAL, None)):
             if not inspect.iscoroutinefunction(item.obj):
                 pytest.fail(f"{item.originalname} must be an `async def`.", pytrace=False)
-            if trial.row.is_control and "agent" in item.funcargs:
-                item.funcargs["agent"] = Scripted()
+            if "agent" in item.funcargs:
+                item.funcargs["agent"] = trial._agent_for(item.funcargs["agent"])
             original = item.obj
             item.obj = _conducted(original, trial)
             item.addfinalizer(lambda: setattr(item, "obj", original))
@@ -83,6 +82,7 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
             "recorded": asdict(measurement.recorded),
             "file": measurement.trial_file,
             "fresh": measurement.fresh,
+            "fixture": measurement.fixture,
             "judged": measurement.judged,
             "judge_error": measurement.judge_error,
         }

@@ -96,9 +96,7 @@ class Controller:
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
         elif "recorded" in payload:
-            self._keep(
-                self.sitting, case, Recorded(**payload["recorded"]), payload["file"], fresh=payload["fresh"]
-            )
+            self._keep(self.sitting, case, payload)
             self._note_judging(payload["judge_error"], fresh=payload["judged"])
         elif report.failed and report.when != "teardown":
             self.sitting.discard(case)
@@ -159,11 +157,14 @@ class Controller:
             for line in ("", *plan.table(sitting), ""):
                 terminal.write_line(line)
 
-    def _keep(self, sitting: Sitting, case: Case, recorded: Recorded, file: bytes, *, fresh: bool) -> None:
+    def _keep(self, sitting: Sitting, case: Case, payload: dict[str, Any]) -> None:
+        recorded, fresh = Recorded(**payload["recorded"]), payload["fresh"]
         usd = total([recorded.usd if case.recording else 0.0, recorded.judge_usd])
         self._outcomes[case.id] = (recorded.failed if fresh else None, None if recorded.failed else usd)
         try:
-            sitting.keep(case, recorded, file)
+            if case.recording and payload["fixture"]:
+                sitting.note_fixture(payload["fixture"])
+            sitting.keep(case, recorded, payload["file"])
         except Unfinished as error:
             self.tally.unfinished[str(error)] += 1
         else:

@@ -18,6 +18,7 @@ TRIAL = pytest.StashKey[Trial]()
 async def _searchbench_bench(pytestconfig: pytest.Config) -> AsyncIterator[Bench]:
     bench = pytestconfig.stash[BENCH]
     yield bench
+    bench.listener.close()
     await bench.fetcher.aclose()
 
 

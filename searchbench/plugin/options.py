@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
@@ -74,6 +75,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         choices=PROMPTS,
         help="The version of the agent's prompts, to match a baseline.",
     )
+    add("--agent", "COMMAND", "Run your own agent for each case, with the question on standard input.")
+    add(
+        "--agent-timeout",
+        "SECONDS",
+        f"For one case of --agent. Default: {DEFAULT_TIMEOUT:g}.",
+        _at_least(1, float),
+    )
     add_many("--judge", "MODEL", "A judge, named as --model is. A plain name with a / goes to Requesty.")
     add_switch("--no-judge", "Record now and grade later.")
     add_switch("--no-controls", "Leave out the two controls; the board is marked unchecked.")
@@ -127,6 +135,8 @@ def read_flags(config: pytest.Config) -> Flags:
         trials=option.trials,
         expression=" ".join(filter(None, [option.keyword, option.markexpr, *files])),
         agent={name: value for name in _AGENT if (value := getattr(option, name)) is not None},
+        agent_command=option.agent,
+        agent_timeout=option.agent_timeout or DEFAULT_TIMEOUT,
         judges=option.judge,
         no_judge=option.no_judge,
         no_controls=option.no_controls,

@@ -26,7 +26,9 @@ def header(proposal: Proposal) -> list[str]:
         return ["searchbench: checking adapters live; no run is written"]
     doing = "planning" if flags.plan else "recording" if flags.execute else "replaying"
     why = " (the run main is empty)" if run.name == DEMO_RUN and not flags.run else ""
-    lines = [f"searchbench: {doing} the run {run.name}{why}, with the model {manifest.agent.model}"]
+    agent = manifest.agent
+    using = f"the agent `{agent.command}`" if agent.command else f"the model {agent.model}"
+    lines = [f"searchbench: {doing} the run {run.name}{why}, with {using}"]
     for dataset in proposal.datasets:
         ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
         lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")

@@ -144,11 +144,13 @@ def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
 
 def _refuse_other_agent(name: str, theirs: Manifest, ours: Manifest) -> None:
     old, new = theirs.agent.model_dump(), ours.agent.model_dump()
-    for setting in old:
+    # The prompts follow from the model, so they are the last thing to name.
+    for setting in sorted(old, key=lambda name: name == "protocol"):
         if old[setting] != new[setting]:
+            same = f"--protocol {old[setting]}" if setting == "protocol" else "the same"
             raise UsageError(
                 f"The agent's {setting} was {old[setting]} in the run {name} and is {new[setting]} here, "
-                "so they cannot be compared; give this run the same, or record a new baseline with "
+                f"so they cannot be compared; give this run {same}, or record a new baseline with "
                 "`pytest --run NEW --execute --confirm-paid` and this run's flags."
             )
 

@@ -32,7 +32,7 @@ def build_board(sheet: Sheet, *, run: str, margin: float | None) -> Board:
         private=dataset.private,
         notice=dataset.notice,
         mode=sheet.mode.name,
-        agent=sheet.agent,
+        agent=sheet.agent_used,
         judges=list(sheet.judges),
         primary_metric=sheet.primary.name,
         metrics=sheet.metrics,

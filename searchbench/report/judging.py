@@ -14,8 +14,8 @@ from searchbench.search.row import Row
 
 def own_judges(sheet: Sheet, row: Row) -> list[str]:
     """The judges that are the model which wrote this row's answers, through whatever gateway."""
-    agent = None if row.is_control or not sheet.agent else sheet.agent.get("model")
-    writers = {_model(name) for name in (row.model, agent) if isinstance(name, str)}
+    agent = {} if row.is_control else sheet.agent_used or {}
+    writers = {_model(name) for name in (row.model, *str(agent.get("model", "")).split(", ")) if name}
     return [judge for judge in sheet.judges if _model(judge) in writers]
 
 

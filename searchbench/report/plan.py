@@ -82,6 +82,8 @@ def _totals(sitting: Sitting) -> Iterator[str]:
             f"Of the rows' expected cost, {dollars(total.model_usd)} goes to the agent's model, "
             f"{sitting.manifest.agent.model}, and {dollars(round(vendors, 9))} to the providers."
         )
+    if total.model_usd and sitting.manifest.agent.command:
+        yield "Until your agent has recordings, that is what the fixed agent would use on that model."
     if total.worst_usd or spent:
         so_far = f", of which {dollars(spent)} is spent" if spent else ""
         cap = sitting.proposal.flags.cap

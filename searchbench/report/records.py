@@ -46,6 +46,10 @@ class Record:
     """It is ungraded because no judge has seen it, and not because a verdict was unreadable."""
     metrics: Mapping[str, float | None]
     seconds: float | None
+    own_agent: str | None
+    """The command or the class that answered in place of the fixed agent."""
+    models: tuple[str, ...]
+    """Those that the user's own agent called."""
     turns: int | None
     input_tokens: int | None
     output_tokens: int | None
@@ -94,6 +98,8 @@ class Record:
             unjudged=file.ungraded and not file.verdicts,
             metrics=_on_scale(file.metrics, mode),
             seconds=None if result.latency_ms is None else result.latency_ms / 1000,
+            own_agent=file.own_agent.name if file.own_agent else None,
+            models=tuple(file.own_agent.models) if file.own_agent else (),
             turns=result.model_turn_count,
             input_tokens=result.input_tokens,
             output_tokens=result.output_tokens,
@@ -217,6 +223,11 @@ class _Verdict(_Part):
     value: float | None
 
 
+class _OwnAgent(_Part):
+    name: str
+    models: list[str]
+
+
 class _File(_Part):
     dataset: _Dataset
     research_mode: str
@@ -225,6 +236,7 @@ class _File(_Part):
     case: _Case
     case_id: str | None = None
     trial_index: PositiveInt
+    own_agent: _OwnAgent | None = None
     failures: NonNegativeInt = 0
     metrics: dict[str, float | None]
     ungraded: bool = False

@@ -175,6 +175,7 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
         yield board.notice
     if board.agent and board.agent.get("model") in list(BUILT_IN):
         yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
+    yield from _own_agent(sheet)
     for judge in board.judges:
         if judge in BUILT_IN:
             yield f"The judge `{judge}` compares words and {STAND_IN}."
@@ -197,3 +198,20 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
         leaked = {leak.question for leak in board.leaks}
         yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."
     yield from (recheck.sentence for recheck in board.rechecks)
+
+
+def _own_agent(sheet: Sheet) -> Iterator[str]:
+    records = [record for record in sheet.all_records() if not sheet.rows[record.row].is_control]
+    names = sorted({f"`{record.own_agent}`" if record.own_agent else "the fixed agent" for record in records})
+    if len(names) > 1:
+        yield f"Warning: different agents answered these cases ({listed(names)}); give each its own --run."
+    elif any(record.own_agent for record in records):
+        yield f"The agent is your own: {names[0]}."
+    if sheet.agent and (unseen := sum(record.turns == 0 for record in records)):
+        yield (
+            f"Warning: the agent made no recorded model call in {count(unseen, 'case')}, so its cost is "
+            "unknown and the cap did not count it; point its client at the gateway's variables."
+        )
+    searchers = [record for record in records if record.own_agent and sheet.rows[record.row].kind == "search"]
+    if idle := sum(not record.searches.made and not record.error_cause for record in searchers):
+        yield f"Warning: the agent made no search in {count(idle, 'case')}, which test no row."

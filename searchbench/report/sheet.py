@@ -77,6 +77,15 @@ class Sheet:
         assert self.primary.high is not None, "a primary metric has a best score"
         return self.primary.low, self.primary.high
 
+    @cached_property
+    def agent_used(self) -> dict[str, Any] | None:
+        """The agent's settings, with the models that the user's own agent called in place of the run's."""
+        own = [record for record in self.all_records() if record.own_agent]
+        if self.agent is None or not own:
+            return self.agent
+        models = sorted({model for record in own for model in record.models})
+        return {**self.agent, "model": ", ".join(models) or "unknown"}
+
     def all_records(self) -> list[Record]:
         return [record for records in self.records.values() for record in records]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.scoring import benchmarks
 from searchbench.search.row import Row
 
@@ -28,6 +29,8 @@ class Flags:
     """pytest's own selection, as typed: `-k`, `-m` and the names of test files."""
     agent: Mapping[str, Any] = field(default_factory=dict)
     """Only the agent's settings that were given."""
+    agent_command: str | None = None
+    agent_timeout: float = DEFAULT_TIMEOUT
     judges: Sequence[str] = ()
     no_judge: bool = False
     no_controls: bool = False

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.datasets.model import Question
 from searchbench.runs.case import Case, ContractCase
 from searchbench.runs.manifest import Manifest
@@ -19,6 +20,10 @@ class Job:
     contract: list[ContractCase] = field(default_factory=list)
     contract_rows: dict[str, Row] = field(default_factory=dict)
     live: bool = False
+    confirm_paid: bool = False
+    agent_command: str | None = None
+    """From this session's `--agent`, and never from the manifest."""
+    agent_timeout: float = DEFAULT_TIMEOUT
     allow_hosts: list[str] = field(default_factory=list)
 
     def row(self, case: Case) -> Row:

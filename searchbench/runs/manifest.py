@@ -36,6 +36,8 @@ class Manifest(BaseModel):
     protocol: PositiveInt = protocols.LATEST
     """The version with which the run began. A file that names none is of version 1."""
     agent: AgentSettings = AgentSettings()
+    agent_fixtures: list[str] = []
+    """The classes of the user's own that the `agent` fixture gave while cases were recorded."""
     models: dict[str, ModelSpec] = {}
     """What the names of the agent's model and the judges stood for. A name that is not here is plain."""
     judges: dict[str, list[str]] = {}

@@ -22,9 +22,10 @@ def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
     frozen = _has_answered(manifest, index) or not flags.live
     for name, value in flags.agent.items():
         if frozen and value != (recorded := getattr(manifest.agent, name)):
-            flag = f"--{name.replace('_', '-')}"
+            flag = "--agent" if name == "command" else f"--{name.replace('_', '-')}"
+            was = "the fixed agent" if recorded is None else f"{flag} {recorded}"
             raise UsageError(
-                f"The run {run.name} was recorded with {flag} {recorded}, not {value}; "
+                f"The run {run.name} was recorded with {was}, not {value}; "
                 "drop the flag or choose another --run."
             )
     default = {}

@@ -1,7 +1,9 @@
 """From the flags, the suite and the stored run to the job of one session. Nothing here writes or spends."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from searchbench.agent.outside.command import without_keys
 from searchbench.datasets import Dataset
 from searchbench.errors import UsageError
 from searchbench.files import dumps
@@ -30,6 +32,9 @@ def choose_run(suite: Suite, flags: Flags) -> Run:
 
 class Proposal:
     def __init__(self, suite: Suite, run: Run, flags: Flags) -> None:
+        if flags.agent_command is not None:
+            recorded = without_keys(flags.agent_command, suite.environment.secrets)
+            flags = replace(flags, agent={**flags.agent, "command": recorded})
         self.suite = suite
         self.run = run
         self.flags = flags
@@ -48,6 +53,9 @@ class Proposal:
             run=run.name,
             manifest=self.stored.model_copy(deep=True),
             live=flags.execute,
+            confirm_paid=flags.confirm_paid,
+            agent_command=flags.agent_command,
+            agent_timeout=flags.agent_timeout,
             allow_hosts=list(flags.allow_hosts),
         )
         known = {*suite.catalog.rows, *self.stored.rows}

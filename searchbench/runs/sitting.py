@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from searchbench.agent.outside import command
 from searchbench.errors import UsageError
 from searchbench.files import inside, write_whole
 from searchbench.models.routes import Route
@@ -54,8 +55,8 @@ class Sitting:
         """The agent's model and the judges, where a selected case may call them."""
         manifest, for_agent = self._job.manifest, {}
         for case in (case for case in self.selected if case.scored):
-            mode = manifest.mode(case.dataset, case.mode)
-            if case.recording and manifest.uses_agent(mode, self._job.row(case)):
+            # A command chooses its own models as it runs.
+            if self._runs_agent(case) and (not manifest.agent.command or "model" in self._flags.agent):
                 for_agent[manifest.agent.model] = True
             if case.judging:
                 for_agent |= dict.fromkeys(case.judges, False)
@@ -67,8 +68,11 @@ class Sitting:
 
     @property
     def is_paid(self) -> bool:
-        free = self._job.manifest.is_free
-        return any(row.paid for row in self._rows_to_run) or not all(map(free, self.models))
+        manifest = self._job.manifest
+        names = (
+            [*self.models, manifest.agent.model] if any(map(self._runs_agent, self.selected)) else self.models
+        )
+        return any(row.paid for row in self._rows_to_run) or not all(map(manifest.is_free, names))
 
     def check_prices(self) -> None:
         rows = self._rows_to_run
@@ -82,6 +86,13 @@ class Sitting:
     def check_live(self) -> None:
         """Raise UsageError unless the session may spend what it plans to."""
         flags, environment = self._flags, self.proposal.suite.environment
+        if (recorded := self._job.manifest.agent.command) and any(map(self._runs_agent, self.selected)):
+            if flags.agent_command is None:
+                raise UsageError(
+                    f"The run {self._job.run} was recorded with the agent `{recorded}`, and a manifest never "
+                    "starts a command; give it again with --agent."
+                )
+            command.split(flags.agent_command)
         for route in self.models.values():
             if not (route.service or route.table or route.handler):
                 raise UsageError(
@@ -128,6 +139,13 @@ class Sitting:
                     self._redo.done(case.name)
             write_whole(inside(self.proposal.run.reports, case.trial_file), trial_file)
 
+    def note_fixture(self, name: str) -> None:
+        """Record that a class of the user's own has just answered a case."""
+        if name not in self.manifest.agent_fixtures:
+            self.manifest.agent_fixtures = sorted([*self.manifest.agent_fixtures, name])
+            with self.coordinator.writing():
+                self.proposal.run.write_manifest(self.manifest)
+
     def discard(self, case: Case) -> None:
         """A case that can no longer be measured must not stay on the board from an earlier session."""
         if case.scored:
@@ -157,6 +175,12 @@ class Sitting:
     @property
     def _rows_to_run(self) -> list[Row]:
         return [line.row for line in self.plan.rows.values() if line.to_run]
+
+    def _runs_agent(self, case: Case) -> bool:
+        if not (case.scored and case.recording):
+            return False
+        manifest = self._job.manifest
+        return manifest.uses_agent(manifest.mode(case.dataset, case.mode), self._job.row(case))
 
     def _is_due(self, case: Case) -> bool:
         return case.name not in self.resumed or case.name in self._redo.owed

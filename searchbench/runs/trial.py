@@ -2,13 +2,18 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from searchbench import protocol
+from searchbench.agent.loop import Agent
+from searchbench.agent.outside.command import CommandAgent
+from searchbench.agent.outside.gateway import Gateway
+from searchbench.agent.outside.listener import Listener
+from searchbench.agent.outside.recording import RecordedAgent, Recorder
 from searchbench.agent.settings import AgentSettings
-from searchbench.agent.transcript import Transcript
+from searchbench.agent.transcript import Scripted, Transcript
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
 from searchbench.files import digest, dumps
@@ -18,6 +23,7 @@ from searchbench.runs import contract, models, trial_file
 from searchbench.runs.case import Case
 from searchbench.runs.index import Recorded
 from searchbench.runs.job import Job
+from searchbench.runs.outside_models import OutsideModels
 from searchbench.runs.suite import Suite
 from searchbench.scoring.judges import Judges, first_failure
 from searchbench.scoring.score import Score
@@ -42,6 +48,7 @@ class Bench:
     job: Job
     coordinator: Coordinator
     fetcher: Fetcher
+    listener: Listener = field(default_factory=Listener)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Measurement:
     judged: bool
     """A judge was called just now."""
     judge_error: str | None
+    fixture: str | None
+    """The class that the `agent` fixture gave, if it is the user's own."""
 
 
 class Trial:
@@ -69,6 +78,18 @@ class Trial:
         self._wire = Wire(
             bench.coordinator, self._tapes[0], case=case.name, row=case.row, secrets=self._environment.secrets
         )
+        self._outside_models = OutsideModels(bench.suite, bench.job, self._wire, case.recording)
+        spec = self._manifest.models.get(self.settings.model)
+        self._gateway = Gateway(
+            bench.listener,
+            self._wire,
+            self.settings,
+            connect=self.connect,
+            find_model=self._outside_models.find,
+            model=spec.model if spec else self.settings.model,
+            secrets=self._environment.secrets,
+        )
+        self._recorder: Recorder | None = None
 
     @property
     def number(self) -> int:
@@ -102,6 +123,11 @@ class Trial:
         price = self._manifest.prices.get(name)
         return Model(self._wire, self._route(name, for_agent=True), price=price, environment=environment)
 
+    @property
+    def env(self) -> dict[str, str]:
+        """The variables that lead an agent with its own clients to this case's gateway. They hold no key."""
+        return self._gateway.environment()
+
     @cached_property
     def judges(self) -> Judges:
         return Judges(
@@ -123,6 +149,37 @@ class Trial:
     def __repr__(self) -> str:
         return f"<Trial {self._case.id}>"
 
+    def _agent_for(self, fixture: Any) -> Any:
+        """For the plugin: the agent that the test gets in place of the fixture's."""
+        job, manifest, secrets = self._bench.job, self._manifest, self._environment.secrets
+        if self.row.is_control:
+            return Scripted()
+        name, is_fixed = self.settings.command, type(fixture) is Agent
+        may_be_stored = name or manifest.agent_fixtures or (hasattr(fixture, "run") and not is_fixed)
+        if not (self._case.scored and may_be_stored):
+            return fixture
+        self._recorder = Recorder(
+            tape=self._tapes[0],
+            wire=self._wire,
+            gateway=self._gateway,
+            inputs=manifest.inputs(manifest.mode(self._case.dataset, self._case.mode), self.row),
+            price_of=self._outside_models.price,
+            secrets=secrets,
+            name=name or (None if is_fixed else type(fixture).__qualname__),
+        )
+        if name is None:
+            return RecordedAgent(fixture, self._recorder)
+        if not (self._case.recording and job.agent_command):
+            return RecordedAgent(None, self._recorder)
+        agent = CommandAgent(
+            command=job.agent_command,
+            timeout=job.agent_timeout,
+            gateway=self._gateway,
+            wire=self._wire,
+            secrets=secrets,
+        )
+        return RecordedAgent(agent, self._recorder)
+
     async def _conduct(self, body: Callable[[], Awaitable[object]]) -> None:
         """For the plugin: run the test's body, and keep what it measured even if it then fails."""
         __tracebackhide__ = True
@@ -131,8 +188,11 @@ class Trial:
                 protocol.using(self._manifest.protocol if self._case.scored else protocol.LATEST),
                 contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end),
             ):
+                self._gateway.start()
                 await body()
+            await self._gateway.close()
         except Exception:
+            await self._gateway.close()
             self._wire.check()
             if self._result:
                 await self._finish()
@@ -145,6 +205,8 @@ class Trial:
                 )
             await self._finish()
         finally:
+            self._gateway.cancel()
+            await self._gateway.close()
             await self._wire.aclose()
 
     async def _finish(self) -> None:
@@ -157,6 +219,7 @@ class Trial:
     def _measure(self, transcript: Transcript[Any], score: Score) -> Measurement:
         case, manifest = self._case, self._manifest
         failed, fresh = transcript.error is not None, self._tapes[0].grew
+        agent = self._recorder.name if self._recorder else None
         document = trial_file.build(
             manifest=manifest,
             case=case,
@@ -166,6 +229,7 @@ class Trial:
             searches=[search for adapter in self._adapters for search in adapter.searches],
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
             calls=self._wire.calls,
+            agent=agent,
             latency_ms=self._wire.elapsed_ms,
             failures=max(case.failures + (failed and fresh), int(failed)),
         )
@@ -191,7 +255,10 @@ class Trial:
         )
         data = redact(dumps(document), self._environment.secrets)
         judged = any(tape.grew for tape in self._tapes[1:])
-        return Measurement(recorded, data, transcript.error, fresh, judged, first_failure(score.verdicts))
+        fixture = None if self.settings.command else agent
+        return Measurement(
+            recorded, data, transcript.error, fresh, judged, first_failure(score.verdicts), fixture
+        )
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row

@@ -35,6 +35,7 @@ def build(
     calls: Sequence[Call],
     latency_ms: float,
     failures: int = 0,
+    agent: str | None = None,
 ) -> dict[str, Any]:
     dataset, row = manifest.dataset(case.dataset), manifest.rows[case.row]
     assert dataset is not None
@@ -47,6 +48,9 @@ def build(
     turns = [call for call in calls if call.role == "model"]
     steps: list[Step] = [*searches, *fetches]
     model_usd, provider_usd = total([call.usd for call in turns]), total([step.usd for step in steps])
+    if manifest.uses_agent(mode, row) and not turns:  # it has a client of its own, whose bill we cannot see
+        model_usd = None
+    models = sorted({call.model or manifest.agent.model for call in turns})
     return {
         "schema_version": benchmarks()[case.benchmark].upstream_schema or FORMAT,
         "format": FORMAT,
@@ -64,6 +68,7 @@ def build(
         "case_id": case.id,
         "trial_index": case.trial,
         "agent_config": manifest.agent.stable_dump() if mode.agent_tokens else None,
+        **({"own_agent": {"name": agent, "models": models}} if agent else {}),
         "judges": list(case.judges),
         "completed_at": recorded_at(calls, manifest),
         "failures": failures,
@@ -83,7 +88,7 @@ def build(
             "final_response": transcript.text,
             "latency_ms": latency_ms,
             "model_turn_count": len(turns),
-            **_tokens(turns),
+            **_tokens(turns, unknown=model_usd is None and not turns),
             "model_cost_usd": model_usd,
             "provider_cost_usd": provider_usd,
             "cost_usd": total([model_usd, provider_usd]),
@@ -115,12 +120,13 @@ def _answer(answer: object) -> dict[str, Any] | None:
     return answer.model_dump(mode="json") if isinstance(answer, BaseModel) else None
 
 
-def _tokens(turns: Sequence[Call]) -> dict[str, int | None]:
+def _tokens(turns: Sequence[Call], *, unknown: bool) -> dict[str, int | None]:
     replies = [call.exchange.reply for call in turns if call.fault is None]
     usages = [read_usage(summary(reply)) for reply in replies if reply]
     known = [usage for usage in usages if usage]
+    unknown = unknown or len(known) < len(usages)
     return {
-        f"{side}_tokens": sum(getattr(usage, side) for usage in known) if len(known) == len(usages) else None
+        f"{side}_tokens": None if unknown else sum(getattr(usage, side) for usage in known)
         for side in ("input", "output")
     }
 

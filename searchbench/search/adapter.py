@@ -32,7 +32,7 @@ class Adapter:
         self._pages = pages
 
     async def search(self, query: str, limit: int = 10, *, turn: int = 0) -> Search:
-        search = Search(query=query, turn=turn)
+        search = Search(query=query, limit=limit, turn=turn)
         self.searches.append(search)
         with self._step(search, "search"):
             results = await self._provider.search(self._shorten(query), limit)

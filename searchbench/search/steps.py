@@ -33,6 +33,7 @@ class Search(Step):
     """One search, or one question to an answer engine."""
 
     query: str
+    limit: int = 10
     hits: list[Hit] = field(default_factory=list)
     """What the agent may see: plain text, no URL twice, within the limits on number and length."""
     retrieved: list[Hit] = field(default_factory=list)

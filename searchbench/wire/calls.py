@@ -91,6 +91,8 @@ class Terms:
     role: Role
     account: str
     """Whom a bad key or an empty balance stops: a row's key, or a gateway's name."""
+    model: str | None = None
+    """The model that an outside agent chose."""
     key_env: str | None = None
     key: str | None = field(default=None, repr=False)
     if_refused: str | None = None
@@ -157,6 +159,8 @@ class Call:
     exchange: Exchange
     fault: Fault | None
     usd: float | None
+    model: str | None = None
+    """The model that an outside agent chose."""
 
     @property
     def problem(self) -> str:

@@ -18,6 +18,8 @@ from searchbench.wire.calls import Attempt, Exchange, Reply
 FORMAT = "searchbench-cassette-v1"
 SUFFIXES = (".json.zst", ".json", ".yaml")
 """The first is written; all are read."""
+AGENT_URL = "http://agent.invalid/answer"
+"""The address of the entry that holds an outside agent's answer. It is no call, and nothing is sent to it."""
 MAX_BYTES = 256_000_000
 """Unpacked. A long case is about 1 MB."""
 

@@ -58,6 +58,7 @@ class Store:
             exchanges = cassette.decode(sealed, suffix) if suffix else []
         except ValueError:
             exchanges = []
+        exchanges = [exchange for exchange in exchanges if exchange.url != cassette.AGENT_URL]
         good = [exchange for exchange in exchanges if exchange.attempts[-1].fault is None]
         # With no failed call the fault lay in a reply that looked fine, and keeping it would repeat it.
         if len(good) < len(exchanges):

@@ -29,7 +29,7 @@ class Tape:
         self._label = label
         self._fix = fix
         self._loading = asyncio.Lock()
-        self._loaded = False
+        self._loaded = self._missing = False
         self._cassette: Any = None
         self._stored: list[Exchange] = []
         self._played: list[Exchange] = []
@@ -48,8 +48,13 @@ class Tape:
         if exchange is not None:
             self._played.append(exchange)
         elif not self.recording:
-            raise self._error(f"does not hold this request: {mismatch.explain(request, self._unplayed())}")
+            raise self.error(f"does not hold this request: {mismatch.explain(request, self._unplayed())}")
         return exchange
+
+    async def unplayed(self) -> list[Exchange]:
+        """The recorded exchanges that have not been asked for yet."""
+        await self._load(required=False)
+        return self._unplayed()
 
     async def append(self, exchange: Exchange) -> None:
         """Put a finished call on disk, before its reply is used."""
@@ -63,7 +68,7 @@ class Tape:
         if not self.recording:
             if self._stored and not self._cassette.all_played:
                 left = self._unplayed()[0]
-                raise self._error(f"holds a call that was not asked for ({left.method} {left.url})")
+                raise self.error(f"holds a call that was not asked for ({left.method} {left.url})")
         elif self._journalled or self._unplayed():
             lines = await self._new_lines()
             data = cassette.encode(self._played, lines) if self._played or lines else None
@@ -75,25 +80,28 @@ class Tape:
         _, _, journal = await self._coordinator.read(self.name)
         lines = (journal or b"")[self._journal_start :].split(b"\n")[1:]
         if len(lines) < self._appended:
-            raise self._error("lost its journal while it was being recorded")
+            raise self.error("lost its journal while it was being recorded")
         return lines
 
     async def _load(self, *, required: bool = True) -> None:
         async with self._loading:
-            if self._loaded:
-                return
-            suffix, sealed, journal = await self._coordinator.read(self.name)
-            if suffix is None and required and not self.recording:
-                raise self._error("is missing")
-            lines = parse_lines(journal) if self.recording and journal is not None else []
-            try:
-                stored = cassette.decode(sealed, suffix) if suffix and RESTART not in lines[:1] else []
-                stored += [cassette.from_interaction(line) for line in lines if line != RESTART]
-            except ValueError as error:
-                raise self._error(f"is damaged: {error}") from None
-            self._stored, self._journalled = stored, journal is not None
-            self._journal_start = len(journal or b"")
-            self._cassette, self._loaded = _cassette_of(self.name, stored) if stored else None, True
+            if not self._loaded:
+                await self._read()
+        if self._missing and required and not self.recording:
+            raise self.error("is missing")
+
+    async def _read(self) -> None:
+        suffix, sealed, journal = await self._coordinator.read(self.name)
+        self._missing = suffix is None
+        lines = parse_lines(journal) if self.recording and journal is not None else []
+        try:
+            stored = cassette.decode(sealed, suffix) if suffix and RESTART not in lines[:1] else []
+            stored += [cassette.from_interaction(line) for line in lines if line != RESTART]
+        except ValueError as error:
+            raise self.error(f"is damaged: {error}") from None
+        self._stored, self._journalled = stored, journal is not None
+        self._journal_start = len(journal or b"")
+        self._cassette, self._loaded = _cassette_of(self.name, stored) if stored else None, True
 
     def _take(self, request: mismatch.Request) -> Exchange | None:
         if not self._stored:
@@ -108,7 +116,7 @@ class Tape:
     def _unplayed(self) -> list[Exchange]:
         return [old for index, old in enumerate(self._stored) if not self._cassette.play_counts[index]]
 
-    def _error(self, problem: str) -> CassetteError:
+    def error(self, problem: str) -> CassetteError:
         return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
 
 

@@ -112,7 +112,8 @@ class Wire(httpx.AsyncBaseTransport):
             exchange = replace(exchange, body=b"")
         reply = exchange.reply
         fault = terms.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
-        call = Call(role=terms.role, exchange=exchange, fault=fault, usd=terms.price(reply) if reply else 0.0)
+        usd = terms.price(reply) if reply else 0.0
+        call = Call(role=terms.role, exchange=exchange, fault=fault, usd=usd, model=terms.model)
         for calls in (self.calls, *_lists.get()):
             calls.append(call)
         if reply is None:

@@ -61,7 +61,7 @@ def result(
         "mode": sheet.mode.name,
         "question_id": question_id(question.text),
         "provider": row.key,
-        "model": row.model or (sheet.agent or {}).get("model"),
+        "model": row.model or (sheet.agent_used or {}).get("model"),
         "trial": record.trial,
         "elapsed_seconds": record.seconds,
         "cost_usd": record.usd,

@@ -1,0 +1,147 @@
+"""An agent that is a command: the question on standard input, and the answer on standard output."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shlex
+import shutil
+import signal
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from searchbench.agent.outside.gateway import Gateway
+from searchbench.agent.transcript import Form, Transcript, read_answer
+from searchbench.environment import PLACEHOLDER
+from searchbench.errors import Unfinished, UsageError
+from searchbench.models.text import json_in, without_thinking
+from searchbench.search.adapter import Adapter
+from searchbench.wire.redaction import scrub
+from searchbench.wire.transport import Wire
+
+DEFAULT_TIMEOUT = 600.0
+MAX_OUTPUT_BYTES = 1_000_000
+
+_KEY_ARGUMENT = re.compile(
+    r"((?:\s-[\w-]*(?:key|token|secret|password) +|(?:key|token|secret|password)=))\S+", re.I
+)
+_POLL_SECONDS = 0.02
+_STDERR_BYTES, _QUOTED_CHARS = 8_000, 300
+
+
+def split(command: str) -> list[str]:
+    """Return the command's words, or raise UsageError if it could not be started. No shell is involved."""
+    try:
+        words = shlex.split(command, posix=os.name != "nt")
+    except ValueError as error:
+        raise UsageError(f"--agent cannot be split into words ({error}); check its quotes.") from None
+    if not words or not shutil.which(words[0]):
+        raise UsageError(
+            f"--agent starts with {words[0] if words else 'nothing'}, which is not a program; "
+            'give a command such as --agent "python my_agent.py".'
+        )
+    if operator := next((word for word in words if word in ("|", "||", "&&", ";", "<", ">", "2>")), None):
+        raise UsageError(f"--agent runs no shell, so it cannot use `{operator}`; write sh -c '...' for that.")
+    return words
+
+
+def without_keys(command: str, secrets: Collection[str]) -> str:
+    """Return the command as a run records it."""
+    return scrub(_KEY_ARGUMENT.sub(rf"\1{PLACEHOLDER}", command.strip()), secrets)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandAgent:
+    command: str
+    timeout: float
+    gateway: Gateway
+    wire: Wire
+    secrets: Collection[str]
+
+    async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
+        loop = asyncio.get_running_loop()
+        try:
+            transport, output = await loop.subprocess_exec(
+                _Output, *split(self.command), env=self.gateway.environment(), start_new_session=True
+            )
+        except OSError as error:
+            raise Unfinished(f"the agent could not be started ({error.strerror}); check --agent") from None
+        try:
+            stdin = transport.get_pipe_transport(0)
+            assert isinstance(stdin, asyncio.WriteTransport)
+            stdin.write(question.encode(errors="replace") + b"\n")
+            stdin.close()
+            failure = await self._wait(transport, output)
+        finally:
+            _kill(transport)
+            await asyncio.wait([output.ended], timeout=1)  # for the last of its output
+            transport.close()
+        text = scrub(output.stdout.decode("utf-8-sig", errors="replace"), self.secrets).strip()
+        if output.too_long:
+            failure = "agent_output_too_long", f"wrote more than {MAX_OUTPUT_BYTES // 10**6} MB of output"
+        if failure:
+            lines = scrub(output.stderr.decode(errors="replace"), self.secrets).splitlines()
+            said = " ".join(line for line in lines if line[:1].strip())  # a stack's frames are indented
+            quoted = f": {said[-_QUOTED_CHARS:]}" if said else ""
+            return Transcript.failed(failure[0], f"the agent {failure[1]}{quoted}", text[:_STDERR_BYTES])
+        await self.gateway.close()
+        if adapter.searches and not any(search.ok for search in adapter.searches):
+            error_text = f"no search succeeded: {adapter.searches[0].error}"
+            return Transcript.failed("no_search_succeeded", error_text, text)
+        return _read(text, answer)
+
+    async def _wait(
+        self, transport: asyncio.SubprocessTransport, output: "_Output"
+    ) -> tuple[str, str] | None:
+        """Wait for the process to end, and return the cause and the words of its failure, if it failed.
+
+        Its time is its own and that of its calls. Waiting for the cap or a rate limit does not count.
+        """
+        loop, own_seconds = asyncio.get_running_loop(), 0.0
+        while (status := transport.get_returncode()) is None and not output.too_long:
+            self.wire.check()
+            if own_seconds + self.wire.elapsed_ms / 1000 > self.timeout:
+                return "agent_timed_out", f"gave no answer within --agent-timeout, {self.timeout:g} s"
+            before = loop.time()
+            await asyncio.sleep(_POLL_SECONDS)
+            if not self.gateway.busy:
+                own_seconds += min(loop.time() - before, 1)  # a longer gap is a pause of this process
+        if status and status < 0:
+            return "agent_crashed", f"was ended by the signal {signal.strsignal(-status)}"
+        return ("agent_crashed", f"exited with status {status}") if status else None
+
+
+class _Output(asyncio.SubprocessProtocol):
+    """Keeps the start of standard output and the end of standard error."""
+
+    def __init__(self) -> None:
+        self.stdout = self.stderr = b""
+        self.too_long = False
+        self.ended = asyncio.get_running_loop().create_future()
+
+    def pipe_data_received(self, fd: int, data: bytes | str) -> None:
+        assert isinstance(data, bytes)
+        if fd == 2:
+            self.stderr = (self.stderr + data)[-_STDERR_BYTES:]
+        elif not self.too_long:
+            self.stdout += data
+            self.too_long = len(self.stdout) > MAX_OUTPUT_BYTES
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.ended.set_result(None)
+
+
+def _kill(transport: asyncio.SubprocessTransport) -> None:
+    """End the process, and any that it started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(transport.get_pid(), signal.SIGKILL)
+        else:
+            transport.kill()
+
+
+def _read(text: str, form: type[Form]) -> Transcript[Form]:
+    """Read the answer's JSON, or else plain text. Broken JSON is an error, and not an odd answer."""
+    if (found := json_in(text)).lstrip().startswith("{"):
+        return read_answer(found, form, text=text)
+    return Transcript(answer=form.from_text(without_thinking(text)), text=text)

@@ -1,0 +1,168 @@
+"""One case's gateway: the search, the fetch and the models, as an outside agent reaches them over HTTP."""
+
+import asyncio
+import contextvars
+import os
+import threading
+from collections.abc import Callable, Collection
+from functools import cached_property
+
+from searchbench.agent.answers import AnswerForm
+from searchbench.agent.outside import model_proxy
+from searchbench.agent.outside.listener import HttpRequest, HttpResponse, Listener, refusal
+from searchbench.agent.settings import AgentSettings
+from searchbench.agent.tools import Toolbox
+from searchbench.errors import Halt, Unfinished
+from searchbench.files import dumps
+from searchbench.models.api import ToolCall
+from searchbench.search.adapter import Adapter
+from searchbench.wire.redaction import redact
+from searchbench.wire.transport import Wire
+
+_TOOLS = {"/search": "web_search", "/fetch": "web_fetch"}
+_BASE_URLS = {
+    "/openai/v1": ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+    "/anthropic": ("ANTHROPIC_BASE_URL",),
+    "/gemini": ("GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"),
+}
+_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+_SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
+_BLOCKED = (
+    "the agent fixture blocks the event loop while it waits for the gateway; "
+    "use an async client or subprocess, or call it through asyncio.to_thread"
+)
+
+
+class Gateway:
+    _patience = 15
+    """Seconds for which a request waits for the event loop. Once one has waited in vain, no other does."""
+
+    def __init__(
+        self,
+        listener: Listener,
+        wire: Wire,
+        settings: AgentSettings,
+        *,
+        connect: Callable[[], Adapter],
+        find_model: model_proxy.FindModel,
+        model: str,
+        secrets: Collection[str],
+    ) -> None:
+        self._listener = listener
+        self._wire = wire
+        self._settings = settings
+        self._connect = connect
+        self._find_model = find_model
+        self._model = model
+        self._secrets = secrets
+        self._form: type[AnswerForm] | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._context = contextvars.copy_context()
+        self._requests: set[asyncio.Task[object]] = set()
+        self._closed = False
+
+    @property
+    def used(self) -> bool:
+        """Whether its address has been given out."""
+        return "_address" in vars(self)
+
+    @property
+    def busy(self) -> bool:
+        """Whether it is working on a request."""
+        return bool(self._requests)
+
+    def start(self) -> None:
+        """Serve requests on the running event loop, as part of the current case."""
+        self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
+
+    def serve(self, adapter: Adapter, form: type[AnswerForm]) -> None:
+        """Use this adapter for an agent that is to answer in this form."""
+        self._connect = lambda: adapter
+        self._form = form if issubclass(form, AnswerForm) else None
+
+    def environment(self) -> dict[str, str]:
+        """Return this process's variables without any key, and with those that lead to the gateway."""
+        token, url = self._address
+        variables = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.upper().endswith(_SECRET_NAMES)
+            and redact(os.fsencode(value), self._secrets) == os.fsencode(value)
+        }
+        variables |= {name: url + path for path, names in _BASE_URLS.items() for name in names}
+        variables |= dict.fromkeys(_KEYS, token)
+        direct = filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
+        variables |= dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(direct))
+        variables |= {
+            "SEARCHBENCH_SEARCH_URL": f"{url}/search",
+            "SEARCHBENCH_FETCH_URL": f"{url}/fetch",
+            "SEARCHBENCH_MODEL": self._model,
+        }
+        if self._form:
+            variables["SEARCHBENCH_TASK"] = self._form.task
+            variables["SEARCHBENCH_ANSWER_SCHEMA"] = dumps(self._form.json_schema).decode()
+        return variables
+
+    async def close(self) -> None:
+        """Take no more requests, and wait until those in flight, which are paid for, are recorded."""
+        self._closed = True
+        if self.used:
+            self._listener.revoke(self._address[0])
+        if self._requests:
+            await asyncio.wait(self._requests)
+
+    def cancel(self) -> None:
+        for task in self._requests:
+            task.cancel()
+
+    @cached_property
+    def _address(self) -> tuple[str, str]:
+        return self._listener.open(self._respond)
+
+    @cached_property
+    def _tools(self) -> Toolbox:
+        return Toolbox(self._connect(), self._settings)
+
+    def _respond(self, request: HttpRequest) -> HttpResponse:
+        """Hand a request from the listener's thread to the event loop, and wait for the response."""
+        if self._loop is None:
+            return refusal(400, "the case has not begun; make calls in the agent's `run`")
+        started = threading.Event()
+        handling = self._handle(request, started)
+        response = self._context.copy().run(asyncio.run_coroutine_threadsafe, handling, self._loop)
+        # A second at a time, so that a suspended process is not taken for a blocked one.
+        if not any(started.wait(1) for _ in range(Gateway._patience)):
+            Gateway._patience = 2
+            self._wire.end(Unfinished(_BLOCKED))
+            return refusal(400, _BLOCKED)
+        return response.result()
+
+    async def _handle(self, request: HttpRequest, started: threading.Event) -> HttpResponse:
+        started.set()
+        if self._closed:
+            return refusal(401, "this case has ended")
+        task = asyncio.current_task()
+        assert task is not None
+        self._requests.add(task)
+        try:
+            self._wire.check()
+            return await self._route(request)
+        except Exception as error:  # a provider's bug must end the case, as it does under the fixed agent
+            halt = error if isinstance(error, Halt) else Halt(f"{type(error).__name__}: {error}")
+            self._wire.end(halt)
+            return refusal(402, "this case has been stopped")
+        except asyncio.CancelledError:
+            return refusal(402, "the run has been interrupted")
+        finally:
+            self._requests.discard(task)
+
+    async def _route(self, request: HttpRequest) -> HttpResponse:
+        if request.method != "POST":
+            return refusal(405, "send a POST with a JSON body")
+        if (tool := _TOOLS.get(request.path.rstrip("/"))) is None:
+            return await model_proxy.forward(request, self._find_model, self._settings.max_output_tokens)
+        turn = max(sum(call.role == "model" for call in self._wire.calls), 1)
+        result = await self._tools.call(ToolCall(None, tool, request.body), turn)
+        # A failed or refused call is an ordinary reply, so that the agent goes on as the fixed one does.
+        empty = {"hits": result.pop("results", [])} if tool == "web_search" else {"title": "", "text": ""}
+        return HttpResponse(200, dumps({**empty, **result}))

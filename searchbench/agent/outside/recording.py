@@ -1,0 +1,169 @@
+"""Store an outside agent's answer beside its calls, so that a replay needs neither the agent nor its luck."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, Literal, Protocol
+
+import httpx
+from pydantic import BaseModel
+
+from searchbench.agent.outside.gateway import Gateway
+from searchbench.agent.transcript import Form, Transcript
+from searchbench.files import digest, dumps
+from searchbench.models import usage
+from searchbench.models.faults import model_fault
+from searchbench.search.adapter import Adapter
+from searchbench.wire.calls import Attempt, Exchange, Reply, Terms
+from searchbench.wire.cassette import AGENT_URL
+from searchbench.wire.prices import ModelPrice
+from searchbench.wire.redaction import redact
+from searchbench.wire.tape import Tape
+from searchbench.wire.transport import Wire
+
+
+class AnyAgent(Protocol):
+    async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]: ...
+
+
+class _Step(BaseModel):
+    tool: Literal["search", "fetch"]
+    argument: str
+    turn: int
+    limit: int = 10
+
+
+class _ModelCall(BaseModel):
+    reply: str
+    """A digest that finds the call in the cassette."""
+    model: str | None
+    price: ModelPrice | None
+
+
+class _Stored(BaseModel):
+    """The body of the cassette's entry for an answer."""
+
+    agent: str
+    answer: dict[str, Any] | None
+    text: str
+    error: str | None
+    cause: str | None
+    steps: list[_Step]
+    model_calls: list[_ModelCall]
+
+
+@dataclass(kw_only=True)
+class Recorder:
+    """Runs one case's agent, or restores what it did."""
+
+    tape: Tape
+    wire: Wire
+    gateway: Gateway
+    inputs: str
+    """A digest of the settings. An answer that was given under others is not reused."""
+    price_of: Callable[[str | None, ModelPrice | None], ModelPrice | None]
+    """Gives a model's price now, from its name and the price that was stored with its call."""
+    secrets: set[str]
+    name: str | None = None
+    """Which agent answered, if it is not the fixed one."""
+
+    async def run(
+        self, agent: AnyAgent | None, question: str, adapter: Adapter, form: type[Form], **options: Any
+    ) -> Transcript[Form]:
+        """With no agent, the answer must be stored."""
+        asked = {"question": question, "form": form.__name__, "inputs": self.inputs}
+        request = Exchange(method="POST", url=AGENT_URL, body=self._dump(asked), reply=None, attempts=())
+        is_stored = any(old.url == AGENT_URL for old in await self.tape.unplayed())
+        if (is_stored or agent is None) and (entry := await self.tape.play(request)):
+            return await self._restore(entry, adapter, form)
+        assert agent is not None, "a live session refuses a run whose command it is not given"
+        self.gateway.serve(adapter, form)
+        transcript = await agent.run(question, adapter, answer=form, **options)
+        # An agent that never asked for the gateway runs again in replay, against its recorded calls.
+        if self.gateway.used and self.tape.recording:
+            await self.gateway.close()
+            self.wire.check()
+            await self._store(request, transcript, adapter)
+        return transcript
+
+    async def _store(self, request: Exchange, transcript: Transcript[Form], adapter: Adapter) -> None:
+        searches = [
+            _Step(tool="search", argument=s.query, turn=s.turn, limit=s.limit) for s in adapter.searches
+        ]
+        stored = _Stored(
+            agent=self.name or "",
+            answer=transcript.answer.model_dump(mode="json") if transcript.answer else None,
+            text=transcript.text,
+            error=transcript.error,
+            cause=transcript.cause,
+            steps=[*searches, *(_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches)],
+            model_calls=[
+                _ModelCall(reply=_digest(c.exchange), model=c.model, price=self.price_of(c.model, None))
+                for c in self.wire.calls
+                if c.role == "model"
+            ],
+        )
+        body = self._dump(stored.model_dump(mode="json"))
+        entry = Exchange(
+            method=request.method,
+            url=request.url,
+            body=request.body,
+            reply=Reply(200, {"content-type": "application/json"}, body),
+            attempts=[Attempt(status=200, latency_ms=0)],
+            ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+        await self.tape.append(entry)
+
+    async def _restore(self, entry: Exchange, adapter: Adapter, form: type[Form]) -> Transcript[Form]:
+        """Play the agent's calls again, so that hits, time and cost are read as for any other case."""
+        try:
+            stored = _Stored.model_validate_json(entry.reply.body if entry.reply else b"")
+            answer = None if stored.answer is None else form.model_validate(stored.answer)
+        except ValueError:
+            raise self.tape.error("is damaged: the agent's answer cannot be read") from None
+        self.name = stored.agent
+        for step in stored.steps:
+            if step.tool == "search":
+                await adapter.search(step.argument, step.limit, turn=step.turn)
+            else:
+                await adapter.fetch(step.argument, turn=step.turn)
+        recorded = {_digest(exchange): exchange for exchange in await self.tape.unplayed()}
+        for call in stored.model_calls:
+            await self._play(call, recorded.get(call.reply))
+        return Transcript(answer=answer, text=stored.text, error=stored.error, cause=stored.cause)
+
+    async def _play(self, call: _ModelCall, old: Exchange | None) -> None:
+        if old is None:
+            raise self.tape.error("lacks one of the agent's model calls")
+        price = partial(usage.cost, self.price_of(call.model, call.price))
+        terms = Terms(role="model", account="", model=call.model, fault=model_fault, price=price)
+        with contextlib.suppress(httpx.TransportError), self.wire.calling(terms):
+            await self.wire.client.request(old.method, old.url, content=old.body)
+
+    def _dump(self, value: Mapping[str, Any]) -> bytes:
+        return redact(dumps(value), self.secrets)
+
+
+class RecordedAgent:
+    """Stands for a user's agent in a test, and passes all but `run` on to it."""
+
+    def __init__(self, agent: AnyAgent | None, recorder: Recorder) -> None:
+        self._agent = agent
+        self._recorder = recorder
+
+    def run(self, *arguments: Any, **options: Any) -> Any:
+        if len(arguments) == 2 and "answer" in options:
+            question, adapter = arguments
+            return self._recorder.run(self._agent, question, adapter, options.pop("answer"), **options)
+        # A test of the user's own may call it in another way.
+        return self.__getattr__("run")(*arguments, **options)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._agent, name)
+
+
+def _digest(exchange: Exchange) -> str:
+    reply = exchange.reply.body.decode("latin-1") if exchange.reply else ""
+    return digest(f"{exchange.url} {exchange.start_ms} {exchange.latency_ms} {reply}")
