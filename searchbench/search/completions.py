@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from searchbench import protocol
 from searchbench.files import dumps, loads
-from searchbench.search.provider import listed
+from searchbench.models.text import text_of, without_thinking
+from searchbench.search.provider import UNREADABLE, listed
 from searchbench.search.results import Answer, Citation, Hit
 from searchbench.wire.calls import Reply
 
@@ -24,10 +26,10 @@ def unstreamed(reply: Reply) -> Reply:
             for part in chunk.get("choices") or ():
                 choice |= {name: value for name, value in part.items() if value}
                 delta = part.get("delta") or {}
-                message["content"] += delta.get("content") or ""
+                message["content"] += _text(delta.get("content"))
                 message["annotations"] += delta.get("annotations") or ()
                 message["web_search"]["content"] += _gateway_sources(delta)
-    except (ValueError, TypeError, AttributeError):
+    except UNREADABLE:
         return reply
     if b"[DONE]" not in events and not choice.get("finish_reason"):
         whole.setdefault("error", {"message": "the stream was cut off"})
@@ -43,6 +45,25 @@ def read_answer(reply: Reply) -> Answer:
     return replace(answer, model=reply.get("model"))
 
 
+def after_thinking(answer: Answer) -> Answer:
+    """Return the answer without the thinking that it opens with, and with its spans moved to match."""
+    text = answer.text
+    while (rest := without_thinking(text)) != text:  # a model may think again after each search
+        text = rest
+    removed = len(answer.text) - len(text)
+    citations = [
+        replace(span, start=max(span.start - removed, 0), end=span.end - removed)
+        for span in answer.citations
+        if span.end > removed
+    ]
+    return replace(answer, text=text, citations=citations)
+
+
+def _text(content: Any) -> Any:
+    """Return a message's text. Protocol 1 passes a list of parts on, and fails on it."""
+    return text_of(content) if protocol.is_tolerant() else content or ""
+
+
 def _response(reply: Reply) -> Answer:
     output = listed(reply.json, "output")
     text, cited, spans = "", [], []
@@ -50,6 +71,8 @@ def _response(reply: Reply) -> Answer:
         if item["type"] != "message" or item.get("phase") == "commentary":
             continue
         for part in listed(item, "content"):
+            if protocol.is_tolerant() and part["type"] not in ("output_text", "text", "refusal"):
+                continue
             text += "\n\n" if text else ""
             notes = _url_citations(part)
             cited += notes
@@ -64,7 +87,7 @@ def _response(reply: Reply) -> Answer:
             and (item.get("action") or {}).get("type", "search") == "search"
             for item in output
         )
-    return Answer(text=text, sources=_sources([], cited), citations=spans, searches=int(searches))
+    return Answer(text=text, sources=merged_sources([], cited), citations=spans, searches=int(searches))
 
 
 def _chat(reply: Reply) -> Answer:
@@ -74,12 +97,12 @@ def _chat(reply: Reply) -> Answer:
     urls = [{"url": url} for url in reply.get("citations") or ()]
     results = reply.get("search_results") or _gateway_sources(message)
     # `[2]` counts along one list, so lists are never interleaved. Notes without spans are such a list.
-    sources = _sources(urls or results or ([] if spans else notes), [*results, *notes])
+    sources = merged_sources(urls or results or ([] if spans else notes), [*results, *notes])
     searches = reply.get("usage.server_tool_use_details.web_search_requests")
     if searches is None:
         # Sources prove a search, but their absence does not prove that there was none.
         searches = reply.get("usage.num_search_queries") or (1 if sources else None)
-    text = message["content"] or message.get("refusal") or ""
+    text = _text(message["content"]) or message.get("refusal") or ""
     return Answer(text=text, sources=sources, citations=spans, searches=searches)
 
 
@@ -101,7 +124,7 @@ def _spans(notes: Iterable[Any], offset: int) -> list[Citation]:
     ]
 
 
-def _sources(numbered: Sequence[Any], described: Sequence[Any]) -> list[Hit]:
+def merged_sources(numbered: Sequence[Any], described: Sequence[Any]) -> list[Hit]:
     """The numbered sources as they stand, then each other one once, with all that is said of it."""
     known: dict[str, dict[str, Any]] = {}
     for item in (*numbered, *described):

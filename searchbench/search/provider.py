@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import httpx
 
+from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps
 from searchbench.search.results import Answer, Page, Results
@@ -104,6 +105,10 @@ class Provider:
         """What a reply means. Override it where the vendor's statuses mislead, then call `super()`."""
         return fault_by_status(reply)
 
+    def setup_error(self, reply: Reply) -> str | None:
+        """What the user must change, if no later call could succeed. The row stops, and resumes later."""
+        return None
+
     def cost(self, reply: Reply) -> float | None:
         """The dollars that a reply reports, which beat the list price; None if it reports none."""
         return None
@@ -158,7 +163,7 @@ class Provider:
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
         wire = self._connection.wire
-        url = httpx.URL(path if "://" in path else self._base_url + path).copy_merge_params(params or {})
+        url = self._url(path).copy_merge_params(params or {})
         headers = httpx.Headers(
             {"accept": "application/json"} | ({"content-type": "application/json"} if body else {})
         )
@@ -170,9 +175,23 @@ class Provider:
             raise CallFailed(calls[-1])
         return reply
 
+    def _url(self, path: str) -> httpx.URL:
+        if "://" in path:
+            return httpx.URL(path)
+        base, _, query = self._base_url.partition("?")
+        # Protocol 1 put the path after a base's query, and its cassettes hold those addresses.
+        if not (query and protocol.is_tolerant()):
+            return httpx.URL(self._base_url + path)
+        return httpx.URL(base.rstrip("/") + path).copy_merge_params(query)
+
     @property
     def _base_url(self) -> str:
-        return (self.row.base_url or self.base_url or f"http://{self.row.provider}.invalid").rstrip("/")
+        given = self.row.base_url or self.base_url or f"http://{self.row.provider}.invalid"
+        return self._address(given).rstrip("/")
+
+    def _address(self, given: str) -> str:
+        """The base URL that an address from the settings or the environment stands for."""
+        return given
 
     @contextlib.contextmanager
     def _calling(self, role: Role, **changes: Any) -> Iterator[list[Call]]:
@@ -211,10 +230,11 @@ class Provider:
             lane=f"{lane}/fetch" if own_lane else lane,
             requests_per_second=own_lane or row.requests_per_second,
             timeout=row.timeout,
-            base_url=self._base_url,
-            send_to=send_to,
+            base_url=self._base_url.partition("?")[0],
+            send_to=send_to and self._address(send_to),
             handler=self.serve if defines(type(self), "serve") else None,
             fault=fault,
+            setup_error=self.setup_error,
             price=price,
             worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
             **changes,
