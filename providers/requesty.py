@@ -6,7 +6,7 @@ from searchbench import Answer, ModelProvider, Row
 MODELS = {
     "claude": ("Claude Sonnet 4.6", "anthropic/claude-sonnet-4-6", 0.045, 0.95),
     "gpt": ("GPT-5.5", "openai-responses/gpt-5.5", 0.07, 1.32),  # a plain `openai/` may not search
-    "gemini": ("Gemini 3.8 Flash", "vertex/google/gemini-3.8-flash", 0.023, 0.30),
+    "gemini": ("Gemini 3.8 Flash", "vertex/gemini-3.8-flash", 0.023, 0.30),
 }
 
 
@@ -24,6 +24,11 @@ class Requesty(ModelProvider):
             timeout=300,
         )
         for name, (label, model, expected, worst) in MODELS.items()
+    }
+    former_rows = {
+        "requesty_native_gemini": [
+            rows["requesty_native_gemini"].model_copy(update={"model": "vertex/google/gemini-3.8-flash"})
+        ]
     }
 
     async def answer(self, question: str) -> Answer:

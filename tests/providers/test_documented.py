@@ -21,7 +21,8 @@ async def test_the_contract_cassette_replays(key):
     assert search.hits[0].title == ("" if row.provider == "seltz" else "Made-up page one")
     if row.kind == "answer":
         assert search.answer.text.startswith("Made-up answer: it is reserved for examples.")
-        assert (search.answer.searches, search.answer.model) == (1, row.model)
+        model = "made-up/model" if key == "perplexity_sonar_pro" else row.model  # Perplexity chooses it
+        assert (search.answer.searches, search.answer.model) == (1, model)
     else:
         assert [hit.snippet for hit in search.hits] == [
             "Made-up text: example.com is reserved for examples in documents.",

@@ -15,6 +15,8 @@ def coded(code, field="code"):
 
 COMMON = {401: "bad_key", 402: "out_of_credit", 429: "rate_limit", 503: "transient", 400: "bad_request"}
 ERRORS = [(row, status, {}, meaning) for row in ONE_ROW_EACH for status, meaning in COMMON.items()] + [
+    ("anthropic_native", 529, coded("overloaded_error", "type"), "transient"),
+    ("anthropic_native", 400, {"error": {"message": "Your credit balance is too low."}}, "out_of_credit"),
     ("brave", 422, coded("SUBSCRIPTION_TOKEN_INVALID"), "bad_key"),
     ("brave", 422, coded("VALIDATION"), "bad_request"),
     ("brave", 429, coded("QUOTA_LIMITED"), "out_of_credit"),
@@ -23,6 +25,7 @@ ERRORS = [(row, status, {}, meaning) for row in ONE_ROW_EACH for status, meaning
     ("exa_auto", 403, {}, "bad_request"),
     ("firecrawl", 403, {"success": False}, "bad_request"),
     ("firecrawl", 200, {"success": False, "error": "made up"}, "bad_request"),
+    ("gemini_native", 429, coded("RESOURCE_EXHAUSTED", "status"), "rate_limit"),
     ("linkup_fast", 403, coded("IP_NOT_WHITELISTED"), "bad_key"),
     ("linkup_fast", 429, coded("INSUFFICIENT_FUNDS_CREDITS"), "out_of_credit"),
     ("linkup_fast", 429, coded("EXCEED_BUDGET_LIMIT"), "out_of_credit"),
@@ -37,6 +40,8 @@ ERRORS = [(row, status, {}, meaning) for row in ONE_ROW_EACH for status, meaning
     ("openrouter_sonar_pro", 200, coded(402), "out_of_credit"),
     ("openrouter_sonar_pro", 200, {"choices": [{"message": {"content": "Half"}, **coded(502)}]}, "transient"),
     ("perplexity", 401, coded("insufficient_quota", "type"), "out_of_credit"),
+    ("perplexity_sonar_pro", 403, coded("forbidden", "type"), "bad_key"),
+    ("perplexity_sonar_pro", 200, {"status": "cancelled", "output": [], **coded("made_up")}, "transient"),
     ("requesty_native_claude", 403, {}, "bad_key"),
     ("requesty_native_claude", 412, {}, "out_of_credit"),
     ("requesty_native_claude", 404, {}, "bad_request"),
@@ -84,7 +89,9 @@ NESTED = [("brave", "web"), ("firecrawl", "data"), ("you_highlights", "results")
 MODELS = [
     ("openai_native", "output"),
     ("openrouter_sonar_pro", "choices"),
-    ("perplexity_sonar_pro", "choices"),
+    ("perplexity_sonar_pro", "output"),
+    ("anthropic_native", "content"),
+    ("gemini_native", "candidates"),
 ]
 
 

@@ -6,7 +6,7 @@ import pytest
 from support.line import line
 from support.vendors import CATALOG, KEY, QUESTION, ROWS, changed, documented
 
-from searchbench import Row
+from searchbench import Row, protocol
 from searchbench.errors import Unfinished, UsageError
 from searchbench.wire.prices import ModelPrice
 
@@ -28,7 +28,7 @@ def fresh(provider, **settings):
 
 async def test_sources_keep_the_order_that_markers_count_along(vendor):
     results = [{"url": C, "title": "C"}, {"url": A, "title": "A", "snippet": "Of A."}]
-    search = await vendor.ask("perplexity_sonar_pro", chat(citations=[B, A, B], search_results=results))
+    search = await vendor.ask("openrouter_sonar_pro", chat(citations=[B, A, B], search_results=results))
     sources = [(hit.url, hit.title, hit.snippet) for hit in search.answer.sources]
     assert sources == [(B, "", ""), (A, "A", "Of A."), (B, "", ""), (C, "C", "")]
 
@@ -61,6 +61,69 @@ async def test_a_stream_is_split_only_at_its_own_line_ends(vendor):
     stream = ": waiting\r\n\r\n" + "".join(f"data: {chunk}\r\n\r\n" for chunk in [*chunks, "[DONE]"])
     answer = (await vendor.ask("requesty_native_claude", stream)).answer
     assert (answer.text, [span.url for span in answer.citations]) == ("One\u2028data: two", [A])
+
+
+THINKING = "<think>Perhaps {this}.</think>\n"
+SPANS = [note(B, 7, 14), note(A, len(THINKING), len(THINKING) + 4)]
+PARTS = [
+    {"type": "thinking", "thinking": "Hm."},
+    {"type": "text", "text": THINKING + "Made"},
+    {"type": "text", "text": " up."},
+]
+
+
+def streamed(*contents):
+    deltas = [*({"content": content} for content in contents), {"annotations": SPANS}]
+    chunks = [json.dumps({"choices": [{"delta": delta}]}) for delta in deltas]
+    return "".join(f"data: {chunk}\n\n" for chunk in [*chunks, "[DONE]"])
+
+
+def response(*parts):
+    return {"output": [{"type": "message", "content": parts}]}
+
+
+SPOKEN = {"type": "output_text", "text": THINKING + "Made up.", "annotations": SPANS}
+
+
+@pytest.mark.parametrize(
+    ("reply", "under_protocol_1"),
+    [
+        (chat(message={"content": THINKING + "Made up.", "annotations": SPANS}), THINKING + "Made up."),
+        (streamed(THINKING[:3], THINKING[3:], "Made up."), THINKING + "Made up."),
+        (response(SPOKEN), THINKING + "Made up."),
+        (response({"type": "reasoning_text", "text": "Hm."}, SPOKEN), f"Hm.\n\n{THINKING}Made up."),
+        (chat(message={"content": PARTS, "annotations": SPANS}), "changed_schema"),
+        (streamed(PARTS[:2], PARTS[2:]), "changed_schema"),
+    ],
+)
+async def test_thinking_and_parts_are_read_through_from_protocol_2(vendor, reply, under_protocol_1):
+    answer = (await vendor.ask("requesty_native_gpt", reply)).answer
+    assert answer.text == "Made up."
+    assert [(span.url, answer.text[span.start : span.end]) for span in answer.citations] == [(A, "Made")]
+    with protocol.using(1):
+        search = await vendor.ask("requesty_native_gpt", reply)
+    assert (search.cause or search.answer.text) == under_protocol_1
+
+
+async def test_thinking_that_uses_up_the_output_is_a_failure_from_protocol_2(vendor):
+    reply = {"choices": [{"message": {"content": "<think>Perhaps"}, "finish_reason": "length"}]}
+    search = await vendor.ask("openrouter_sonar_pro", reply)
+    assert (search.cause, search.error) == (
+        "bad_request",
+        "HTTP 200 the reply ended before any text (length)",
+    )
+    with protocol.using(1):
+        assert (await vendor.ask("openrouter_sonar_pro", reply)).answer.text == "<think>Perhaps"
+
+
+@pytest.mark.parametrize(
+    ("version", "path", "query"), [(2, "/openai/responses", "1"), (1, "/openai/", "1/responses")]
+)
+async def test_a_query_in_a_rows_address_is_kept(vendor, version, path, query):
+    address = f"{vendor.server.url}/openai/?api-version=1"
+    with protocol.using(version):
+        await vendor.ask("openai_native", documented("openai_native"), base_url=address)
+    assert (vendor.seen[0].path, vendor.seen[0].query) == (path, {"api-version": query})
 
 
 SEARCHED = {"annotations": [note(A)]}

@@ -6,8 +6,11 @@ import re
 import pytest
 from support import sample
 from support.server import Send
+from support.vendors import ROWS
 
 from searchbench.errors import Unfinished
+
+SONAR = ROWS["perplexity_sonar_pro"].model_copy(update={"model": "sonar-pro"})
 
 # Each file, and the row that reads it.
 SEARCHES = {
@@ -89,8 +92,8 @@ async def test_firecrawls_page_and_credits(vendor):
         ("openai/web_search_open_page", "openai_native", 2, 4, 0),  # it only opened pages
         ("openrouter/chat_perplexity_sonar", "openrouter_sonar_pro", 10, 0, 1),
         ("openrouter/chat_web_search", "openrouter_sonar_pro", 1, 1, 3),
-        ("perplexity/chat_citations_only", "perplexity_sonar_pro", 7, 0, 1),
-        ("perplexity/chat_sonar", "perplexity_sonar_pro", 6, 0, 1),
+        ("perplexity/chat_citations_only", SONAR, 7, 0, 1),
+        ("perplexity/chat_sonar", SONAR, 6, 0, 1),
     ],
 )
 async def test_an_answer(vendor, name, row, sources, spans, searches):
@@ -121,7 +124,7 @@ async def test_openai_is_priced_from_tokens_and_searches(vendor, name, fresh, ca
 
 
 async def test_a_sonar_reply_without_a_cost_has_an_unknown_one(vendor):
-    assert (await vendor.ask("perplexity_sonar_pro", real("perplexity/chat_citations_only"))).usd is None
+    assert (await vendor.ask(SONAR, real("perplexity/chat_citations_only"))).usd is None
 
 
 @pytest.mark.parametrize(

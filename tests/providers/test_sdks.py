@@ -24,6 +24,7 @@ def load(dotted):
 
 # For each provider: its client, the argument that redirects it, and the path that the address must include.
 CLIENTS = {
+    "anthropic": ("anthropic:Anthropic", "base_url", ""),
     "context": ("context.dev:ContextDev", "base_url", "/v1"),
     "desearch": ("desearch_py:Desearch", "base_url", ""),
     "exa": ("exa_py:Exa", "base_url", ""),
@@ -42,6 +43,8 @@ CLIENTS = {
 
 
 def client(provider, url):
+    if provider == "gemini":
+        return load("google.genai:Client")(api_key=KEY, vertexai=False, http_options={"base_url": url})
     name, argument, path = CLIENTS[provider]
     return load(name)(**{"api_key_auth" if provider == "you" else "api_key": KEY, argument: url + path})
 
@@ -65,6 +68,16 @@ def requesty(sdk, url):
 
 # Each makes the SDK's call, and returns the first snippet, the answer or the page as the SDK reads it.
 ASKS = {
+    "anthropic_native": lambda sdk, url: (
+        sdk.messages.create(
+            model="claude-sonnet-4-6",
+            messages=MESSAGES,
+            max_tokens=8000,
+            tools=[{"type": "web_search_20250305", "name": "web_search", "max_uses": 5}],
+        )
+        .content[-1]
+        .text
+    ),
     "context": lambda sdk, url: (
         sdk.web.search(
             query=QUESTION, num_results=10, highlights_options={"enabled": True, "max_characters": 4000}
@@ -80,6 +93,13 @@ ASKS = {
     ),
     "exa_answer": lambda sdk, url: sdk.answer(QUESTION, model="exa").answer,
     "firecrawl": lambda sdk, url: sdk.search(QUESTION, limit=10).web[0].description,
+    "gemini_native": lambda sdk, url: (
+        sdk.models.generate_content(
+            model="gemini-3.8-flash",
+            contents=QUESTION,
+            config={"tools": [{"google_search": {}}], "max_output_tokens": 8000},
+        ).text
+    ),
     "linkup_fast": lambda sdk, url: (
         sdk.search(QUESTION, depth="fast", output_type="searchResults", max_results=10).results[0].content
     ),
@@ -120,11 +140,9 @@ ASKS = {
     "perplexity": lambda sdk, url: (
         sdk.search.create(query=QUESTION, max_results=10, search_context_size="high").results[0].snippet
     ),
-    "perplexity_sonar_pro": lambda sdk, url: (
-        sdk.chat.completions.create(model="sonar-pro", messages=MESSAGES, max_tokens=8000)
-        .choices[0]
-        .message.content
-    ),
+    "perplexity_sonar_pro": lambda sdk, url: sdk.responses.create(
+        effort="low", input=QUESTION, max_output_tokens=8000, store=False
+    ).output_text.replace("[web:1]", "[1]"),
     "requesty_native_claude": requesty,
     "tavily_advanced": lambda sdk, url: sdk.search(
         QUESTION, search_depth="advanced", chunks_per_source=3, max_results=10
@@ -182,6 +200,15 @@ def only_theirs(**fields):
 
 # Every intended difference, as {field: (the SDK's, ours)}. There is no other.
 DIFFERENCES = {
+    # We keep to the earlier versions of these two APIs, as our agent and judges do.
+    ("anthropic_native", "ask"): {
+        "header anthropic-version": ("2026-10-21", "2023-06-01"),
+        "header authorization": (f"Bearer {KEY}", ABSENT),
+        "header x-api-key": (ABSENT, KEY),
+    },
+    ("gemini_native", "ask"): {
+        "path": tuple(f"/{version}/models/gemini-3.8-flash:generateContent" for version in ("v1", "v1beta"))
+    },
     # We ask as Desearch's own benchmark does. The SDK's default would search only the last day.
     ("desearch", "ask"): {
         "tools": (["web"], ["Web Search"]),
@@ -211,9 +238,16 @@ DIFFERENCES = {
 
 
 def parts(seen):
-    keys = {f"header {name}": value for name, value in seen.headers.items() if KEY in value}
-    assert keys
-    return {"method": seen.method, "path": seen.path, **keys, **seen.query, **json.loads(seen.body or "{}")}
+    headers = {f"header {name}": value for name, value in seen.headers.items() if KEY in value}
+    assert headers
+    headers["header anthropic-version"] = seen.headers.get("anthropic-version")
+    return {
+        "method": seen.method,
+        "path": seen.path,
+        **headers,
+        **seen.query,
+        **json.loads(seen.body or "{}"),
+    }
 
 
 @pytest.mark.parametrize(
@@ -242,6 +276,7 @@ async def test_we_send_and_read_what_the_sdk_does(vendor, key, call):
 # These clients build their replies unchecked. Linkup's, TinyFish's and Firecrawl's check them in the test
 # above; Exa's, Tavily's, You's and Desearch's types check nothing.
 TYPES = {
+    "anthropic": ["anthropic.types:Message"],
     "context": ["context.dev.types:WebSearchResponse", "context.dev.types:WebScrapeResponse"],
     "nimble": ["nimble_python.types:SearchResponse", "nimble_python.types:ExtractRunResponse"],
     "openai": ["openai.types.responses:Response"],
@@ -250,7 +285,7 @@ TYPES = {
 }
 TYPED = {key: TYPES[row.provider] for key, row in ROWS.items() if row.provider in TYPES} | {
     "perplexity": ["perplexity.types:SearchCreateResponse"],
-    "perplexity_sonar_pro": ["perplexity.types:StreamChunk"],
+    "perplexity_sonar_pro": ["perplexity.types:ResponseCreateResponse"],
 }
 
 
@@ -260,6 +295,13 @@ def test_a_contract_reply_is_of_the_sdks_type(key, types):
         load(name).model_validate(documented(key, call))
         with pytest.raises(ValueError, match="required"):
             load(name).model_validate({})
+
+
+def test_geminis_contract_reply_has_only_fields_that_the_sdk_knows():
+    reply_type = load("google.genai.types:GenerateContentResponse")
+    reply_type.model_validate(documented("gemini_native"))
+    with pytest.raises(ValueError, match="Extra inputs"):
+        reply_type.model_validate({"surprise": 1})
 
 
 def test_seltzs_request_and_reply_are_of_its_protobuf_types():
