@@ -4,17 +4,16 @@ import asyncio
 import errno
 import re
 import socket
-import ssl
 import time
-import urllib.request
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import httpx
 
 from searchbench.wire.body import ACCEPT_ENCODING, BodyTooLarge, read_body
 from searchbench.wire.calls import Fault, Reply, Terms
+from searchbench.wire.connections import Connections
 from searchbench.wire.redaction import redact, scrub
 
 MAX_REPLY_BYTES = 32_000_000
@@ -32,21 +31,6 @@ class Sent:
     may_be_billed: bool = True
     offline: bool = False
     """The request could not leave this machine, which is no fault of the vendor's."""
-
-
-@cache
-def ssl_context() -> ssl.SSLContext:
-    """One for the process: making it takes as long as replaying a case."""
-    return httpx.create_ssl_context()
-
-
-@cache
-def _proxy(scheme: str, host: str) -> str | None:
-    if host in ("localhost", "::1") or host.startswith("127.") or urllib.request.proxy_bypass(host):
-        return None
-    proxies = urllib.request.getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 @lru_cache(maxsize=64)
@@ -77,11 +61,9 @@ def _is_offline(error: BaseException | None) -> bool:
 
 
 class Network:
-    """A case's own connections: one pool shared by hundreds of cases would queue them inside the timing."""
-
     def __init__(self, secrets: Collection[str]) -> None:
         self._secrets = secrets
-        self._pools: dict[tuple[str, bytes], httpx.AsyncHTTPTransport] = {}
+        self._connections = Connections()
 
     async def send(self, request: httpx.Request, terms: Terms) -> Sent:
         started = time.perf_counter()
@@ -94,10 +76,9 @@ class Network:
             latency_ms = elapsed_ms(response.extensions.get("waited", 0))
             return Sent(latency_ms=latency_ms, reply=self._reply(response, response.content))
         outgoing = self._outgoing(request, terms)
-        pool = self._pool(outgoing.url)
-        started = time.perf_counter()
         try:
-            async with asyncio.timeout(terms.timeout):
+            async with self._connections.to(outgoing.url) as pool, asyncio.timeout(terms.timeout):
+                started = time.perf_counter()
                 response = await pool.handle_async_request(outgoing)
                 try:
                     body = await read_body(response, MAX_REPLY_BYTES)
@@ -123,8 +104,7 @@ class Network:
         return Sent(latency_ms=latency_ms, reply=self._reply(response, body))
 
     async def aclose(self) -> None:
-        for pool in self._pools.values():
-            await pool.aclose()
+        await self._connections.aclose()
 
     def _outgoing(self, request: httpx.Request, terms: Terms) -> httpx.Request:
         url = redirect(request.url, terms.base_url, terms.send_to) if terms.send_to else request.url
@@ -134,13 +114,6 @@ class Network:
         return httpx.Request(
             request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
         )
-
-    def _pool(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
-        """One for each origin, since a pool polls all its idle connections twice for every request."""
-        if (origin := (url.scheme, url.netloc)) not in self._pools:
-            proxy = _proxy(url.scheme, url.host)
-            self._pools[origin] = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=proxy)
-        return self._pools[origin]
 
     def _reply(self, response: httpx.Response, body: bytes) -> Reply:
         """The caller gets the redacted reply too, so that live and replay see the same."""

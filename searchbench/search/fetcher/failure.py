@@ -24,8 +24,10 @@ class Cause(StrEnum):
 class FetchFailed(Exception):
     """One page could not be read. The message is fit to show to a model."""
 
-    def __init__(self, cause: Cause, message: str) -> None:
+    def __init__(self, cause: Cause, message: str, *, no_reply: bool = False) -> None:
+        """`no_reply` says that no HTTP reply came at all, so the fault may be this machine's."""
         super().__init__(cause, message)
+        self.no_reply = no_reply
         self.cause = cause
         self.message = message
 

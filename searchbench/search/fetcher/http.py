@@ -8,7 +8,7 @@ from searchbench.search.fetcher.addresses import CONNECT_SECONDS, AddressRules
 from searchbench.search.fetcher.document import MAX_REDIRECTS, Document, Head, too_large, too_many_redirects
 from searchbench.search.fetcher.failure import Cause, FetchFailed
 from searchbench.wire.body import ACCEPT_ENCODING, BodyTooLarge, read_body
-from searchbench.wire.network import ssl_context
+from searchbench.wire.connections import ssl_context
 
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {
