@@ -11,6 +11,7 @@ _TAKES_A_BUDGET = re.compile(r"claude-(3|(haiku|sonnet|opus)-4([-.][015])?(?![-.
 """Claude up to 4.5 takes a number of thinking tokens. Later models take an effort."""
 _BUDGETS = {"minimal": 1_024, "low": 1_024, "medium": 2_048}
 _LARGEST_BUDGET, _SMALLEST_BUDGET = 16_384, 1_024
+_EARLY_STOPS = ("max_tokens", "refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 
 
 class Anthropic(Api):
@@ -22,7 +23,9 @@ class Anthropic(Api):
         return "/messages"
 
     def headers(self, key: str | None) -> dict[str, str]:
-        return {"anthropic-version": "2023-06-01", **({"x-api-key": key} if key else {})}
+        """Anthropic's SDK sends the key as a bearer token. Other clients and some servers use `x-api-key`."""
+        own = {"x-api-key": key} if key else {}
+        return {"anthropic-version": "2026-10-21", **super().headers(key), **own}
 
     def results(self, calls: Sequence[ToolCall], outputs: Sequence[str]) -> list[Json]:
         blocks = [
@@ -69,7 +72,7 @@ class Anthropic(Api):
                 if block["type"] == "tool_use"
             ],
             messages=[{"role": "assistant", "content": blocks}] if blocks else [],
-            cut_off=stop if stop in ("max_tokens", "refusal", "model_context_window_exceeded") else None,
+            cut_off=stop if stop in _EARLY_STOPS else None,
         )
 
 

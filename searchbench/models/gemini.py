@@ -16,6 +16,7 @@ class Gemini(Api):
     name = "gemini"
     title = "the Gemini API"
     version = "/v1beta"
+    """Google's SDK defaults to `/v1`, which lacks some of the models."""
     openai_path = "/openai"
     reply_fields = ("candidates", "promptFeedback", "usageMetadata")
 
