@@ -33,7 +33,9 @@ def summary(reply: Reply) -> dict[str, Any]:
             inner = {"error": chunk}
         for name, value in (inner if isinstance(inner, dict) else chunk).items():
             if name in _MERGED and isinstance(value, dict):  # Anthropic gives the input and output apart
-                whole[name] = whole.get(name, {}) | {k: v for k, v in value.items() if v is not None}
+                counts = whole[name] if isinstance(whole.get(name), dict) else {}
+                # A later event may have null or 0 for a count that it does not repeat.
+                whole[name] = counts | {k: v for k, v in value.items() if v or counts.get(k) is None}
             elif value is not None:
                 whole[name] = value
     return whole

@@ -104,15 +104,13 @@ def _leaves_cache_out(usage: Any, cache: int) -> bool:
     """Return whether the input count is without the cache's tokens, as Anthropic's is and OpenAI's is not."""
     prompt, total = _count(usage, *_INPUT), _number(usage, "total_tokens")
     as_anthropic = _count(usage, "cache_read_input_tokens", "cache_creation_input_tokens") > 0
-    if total is None:
-        return cache > prompt or (as_anthropic and "prompt_tokens" not in usage)
-    beyond = total - prompt - _count(usage, *_OUTPUT)
-    if beyond == _count(usage, *_REASONING) != cache:
-        beyond = 0
-    # Azure's Grok reports more cached tokens than the prompt has, with a total that counts the prompt alone.
-    return beyond >= cache or (
-        cache > prompt and _count(usage, "prompt_tokens_details.text_tokens") != prompt
-    )
+    if as_anthropic and not {"prompt_tokens", "input_tokens_details"} & set(usage):
+        return True
+    if cache > prompt:  # Azure's Grok reports that too, but gives the prompt's own length beside it
+        return _count(usage, "prompt_tokens_details.text_tokens") != prompt
+    # What the total has beyond the input and the output is the cache, the reasoning, or both.
+    beyond = (total or 0) - prompt - _count(usage, *_OUTPUT)
+    return cache in (beyond, beyond - _count(usage, *_REASONING))
 
 
 def _count(value: Any, *paths: str) -> int:
