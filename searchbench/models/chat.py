@@ -46,12 +46,13 @@ class Chat(Api):
         text = text_of(message.get("content")) or text_of(message.get("refusal"))
         given = message.get("tool_calls") or []
         calls = [_call(call, number) for number, call in enumerate(given)]
-        carried = {"role": "assistant", "content": text}
+        carried: Json = {"role": "assistant", "content": text}
         carried |= {name: message[name] for name in _THINKING if message.get(name)}
+        carried |= {"tool_calls": list(map(_carried, calls, given))} if calls else {}
         return Completion(
             text=text,
             calls=calls,
-            messages=[{**carried, "tool_calls": list(map(_carried, calls, given))} if calls else carried],
+            messages=[carried] if calls or text.strip() else [],  # some servers refuse an empty message
             cut_off=finish if finish in ("length", "content_filter") else None,
             in_parts=isinstance(message.get("content"), list),
         )

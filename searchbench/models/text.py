@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from searchbench.files import dumps, loads
+
 _OPENS_THINKING = re.compile(r"\s*(?:<(think|thinking|thought|reasoning)>|\[THINK\])", re.IGNORECASE)
 _CLOSES_THINKING = re.compile(r"</(?:think|thinking|thought|reasoning)>|\[/THINK\]", re.IGNORECASE)
 _WHOLLY_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
@@ -15,6 +17,8 @@ def text_of(content: Any) -> str:
     """Return the text of a message's content, which is a string, null or a list of typed parts."""
     if content is None or isinstance(content, str):
         return content or ""
+    if isinstance(content, dict):  # a gateway has parsed the model's JSON
+        return dumps(content).decode()
     parts = ({"text": part} if isinstance(part, str) else part for part in content)
     return "".join(part["text"] for part in parts if part.get("type", "text") in ("text", "output_text"))
 
@@ -39,8 +43,22 @@ def json_in(text: str) -> str:
     The object must stand in a fence or on lines of its own, and the prose around it must hold no other.
     """
     text = without_thinking(text)
+    found = _object_in(text)
     # Some chat templates put the opening tag in the prompt, so the reply has only the closing one.
-    if not unfenced(text).lstrip().startswith("{") and (end := _CLOSES_THINKING.search(text)):
+    if (end := _CLOSES_THINKING.search(text)) and not (found and end[0] in found and _is_json(found)):
         text = text[end.end() :]
+        found = _object_in(text)
+    return found or text
+
+
+def _object_in(text: str) -> str | None:
     found = _OBJECT_AMONG_PROSE.fullmatch(text.strip())
-    return found[1] if found and not unfenced(text).lstrip().startswith("[") else text
+    return found[1] if found and not unfenced(text).lstrip().startswith("[") else None
+
+
+def _is_json(text: str) -> bool:
+    try:
+        loads(text)
+    except ValueError:
+        return False
+    return True
