@@ -111,7 +111,7 @@ class Model:
             if (plainer := without_refused(request, reply, tolerant=self.tolerant)) is None:
                 break
             request, call = plainer, await self._post(plainer, input_tokens)
-        if call.fault or reply is None:
+        if reply is None or (call.fault and not self._overlooks(reply)):
             raise ModelError(call.problem)
         if not isinstance(document := reply.json, dict):
             raise ModelError("the reply is not a JSON object")
@@ -151,6 +151,10 @@ class Model:
         return await self.send(
             self.api.path(self.name), content, worst_usd=lambda _: worst, setup_error=self._setup_error
         )
+
+    def _overlooks(self, failed: Reply) -> bool:
+        """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""
+        return not self.tolerant and failed.ok and not failed.get("error.message")
 
     def _setup_error(self, reply: Reply) -> str | None:
         return setup_errors.setup_error(self.route, self._address, reply)

@@ -4,17 +4,19 @@ import re
 from dataclasses import replace
 
 from searchbench.models.api import Request
-from searchbench.wire.calls import Reply
+from searchbench.wire.calls import Reply, describe
 
 DEFAULT_EFFORT = "medium"
 
+_LINK = re.compile(r'https?:[^\s"]+')
 _REASONING = re.compile(r"reasoning|think|effort|encrypted")
 _SCHEMA = re.compile(r"response_?format|schema|text\.format|output_config|structured output|json mode|mime")
 
 
 def without_refused(request: Request, reply: Reply, *, tolerant: bool) -> Request | None:
     """Return the request to try next, or None if the reply names nothing that it can do without."""
-    message = reply.text.lower()
+    # A link to a guide on reasoning refuses nothing.
+    message = (_LINK.sub("", reply.text) if tolerant else describe(reply)).lower()
     if reply.status not in ((400, 422) if tolerant else (400,)):
         return None
     if request.temperature is not None and "temperature" in message:

@@ -1,7 +1,7 @@
 """Tell from a reply that a model's settings are wrong, and say which one to change."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from searchbench.models.faults import error_in
 from searchbench.models.routes import APIS, Route
@@ -18,7 +18,10 @@ _NO_SUCH_PATH = (404, 405, 501)
 def setup_error(route: Route, address: str, reply: Reply) -> str | None:
     """Return one sentence if the server lacks the model or the API, which no later call would change."""
     server = f"the server at {shown(address)}"
-    text = "" if reply.ok else reply.text.lower()
+    if reply.get("error.code") == "tool_use_failed":  # it quotes the model, which may say anything
+        return None
+    # A server that lacks Gemini's path may quote it, with its `/models/`.
+    text = "" if reply.ok else unquote(reply.text).replace(unquote(route.api.path(route.model)), "").lower()
     if reply.status in (400, 404) and (
         _NO_SUCH_MODEL.search(text) or f'"model: {route.model.lower()}' in text
     ):
