@@ -159,10 +159,7 @@ class Generation:
         share, odd = divmod(self.order.count, len(briefs))
         piles = waiting = [Pile(brief, share + (index < odd)) for index, brief in enumerate(briefs)]
         while waiting := [pile for pile in waiting if pile.calls_allowed]:
-            requests = [
-                p.brief.request(self._route.api, self.order.topic, p.calls + 1, p.written) for p in waiting
-            ]
-            replies = await together(map(ask, requests))
+            replies = await together(self._next_reply(pile, ask) for pile in waiting)
             answered = [(p, reply) for p, reply in zip(waiting, replies, strict=True) if reply is not None]
             for pile, reply in answered:
                 pile.calls += 1
@@ -173,6 +170,14 @@ class Generation:
                         pile.kept.append(question)
             waiting = [pile for pile, _ in answered]
         return piles
+
+    async def _next_reply(self, pile: Pile, ask: Callable[[Request], Awaitable[str | None]]) -> str | None:
+        request, if_unread = (
+            pile.brief.request(self._route.api, self.order.topic, pile.calls + ahead, pile.written)
+            for ahead in (1, 2)
+        )
+        # An earlier release could not read this reply, and went on. Reading it would change later requests.
+        return "" if self.coordinator.store.has_cassette(self._tape(if_unread).name) else await ask(request)
 
     async def _replay(self, request: Request) -> str | None:
         """With no environment there is no key, and the transport stops where it would have to send."""
