@@ -15,6 +15,7 @@ from searchbench.runs.manifest import Manifest
 from searchbench.runs.run import Run
 from searchbench.runs.suite import Suite
 from searchbench.scoring import benchmarks
+from searchbench.wire.store import Store
 
 
 def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: Run) -> None:
@@ -72,14 +73,25 @@ def merge_specs(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
     """Store what each model's name stands for. Once the model has answered, that cannot change."""
     if not flags.live:
         return
-    used = _recorded_judges(index) | ({manifest.agent.model} if _has_answered(manifest, index) else set())
+    store = Store(suite.run(run).cassettes)
     names = {manifest.agent.model, *(judge for judges in manifest.judges.values() for judge in judges)}
     for name in sorted(names - set(models.BUILT_IN)):
         was, now = manifest.models.get(name), specify(name, suite.settings.models)
-        # A table that is gone matters only if the model must be called, and a plain name stays plain.
-        if now is None or now == was or (name in used and was is None and now.prefix):
+        if now == was:
             continue
-        if name in used:
+        # A case that ended in error lists its judges, though it asked them nothing.
+        used = (name == manifest.agent.model and _has_answered(manifest, index)) or any(
+            name in case.judges and store.has_cassette(case.judge_cassette(name))
+            for case in index.cases.values()
+        )
+        if now is None:  # a table that is gone matters only if the model must be called
+            if not used and is_openais_own(name):
+                del manifest.models[name]
+                manifest.prices.pop(name, None)
+            continue
+        if used and was is None and now.prefix:  # a plain name stays plain
+            continue
+        if used:
             raise UsageError(
                 f"The run {run} recorded {name} as {_described(was)}, not {_described(now)}; "
                 "undo that in pyproject.toml, or choose another --run."
@@ -127,4 +139,6 @@ def _earlier_prompts(suite: Suite, model: str) -> int | None:
 
 
 def _described(spec: ModelSpec | None) -> str:
-    return f"{spec.model} on the API `{spec.api}`" if spec else "a plain name"
+    if spec is None:
+        return "a plain name"
+    return f"{spec.model} at {spec.prefix}" if spec.prefix else f"{spec.model} on the API `{spec.api}`"

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 from searchbench.environment import is_address
 from searchbench.errors import UsageError
 from searchbench.files import decode
-from searchbench.models.routes import ModelTable
+from searchbench.models.routes import APIS, ModelTable
 from searchbench.search import endpoint
 from searchbench.search.discovery import Catalog, check_key
 from searchbench.search.provider import Provider
@@ -23,6 +23,7 @@ _ADJUSTABLE = ("label", "search_usd", "fetch_usd", "priced_on")
 """What may change in a recorded row, since it changes no request."""
 _OF_A_ROW = [name for name in Row.model_fields if name not in ("endpoint", "key", "native_fetch")]
 _TABLE = "tool.searchbench"
+_BUILT_IN_MODELS = ("baseline", "overlap")
 
 
 class Settings(BaseModel):
@@ -162,10 +163,20 @@ def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
 
 def _model(name: str, given: Any) -> dict[str, Any]:
     where = f"{_TABLE}.models.{name}"
-    _refuse_split_name("models", name, given)
+    _refuse_split_name("models", name, given, ModelTable.model_fields)
+    if name in _BUILT_IN_MODELS:
+        raise UsageError(f"{where} in pyproject.toml names a model that is built in; give it another name.")
+    for key in (key for key in _spelled(given, where) if re.fullmatch(r"(api[-_]?)?key", key)):
+        raise UsageError(
+            f"{where}.{key} in pyproject.toml is not a setting; put the key in .env, "
+            "and its variable's name in `key_env`."
+        )
     table = {"model": name, **_spelled(given, where, ModelTable.model_fields)}
-    if "api" in table:
-        table["api"] = str(table["api"]).lower()
+    if "api" not in table:
+        raise UsageError(f"{where}.api is missing from pyproject.toml; add one of {', '.join(APIS)}.")
+    table["api"] = str(table["api"]).lower()
+    if not str(table["model"]).strip():
+        raise UsageError(f"{where}.model in pyproject.toml is empty; give the name that its server knows.")
     if "base_url" in table and not is_address(str(table["base_url"])):
         raise UsageError(
             f"{where}.base_url in pyproject.toml is no address; start it with http:// or https://."
@@ -178,16 +189,17 @@ def _model(name: str, given: Any) -> dict[str, Any]:
 
 
 def _price(model: str, table: Any) -> dict[str, Any]:
-    _refuse_split_name("prices", model, table)
+    _refuse_split_name("prices", model, table, ModelPrice.model_fields)
     return _spelled(table, f"{_TABLE}.prices.{model}", ModelPrice.model_fields)
 
 
-def _refuse_split_name(section: str, model: str, table: Any) -> None:
-    if isinstance(table, dict) and any(name[:1].isdigit() for name in table):
-        raise UsageError(
-            f"[{_TABLE}.{section}] in pyproject.toml splits the name {model}.{next(iter(table))} at its dot; "
-            "put the name in quotes."
-        )
+def _refuse_split_name(section: str, model: str, table: Any, known: Collection[str]) -> None:
+    for name, value in table.items() if isinstance(table, dict) else ():
+        if name[:1].isdigit() or (isinstance(value, dict) and len(table) == 1 and name not in known):
+            raise UsageError(
+                f"[{_TABLE}.{section}] in pyproject.toml splits the name {model}.{name} at its dot; "
+                "put the name in quotes."
+            )
 
 
 def _spelled(table: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:
