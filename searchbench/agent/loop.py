@@ -29,22 +29,23 @@ class Agent:
         self._prompts = PROMPTS[settings.protocol]
 
     async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
-        tools = Toolbox(adapter, self.settings)
+        tools, name = Toolbox(adapter, self.settings), self.model.route.name
         try:
             last = await self._converse(question, tools, answer)
         except ModelError as error:
-            return Transcript.failed("model_failed", f"the model failed: {error}")
+            return Transcript.failed("model_failed", f"the model {name} failed: {error}")
         transcript = self._read(last, answer)
         if last.cut_off and (transcript.error or not self.model.tolerant):
             fix = "; raise --max-output-tokens" if last.cut_off.lower() in _OUT_OF_TOKENS else ""
-            error_text = f"the model failed: its reply was cut off ({last.cut_off}){fix}"
+            error_text = f"the model {name} failed: its reply was cut off ({last.cut_off}){fix}"
             return Transcript.failed("model_failed", error_text, last.text)
         if adapter.can_search and not tools.searched:
             failure = next(
-                (search.error for search in adapter.searches if search.error), "the model asked for none"
+                (search.error for search in adapter.searches if search.error),
+                f"the model {name} asked for none",
             )
             return Transcript.failed("no_search_succeeded", f"no search succeeded: {failure}", last.text)
-        return transcript
+        return replace(transcript, error=transcript.error and f"the model {name} failed: {transcript.error}")
 
     async def _converse(self, question: str, tools: Toolbox, answer: type[AnswerForm]) -> Completion:
         api, prompts, settings = self.model.api, self._prompts, self.settings

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from searchbench.files import dumps
-from searchbench.models.streams import summary
+from searchbench.models.streams import events, summary
 from searchbench.wire.calls import Fault, Reply, fault_by_status
 
 _NO_CREDIT_CODES = (
@@ -20,6 +20,8 @@ _NO_CREDIT_WORDS = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY_WORDS = re.compile(r"api key (?:not valid|expired)|(?:invalid|incorrect) api[- ]key", re.IGNORECASE)
+_MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)
+_OVERLOADED = re.compile(r"overloaded|rate.?limit|too many requests", re.IGNORECASE)
 _STATUS_OF_CODE = {
     **dict.fromkeys(("rate_limit_exceeded", "rate_limit_error", "too_many_requests"), 429),
     **dict.fromkeys(("resource_exhausted", "rate_limited"), 429),
@@ -32,7 +34,8 @@ _STATUS_OF_CODE = {
 
 def model_fault(reply: Reply) -> Fault | None:
     if (failure := as_failure(reply)) is None:
-        return None
+        is_garbled = reply.json is None and not events(reply.body)  # a gateway's own page, or half a reply
+        return Fault.TRANSIENT if is_garbled else None
     message = str(failure.get("error.message"))
     if failure.status == 412 or any(code.endswith(_NO_CREDIT_CODES) for code in _codes(failure.get("error"))):
         return Fault.OUT_OF_CREDIT
@@ -40,6 +43,10 @@ def model_fault(reply: Reply) -> Fault | None:
         return Fault.OUT_OF_CREDIT
     if failure.status == 400 and _BAD_KEY_WORDS.search(message):  # Gemini's way to refuse a key
         return Fault.BAD_KEY
+    if failure.status == 403 and _MODERATED.search(message):  # one question is refused, and the key is good
+        return Fault.BAD_REQUEST
+    if failure.status == 400 and _OVERLOADED.search(message):
+        return Fault.RATE_LIMIT if "overloaded" not in message.lower() else Fault.TRANSIENT
     return fault_by_status(failure)
 
 

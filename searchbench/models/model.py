@@ -19,7 +19,7 @@ from searchbench.models.faults import model_fault
 from searchbench.models.refusals import without_refused
 from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.wire.body import trimmed
-from searchbench.wire.calls import Call, Reply, Terms
+from searchbench.wire.calls import Call, Fault, Reply, Terms
 from searchbench.wire.prices import ModelPrice, Usage
 from searchbench.wire.tape import Tape
 from searchbench.wire.transport import Wire
@@ -72,6 +72,7 @@ class Model:
         self._terms = Terms(
             role=role,
             account=route.account,
+            title=f"the {role} {route.name} at {setup_errors.shown(self._address)}",
             key_env=route.key_env,
             key=key,
             if_refused=setup_errors.if_refused(route, self._address),
@@ -83,7 +84,8 @@ class Model:
             tape=tape,
             fault=model_fault,
             price=partial(usage.cost, price),
-            worst_usd=self._worst_of_any,
+            worst_usd=partial(_worst_of_any, price),
+            setup_error=partial(setup_errors.not_served, route, self._address),
         )
 
     @property
@@ -147,25 +149,26 @@ class Model:
 
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
         content = trimmed(dumps(self.api.body(self.name, request)))
-        worst = self._worst(input_tokens or len(content), request.max_output_tokens)
-        return await self.send(
-            self.api.path(self.name), content, worst_usd=lambda _: worst, setup_error=self._setup_error
-        )
+        worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
+        is_first_turn = self._terms.role == "model" and len(request.messages) == 1
+
+        def fault(reply: Reply) -> Fault | None:
+            found = model_fault(reply)
+            refused = found is Fault.BAD_REQUEST and without_refused(request, reply, tolerant=self.tolerant)
+            return Fault.REFUSED_OPTION if refused else found
+
+        def setup_error(reply: Reply) -> str | None:
+            found = setup_errors.setup_error(self.route, self._address, reply)
+            if found is None and is_first_turn and fault(reply) is Fault.BAD_REQUEST:
+                return setup_errors.first_turn_refused(self.route, self._address, reply)
+            return found
+
+        path = self.api.path(self.name)
+        return await self.send(path, content, worst_usd=lambda _: worst, fault=fault, setup_error=setup_error)
 
     def _overlooks(self, failed: Reply) -> bool:
         """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""
         return not self.tolerant and failed.ok and not failed.get("error.message")
-
-    def _setup_error(self, reply: Reply) -> str | None:
-        return setup_errors.setup_error(self.route, self._address, reply)
-
-    def _worst(self, input_tokens: int, output_tokens: int) -> float:
-        return self._price.worst(input_tokens, output_tokens) if self._price else 0.0
-
-    def _worst_of_any(self, content: bytes) -> float:
-        body = loads(content or b"{}")
-        choices = body.get("n") or body.get("generationConfig", {}).get("candidateCount") or 1
-        return self._worst(len(content), int(choices) * (output_limit(body) or _LONGEST_OUTPUT))
 
     @cached_property
     def _client(self) -> openai.AsyncOpenAI:
@@ -184,6 +187,16 @@ def output_limit(body: Json) -> int | None:
     fields = body.get("generationConfig") or body
     names = ("max_output_tokens", "max_completion_tokens", "max_tokens", "maxOutputTokens")
     return next((int(fields[name]) for name in names if fields.get(name)), None)
+
+
+def _worst(price: ModelPrice | None, input_tokens: int, output_tokens: int) -> float:
+    return price.worst(input_tokens, output_tokens) if price else 0.0
+
+
+def _worst_of_any(price: ModelPrice | None, content: bytes) -> float:
+    body = loads(content or b"{}")
+    choices = body.get("n") or (body.get("generationConfig") or {}).get("candidateCount") or 1
+    return _worst(price, len(content), int(choices) * (output_limit(body) or _LONGEST_OUTPUT))
 
 
 def _headers(route: Route, address: str, key: str | None, environment: Environment | None) -> dict[str, str]:

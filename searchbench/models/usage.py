@@ -75,7 +75,7 @@ def searches_in(document: Document) -> int:
     queries = _at(document, "candidates.0.groundingMetadata.webSearchQueries")
     items = output if isinstance(output := document.get("output"), list) else []
     # Opening a page, or looking for words in one, is neither a search nor billed as one.
-    return (len(queries) if isinstance(queries, list) else 0) + sum(
+    return (len({str(query) for query in queries if query}) if isinstance(queries, list) else 0) + sum(
         _at(item, "type") == "web_search_call"
         and _at(item, "status") != "failed"
         and _at(item, "action.type") in (None, "search")

@@ -78,15 +78,7 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
     """A wrong answer is data, and passes. An error fails when it happens, and is expected in replay."""
     measurement = trial._measurement
     if measurement:
-        payload = {
-            "recorded": asdict(measurement.recorded),
-            "file": measurement.trial_file,
-            "fresh": measurement.fresh,
-            "fixture": measurement.fixture,
-            "judged": measurement.judged,
-            "judge_error": measurement.judge_error,
-        }
-        setattr(report, ATTRIBUTE, payload)
+        setattr(report, ATTRIBUTE, asdict(measurement))
     if isinstance(raised, Unfinished):
         setattr(report, ATTRIBUTE, {"unfinished": str(raised)})
         report.outcome, report.longrepr = (
@@ -99,7 +91,7 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
         report.longrepr = str(raised).partition("\n")[0]  # a contract's message, without the reprs below it
     elif measurement and measurement.error and (raised is None or isinstance(raised, AssertionError)):
         report.longrepr = measurement.error
-        if measurement.fresh:
+        if measurement.fresh or measurement.trial_file is None:
             report.outcome = "failed"
         else:
             report.outcome, report.wasxfail = "skipped", measurement.error

@@ -21,12 +21,14 @@ from searchbench.runs.contract import live_folder
 from searchbench.runs.flags import Flags
 from searchbench.runs.index import Recorded
 from searchbench.runs.job import Job
+from searchbench.runs.measurement import Measurement
 from searchbench.runs.proposal import Proposal, choose_run
 from searchbench.runs.run import exclusive
 from searchbench.runs.sitting import Sitting
 from searchbench.runs.suite import Suite
 from searchbench.wire.calls import total
 from searchbench.wire.coordinator import Coordinator
+from searchbench.wire.owners import Owner
 
 
 @contextlib.contextmanager
@@ -96,10 +98,12 @@ class Controller:
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
         elif "recorded" in payload:
-            self._keep(self.sitting, case, payload)
-            self._note_judging(payload["judge_error"], fresh=payload["judged"])
+            measurement = Measurement(**payload | {"recorded": Recorded(**payload["recorded"])})
+            self._keep(self.sitting, case, measurement)
+            self._note_agent(case, measurement)
+            self._note_judging(measurement)
         elif report.failed and report.when != "teardown":
-            self.sitting.discard(case)
+            self.tally.unmeasured += case.scored
             self._outcomes[case.id] = (True if case.live else None, None)
         elif report.passed and report.when == "call" and not case.scored:
             self.tally.checked += 1
@@ -157,24 +161,42 @@ class Controller:
             for line in ("", *plan.table(sitting), ""):
                 terminal.write_line(line)
 
-    def _keep(self, sitting: Sitting, case: Case, payload: dict[str, Any]) -> None:
-        recorded, fresh = Recorded(**payload["recorded"]), payload["fresh"]
+    def _keep(self, sitting: Sitting, case: Case, measurement: Measurement) -> None:
+        recorded = measurement.recorded
         usd = total([recorded.usd if case.recording else 0.0, recorded.judge_usd])
-        self._outcomes[case.id] = (recorded.failed if fresh else None, None if recorded.failed else usd)
+        tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL
+        self._outcomes[case.id] = (
+            recorded.failed if tests_the_row else None,
+            None if recorded.failed else usd,
+        )
         try:
-            if case.recording and payload["fixture"]:
-                sitting.note_fixture(payload["fixture"])
-            sitting.keep(case, recorded, payload["file"])
+            if measurement.trial_file is None:
+                sitting.keep_old(case)
+                self.tally.kept.append(case.id)
+                return
+            if case.recording and measurement.fixture:
+                sitting.note_fixture(measurement.fixture)
+            sitting.keep(case, recorded, measurement.trial_file)
         except Unfinished as error:
             self.tally.unfinished[str(error)] += 1
         else:
             (self.tally.errors if recorded.failed else self.tally.measured)[case.row] += 1
+            has_failed_calls = recorded.failed_calls or recorded.failed_pages
+            self.tally.with_failed_calls += bool(has_failed_calls and not recorded.failed)
 
-    def _note_judging(self, error: str | None, *, fresh: bool) -> None:
-        if error:
+    def _note_agent(self, case: Case, measurement: Measurement) -> None:
+        job = self.proposal.job
+        uses_agent = job.manifest.uses_agent(job.manifest.mode(case.dataset, case.mode), job.row(case))
+        if uses_agent and measurement.fresh and measurement.owner != Owner.VENDOR:
+            own = job.manifest.agent.command or measurement.fixture
+            name = f"the agent `{own}`" if own else f"the model {job.manifest.agent.model}"
+            self._tell(lambda: self.coordinator.count_agent(name, failed=measurement.owner is not None))
+
+    def _note_judging(self, measurement: Measurement) -> None:
+        if (error := measurement.judge_error) and measurement.trial_file is not None:
             self.tally.judge_errors[error] += 1
-            self.tally.judge_failed_now |= fresh
-        if fresh:
+            self.tally.judge_failed_now |= measurement.judged
+        if measurement.judged:
             self._tell(lambda: self.coordinator.count_judging(failed=error is not None))
 
     def _close(self, case: Case) -> None:

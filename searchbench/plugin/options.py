@@ -12,6 +12,7 @@ from searchbench.agent.prompts import PROMPTS
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
 from searchbench.runs.flags import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
+from searchbench.wire.pacing import OUTAGE_WAIT
 
 _AGENT = (
     "model",
@@ -95,7 +96,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         f"The cap on all that the run has spent. Default: {DEFAULT_CAP:g}.",
         _at_least(0, float),
     )
-    add_switch("--retry-errors", "Run the cases that ended in error again.")
+    add(
+        "--outage-wait",
+        "SECONDS",
+        f"How long a call waits for the network or a model. Default: {OUTAGE_WAIT:g}.",
+        _at_least(0, float),
+    )
+    add_switch("--retry-errors", "Run again the cases with an error, or a failed search, fetch or page.")
     add_switch("--rerecord", "Replace the selected recordings.")
     add(
         "--concurrency",
@@ -144,6 +151,7 @@ def read_flags(config: pytest.Config) -> Flags:
         execute=option.execute and not option.plan,
         confirm_paid=option.confirm_paid,
         max_spend=option.max_spend,
+        outage_wait=option.outage_wait,
         retry_errors=option.retry_errors,
         rerecord=option.rerecord,
         concurrency=option.concurrency or DEFAULT_CONCURRENCY,

@@ -14,7 +14,18 @@ from typing import Any
 from searchbench import errors
 from searchbench.wire.coordinator import Coordinator
 
-_METHODS = ("read", "append", "seal", "claim", "release", "admit", "settle")
+_METHODS = (
+    "read",
+    "append",
+    "seal",
+    "claim",
+    "release",
+    "admit",
+    "settle",
+    "abandon",
+    "give_up",
+    "admit_agent",
+)
 _CLOSED = "closed"
 
 

@@ -18,6 +18,7 @@ from searchbench.runs.suite import DEMO_RUN
 
 _NAMED_ROWS = 6
 _NAMED_FAILURES = 3
+_NAMED_REASONS = 20
 
 
 def header(proposal: Proposal) -> list[str]:
@@ -53,8 +54,13 @@ def write(terminal: pytest.TerminalReporter, sitting: Sitting, verdict: Verdict 
     for line in lines:
         terminal.write_line(_printable(line))
     if verdict:
-        for reason, cases in verdict.tally.unfinished.items():
+        reasons = verdict.tally.unfinished.most_common()
+        for reason, cases in reasons[:_NAMED_REASONS]:
             terminal.write_line(_printable(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
+        if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
+            terminal.write_line(
+                f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", yellow=True
+            )
         for error, cases in verdict.tally.judge_errors.most_common(_NAMED_FAILURES):
             fix = "the answers are kept, and --retry-errors asks it again"
             terminal.write_line(_printable(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
@@ -91,9 +97,15 @@ def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
         yield f"{adapters} checked {'live' if flags.execute else offline}; nothing was scored."
     if flags.execute and sitting.selected:
         yield from _spending(sitting, verdict.tally)
+    if tally.unmeasured:
+        yield (
+            f"{count(tally.unmeasured, 'case')} failed before there was a result. Nothing was deleted, "
+            "so the report holds any earlier trial files of theirs."
+        )
     if verdict.leaderboard:
         rows = [row for board in verdict.leaderboard.boards for row in board.rows]
-        if not (flags.live or verdict.failures) and any("incomplete" in row.flags for row in rows):
+        owed = any((row.cases_recorded or 0) < row.cases_expected for row in rows)
+        if owed and not (flags.live or verdict.failures):
             yield "The run is not finished; --plan shows what is left, and --execute goes on with it."
         page = proposal.run.reports / "index.html"
         yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
@@ -101,7 +113,8 @@ def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
 
 def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
     bill, calls, left = sitting.bill, sitting.coordinator.calls_made, len(sitting.selected) - tally.ended
-    if calls or tally.unfinished or left > 0:
+    planned = any(case.live and not sitting.proposal.job.row(case).is_control for case in sitting.selected)
+    if calls or planned or tally.unfinished or tally.unmeasured or left > 0:
         cap = dollars(sitting.proposal.flags.cap)
         yield f"Recorded {count(calls, 'call')}. The run has spent {dollars(bill.spent)} of its {cap} cap."
         if bill.unconfirmed:
@@ -109,6 +122,7 @@ def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
                 f"Of that, {dollars(bill.unconfirmed)} is the worst case of calls that were cut off or gave "
                 "no cost; the real bill may be lower."
             )
+        yield from _uncounted(sitting)
     else:
         yield (
             "This made no call: the selected cases were all recorded. Use --rerecord to replace them, "
@@ -118,6 +132,23 @@ def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
         yield f"Stopped with {count(left, 'case')} to go; the same command goes on from here."
     if errors := tally.errors.total():
         yield f"{count(errors, 'case')} ended in error; --retry-errors runs such cases again."
+    if tally.with_failed_calls:
+        cases = count(tally.with_failed_calls, "case")
+        yield f"A search, fetch or page failed in {cases} with a result; --retry-errors repeats them."
+    if tally.kept:
+        yield (
+            f"Kept the earlier recording of {count(len(tally.kept), 'case')}, as the new one had an error: "
+            f"{_some(sorted(tally.kept))}."
+        )
+
+
+def _uncounted(sitting: Sitting) -> Iterator[str]:
+    bill, job = sitting.bill, sitting.proposal.job
+    for name, calls in sorted(bill.uncounted.items()):
+        fix = "set its search_usd and fetch_usd" if name in job.manifest.rows else "give it a price"
+        yield f"The cap did not count {count(calls, 'call')} of {name}, which gave no cost; {fix}."
+    if bill.spent > sitting.proposal.flags.cap + 1e-9 and sitting.coordinator.calls_made:
+        yield "That is over the cap, which can bound a call only by its list price and by earlier replies."
 
 
 def _some(names: list[str]) -> str:

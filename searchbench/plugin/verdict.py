@@ -24,6 +24,12 @@ class Tally:
     """By row."""
     errors: Counter[str] = field(default_factory=Counter)
     """By row."""
+    with_failed_calls: int = 0
+    """Cases that were measured although a search, a fetch or a page failed."""
+    unmeasured: int = 0
+    """Cases whose test failed before it had a result. Their earlier trial files are left in place."""
+    kept: list[str] = field(default_factory=list)
+    """The ids of cases whose earlier recording was better than its replacement."""
     unfinished: Counter[str] = field(default_factory=Counter)
     """By reason."""
     judge_errors: Counter[str] = field(default_factory=Counter)
@@ -79,9 +85,24 @@ class Verdict:
                 verdict.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
             return verdict
         rows = {case.row for case in scored}
-        if not any(
-            tally.measured[row] for row in {r for r in rows if not job.manifest.rows[r].is_control} or rows
-        ):
+        boards = {(case.dataset, case.mode) for case in scored}
+        recorded = {case.row for case in job.cases if (case.dataset, case.mode) in boards}
+        asked = {
+            row
+            for scope in job.manifest.boards
+            if (scope.dataset, scope.mode) in boards
+            for row in scope.rows
+        }
+
+        def providers(keys: set[str]) -> set[str]:
+            return {key for key in keys if not job.manifest.rows[key].is_control}
+
+        # The controls count only where the user chose them over the other rows, or there are no others.
+        if not providers(recorded) and providers(asked) and not sitting.proposal.flags.vendors:
+            verdict.failures.append(
+                "Nothing was measured: only the controls are recorded; run --execute again."
+            )
+        elif not (tally.kept or any(tally.measured[row] for row in providers(rows) or rows)):
             verdict.failures.append("Nothing was measured: no selected case ended without an error.")
         try:
             verdict._report(sitting, gates, {(case.dataset, case.mode, case.row) for case in scored})

@@ -56,7 +56,7 @@ def compare(sheets: Iterable[Sheet], baseline: Run, *, margin: float | None) -> 
     wanted = {(*board, key) for board in ours for key in manifest.rows}
     found = []
     for old in read_sheets(baseline, manifest, wanted):
-        if old.stale or old.damaged or _is_unreplayed(old, index):
+        if old.stale or old.replaced or old.damaged or _is_unreplayed(old, index):
             raise _not_built(baseline)
         found.append(_changes(ours[old.dataset.slug, old.mode.name], old, baseline.name, margin))
     return [changes for changes in found if changes.compared or changes.uncompared]

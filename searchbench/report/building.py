@@ -70,6 +70,8 @@ def build_boards(sheets: Sequence[Sheet], *, run: str, margin: float | None) -> 
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     if strict:
+        if unmatched := next(_unmatched(report.sheets, report.leaderboard.run), None):
+            raise Incomplete(f"--strict refuses this report. {unmatched}")
         refuse_incomplete(report.leaderboard)
     # A private dataset's text stays beside its trial files, which hold it already.
     private = folder.resolve() == report.source.resolve()
@@ -124,6 +126,20 @@ def _unread(sheets: Sequence[Sheet], run: str) -> Iterator[str]:
         yield f"Not read, being damaged: {files} ({listed(damaged, 3)}); {replay}."
     if stale := sum(sheet.stale for sheet in sheets):
         yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
+    yield from _unmatched(sheets, run)
+    have = sum(len(s.all_records()) + s.stale + s.replaced + len(s.damaged) for s in sheets)
+    if (unreplayed := sum(sheet.recorded.total() for sheet in sheets) - have) > 0:
+        cases = count(unreplayed, "case")
+        yield f"Recorded, but not yet in this report: {cases}; `pytest --run {run}` adds them."
+
+
+def _unmatched(sheets: Sequence[Sheet], run: str) -> Iterator[str]:
+    if replaced := sum(sheet.replaced for sheet in sheets):
+        files = count(replaced, "trial file")
+        yield f"Not read, as they no longer match the cassettes: {files}; `pytest --run {run}` remakes them."
+    if orphans := sum(sheet.without_cassettes for sheet in sheets):
+        files = count(orphans, "trial file")
+        yield f"Read, although their cassettes are missing and so they cannot be checked: {files}."
 
 
 def refuse_incomplete(leaderboard: Leaderboard) -> None:

@@ -96,6 +96,8 @@ class BoardRow(_Model):
     """The cases behind its figures. On a partial board, only those that the ranked rows share."""
     cases_finished: int
     cases_expected: int
+    cases_recorded: int | None = None
+    """The cases that the run holds, including those that have not been replayed into this report."""
     errors: int = 0
     """Cases in error. Each scores as the worst answer."""
     errors_by_cause: dict[str, int] = {}

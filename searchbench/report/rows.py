@@ -46,6 +46,7 @@ def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
         cases=len(records),
         cases_finished=entry.finished,
         cases_expected=entry.expected,
+        cases_recorded=max(sheet.recorded[row.key], entry.finished),
         errors=sum(errors.values()),
         errors_by_cause=errors,
         retried_errors=sum(record.retried_errors for record in records),

@@ -176,6 +176,7 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
     if board.agent and board.agent.get("model") in list(BUILT_IN):
         yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
     yield from _own_agent(sheet)
+    yield from _failed_calls(board, run)
     for judge in board.judges:
         if judge in BUILT_IN:
             yield f"The judge `{judge}` compares words and {STAND_IN}."
@@ -198,6 +199,19 @@ def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
         leaked = {leak.question for leak in board.leaks}
         yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."
     yield from (recheck.sentence for recheck in board.rechecks)
+
+
+def _failed_calls(board: Board, run: str) -> Iterator[str]:
+    retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
+    failed = [
+        f"{row.searches.failed:,} of {row.searches.made:,} for {row.provider}"
+        for row in board.rows
+        if row.searches.failed
+    ]
+    if failed:
+        yield f"Searches that failed count against their row: {listed(failed)}; {retry} makes them again."
+    if unread := sum(row.counts.get("unreadable_pages", 0) for row in board.rows):
+        yield f"Cited pages that could not be read are not checked: {unread:,}; {retry} reads them again."
 
 
 def _own_agent(sheet: Sheet) -> Iterator[str]:

@@ -1,14 +1,16 @@
 """A sheet: what was asked of one board, and the cases that are finished. A board is computed from one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from searchbench.datasets.model import Dataset, Question
-from searchbench.errors import UsageError
+from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import inside, loads
 from searchbench.report.model import MetricInfo, title
+from searchbench.report.provenance import Provenance
 from searchbench.report.records import Record
 from searchbench.report.statistics import DEFAULT_MARGIN, Scale
 from searchbench.runs.case import CaseKey
@@ -41,6 +43,12 @@ class Sheet:
     """Paths of trial files that could not be trusted."""
     stale: int = 0
     """Trial files that were made under other settings."""
+    replaced: int = 0
+    """Trial files that were made from other cassettes than the run holds now. They are not read."""
+    without_cassettes: int = 0
+    """Trial files whose cassettes are gone. They are read, as they are all that is left of paid work."""
+    recorded: Counter[str] = field(default_factory=Counter)
+    """By row, the cases that the run has recorded, with or without a trial file."""
 
     @property
     def benchmark(self) -> Benchmark:
@@ -118,10 +126,17 @@ class Sheet:
 def read_sheets(run: Run, manifest: Manifest, only: Selection | None = None) -> Iterator[Sheet]:
     """The run's boards, in an order that does not depend on the order in which they were recorded."""
     sheets = [_ask(manifest, scope, only) for scope in manifest.boards]
+    provenance = Provenance(run)
     for sheet in sorted(sheets, key=order):
         if sheet.rows:
             for row in sheet.rows.values():
-                _read_row(run, sheet, row, manifest.fingerprint(sheet.dataset.slug, sheet.mode.name, row.key))
+                _read_row(
+                    run,
+                    sheet,
+                    row,
+                    manifest.fingerprint(sheet.dataset.slug, sheet.mode.name, row.key),
+                    provenance,
+                )
             yield sheet
 
 
@@ -146,14 +161,14 @@ def _ask(manifest: Manifest, scope: Scope, only: Selection | None) -> Sheet:
     )
 
 
-def _read_row(run: Run, sheet: Sheet, row: Row, fingerprint: str) -> None:
+def _read_row(run: Run, sheet: Sheet, row: Row, fingerprint: str, provenance: Provenance) -> None:
     """Open only the files that the manifest asks for, so that one left from an older dataset is never met."""
     records = sheet.records[row.key] = []
     place = (sheet.dataset.slug, sheet.mode.name, row.key)
     for question, trial in sheet.cells(row):
-        path = CaseKey(
-            dataset=place[0], mode=place[1], row=row.key, question=question, trial=trial
-        ).trial_file
+        case = CaseKey(dataset=place[0], mode=place[1], row=row.key, question=question, trial=trial)
+        path = case.trial_file
+        sheet.recorded[row.key] += provenance.is_recorded(case.name)
         try:
             document = loads(inside(run.reports, path).read_bytes())
             if document["fingerprint"] != fingerprint:
@@ -162,9 +177,13 @@ def _read_row(run: Run, sheet: Sheet, row: Row, fingerprint: str) -> None:
             record = Record.of(document, sheet.mode, path)
             if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, trial):
                 raise ValueError("it is another case's file")
+            state = provenance.check(case.name, document)
         except FileNotFoundError:
             continue
-        except (OSError, ValueError, LookupError, TypeError, UsageError):
+        except (OSError, ValueError, LookupError, TypeError, SearchbenchError):
             sheet.damaged.append(path)
         else:
-            records.append(record)
+            sheet.replaced += state == "replaced"
+            sheet.without_cassettes += state == "missing"
+            if state != "replaced":
+                records.append(record)

@@ -51,6 +51,10 @@ class Case(CaseKey):
     paid: bool = False
     failures: int = 0
     """How many earlier recordings of it ended in error."""
+    old_severity: int | None = None
+    """How bad the recording is that it may replace. A worse one is dropped."""
+    page_rereads: int = 0
+    """How many times a cited page that failed may be read again."""
 
     @property
     def scored(self) -> bool:

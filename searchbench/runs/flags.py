@@ -38,6 +38,7 @@ class Flags:
     execute: bool = False
     confirm_paid: bool = False
     max_spend: float | None = None
+    outage_wait: float | None = None
     retry_errors: bool = False
     rerecord: bool = False
     concurrency: int = DEFAULT_CONCURRENCY

@@ -33,8 +33,21 @@ class Recorded(CaseKey):
     seconds: float = 0.0
     score: float | None = None
     """The primary metric, from which a plan learns how much the scores vary."""
+    failed_calls: tuple[str, ...] | None = None
+    """The keys of the calls that a retry must make again. None in a line that an earlier release wrote."""
+    vendor_errors: int = 0
+    """Searches and fetches that failed through the vendor or the server, and not for what a page is."""
+    failed_pages: int = 0
+    """Cited pages that could not be read."""
+    page_rereads: int = 0
+    """How many times its failed pages were read again."""
+
+    def line(self) -> bytes:
+        """Its line of the index. The later fields are left out while they say nothing."""
+        return dumps({name: value for name, value in asdict(self).items() if _LATER.get(name, ...) != value})
 
 
+_LATER = {"failed_calls": None, "vendor_errors": 0, "failed_pages": 0, "page_rereads": 0}
 _RECORDED = TypeAdapter(Recorded)
 
 
@@ -61,7 +74,7 @@ class Index:
         if self.cases.get(recorded.name) != recorded:
             if not self._path.exists():
                 self._write()
-            append_line(self._path, dumps(asdict(recorded)))
+            append_line(self._path, recorded.line())
             self.cases[recorded.name] = recorded
             self._changed = True
 
@@ -71,5 +84,5 @@ class Index:
             self._write()
 
     def _write(self) -> None:
-        lines = [{"format": FORMAT}, *(asdict(self.cases[name]) for name in sorted(self.cases))]
-        write_whole(self._path, b"\n".join(map(dumps, lines)) + b"\n", durable=True)
+        lines = [dumps({"format": FORMAT}), *(self.cases[name].line() for name in sorted(self.cases))]
+        write_whole(self._path, b"\n".join(lines) + b"\n", durable=True)

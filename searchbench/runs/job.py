@@ -1,5 +1,6 @@
 """What one session is to do. The controller works it out once and sends it to each xdist worker."""
 
+import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,6 +21,8 @@ class Job:
     contract: list[ContractCase] = field(default_factory=list)
     contract_rows: dict[str, Row] = field(default_factory=dict)
     live: bool = False
+    invocation: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
+    outage_wait: float | None = None
     confirm_paid: bool = False
     agent_command: str | None = None
     """From this session's `--agent`, and never from the manifest."""

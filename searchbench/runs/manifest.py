@@ -68,7 +68,9 @@ class Manifest(BaseModel):
 
     def inputs(self, mode: Mode, row: Row) -> str:
         """A digest of the settings that decide a row's requests."""
-        return _digest(row.identity(), self.uses_agent(mode, row) and self.agent.stable_dump())
+        agent = self.uses_agent(mode, row) and self.agent.stable_dump()
+        spec = self.models.get(self.agent.model) if agent else None
+        return _digest(row.identity(), agent, *([spec.api, spec.model, spec.prefix] if spec else []))
 
     def fingerprint(self, slug: str, mode_name: str, row_key: str) -> str:
         """A digest of all that a row's trial files rest on. A file with another one is stale."""

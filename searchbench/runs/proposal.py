@@ -12,6 +12,7 @@ from searchbench.runs.case import Case, ContractCase
 from searchbench.runs.flags import Flags
 from searchbench.runs.job import Job
 from searchbench.runs.manifest import Manifest, Scope
+from searchbench.runs.repairs import Repairs
 from searchbench.runs.run import Run
 from searchbench.runs.selection import Selection, is_offered
 from searchbench.runs.suite import DEFAULT_RUN, Suite
@@ -43,6 +44,7 @@ class Proposal:
         self.store = Store(contract.live_folder(suite) if self.checks_live else run.cassettes)
         self.stored = run.read_manifest() if run.exists and not self.checks_live else Manifest()
         self.index = run.index()
+        self.repairs = Repairs(self.store, self.index)
         self.datasets: list[Dataset] = []
         """The run's datasets that this session uses."""
         self.lacking: dict[str, list[str]] = {}
@@ -53,6 +55,7 @@ class Proposal:
             run=run.name,
             manifest=self.stored.model_copy(deep=True),
             live=flags.execute,
+            outage_wait=flags.outage_wait,
             confirm_paid=flags.confirm_paid,
             agent_command=flags.agent_command,
             agent_timeout=flags.agent_timeout,
@@ -124,7 +127,9 @@ class Proposal:
         rows = sorted(
             manifest.rows.values(), key=lambda row: (row.is_control, row.kind == "no_search", row.key)
         )
-        selection = Selection(manifest, self.index, self.store, flags, rows, {row.key for row in runnable})
+        selection = Selection(
+            manifest, self.index, self.store, self.repairs, flags, rows, {row.key for row in runnable}
+        )
         self.job.cases = selection.cases(self.datasets)
         self.stranded = {
             self._needs(key): cases

@@ -13,6 +13,7 @@ from searchbench.runs.flags import Flags
 from searchbench.runs.index import Index, Recorded
 from searchbench.runs.manifest import Manifest, Scope
 from searchbench.runs.models import BASELINE
+from searchbench.runs.repairs import Repairs, severity
 from searchbench.scoring import benchmarks
 from searchbench.scoring.benchmark import Mode
 from searchbench.search.provider import Provider
@@ -25,6 +26,7 @@ class Selection:
     manifest: Manifest
     index: Index
     store: Store
+    repairs: Repairs
     flags: Flags
     rows: Sequence[Row]
     runnable: set[str]
@@ -103,8 +105,15 @@ class Selection:
         flags, manifest = self.flags, self.manifest
         judges = tuple(manifest.judges.get(dataset.benchmark, ())) if mode.judged else ()
         missing = not set(judges) <= set(graded)
+        rereads = bool(
+            old
+            and mode.reads_pages
+            and (flags.retry_errors or flags.rerecord)
+            and self.repairs.has_failed_pages(old)
+        )
         judging = bool(judges and flags.live and not flags.no_judge) and (
             missing
+            or rereads
             or bool(flags.retry_errors and old and old.ungraded)
             or any(self.store.in_progress(key.judge_cassette(judge)) for judge in judges)
         )
@@ -122,10 +131,18 @@ class Selection:
             judging=judging,
             paid=row.paid or not all(map(manifest.is_free, models)),
             failures=old.failures if old else 0,
+            old_severity=severity(old) if old and (recording or judging) else None,
+            page_rereads=self._page_rereads(old, judging=judging, again=rereads),
         )
 
+    def _page_rereads(self, old: Recorded | None, *, judging: bool, again: bool) -> int:
+        """A judged case keeps the pages that it saw. One that is judged now gets the newest."""
+        if not judging:
+            return old.page_rereads if old else 0
+        return self.repairs.page_rereads + (again or self.flags.rerecord)
+
     def _again(self, key: CaseKey, old: Recorded | None) -> bool:
-        retry = self.flags.retry_errors and old is not None and old.failed
+        retry = self.flags.retry_errors and old is not None and self.repairs.has_failed_calls(old)
         return self.flags.rerecord or retry or self.store.in_progress(key.name)
 
     def _rows_of(self, dataset: Dataset, mode: Mode) -> list[Row]:

@@ -97,7 +97,7 @@ class Sitting:
             if not (route.service or route.table or route.handler):
                 raise UsageError(
                     f"The run needs the model {route.name}, which the settings lack; "
-                    f"add [tool.searchbench.models.{route.name}] to pyproject.toml."
+                    f'add [tool.searchbench.models."{route.name}"] to pyproject.toml.'
                 )
         self.check_prices()
         for model, variable in consent.missing_keys(self.models.values(), environment).items():
@@ -146,10 +146,10 @@ class Sitting:
             with self.coordinator.writing():
                 self.proposal.run.write_manifest(self.manifest)
 
-    def discard(self, case: Case) -> None:
-        """A case that can no longer be measured must not stay on the board from an earlier session."""
-        if case.scored:
-            inside(self.proposal.run.reports, case.trial_file).unlink(missing_ok=True)
+    def keep_old(self, case: Case) -> None:
+        """The case's replacement was worse than its recording, and has been dropped."""
+        with self.coordinator.writing():
+            self._redo.done(case.name)
 
     def end(self) -> None:
         with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
@@ -197,11 +197,14 @@ class Sitting:
                     store.restart(name)
             return True
         elif flags.retry_errors and old and case.name not in self._redo.owed:
-            names = [case.name] * (old.failed and case.recording) + judged * old.ungraded
-            for name in names:
+            repairs = self.proposal.repairs
+            failed = dict.fromkeys(judged if old.ungraded else (), None) | (
+                {case.name: old.failed_calls} if case.recording and repairs.has_failed_calls(old) else {}
+            )
+            for name, calls in failed.items():
                 if not store.in_progress(name):
-                    store.restart(name, keep_good_calls=True)
-            return bool(names)
+                    store.restart(name, repairs.reusable(name, calls))
+            return bool(failed)
         return False
 
     def _needs_browser(self, case: Case) -> bool:

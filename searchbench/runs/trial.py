@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from searchbench import protocol
@@ -16,26 +16,24 @@ from searchbench.agent.settings import AgentSettings
 from searchbench.agent.transcript import Scripted, Transcript
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
-from searchbench.files import digest, dumps
 from searchbench.models.model import Model
 from searchbench.models.routes import Route
 from searchbench.runs import contract, models, trial_file
 from searchbench.runs.case import Case
-from searchbench.runs.index import Recorded
 from searchbench.runs.job import Job
+from searchbench.runs.measurement import Measurement, Outcome
 from searchbench.runs.outside_models import OutsideModels
 from searchbench.runs.suite import Suite
-from searchbench.scoring.judges import Judges, first_failure
+from searchbench.scoring.judges import Judges
 from searchbench.scoring.score import Score
 from searchbench.search.adapter import Adapter
 from searchbench.search.fetcher import Fetcher
-from searchbench.search.pages import PageReader
+from searchbench.search.pages import PageReader, cassette_name
 from searchbench.search.provider import Connection, Provider
 from searchbench.search.row import Row
 from searchbench.search.steps import Fetch
 from searchbench.wire.closed import closed_network
 from searchbench.wire.coordinator import Coordinator
-from searchbench.wire.redaction import redact
 from searchbench.wire.tape import Tape
 from searchbench.wire.transport import Wire
 
@@ -51,20 +49,6 @@ class Bench:
     listener: Listener = field(default_factory=Listener)
 
 
-@dataclass(frozen=True)
-class Measurement:
-    recorded: Recorded
-    trial_file: bytes
-    error: str | None
-    fresh: bool
-    """Its provider or model was called just now."""
-    judged: bool
-    """A judge was called just now."""
-    judge_error: str | None
-    fixture: str | None
-    """The class that the `agent` fixture gave, if it is the user's own."""
-
-
 class Trial:
     def __init__(self, case: Case, bench: Bench) -> None:
         self._case = case
@@ -72,11 +56,18 @@ class Trial:
         self._manifest = bench.job.manifest
         self._environment = bench.suite.environment
         self._adapters: list[Adapter] = []
+        self._pages: list[tuple[bool, int]] = []
         self._result: tuple[Transcript[Any], Score] | None = None
         self._measurement: Measurement | None = None
         self._tapes = [self._own_tape()]
         self._wire = Wire(
-            bench.coordinator, self._tapes[0], case=case.name, row=case.row, secrets=self._environment.secrets
+            bench.coordinator,
+            self._tapes[0],
+            case=case.name,
+            row=case.row,
+            secrets=self._environment.secrets,
+            invocation=bench.job.invocation,
+            outage_wait=bench.job.outage_wait,
         )
         self._outside_models = OutsideModels(bench.suite, bench.job, self._wire, case.recording)
         spec = self._manifest.models.get(self.settings.model)
@@ -84,7 +75,6 @@ class Trial:
             bench.listener,
             self._wire,
             self.settings,
-            connect=self.connect,
             find_model=self._outside_models.find,
             model=spec.model if spec else self.settings.model,
             secrets=self._environment.secrets,
@@ -174,6 +164,7 @@ class Trial:
         agent = CommandAgent(
             command=job.agent_command,
             timeout=job.agent_timeout,
+            admit=partial(self._bench.coordinator.admit_agent, self._case.row),
             gateway=self._gateway,
             wire=self._wire,
             secrets=secrets,
@@ -188,7 +179,7 @@ class Trial:
                 protocol.using(self._manifest.protocol if self._case.scored else protocol.LATEST),
                 contextlib.nullcontext() if self._bench.job.live else closed_network(self._wire.end),
             ):
-                self._gateway.start()
+                self._gateway.start(self.connect)
                 await body()
             await self._gateway.close()
         except Exception:
@@ -210,55 +201,37 @@ class Trial:
             await self._wire.aclose()
 
     async def _finish(self) -> None:
-        # A case with no journal of its own counts as whole, so that one is sealed last.
-        for tape in reversed(self._tapes) if self._case.recording else self._tapes:
-            await tape.finish()
-        if self._result:
-            self._measurement = self._measure(*self._result)
-
-    def _measure(self, transcript: Transcript[Any], score: Score) -> Measurement:
-        case, manifest = self._case, self._manifest
-        failed, fresh = transcript.error is not None, self._tapes[0].grew
-        agent = self._recorder.name if self._recorder else None
-        document = trial_file.build(
-            manifest=manifest,
-            case=case,
+        if self._result is None:
+            await self._seal()
+            return
+        outcome = Outcome(
+            manifest=self._manifest,
+            case=self._case,
             question=self.question,
-            transcript=transcript,
-            score=score,
+            transcript=self._result[0],
+            score=self._result[1],
             searches=[search for adapter in self._adapters for search in adapter.searches],
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
             calls=self._wire.calls,
-            agent=agent,
             latency_ms=self._wire.elapsed_ms,
-            failures=max(case.failures + (failed and fresh), int(failed)),
+            agent=self._recorder.name if self._recorder else None,
+            pages=self._pages,
+            fresh=self._tapes[0].grew,
+            judged=any(tape.grew for tape in self._tapes[1:]),
         )
-        mode = manifest.mode(case.dataset, case.mode)
-        recorded = Recorded(
-            dataset=case.dataset,
-            mode=case.mode,
-            row=case.row,
-            question=case.question,
-            trial=case.trial,
-            inputs=manifest.inputs(mode, self.row),
-            text=digest(self.question.text),
-            gold=self.question.gold_digest(),
-            failed=failed,
-            failures=document["failures"],
-            judges=case.judges,
-            ungraded=score.ungraded or any(verdict.value is None for verdict in score.verdicts),
-            usd=document["result"]["cost_usd"],
-            model_usd=document["result"]["model_cost_usd"],
-            judge_usd=document["result"]["judge_cost_usd"],
-            seconds=round(self._wire.elapsed_ms / 1000, 3),
-            score=score.metrics.get(mode.primary.name),
-        )
-        data = redact(dumps(document), self._environment.secrets)
-        judged = any(tape.grew for tape in self._tapes[1:])
-        fixture = None if self.settings.command else agent
-        return Measurement(
-            recorded, data, transcript.error, fresh, judged, first_failure(score.verdicts), fixture
-        )
+        if any(tape.replacing for tape in self._tapes) and outcome.is_worse_than_before:
+            for tape in self._tapes:
+                await tape.abandon()
+            self._measurement = outcome.measure(None, self._environment.secrets)
+        else:
+            await self._seal()
+            cassettes = {tape.name: tape.digest for tape in self._tapes}
+            self._measurement = outcome.measure(cassettes, self._environment.secrets)
+
+    async def _seal(self) -> None:
+        # A case with no journal of its own counts as whole, so that one is sealed last.
+        for tape in reversed(self._tapes) if self._case.recording else self._tapes:
+            await tape.finish()
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row
@@ -291,7 +264,15 @@ class Trial:
         return models.route(name, spec, self._bench.suite.settings, for_agent=for_agent)
 
     async def _read_page(self, url: str) -> Fetch:
-        coordinator, name = self._bench.coordinator, f"_pages/{digest(url, 24)}"
+        for reread in range(self._case.page_rereads + 1):
+            fetch = await self._read_shared(url, cassette_name(url, reread))
+            if fetch.ok:
+                break
+        self._pages.append((fetch.ok, reread))
+        return fetch
+
+    async def _read_shared(self, url: str, name: str) -> Fetch:
+        coordinator = self._bench.coordinator
         await coordinator.claim(self._case.name, name)
         try:
             tape = self._tape(name, recording=self._case.judging)

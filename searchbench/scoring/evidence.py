@@ -77,11 +77,16 @@ def diagnose(
     # A gold page whose snippet lacks the answer was retrieved, but did not show it.
     seen = [_shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t)) for t in targets]
 
+    unread = [_Document(fetch.url, "", "") for fetch in fetches if not fetch.ok]
+
     def cause(target: Target, was_seen: bool) -> MissCause:
         if failed:
             return "error"
         if was_seen:
             return "not_returned"
+        # A failed search might have found it, and a failed fetch of its own page would have shown it.
+        if not all(search.ok for search in searches) or _lists(unread, target):
+            return "error"
         retrieved = _shows(cut_off, target) or _lists([*shown, *cut_off], target)
         return "cut_off" if retrieved else "never_retrieved"
 

@@ -3,18 +3,27 @@
 The cassette holds the extracted page, so a new version of the extractor spoils no recording.
 """
 
+import contextlib
+
 import httpx
 
-from searchbench.files import dumps, loads
-from searchbench.search.fetcher import Fetcher, FetchFailed
+from searchbench.files import digest, dumps, loads
+from searchbench.search.fetcher import Cause, Fetcher, FetchFailed
 from searchbench.search.results import Page
 from searchbench.search.steps import Fetch
-from searchbench.wire.calls import Role, Terms
+from searchbench.wire.calls import Exchange, Role, Terms
+from searchbench.wire.network import NETWORK, PAUSED, Unanswered
+from searchbench.wire.stopwatch import Stopwatch
 from searchbench.wire.tape import Tape
 from searchbench.wire.transport import Wire
 
+FOLDER = "_pages"
+"""Holds the pages that judges read, which all of a run's cases share."""
+
 _URL = "http://fetcher.invalid/page"
 _KEPT_CHARS = 500_000
+_LONG_PAUSE = 3.0
+"""Seconds. Extracting a large page can itself hold up the event loop for a shorter time."""
 
 
 class PageReader:
@@ -24,10 +33,20 @@ class PageReader:
 
     async def read(self, fetch: Fetch, role: Role, tape: Tape | None) -> None:
         """Fill in the page, or the cause of the failure."""
-        terms = Terms(role=role, account="fetcher", handler=self._serve, tape=tape, price=lambda reply: 0.0)
-        with self._wire.calling(terms) as fetch.calls:
-            response = await self._wire.client.post(_URL, content=dumps({"url": fetch.url}))
-        reply = loads(response.content)
+        terms = Terms(
+            role=role,
+            account="fetcher",
+            title="a page",
+            handler=self._serve,
+            tape=tape,
+            price=lambda reply: 0.0,
+        )
+        with contextlib.suppress(httpx.TransportError), self._wire.calling(terms) as fetch.calls:
+            await self._wire.client.post(_URL, content=dumps({"url": fetch.url}))
+        answered = (call := fetch.calls[-1]).exchange.reply
+        reply = (
+            loads(answered.body) if answered else {"cause": Cause.UNREACHABLE.value, "error": call.problem}
+        )
         if "cause" in reply:
             fetch.cause, fetch.error = reply["cause"], reply["error"]
         else:
@@ -35,9 +54,25 @@ class PageReader:
 
     async def _serve(self, request: httpx.Request) -> httpx.Response:
         waits: list[float] = []
+        watch = Stopwatch()
         try:
-            page = await self._fetcher.fetch(loads(request.content)["url"], waits.append)
+            async with watch:
+                page = await self._fetcher.fetch(loads(request.content)["url"], waits.append)
             reply = {"url": page.url, "title": page.title, "text": page.text[:_KEPT_CHARS]}
         except FetchFailed as failure:
+            if watch.paused_seconds > _LONG_PAUSE and (failure.no_reply or failure.cause is Cause.TIMEOUT):
+                raise Unanswered(f"{failure}, after this process was paused", PAUSED) from None
+            if failure.no_reply:
+                raise Unanswered(str(failure), NETWORK) from None
             reply = {"cause": str(failure.cause), "error": str(failure)}
-        return httpx.Response(200, content=dumps(reply), extensions={"waited": sum(waits)})
+        waited = sum(waits) + watch.paused_seconds
+        return httpx.Response(200, content=dumps(reply), extensions={"waited": waited})
+
+
+def cassette_name(url: str, reread: int) -> str:
+    """Return the name of a cited page's cassette. A failed one stays for the cases judged on it."""
+    return f"{FOLDER}/{digest(url, 24)}" + (f"-{reread}" if reread else "")
+
+
+def is_failed_page(exchange: Exchange) -> bool:
+    return exchange.url == _URL and (exchange.reply is None or exchange.reply.get("cause") is not None)

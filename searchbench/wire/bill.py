@@ -1,6 +1,7 @@
 """What a run has spent, over all its sessions, kept so that no crash can lose a dollar of it."""
 
 import itertools
+from collections import Counter
 from pathlib import Path
 
 from searchbench.files import append_line, dumps, read_log, write_whole
@@ -17,11 +18,15 @@ class Bill:
         """Dollars, `unconfirmed` included."""
         self.unconfirmed = 0.0
         """The worst case of calls that were cut off, timed out or gave no usage."""
+        self.uncounted: Counter[str] = Counter()
+        """By row or model, the calls that had no price and reported no cost. They are not in `spent`."""
         self.holds: dict[int, float] = {}
         self._path = path
         self._ids = itertools.count(1)
         self._logging = False
         for entry in read_log(path, FORMAT) if path else []:
+            if isinstance(calls := entry.get("uncounted"), dict):
+                self.uncounted.update({name: n for name, n in calls.items() if isinstance(n, int)})
             match entry:
                 case {
                     "spent": float(spent) | int(spent),
@@ -36,9 +41,7 @@ class Bill:
             self._settle(hold, None)
 
     def hold(self, usd: float) -> int:
-        if not self._logging:
-            self._summarise()
-            self._logging = True
+        self._open()
         hold = next(self._ids)
         self._log({"hold": hold, "at_most": usd})
         self.holds[hold] = usd
@@ -50,11 +53,21 @@ class Bill:
         self._log({"hold": hold, "usd": usd})
         return amount
 
+    def note_uncounted(self, name: str) -> None:
+        self._open()
+        self.uncounted[name] += 1
+        self._log({"uncounted": {name: 1}})
+
     def close(self) -> None:
         for hold in list(self.holds):
             self._settle(hold, None)
         if self._logging:
             self._summarise()
+
+    def _open(self) -> None:
+        if not self._logging:
+            self._summarise()
+            self._logging = True
 
     def _settle(self, hold: int, usd: float | None) -> float:
         worst = self.holds.pop(hold)
@@ -63,7 +76,7 @@ class Bill:
         self.unconfirmed += worst if usd is None else 0
         return amount
 
-    def _log(self, entry: dict[str, float | None]) -> None:
+    def _log(self, entry: dict[str, object]) -> None:
         if self._path:
             append_line(self._path, dumps(entry))
 
@@ -73,5 +86,6 @@ class Bill:
                 "format": FORMAT,
                 "spent": round(self.spent, 10),
                 "unconfirmed": round(self.unconfirmed, 10),
+                **({"uncounted": self.uncounted} if self.uncounted else {}),
             }
             write_whole(self._path, dumps(totals), durable=True)

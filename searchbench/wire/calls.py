@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import httpx
 
-from searchbench.files import loads
+from searchbench.files import digest, loads
 
 if TYPE_CHECKING:
     from searchbench.wire.tape import Tape
@@ -31,6 +31,8 @@ class Fault(enum.StrEnum):
     CHANGED_SCHEMA = "changed_schema"
     PAGE_FAILED = "page_failed"
     """The vendor worked, but the page that it was asked for could not be read."""
+    REFUSED_OPTION = "refused_option"
+    """A model's server refused an option of the request, which is sent again without it."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,8 @@ class Terms:
     role: Role
     account: str
     """Whom a bad key or an empty balance stops: a row's key, or a gateway's name."""
+    title: str | None = None
+    """How a message names the other side, if not by its account."""
     model: str | None = None
     """The model that an outside agent chose."""
     key_env: str | None = None
@@ -117,6 +121,10 @@ class Terms:
     worst_usd: Callable[[bytes], float] = lambda body: 0.0
     """The most that a request with this body can cost."""
 
+    @property
+    def is_model(self) -> bool:
+        return self.role in ("model", "judge")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
@@ -124,6 +132,8 @@ class Attempt:
     error: str | None = None
     """Why no reply came."""
     fault: str | None = None
+    owner: str | None = None
+    """`user` or `model`, if it failed in an outage that is no part of the vendor's time."""
     latency_ms: float
     waited_ms: float = 0.0
     """Time before it spent on our own limits and backoff."""
@@ -146,9 +156,16 @@ class Exchange:
 
     @property
     def latency_ms(self) -> float:
-        """The time that the other side took. Meeting our plan's rate limit is not its slowness."""
+        """The time that the other side took. Our plan's rate limit or an outage is not its slowness."""
         *earlier, last = self.attempts
-        return round(last.latency_ms + sum(a.latency_ms for a in earlier if a.fault != Fault.RATE_LIMIT), 3)
+        its_own = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
+        return round(last.latency_ms + sum(a.latency_ms for a in its_own), 3)
+
+    @property
+    def key(self) -> str:
+        """A digest that tells this exchange from the others of its cassette, without the request's body."""
+        reply = self.reply.body.decode("latin-1") if self.reply else ""
+        return digest(f"{self.url} {self.start_ms} {self.latency_ms} {reply}")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,3 +44,7 @@ class Connections:
     async def aclose(self) -> None:
         for pool in self._pools.values():
             await pool.aclose()
+
+
+def is_proxied(url: httpx.URL) -> bool:
+    return _proxy(url.scheme, url.host) is not None

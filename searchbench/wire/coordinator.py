@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -12,12 +13,17 @@ from searchbench.wire.bill import Bill
 from searchbench.wire.calls import Fault
 from searchbench.wire.ledger import Hold, Ledger
 from searchbench.wire.lull import lull
+from searchbench.wire.outages import Outage
 from searchbench.wire.pacing import LONGEST_WAIT, Lane
-from searchbench.wire.store import Store
+from searchbench.wire.store import UNANSWERED, Store
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"
 """Is counted and stopped as a row is. No row's key has a space."""
+_AGENT = "the agent"
+_FAILURES_OF_A_WORKING_AGENT = 10
+"""Its cases end in all rows at once, so a weak model often has three bad ones in a row."""
+_OF_THE_ACCOUNT = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
 
 
 @dataclass
@@ -50,6 +56,9 @@ class Coordinator:
         self.calls_made = 0
         self._disk_problem: str | None = None
         self._lanes: dict[str, Lane] = defaultdict(Lane)
+        self._outages: dict[str, Outage] = defaultdict(Outage)
+        self._outage_reasons: dict[str, str] = {}
+        self._agent_has_answered = False
         self._slots = defaultdict[str, asyncio.Semaphore](
             lambda: asyncio.Semaphore(vendor_concurrency or 10**6)
         )
@@ -62,12 +71,21 @@ class Coordinator:
         self._ids = itertools.count(1)
 
     async def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
-        return self.store.read(name)
+        try:
+            return self.store.read(name)
+        except OSError as error:
+            raise Unfinished(
+                f"{self.store.root / name} could not be read ({error.strerror}); run again"
+            ) from None
 
     async def append(self, name: str, line: bytes) -> None:
         with self.writing():
             self.store.append(name, line)
-        self.calls_made += 1
+        self.calls_made += not line.startswith(f'{{"{UNANSWERED}"'.encode())
+
+    async def abandon(self, name: str) -> None:
+        with self.writing():
+            self.store.abandon(name)
 
     async def seal(self, name: str, data: bytes | None) -> None:
         with self.writing():
@@ -86,11 +104,13 @@ class Coordinator:
     ) -> int:
         """Wait until one attempt may start and return its permit, or raise Unfinished."""
         is_vendor = account == row
+        subject = row if is_vendor else lane
         # A finished answer is still graded after its row has stopped.
-        whose = [account, _JUDGING if role == "judge" else row]
+        whose = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
         self._check(whose)
-        permit = _Permit(case, account, lane, (row if is_vendor else lane, role))
+        permit = _Permit(case, account, lane, (subject, role))
         try:
+            await self._outages[subject].wait(lambda: self._check(whose))
             await self._reserve(permit, usd)
             if is_vendor:
                 await self._take_turn(permit)
@@ -106,13 +126,27 @@ class Coordinator:
         return number
 
     async def settle(
-        self, number: int, usd: float | None, fault: str | None, pause: float, stop: str | None
-    ) -> None:
-        """The attempt has ended: its cost, if known, and whether its lane must pause or its account stop."""
+        self,
+        number: int,
+        usd: float | None,
+        fault: str | None,
+        pause: float,
+        stop: str | None,
+        outage: bool = False,
+    ) -> float:
+        """The attempt has ended: its cost, if known, and whether its lane must pause or its caller stop.
+
+        Returns the seconds for which all attempts at its vendor or model have met an outage.
+        """
         if (permit := self._permits.pop(number, None)) is None:
-            return
-        if stop:
-            self.stopped.setdefault(permit.account, stop)
+            return 0.0
+        subject = permit.price_key[0]
+        if stop:  # a key or a balance stops all of a gateway's models, and anything else only the one
+            self.stopped.setdefault(permit.account if fault in _OF_THE_ACCOUNT else subject, stop)
+        if not outage:
+            self._outages[subject].answered()
+        elif fault != Fault.RATE_LIMIT:
+            self._outages[subject].failed(may_be_billed=usd != 0 and permit.hold is not None)
         if fault == Fault.RATE_LIMIT:
             if self._lanes[permit.lane].throttled(pause) > LONGEST_WAIT:
                 self.stopped.setdefault(
@@ -120,15 +154,37 @@ class Coordinator:
                     f"{permit.account} has answered only `too many requests` for "
                     f"{LONGEST_WAIT // 60} minutes; check its quota and run again",
                 )
-        else:
+        elif not outage:
             self._lanes[permit.lane].succeeded()
             self._tried.add(permit.price_key)
         if usd and usd > (permit.hold.usd if permit.hold else 0):
             self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
+        if usd is None and permit.hold is None and not outage:
+            with contextlib.suppress(Unfinished), self.writing():
+                self.ledger.bill.note_uncounted(subject)
         self._end(permit, usd)
+        return self._outages[subject].seconds
+
+    async def give_up(self, subject: str, reason: str) -> str:
+        """A call has waited in vain for a row's vendor or a model. Returns one wording for all such calls."""
+        reason = self._outage_reasons.setdefault(subject, reason)
+        self._outages[subject].calls_given_up += 1
+        if self._outages[subject].calls_given_up >= FAILURES_IN_A_ROW:
+            self.stopped.setdefault(subject, reason)
+        return reason
+
+    async def admit_agent(self, row: str) -> None:
+        """Raise Unfinished if the user's own agent should not be started on this row."""
+        self._check([row, _AGENT])
+
+    def count_agent(self, name: str, *, failed: bool) -> None:
+        """The agent has just answered a case, or has failed in a way that is no fault of the row's."""
+        self._agent_has_answered |= not failed
+        limit = _FAILURES_OF_A_WORKING_AGENT if self._agent_has_answered else FAILURES_IN_A_ROW
+        self._count(_AGENT, failed=failed, name=name, limit=limit)
 
     def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
-        """`failed` is None unless the case was just measured live."""
+        """`failed` is None unless the case was just measured live, and says something of its row."""
         if failed is not None:
             self._count(row, failed=failed)
         # Only a case whose worker died leaves any of these behind.
@@ -148,9 +204,13 @@ class Coordinator:
         try:
             yield
         except OSError as error:
+            fixes = {
+                errno.EMFILE: "raise `ulimit -n` or lower --concurrency,",
+                errno.EACCES: f"fix the permissions of {self.store.root}",
+            }
+            fix = fixes.get(error.errno or 0, f"make room for {self.store.root}")
             self._disk_problem = (
-                f"the run could not be written ({error.strerror or error}); "
-                f"make room for {self.store.root} and run again to go on"
+                f"the run could not be written ({error.strerror or error}); {fix} and run again to go on"
             )
             raise Unfinished(self._disk_problem) from None
 
@@ -175,13 +235,15 @@ class Coordinator:
         await slots.acquire()
         permit.releases.callback(slots.release)
 
-    def _count(self, who: str, *, failed: bool) -> None:
+    def _count(
+        self, who: str, *, failed: bool, name: str | None = None, limit: int = FAILURES_IN_A_ROW
+    ) -> None:
         self._failures[who] = self._failures[who] + 1 if failed else 0
-        if self._failures[who] >= FAILURES_IN_A_ROW and who not in self.stopped:
+        if self._failures[who] >= limit and who not in self.stopped:
             self.failing.add(who)
             self.stopped[who] = (
-                f"{who} was stopped after {FAILURES_IN_A_ROW} failed cases in a row; "
-                "mend the cause and run again with --retry-errors"
+                f"{name or who} was stopped after {limit} failed cases in a row; "
+                "fix the cause and run again with --retry-errors"
             )
 
     def _check(self, accounts: list[str]) -> None:

@@ -1,24 +1,56 @@
 """One attempt at one request, over the network or to a handler in this process."""
 
-import asyncio
 import errno
 import re
-import socket
+import ssl
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
 import httpx
 
 from searchbench.wire.body import ACCEPT_ENCODING, BodyTooLarge, read_body
-from searchbench.wire.calls import Fault, Reply, Terms
-from searchbench.wire.connections import Connections
+from searchbench.wire.calls import Fault, Handler, Reply, Terms
+from searchbench.wire.connections import Connections, is_proxied
 from searchbench.wire.redaction import redact, scrub
+from searchbench.wire.stopwatch import Stopwatch
 
 MAX_REPLY_BYTES = 32_000_000
 
+_NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _KEPT_HEADER = re.compile(r"content-type|retry-after(-ms)?|(x-)?request-id|x-.*(cost|credit|rate-?limit).*")
+
+
+@dataclass(frozen=True)
+class NoReply:
+    """Why no HTTP reply came at all. That may be no fault of the other side's."""
+
+    advice: str
+    local: bool = False
+    """The fault is surely on this side."""
+    lasting: bool = False
+    """Waiting will not help."""
+
+
+NETWORK = NoReply("check the network and its address")
+PAUSED = NoReply("keep this machine awake", local=True)
+_OFFLINE = NoReply(NETWORK.advice, local=True)
+_PROXY = NoReply("check the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY", local=True)
+_OPEN_FILES = NoReply("raise `ulimit -n` or lower --concurrency", local=True)
+_CERTIFICATE = NoReply(
+    "add your company's certificate authority to the system's store or name it in SSL_CERT_FILE", lasting=True
+)
+_IN_BETWEEN = (407, 511)
+"""The statuses of a proxy or a captive portal that wants a login."""
+
+
+class Unanswered(Exception):
+    """Raised by a handler that itself got no reply."""
+
+    def __init__(self, message: str, why: NoReply) -> None:
+        super().__init__(message)
+        self.why = why
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +61,7 @@ class Sent:
     fault: Fault | None = None
     """Set when there is no reply to read one from."""
     may_be_billed: bool = True
-    offline: bool = False
-    """The request could not leave this machine, which is no fault of the vendor's."""
+    no_reply: NoReply | None = None
 
 
 @lru_cache(maxsize=64)
@@ -48,16 +79,24 @@ def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
     return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)
 
 
-def _is_offline(error: BaseException | None) -> bool:
-    """No name could be looked up, or there is no route: a laptop that has just woken, say."""
-    if isinstance(error, BaseExceptionGroup):  # one for each address of the host
-        return all(map(_is_offline, error.exceptions))
-    if isinstance(error, socket.gaierror) or getattr(error, "errno", 0) in (
-        errno.ENETDOWN,
-        errno.ENETUNREACH,
-    ):
-        return True
-    return error is not None and _is_offline(error.__cause__ or error.__context__)
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        if isinstance(error, BaseExceptionGroup):  # one for each address of the host
+            yield from (cause for inner in error.exceptions for cause in _causes(inner))
+        error = error.__cause__ or error.__context__
+
+
+def _diagnose(error: BaseException, *, proxied: bool) -> NoReply:
+    causes = list(_causes(error))
+    numbers = {cause.errno for cause in causes if isinstance(cause, OSError)} - {None}
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+        return _CERTIFICATE
+    if numbers & {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}:
+        return _OPEN_FILES
+    if isinstance(error, httpx.ProxyError) or (proxied and isinstance(error, _NOT_CONNECTED)):
+        return _PROXY
+    return _OFFLINE if numbers and numbers <= {errno.ENETDOWN, errno.ENETUNREACH} else NETWORK
 
 
 class Network:
@@ -66,42 +105,50 @@ class Network:
         self._connections = Connections()
 
     async def send(self, request: httpx.Request, terms: Terms) -> Sent:
-        started = time.perf_counter()
-
-        def elapsed_ms(waited: float = 0) -> float:
-            return round(1000 * (time.perf_counter() - started - waited), 3)
-
         if terms.handler:
-            response = await terms.handler(request)
-            latency_ms = elapsed_ms(response.extensions.get("waited", 0))
-            return Sent(latency_ms=latency_ms, reply=self._reply(response, response.content))
-        outgoing = self._outgoing(request, terms)
+            return await self._handle(request, terms.handler)
+        outgoing, watch = self._outgoing(request, terms), Stopwatch(terms.timeout)
         try:
-            async with self._connections.to(outgoing.url) as pool, asyncio.timeout(terms.timeout):
-                started = time.perf_counter()
+            async with self._connections.to(outgoing.url) as pool, watch:
                 response = await pool.handle_async_request(outgoing)
                 try:
                     body = await read_body(response, MAX_REPLY_BYTES)
-                    latency_ms = elapsed_ms()
                 finally:
                     await response.aclose()
-        except TimeoutError:
-            return Sent(
-                latency_ms=elapsed_ms(), error=f"timed out after {terms.timeout:g} s", fault=Fault.TRANSIENT
-            )
         except (BodyTooLarge, httpx.DecodingError) as error:
-            return Sent(latency_ms=elapsed_ms(), error=str(error), fault=Fault.CHANGED_SCHEMA)
+            return Sent(latency_ms=_ms(watch.seconds), error=str(error), fault=Fault.CHANGED_SCHEMA)
         except (httpx.TransportError, OSError) as error:
+            return self._failed(error, watch, terms, proxied=is_proxied(outgoing.url))
+        if response.status_code in _IN_BETWEEN:
+            refusal = httpx.ProxyError(f"HTTP {response.status_code}")
+            return self._failed(refusal, watch, terms, proxied=True)
+        return Sent(latency_ms=_ms(watch.seconds), reply=self._reply(response, body))
+
+    async def _handle(self, request: httpx.Request, handler: Handler) -> Sent:
+        started = time.perf_counter()
+        try:
+            response = await handler(request)
+        except Unanswered as error:
             return Sent(
-                latency_ms=elapsed_ms(),
-                error=scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets),
-                fault=Fault.TRANSIENT,
-                may_be_billed=not isinstance(
-                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
-                ),
-                offline=_is_offline(error),
+                latency_ms=0, error=str(error), fault=Fault.TRANSIENT, may_be_billed=False, no_reply=error.why
             )
-        return Sent(latency_ms=latency_ms, reply=self._reply(response, body))
+        seconds = time.perf_counter() - started - response.extensions.get("waited", 0)
+        return Sent(latency_ms=_ms(max(seconds, 0)), reply=self._reply(response, response.content))
+
+    def _failed(self, error: Exception, watch: Stopwatch, terms: Terms, *, proxied: bool) -> Sent:
+        text = scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets)
+        no_reply: NoReply | None = _diagnose(error, proxied=proxied)
+        if isinstance(error, TimeoutError) and error.errno is None:  # the request arrived, and time ran out
+            text, no_reply = f"timed out after {terms.timeout:g} s", None
+        if watch.paused_seconds and no_reply in (None, NETWORK):
+            text, no_reply = f"{text}, after this process was paused", PAUSED
+        return Sent(
+            latency_ms=_ms(watch.seconds),
+            error=text,
+            fault=Fault.TRANSIENT,
+            may_be_billed=not isinstance(error, _NOT_CONNECTED),
+            no_reply=no_reply,
+        )
 
     async def aclose(self) -> None:
         await self._connections.aclose()
@@ -110,7 +157,7 @@ class Network:
         url = redirect(request.url, terms.base_url, terms.send_to) if terms.send_to else request.url
         headers = request.headers.copy()
         headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
-        timeouts = {"connect": min(terms.timeout, 20)}
+        timeouts = {"connect": min(0.9 * terms.timeout, 20)}  # or a dead network would pass for a slow vendor
         return httpx.Request(
             request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
         )
@@ -123,3 +170,7 @@ class Network:
             if _KEPT_HEADER.fullmatch(name)
         }
         return Reply(response.status_code, headers, redact(body, self._secrets))
+
+
+def _ms(seconds: float) -> float:
+    return round(1000 * seconds, 3)

@@ -11,9 +11,12 @@ from email.utils import parsedate_to_datetime
 from searchbench.wire.calls import Fault
 
 MAX_ATTEMPTS = {Fault.RATE_LIMIT: 8, Fault.TRANSIENT: 4}
-"""No other fault is retried."""
+"""No other fault is retried. An outage is waited for by the clock instead."""
 LONGEST_WAIT = 600
 """Seconds. A vendor that asks for more has run out of quota for now."""
+
+OUTAGE_WAIT = 45.0
+"""Seconds for which a call waits for the network or a model to come back, unless the user says otherwise."""
 
 _MARGIN = 1.05
 """Requests sent exactly on time can arrive closer together."""

@@ -4,15 +4,24 @@ A case in progress appends each finished call to a journal. When the case ends i
 the cassette, so an old recording stays until its replacement is whole.
 """
 
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from searchbench.errors import CassetteError
 from searchbench.files import append_line, dumps, inside, write_whole
 from searchbench.wire import cassette
+from searchbench.wire.calls import Exchange
 
 RESTART = {"restart": True}
 """A journal that opens with this replaces the sealed cassette; any other extends it."""
+UNANSWERED = "unanswered"
+"""A journal's line with this field is no call. It notes an invocation in which a request got no reply."""
 _JOURNAL = ".journal"
+
+
+def digest_of(sealed: bytes) -> str:
+    return hashlib.sha256(sealed).hexdigest()[:16]
 
 
 class Store:
@@ -50,20 +59,28 @@ class Store:
         for suffix in (*cassette.SUFFIXES[data is not None :], _JOURNAL):
             inside(self.root, name + suffix).unlink(missing_ok=True)
 
-    def restart(self, name: str, *, keep_good_calls: bool = False) -> None:
-        """Begin a replacement. Where a call failed, the others need not be paid for again."""
-        lines = [dumps(RESTART)]
-        suffix, sealed, _ = self.read(name) if keep_good_calls else (None, b"", None)
-        try:
-            exchanges = cassette.decode(sealed, suffix) if suffix else []
-        except ValueError:
-            exchanges = []
-        exchanges = [exchange for exchange in exchanges if exchange.url != cassette.AGENT_URL]
-        good = [exchange for exchange in exchanges if exchange.attempts[-1].fault is None]
-        # With no failed call the fault lay in a reply that looked fine, and keeping it would repeat it.
-        if len(good) < len(exchanges):
-            lines += [dumps(cassette.to_interaction(exchange)) for exchange in good]
+    def restart(self, name: str, keep: Iterable[Exchange] = ()) -> None:
+        """Begin a replacement, with the calls that need not be paid for again."""
+        lines = [dumps(RESTART), *map(cassette.to_line, keep)]
         write_whole(inside(self.root, name + _JOURNAL), b"\n".join(lines))
+
+    def abandon(self, name: str) -> None:
+        """Give up a replacement."""
+        self._journals.pop(name, None)
+        inside(self.root, name + _JOURNAL).unlink(missing_ok=True)
+
+    def exchanges(self, name: str) -> list[Exchange]:
+        """The calls of a sealed cassette; none if it is missing or damaged."""
+        suffix, sealed, _ = self.read(name)
+        try:
+            return cassette.decode(sealed, suffix) if suffix else []
+        except ValueError:
+            return []
+
+    def digest(self, name: str) -> str | None:
+        """A digest of the sealed cassette; None if there is none."""
+        suffix, sealed, _ = self.read(name)
+        return digest_of(sealed) if suffix else None
 
     def sweep(self) -> None:
         """Remove the half-written files that a killed process left. Only for the holder of the run's lock."""

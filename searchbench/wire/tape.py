@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import asyncio
+from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
 from searchbench.errors import CassetteError
-from searchbench.files import parse_lines
+from searchbench.files import digest, dumps, parse_lines
 from searchbench.wire import cassette, mismatch
 from searchbench.wire.calls import Exchange
 from searchbench.wire.lull import lull
-from searchbench.wire.store import RESTART
+from searchbench.wire.store import RESTART, UNANSWERED, digest_of
 
 if TYPE_CHECKING:
     from searchbench.wire.coordinator import Coordinator
+
+_NOTE = f'{{"{UNANSWERED}"'.encode()
 
 
 class Tape:
@@ -25,6 +28,11 @@ class Tape:
         """If not, the tape is closed: a request that is not on it is an error."""
         self.grew = False
         """Whether a call was recorded on it just now."""
+        self.replacing = False
+        """Whether it is to take the place of a sealed cassette, and not to extend it."""
+        self.digest: str | None = None
+        """Of the sealed cassette, once the tape is finished; None if there is none."""
+        self._unanswered: dict[str, set[str]] = defaultdict(set)
         self._coordinator = coordinator
         self._label = label
         self._fix = fix
@@ -62,6 +70,21 @@ class Tape:
         self._journalled = self.grew = True
         self._appended += 1
 
+    def unanswered(self, request: mismatch.Request) -> set[str]:
+        """The invocations in which this request got no reply."""
+        return self._unanswered[_key(request)]
+
+    async def note_unanswered(self, request: mismatch.Request, invocation: str) -> None:
+        self.unanswered(request).add(invocation)
+        await self._coordinator.append(
+            self.name, dumps({UNANSWERED: _key(request), "invocation": invocation})
+        )
+        self._journalled = True
+
+    async def abandon(self) -> None:
+        """Drop what was recorded, and leave the sealed cassette as it is."""
+        await self._coordinator.abandon(self.name)
+
     async def finish(self) -> None:
         """Seal what was recorded; on a closed tape, check that the case asked for all of it."""
         await self._load(required=False)
@@ -73,12 +96,14 @@ class Tape:
             lines = await self._new_lines()
             data = cassette.encode(self._played, lines) if self._played or lines else None
             await self._coordinator.seal(self.name, data)
+            self.digest = None if data is None else digest_of(data)
             await lull(urgent=True)
 
     async def _new_lines(self) -> list[bytes]:
         """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
         _, _, journal = await self._coordinator.read(self.name)
         lines = (journal or b"")[self._journal_start :].split(b"\n")[1:]
+        lines = [line for line in lines if not line.startswith(_NOTE)]
         if len(lines) < self._appended:
             raise self.error("lost its journal while it was being recorded")
         return lines
@@ -94,9 +119,15 @@ class Tape:
         suffix, sealed, journal = await self._coordinator.read(self.name)
         self._missing = suffix is None
         lines = parse_lines(journal) if self.recording and journal is not None else []
+        self.digest = digest_of(sealed) if suffix else None
+        self.replacing = bool(suffix) and RESTART in lines[:1]
+        for line in lines:
+            if UNANSWERED in line:
+                self._unanswered[str(line[UNANSWERED])].add(str(line.get("invocation")))
+        calls = [line for line in lines if line != RESTART and UNANSWERED not in line]
         try:
-            stored = cassette.decode(sealed, suffix) if suffix and RESTART not in lines[:1] else []
-            stored += [cassette.from_interaction(line) for line in lines if line != RESTART]
+            stored = cassette.decode(sealed, suffix) if suffix and not self.replacing else []
+            stored += map(cassette.from_interaction, calls)
         except ValueError as error:
             raise self.error(f"is damaged: {error}") from None
         self._stored, self._journalled = stored, journal is not None
@@ -118,6 +149,10 @@ class Tape:
 
     def error(self, problem: str) -> CassetteError:
         return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
+
+
+def _key(request: mismatch.Request) -> str:
+    return digest(f"{request.method} {request.url} {request.body.decode('latin-1')}")
 
 
 def _cassette_of(name: str, stored: list[Exchange]) -> Any:

@@ -2,10 +2,7 @@
 
 import asyncio
 import contextlib
-import itertools
-import logging
-import time
-from collections.abc import AsyncIterator, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -13,18 +10,16 @@ from functools import cached_property, lru_cache
 
 import httpx
 
-from searchbench.errors import Halt, Unfinished
+from searchbench.errors import Halt
 from searchbench.wire import pacing
-from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Terms
+from searchbench.wire.calls import Attempt, Call, Exchange, Fault, Reply, Terms
 from searchbench.wire.client import make_client
 from searchbench.wire.coordinator import Coordinator
 from searchbench.wire.lull import lull
-from searchbench.wire.network import Network, Sent
-from searchbench.wire.outcome import Outcome
+from searchbench.wire.network import Network
 from searchbench.wire.redaction import redact_request
+from searchbench.wire.retries import LiveCall
 from searchbench.wire.tape import Tape
-
-logger = logging.getLogger("searchbench")
 
 _terms: ContextVar[Terms | None] = ContextVar("terms", default=None)
 _lists: ContextVar[tuple[list[Call], ...]] = ContextVar("lists", default=())
@@ -43,8 +38,19 @@ class Wire(httpx.AsyncBaseTransport):
     """Plays a call from the cassette if it is there; otherwise pays for, paces, makes and records it."""
 
     def __init__(
-        self, coordinator: Coordinator, tape: Tape, *, case: str, row: str, secrets: Collection[str]
+        self,
+        coordinator: Coordinator,
+        tape: Tape,
+        *,
+        case: str,
+        row: str,
+        secrets: Collection[str],
+        invocation: str = "",
+        outage_wait: float | None = None,
     ) -> None:
+        """`invocation` is the same for all the cases of one command, and differs from any other command's."""
+        self._invocation = invocation
+        self._outage_wait = outage_wait
         self.calls: list[Call] = []
         self.routes: dict[str, Terms] = {}
         """By host: the terms for a client that a user's own agent drives."""
@@ -139,76 +145,37 @@ class Wire(httpx.AsyncBaseTransport):
             return played
         if not self.calls:  # cases begin in bursts
             await lull()
-        attempts: list[Attempt] = []
-        waiting_since = time.perf_counter()
-        for number in itertools.count(1):
-            async with self._attempt(request, terms) as attempt:
-                waited_ms = round(1000 * (time.perf_counter() - waiting_since), 3)
-                sent = await self._network.send(request, terms)
-                waiting_since = time.perf_counter()
-                attempt.read(sent, terms, number)
-                attempts.append(_summary(sent, attempt.fault, waited_ms))
-                _log(asked, number, attempts[-1])
-                if attempt.stop:
-                    raise Unfinished(attempt.stop)
-                if attempt.fault is None or number >= pacing.MAX_ATTEMPTS.get(attempt.fault, 1):
-                    exchange = Exchange(
-                        **vars(asked),
-                        reply=sent.reply,
-                        attempts=attempts,
-                        start_ms=round(start_ms, 3),
-                        ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                        sent_to=_host(terms.send_to) if terms.send_to else None,
-                    )
-                    await tape.append(exchange)
-                    break
-            await asyncio.sleep(attempt.pause)
-        await lull()
-        return exchange
+        made: list[Exchange] = []
 
-    @contextlib.asynccontextmanager
-    async def _attempt(self, request: httpx.Request, terms: Terms) -> AsyncIterator[Outcome]:
-        """Take a permit for one attempt, and settle it however the attempt ends."""
-        outcome = Outcome()
-        if terms.handler:
-            yield outcome
-            return
-        if terms.key_env and terms.key is None:
-            raise Unfinished(f"{terms.key_env} is not set; put it in the environment or in .env")
-        permit = await self._coordinator.admit(
-            self._case,
-            self._row,
-            terms.role,
-            terms.account,
-            terms.lane,
-            terms.requests_per_second,
-            terms.worst_usd(request.content),
-        )
-        try:
-            yield outcome
-        finally:
-            fault = outcome.fault and outcome.fault.value
-            await self._coordinator.settle(permit, outcome.usd, fault, outcome.pause, outcome.stop)
+        async def record(reply: Reply | None, attempts: list[Attempt]) -> None:
+            exchange = Exchange(
+                **vars(asked),
+                reply=reply,
+                attempts=attempts,
+                start_ms=round(start_ms, 3),
+                ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                sent_to=_host(terms.send_to) if terms.send_to else None,
+            )
+            await tape.append(exchange)
+            made.append(exchange)
+
+        await LiveCall(
+            request=request,
+            recorded_as=asked,
+            terms=terms,
+            tape=tape,
+            network=self._network,
+            coordinator=self._coordinator,
+            case=self._case,
+            row=self._row,
+            invocation=self._invocation,
+            outage_wait=pacing.OUTAGE_WAIT if self._outage_wait is None else self._outage_wait,
+            record=record,
+        ).make()
+        await lull()
+        return made[0]
 
 
 @lru_cache
 def _host(url: str) -> str:
     return httpx.URL(url).netloc.decode()
-
-
-def _log(asked: _Request, number: int, attempt: Attempt) -> None:
-    outcome = f"{attempt.error or f'HTTP {attempt.status}'} in {attempt.latency_ms:.0f} ms"
-    waited = attempt.waited_ms / 1000
-    logger.info(
-        "%s %s, attempt %d after waiting %.1f s: %s", asked.method, asked.url, number, waited, outcome
-    )
-
-
-def _summary(sent: Sent, fault: Fault | None, waited_ms: float) -> Attempt:
-    return Attempt(
-        status=sent.reply.status if sent.reply else None,
-        error=sent.error,
-        fault=fault and fault.value,
-        latency_ms=sent.latency_ms,
-        waited_ms=waited_ms,
-    )

@@ -100,7 +100,7 @@ def test_a_server_may_move_but_a_recorded_model_may_not_change_or_vanish(suite, 
     for toml, sentence in [
         (first.table(model="m-2"), "recorded mine as m-1 on the API `chat`, not m-2 on the API `chat`"),
         (first.table(api="responses"), "not m-1 on the API `responses`"),
-        ("", "add [tool.searchbench.models.mine] to pyproject.toml"),
+        ("", 'add [tool.searchbench.models."mine"] to pyproject.toml'),
     ]:
         suite.settings(toml)
         result = mine("--trials", "2")

@@ -92,7 +92,7 @@ def test_a_table_may_be_corrected_after_it_has_only_failed(suite, serve, mine, c
 
     suite.settings(right.table())
 
-    check_right(mine("--retry-errors"))
+    check_right(mine())
 
 
 def test_a_judge_that_has_ruled_may_not_change(suite, serve, lookup):

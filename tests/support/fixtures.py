@@ -10,6 +10,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+from searchbench.wire import pacing
 from support.server import Server
 from support.world import Suite, World
 
@@ -26,6 +27,12 @@ def no_real_keys(monkeypatch):
     for name in list(os.environ):
         if name.upper().endswith(("_KEY", "_BASE_URL", "HF_TOKEN")) or name.startswith("PYTEST_XDIST_"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def short_outages(monkeypatch):
+    """In this process, a call waits a second for the network or a model unless the test says otherwise."""
+    monkeypatch.setattr(pacing, "OUTAGE_WAIT", 1)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 import signal
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
 from searchbench.agent.outside.gateway import Gateway
@@ -54,11 +54,14 @@ def without_keys(command: str, secrets: Collection[str]) -> str:
 class CommandAgent:
     command: str
     timeout: float
+    admit: Callable[[], Awaitable[None]]
+    """Raises Unfinished if the agent or its row has been stopped."""
     gateway: Gateway
     wire: Wire
     secrets: Collection[str]
 
     async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
+        await self.admit()
         loop = asyncio.get_running_loop()
         try:
             transport, output = await loop.subprocess_exec(

@@ -43,7 +43,6 @@ class Gateway:
         wire: Wire,
         settings: AgentSettings,
         *,
-        connect: Callable[[], Adapter],
         find_model: model_proxy.FindModel,
         model: str,
         secrets: Collection[str],
@@ -51,7 +50,7 @@ class Gateway:
         self._listener = listener
         self._wire = wire
         self._settings = settings
-        self._connect = connect
+        self._connect: Callable[[], Adapter] | None = None
         self._find_model = find_model
         self._model = model
         self._secrets = secrets
@@ -71,8 +70,9 @@ class Gateway:
         """Whether it is working on a request."""
         return bool(self._requests)
 
-    def start(self) -> None:
+    def start(self, connect: Callable[[], Adapter]) -> None:
         """Serve requests on the running event loop, as part of the current case."""
+        self._connect = connect
         self._loop, self._context = asyncio.get_running_loop(), contextvars.copy_context()
 
     def serve(self, adapter: Adapter, form: type[AnswerForm]) -> None:
@@ -110,6 +110,7 @@ class Gateway:
             self._listener.revoke(self._address[0])
         if self._requests:
             await asyncio.wait(self._requests)
+        self._connect = None  # it refers to the trial, which would keep every reply alive
 
     def cancel(self) -> None:
         for task in self._requests:
@@ -121,6 +122,7 @@ class Gateway:
 
     @cached_property
     def _tools(self) -> Toolbox:
+        assert self._connect is not None
         return Toolbox(self._connect(), self._settings)
 
     def _respond(self, request: HttpRequest) -> HttpResponse:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from searchbench.agent.outside.gateway import Gateway
 from searchbench.agent.transcript import Form, Transcript
-from searchbench.files import digest, dumps
+from searchbench.files import dumps
 from searchbench.models import usage
 from searchbench.models.faults import model_fault
 from searchbench.search.adapter import Adapter
@@ -100,7 +100,7 @@ class Recorder:
             cause=transcript.cause,
             steps=[*searches, *(_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches)],
             model_calls=[
-                _ModelCall(reply=_digest(c.exchange), model=c.model, price=self.price_of(c.model, None))
+                _ModelCall(reply=c.exchange.key, model=c.model, price=self.price_of(c.model, None))
                 for c in self.wire.calls
                 if c.role == "model"
             ],
@@ -129,7 +129,7 @@ class Recorder:
                 await adapter.search(step.argument, step.limit, turn=step.turn)
             else:
                 await adapter.fetch(step.argument, turn=step.turn)
-        recorded = {_digest(exchange): exchange for exchange in await self.tape.unplayed()}
+        recorded = {exchange.key: exchange for exchange in await self.tape.unplayed()}
         for call in stored.model_calls:
             await self._play(call, recorded.get(call.reply))
         return Transcript(answer=answer, text=stored.text, error=stored.error, cause=stored.cause)
@@ -162,8 +162,3 @@ class RecordedAgent:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._agent, name)
-
-
-def _digest(exchange: Exchange) -> str:
-    reply = exchange.reply.body.decode("latin-1") if exchange.reply else ""
-    return digest(f"{exchange.url} {exchange.start_ms} {exchange.latency_ms} {reply}")
