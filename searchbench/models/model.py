@@ -150,7 +150,7 @@ class Model:
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
         content = trimmed(dumps(self.api.body(self.name, request)))
         worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
-        is_first_turn = self._terms.role == "model" and len(request.messages) == 1
+        is_first_turn = bool(request.tools) and len(request.messages) == 1
 
         def fault(reply: Reply) -> Fault | None:
             found = model_fault(reply)

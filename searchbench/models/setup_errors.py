@@ -14,7 +14,7 @@ _NO_SUCH_MODEL = re.compile(
 )
 _ABOUT_THE_TEXT = re.compile(
     r"content.?(?:filter|polic|management|risk|exists)|usage polic|safety|moderat|flagged|sensitive|"
-    r"inappropriate|guardrail|invalid_prompt|too long|tool_use_failed",
+    r"inappropriate|guardrail|invalid.prompt|too long|context_length|tool_use_failed",
     re.IGNORECASE,
 )
 _NO_SUCH_PATH = (404, 405, 501)

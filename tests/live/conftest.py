@@ -76,10 +76,7 @@ class Live:
             reply = verdict("correct") if seen.path.endswith("/completions") else respond(seen)
             for item in reply.get("output", ()):
                 item["call_id"] = stamp
-                if (
-                    item["type"] == "message"
-                    and "companies" not in seen.json["text"]["format"]["schema"]["properties"]
-                ):
+                if item["type"] == "message" and "every company" not in seen.json["instructions"]:
                     reply = responses(message({"answer": f"It is {stamp}"}), tokens=self.world.tokens)
             for hit in reply.get("results", ()):
                 hit["content"] += f" {stamp}"

@@ -65,10 +65,10 @@ def test_the_limit_is_renamed_for_a_server_that_asks_for_that(suite, serve, mine
     ],
     ids=["the user's effort", "a schema that alone names the fields", "a word in a link"],
 )
-def test_other_refusals_are_the_case_s_error(suite, serve, mine, flags, message):
+def test_other_refusals_are_reported_and_not_worked_around(suite, serve, mine, flags, message):
     server = refusing(serve, "responses", lambda asked, seen: True, message)
     suite.settings(server.table())
 
     result = mine(*flags)
 
-    assert (len(server.seen), f"the model failed: HTTP 400 {message}" in result.out) == (1, True), result
+    assert (len(server.seen), f"HTTP 400 {message}" in result.out) == (1, True), result

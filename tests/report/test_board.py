@@ -226,7 +226,7 @@ def test_the_notice_and_the_stand_ins_for_models_are_noted(tmp_path):
         tmp_path, 1, benchmark="lookup", judges={"lookup": ["overlap"]}, dataset={"notice": "Beware."}
     )
     made.manifest.agent = made.manifest.agent.model_copy(update={"model": "baseline"})
-    notice, model, judge = made.row("a", [1]).board().notes
+    notice, model, _, judge = made.row("a", [1]).board().notes
     assert notice == "Beware."
     assert "`baseline`" in model
     assert "`overlap` compares words and is not a language model" in judge
