@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -15,6 +16,12 @@ from searchbench.datasets.grid import Line, find_header, is_question, to_table
 from searchbench.datasets.table import Table, shown
 from searchbench.errors import UsageError
 
+_SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
+_FILLED_ROW = re.compile(
+    rb"<(?:\w{1,20}:)?[vt](?: [^<>/]*)?>\s*+[^<].*?(?:</(?:\w{1,20}:)?row>|\Z)", re.DOTALL
+)
+"""From a row's first value to its end."""
+
 
 def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet: str | None) -> Table:
     import openpyxl
@@ -22,14 +29,25 @@ def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet:
     with _damage(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile stops at a member's stated size, so a false size cannot get more through.
         unpacked = sum(member.file_size for member in archive.infolist())
-    limits.check(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", source)
+        limits.check(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", source)
+        parts = list(filter(_SHEET_PART.fullmatch, archive.namelist()))
+        too_long = [part for part in parts if _is_too_long(archive.read(part))]
+    if too_long and len(parts) == 1:
+        raise limits.exceeded(limits.ROWS, "rows", source)
     with warnings.catch_warnings(action="ignore"):  # about styles and features that are no concern of ours
         with _damage(source):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         chosen = _choose(book.worksheets, source, overrides, sheet)
         if len(book.worksheets) > 1:
             source = f"{source}, sheet {shown(chosen.title)}"
+        if chosen._worksheet_path in too_long:  # openpyxl has no public name for a sheet's part
+            raise limits.exceeded(limits.ROWS, "rows", source)
         return to_table(source, _lines(chosen, source), overrides, separated=False)
+
+
+def _is_too_long(xml: bytes) -> bool:
+    """Count rows unparsed, as openpyxl takes a minute to reach the limit. Near it, `to_table` decides."""
+    return sum(1 for _ in _FILLED_ROW.finditer(xml)) > limits.ROWS + limits.HEADER_ROWS
 
 
 @contextlib.contextmanager

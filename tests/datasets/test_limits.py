@@ -4,8 +4,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support.world import LIVE
 
-from searchbench.datasets import limits, read_dataset
+from searchbench.datasets import limits, read_dataset, workbook
 from searchbench.errors import UsageError
 
 
@@ -36,6 +37,46 @@ def test_a_workbook_bomb_is_refused_packed(write, xlsx):
         archive.writestr("xl/more.xml", "")
         archive.getinfo("xl/more.xml").file_size = limits.UNPACKED_BYTES
     assert peak_of_refusal(write(buffer.getvalue(), "set.xlsx"), "when unpacked") < 5_000_000
+
+
+def with_rows(book, sheet, row, count):
+    """The workbook with `count` copies of a row's XML added to one sheet."""
+    with zipfile.ZipFile(io.BytesIO(book)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
+        for name in old.namelist():
+            added = row * count if name.endswith(f"sheet{sheet}.xml") else b""
+            xml = old.read(name).replace(b"</sheetData>", added + b"</sheetData>")
+            new.writestr(name, xml, zipfile.ZIP_DEFLATED, 1)
+    return buffer.getvalue()
+
+
+FILLED = b'<row><c t="inlineStr"><is><t>Who else?</t></is></c><c><v>1</v></c></row>'
+
+
+@pytest.mark.parametrize(
+    ("sheets", "where"), [({}, "long.xlsx"), ({"Notes": [["Read me"]]}, "long.xlsx, sheet 'Asked'")]
+)
+def test_a_long_workbook_is_refused_like_a_csv_with_its_rows_unread(suite, xlsx, monkeypatch, sheets, where):
+    book = xlsx(Asked=[["question", "answer"], ["Who?", "Ada"]], **sheets)
+    (suite.path / "long.xlsx").write_bytes(with_rows(book, 1, FILLED, 600_000))
+    cells = []
+    monkeypatch.setattr(workbook, "displayed", lambda value, form: cells.append(value) or str(value))
+
+    result = suite.pytest("--dataset=long.xlsx", *LIVE)
+
+    assert result.ret == 4, result
+    assert f"{where} is past the limit of 500,000 rows; split it" in result.out
+    assert len(cells) < 1000
+
+
+@pytest.mark.parametrize(
+    ("sheet", "row"),
+    [(2, FILLED), (1, b'<row><c s="0"/><c t="str"><f>""</f><v></v></c><c><v /></c></row>')],
+    ids=["on another sheet", "blank"],
+)
+def test_rows_that_hold_no_questions_do_not_count(read, xlsx, monkeypatch, sheet, row):
+    monkeypatch.setattr(limits, "ROWS", 10)
+    book = xlsx(Asked=[["question", "answer"], ["Who?", "Ada"]], Log=[["day", "visits"]])
+    assert len(read(with_rows(book, sheet, row, 200), "set.xlsx").questions) == 1
 
 
 def test_a_parquet_file_that_repeats_one_value(refusal, parquet, monkeypatch):
