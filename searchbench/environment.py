@@ -1,13 +1,18 @@
 """Variables from the process and from `.env`, and a memory of which of them are secret."""
 
+import base64
+import contextlib
 import io
 import os
 import re
-from collections.abc import Mapping
+import ssl
+import urllib.request
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
+import httpx
 from dotenv.parser import parse_stream
 
 from searchbench.errors import UsageError
@@ -17,16 +22,20 @@ PLACEHOLDER = "REDACTED"
 """Stands for a key in every recording, and is the key in replay."""
 
 _WINDOWS_EXPORT = re.compile(r"^[ \t]*(set[ \t]+|\$env:)", re.IGNORECASE | re.MULTILINE)
-_OURS = re.compile(r"\b\w{1,60}_(KEY|TOKEN|URL)\b", re.IGNORECASE)
+_OURS = re.compile(r"\b\w{1,60}_(KEY|TOKEN|URL|PROXY|CERT_FILE|CERT_DIR)\b", re.IGNORECASE)
 _BLANK = re.compile(r"[^=]*=[ \t]+#")
 _QUOTED = re.compile(r"[\"'“‘](.*)[\"'”’]")
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
+_CREDENTIALS = re.compile(r"(?:\w+://)?([^:]*):(.+)@")
 
 
 class Environment:
     """Looks names up in upper or lower case. An empty value counts as unset."""
 
-    def __init__(self, *sources: Mapping[str, str | None]) -> None:
-        """Later sources win."""
+    def __init__(self, *sources: Mapping[str, str | None], folder: Path = Path()) -> None:
+        """Later sources win. Relative paths are from `folder`."""
+        self._folder = folder
         self._values = {
             name.upper(): bare
             for source in sources
@@ -38,11 +47,15 @@ class Environment:
         for name, value in self._values.items():
             if name.endswith(("_KEY", "_TOKEN", "_SECRET")) and len(value) >= 16:
                 self.secrets.add(value)
+        for source in sources:
+            for name, setting in source.items():
+                if name.upper() in _PROXIES:
+                    self.secrets |= _passwords(setting or "")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         path = folder / ".env"
-        return cls(_read(path) if path.is_file() else {}, os.environ)
+        return cls(_read(path) if path.is_file() else {}, os.environ, folder=folder)
 
     def get(self, name: str) -> str | None:
         return self._values.get(name.upper())
@@ -64,8 +77,88 @@ class Environment:
             raise UsageError(f"{name} must start with http:// or https:// and a host.")
         return value
 
+    @contextlib.contextmanager
+    def connecting(self) -> Iterator[None]:
+        """Within the block, the proxies and certificates of `.env` are among the process's variables.
+
+        Other people's clients look for them only there. A setting that cannot work raises UsageError.
+        """
+        added = self._connection_variables()
+        before = {name: os.environ[name] for name in added if name in os.environ}
+        os.environ.update(added)
+        try:
+            self._check_proxies()
+            _check_certificates()
+            yield
+        finally:
+            for name in added:
+                os.environ.pop(name, None)
+            os.environ.update(before)
+
     def __repr__(self) -> str:
         return "<Environment>"
+
+    def _connection_variables(self) -> dict[str, str]:
+        """Those that the process lacks."""
+        added: dict[str, str] = {}
+        for name in (*_PROXIES, "NO_PROXY"):
+            spellings = (name, name.lower())
+            if (value := self.get(name)) and not any(map(os.environ.get, spellings)):
+                added |= dict.fromkeys(spellings, value)
+        for name in _CERTIFICATES:
+            if (value := self.get(name)) and not os.environ.get(name):
+                paths = map(os.path.expanduser, filter(None, value.split(os.pathsep)))
+                added[name] = os.pathsep.join(str(self._folder.absolute() / path) for path in paths)
+        return added
+
+    def _check_proxies(self) -> None:
+        for scheme, setting in urllib.request.getproxies().items():
+            if (name := f"{scheme.upper()}_PROXY") in _PROXIES and not _is_proxy(setting):
+                where = name if self.get(name) else f"The system's setting for {name}"
+                raise UsageError(  # the value is not quoted, since it may hold a password
+                    f"{where} is not a proxy that can be used; write it as http://host:port, "
+                    "https://host:port or socks5://host:port, and percent-encode any password."
+                )
+
+
+def proxy_url(setting: str) -> httpx.URL:
+    return httpx.URL(setting if "://" in setting else f"http://{setting}")
+
+
+def _is_proxy(setting: str) -> bool:
+    try:
+        url = proxy_url(setting)
+        return (
+            url.scheme in ("http", "https", "socks5", "socks5h")
+            and bool(re.fullmatch(r"[\w.:-]+", url.host))
+            and (url.port is None or 0 < url.port < 2**16)
+            # A bare `/`, `?` or `#` in a password would make the user's name the host.
+            and "@" not in f"{url.raw_path.decode()}{url.fragment}"
+        )
+    except (httpx.InvalidURL, ValueError):
+        return False
+
+
+def _passwords(setting: str) -> set[str]:
+    """A proxy's password as it is typed, as it is meant, and as a header carries it."""
+    if not (found := _CREDENTIALS.match(_bare(setting))):
+        return set()
+    user, password = map(unquote, found.groups())
+    return {found[2], password, base64.b64encode(f"{user}:{password}".encode(errors="replace")).decode()}
+
+
+def _check_certificates() -> None:
+    if file := os.environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except OSError as error:
+            problem = "is not in PEM form" if isinstance(error, ssl.SSLError) else "cannot be read"
+            raise UsageError(
+                f"SSL_CERT_FILE names {file}, which {problem}; name a file of PEM certificates, or unset it."
+            ) from None
+    folders = os.environ.get("SSL_CERT_DIR")
+    if folders and not any(map(os.path.isdir, folders.split(os.pathsep))):
+        raise UsageError(f"SSL_CERT_DIR names {folders}, which is not a folder; correct it, or unset it.")
 
 
 def suite_root(folder: Path) -> Path:

@@ -1,8 +1,9 @@
 """Datasets on the Hugging Face Hub: downloaded once into the Hub client's cache, then read offline."""
 
+import contextlib
 import glob
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
@@ -32,12 +33,14 @@ def download(spec: str) -> list[Path]:
     except ImportError:
         raise UsageError(f"{spec} needs an extra; install `searchbench[hub]`.") from None
     repo, config, split = match.groups()
+    environment = Environment.load(suite_root(Path.cwd()))
     try:
         with disable_progress_bars():
             try:
-                return _files(spec, repo, config, split, offline=True)
+                return _files(spec, repo, config, split, environment, offline=True)
             except (errors.LocalEntryNotFoundError, errors.CachedRepoTreeNotFoundError):
-                return _files(spec, repo, config, split, offline=False)
+                with session(environment):
+                    return _files(spec, repo, config, split, environment, offline=False)
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise UsageError(
             f"{spec} is not on the Hub, or is private or gated; check its name, or set HF_TOKEN."
@@ -50,10 +53,23 @@ def download(spec: str) -> list[Path]:
         ) from None
 
 
-def _files(spec: str, repo: str, config: str | None, split: str | None, *, offline: bool) -> list[Path]:
-    from huggingface_hub import get_cached_repo_tree, snapshot_download
+@contextlib.contextmanager
+def session(environment: Environment) -> Iterator[None]:
+    """Within the block, the Hub's client uses this environment's proxies and certificates."""
+    from huggingface_hub import close_session
 
-    environment = Environment.load(suite_root(Path.cwd()))
+    with environment.connecting():
+        close_session()  # the process has one, which keeps the settings that it was made with
+        try:
+            yield
+        finally:
+            close_session()
+
+
+def _files(
+    spec: str, repo: str, config: str | None, split: str | None, environment: Environment, *, offline: bool
+) -> list[Path]:
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
 
     def fetch(names: Iterable[str], revision: str | None = None) -> Path:
         patterns = [glob.escape(name) for name in names]

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Protocol
 
+from searchbench.datasets.hub import session
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import inside, write_whole
@@ -68,6 +69,7 @@ class Hub:
         self.name = f"hf:{self._repo}"
         self.created = False
         self._api = HfApi(endpoint=endpoint and endpoint.rstrip("/"), token=token)
+        self._environment = environment
         self._public = public
         self._revision: str | None = None
 
@@ -110,7 +112,7 @@ class Hub:
         from huggingface_hub.utils.tqdm import disable_progress_bars
 
         try:
-            with disable_progress_bars():
+            with session(self._environment), disable_progress_bars():
                 yield
         except (OSError, ValueError, errors.HTTPError) as error:  # type: ignore[attr-defined]
             status = error.response.status_code if isinstance(error, errors.HfHubHTTPError) else None
