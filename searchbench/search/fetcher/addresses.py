@@ -14,7 +14,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 
 from searchbench.errors import UsageError
-from searchbench.search.fetcher.failure import Cause, FetchFailed
+from searchbench.search.fetcher.failure import Cause, FetchFailed, NotConnected
 from searchbench.search.fetcher.waiting import in_thread
 
 Address = IPv4Address | IPv6Address
@@ -112,8 +112,8 @@ def _look_up(host: str) -> list[Address]:
     except OSError as error:
         if error.errno in _NO_SUCH_HOST and _resolver_works():
             raise FetchFailed(Cause.DEAD_LINK, f"there is no host named {host}") from error
-        raise FetchFailed(
-            Cause.UNREACHABLE, f"{host} could not be looked up: the resolver failed or the network is down"
+        raise NotConnected(
+            f"{host} could not be looked up: the resolver failed or the network is down"
         ) from error
     return list(dict.fromkeys(ip_address(record[4][0]) for record in records))
 

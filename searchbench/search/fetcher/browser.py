@@ -13,12 +13,14 @@ from searchbench.search.fetcher.document import Document
 from searchbench.search.fetcher.failure import Cause, FetchFailed
 from searchbench.search.fetcher.visit import Visit
 from searchbench.search.fetcher.waiting import Deadline
+from searchbench.wire import open_files
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, BrowserType
 
 MAX_PAGES = 4
 
+_FILES_A_PAGE = 64
 _ANSWER_SECONDS = 10
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _FLAGS = (
@@ -47,7 +49,10 @@ class Chromium:
 
     def __init__(self, rules: AddressRules) -> None:
         self._rules = rules
-        self._pages = asyncio.Semaphore(MAX_PAGES)
+        files = open_files.budget().browser
+        pages = max(1, min(MAX_PAGES, files // _FILES_A_PAGE))
+        self._pages = asyncio.Semaphore(pages)
+        self._connections_a_page = max(1, files // pages // 2)  # the proxy holds both ends
         self._launching = asyncio.Lock()
         self._browser: Browser | None = None
         self._running = AsyncExitStack()
@@ -68,7 +73,7 @@ class Chromium:
                 with deadline.paused():
                     browser = await self.start()
                 try:
-                    return await self._visit(browser, url)
+                    return await self._visit(browser, url, deadline)
                 except Exception:
                     if await _is_alive(browser):
                         raise
@@ -80,8 +85,8 @@ class Chromium:
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await self._running.aclose()
 
-    async def _visit(self, browser: "Browser", url: str) -> Document:
-        async with proxy.CheckingProxy(self._rules) as gate:
+    async def _visit(self, browser: "Browser", url: str, deadline: Deadline) -> Document:
+        async with proxy.CheckingProxy(self._rules, self._connections_a_page, deadline) as gate:
             context = await browser.new_context(
                 # Unless told so, Chromium goes round a proxy for loopback and link-local addresses.
                 proxy={"server": gate.url, "bypass": "<-loopback>"},

@@ -25,7 +25,7 @@ class FetchFailed(Exception):
     """One page could not be read. The message is fit to show to a model."""
 
     def __init__(self, cause: Cause, message: str, *, no_reply: bool = False) -> None:
-        """`no_reply` says that no HTTP reply came at all, so the fault may be this machine's."""
+        """`no_reply` says that no HTTP reply came, or it was cut off, so the fault may be this machine's."""
         super().__init__(cause, message)
         self.no_reply = no_reply
         self.cause = cause
@@ -33,3 +33,10 @@ class FetchFailed(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+class NotConnected(FetchFailed):
+    """No connection was made, so the site cannot have told us from any other visitor."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(Cause.UNREACHABLE, message, no_reply=True)

@@ -1,6 +1,7 @@
 """Fetch a page the cheap way, and in Chromium when that is refused or finds too little."""
 
 import asyncio
+import errno
 from collections.abc import Callable, Collection
 
 from searchbench.errors import Unfinished, UsageError
@@ -8,10 +9,11 @@ from searchbench.search.fetcher.addresses import AddressRules
 from searchbench.search.fetcher.browser import Chromium
 from searchbench.search.fetcher.document import Document
 from searchbench.search.fetcher.extraction import ENOUGH_TEXT, Extract, extract, is_challenge
-from searchbench.search.fetcher.failure import Cause, FetchFailed
+from searchbench.search.fetcher.failure import Cause, FetchFailed, NotConnected
 from searchbench.search.fetcher.http import download, web_url
 from searchbench.search.fetcher.waiting import Deadline, in_thread
 from searchbench.search.results import Page
+from searchbench.wire import open_files
 
 DEADLINE_SECONDS = 30
 
@@ -48,6 +50,8 @@ class Fetcher:
         except TimeoutError:
             raise FetchFailed(Cause.TIMEOUT, f"the page took longer than {self._seconds:g} s") from None
         except Exception as error:  # parsers meet the whole web here, and no page may end a case
+            if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+                raise NotConnected("this machine has too many open files") from error
             reason = type(error).__name__
             raise FetchFailed(Cause.UNSUPPORTED, f"the page could not be read ({reason})") from error
         finally:
@@ -67,7 +71,8 @@ class Fetcher:
     async def _fetch(self, url: str, deadline: Deadline) -> Page:
         start = web_url(url)
         try:
-            document = await download(start, self._rules)
+            async with deadline.turn(open_files.slots()):
+                document = await download(start, self._rules)
             found = await self._extract(document, deadline)
         except FetchFailed as failure:
             if failure.cause is not Cause.BLOCKED:
@@ -84,6 +89,8 @@ class Fetcher:
     async def _render_refused(self, url: str, refusal: FetchFailed, deadline: Deadline) -> Page:
         try:
             return await self._render(url, deadline)
+        except NotConnected:
+            raise
         except FetchFailed as failure:
             # These are how a wall looks from inside a browser: it stalls, drops, reloads or stays blank.
             if failure.cause in (Cause.TIMEOUT, Cause.UNREACHABLE, Cause.TOO_MANY_REDIRECTS, Cause.EMPTY):

@@ -1,14 +1,18 @@
 """Download a URL with httpx, dialling only addresses that were checked."""
 
+import asyncio
 from contextlib import aclosing, suppress
 
 import httpx
 
 from searchbench.search.fetcher.addresses import CONNECT_SECONDS, AddressRules
 from searchbench.search.fetcher.document import MAX_REDIRECTS, Document, Head, too_large, too_many_redirects
-from searchbench.search.fetcher.failure import Cause, FetchFailed
+from searchbench.search.fetcher.failure import Cause, FetchFailed, NotConnected
 from searchbench.wire.body import ACCEPT_ENCODING, BodyTooLarge, read_body
 from searchbench.wire.connections import ssl_context
+
+REACH_SECONDS = 15
+"""For looking a host up, connecting and TLS. Only after that can a page be called slow."""
 
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {
@@ -30,9 +34,8 @@ async def download(url: httpx.URL, rules: AddressRules) -> Document:
                     if reply.next_request is None:
                         return await _read(reply)
                     url = web_url(str(reply.next_request.url))
-    except httpx.HTTPError as error:
-        reason = str(error) or type(error).__name__
-        raise FetchFailed(Cause.UNREACHABLE, f"the request to {url.host} failed: {reason}") from error
+    except httpx.HTTPError as error:  # a reply came, with a bad encoding or a bad redirect
+        raise _failed(url, error, no_reply=False) from error
     raise too_many_redirects()
 
 
@@ -57,6 +60,13 @@ async def _read(reply: httpx.Response) -> Document:
         return Document(head, await read_body(reply, head.size_limit))
     except BodyTooLarge:
         raise too_large(head.size_limit) from None
+    except (httpx.TransportError, OSError) as error:
+        raise _failed(reply.url, error, no_reply=True) from error
+
+
+def _failed(url: httpx.URL, error: Exception, *, no_reply: bool) -> FetchFailed:
+    reason = str(error) or type(error).__name__
+    return FetchFailed(Cause.UNREACHABLE, f"the request to {url.host} failed: {reason}", no_reply=no_reply)
 
 
 class _CheckedTransport(httpx.AsyncHTTPTransport):
@@ -68,16 +78,32 @@ class _CheckedTransport(httpx.AsyncHTTPTransport):
         self._rules = rules
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        try:
+            async with asyncio.timeout(REACH_SECONDS) as reaching:
+                return await self._try_addresses(request, reaching)
+        except TimeoutError:
+            raise NotConnected(f"{request.url.host} was not reached within {REACH_SECONDS:g} s") from None
+        except (httpx.TransportError, OSError) as error:
+            raise _failed(request.url, error, no_reply=True) from error
+
+    async def _try_addresses(self, request: httpx.Request, reaching: asyncio.Timeout) -> httpx.Response:
         *others, last = await self._rules.resolve(request.url.raw_host.decode(), port_of(request.url))
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                return await self._send(request, address, CONNECT_SECONDS)
-        return await self._send(request, last, None)
+                return await self._send(request, address, CONNECT_SECONDS, reaching)
+        return await self._send(request, last, None, reaching)
 
-    async def _send(self, request: httpx.Request, address: str, patience: float | None) -> httpx.Response:
+    async def _send(
+        self, request: httpx.Request, address: str, patience: float | None, reaching: asyncio.Timeout
+    ) -> httpx.Response:
+        async def trace(event: str, details: object) -> None:
+            if event.endswith("send_request_headers.started") and not reaching.expired():
+                reaching.reschedule(None)
+
         extensions = {
             "sni_hostname": request.url.raw_host.decode().removesuffix("."),
             "timeout": {"connect": patience},
+            "trace": trace,
         }
         url = request.url.copy_with(host=address)
         return await super().handle_async_request(

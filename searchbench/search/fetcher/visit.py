@@ -2,7 +2,7 @@
 
 import asyncio
 import base64
-import time
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,11 @@ MAX_LOADED_BYTES = 30_000_000
 _READY_SECONDS, _SHORT_SECONDS, _BUSY_SECONDS = 0.5, 2.0, 4.0
 _POLL_SECONDS = 0.1
 _CAPTURE_SECONDS = 3
+_NO_REPLY = re.compile(
+    r"net::ERR_((CONNECTION|SOCKS|SOCKET|PROXY|SSL|CERT|NETWORK|INTERNET)_\w+|TIMED_OUT|EMPTY_RESPONSE"
+    r"|RESPONSE_HEADERS_TRUNCATED|CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED_ENCODING|HTTP2_PING_FAILED"
+    r"|INSUFFICIENT_RESOURCES)"
+)
 _LOOK = "[document.readyState, document.title, document.body?.innerText.trim().slice(0, 20000) ?? '']"
 _CAPTURE = """limit => {
     const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
@@ -53,13 +58,17 @@ class Visit:
         self._document_id: str | None = None
         self._document_bytes = 0
         self._loaded_bytes = 0
+        self._lost: FetchFailed | None = None
+        """Why a script or data from the page's own server got no reply."""
 
     async def read(self, url: str) -> Document:
         await self._listen()
         rendering = asyncio.create_task(self._render(url))
         try:
             # A script that never yields would hold up any question that we ask of its page.
-            await asyncio.wait([self._outcome], timeout=NAVIGATE_SECONDS + _CAPTURE_SECONDS)
+            due = self._proxy.clock() + NAVIGATE_SECONDS + _CAPTURE_SECONDS
+            while not self._outcome.done() and (left := due - self._proxy.clock()) > 0:
+                await asyncio.wait([self._outcome], timeout=left)
         finally:
             rendering.cancel()
         outcome = self._outcome.result() if self._outcome.done() else _too_slow()
@@ -95,11 +104,11 @@ class Visit:
     async def _settle(self) -> Document:
         from playwright.async_api import Error
 
-        began = changed = time.monotonic()
+        began = changed = self._proxy.clock()
         seen = None
         while True:
             await asyncio.sleep(_POLL_SECONDS)
-            now = time.monotonic()
+            now = self._proxy.clock()
             out_of_time = now - began > NAVIGATE_SECONDS
             try:
                 state, title, text = await self._page.evaluate(_LOOK)
@@ -108,6 +117,8 @@ class Visit:
                     seen, changed = look, now
                 head = None if state == "loading" else self._head
                 if head and (out_of_time or now - changed >= self._patience(head, title, text)):
+                    if self._lost and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
+                        raise self._lost  # it may be what would have filled the page
                     return await self._capture(head)
             except Error:  # as when the page navigates under the question
                 if self._page.is_closed():
@@ -139,6 +150,7 @@ class Visit:
     def _on_request(self, request: "Request") -> None:
         if self._is_main(request):
             self._in_flight.clear()
+            self._lost = None
             self._navigations += 1
             if self._navigations > 1 + MAX_REDIRECTS:
                 self._end(too_many_redirects())
@@ -147,10 +159,17 @@ class Visit:
             self._in_flight.add(request)
 
     def _on_failure(self, request: "Request") -> None:
+        was_awaited = request in self._in_flight
         self._in_flight.discard(request)
         # A navigation that another one replaces is aborted, and the visit goes on.
         if self._is_main(request) and request.failure != "net::ERR_ABORTED":
             self._end(self._cause_of(request))
+        elif was_awaited and self._is_own(request) and (failure := self._cause_of(request)).no_reply:
+            self._lost = failure
+
+    def _is_own(self, request: "Request") -> bool:
+        """Whether it goes to the page's own origin. Other people's scripts are often gone for good."""
+        return self._head is not None and request.url.split("/")[:3] == self._head.url.split("/")[:3]
 
     def _cause_of(self, request: "Request") -> FetchFailed:
         with suppress(httpx.InvalidURL, KeyError):
@@ -161,7 +180,11 @@ class Visit:
                 self._head.check()  # to Chromium, an error status with no body is a failed request
             except FetchFailed as failure:
                 return failure
-        return FetchFailed(Cause.UNREACHABLE, f"Chromium could not load the page ({request.failure})")
+        return FetchFailed(
+            Cause.UNREACHABLE,
+            f"Chromium could not load the page ({request.failure})",
+            no_reply=bool(_NO_REPLY.fullmatch(request.failure or "")),
+        )
 
     def _on_data(self, event: dict[str, Any]) -> None:
         self._loaded_bytes += event["dataLength"]

@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import os
+import socket
 import threading
 import time
 
@@ -11,7 +12,8 @@ import pytest_asyncio
 from support.server import Send, Server
 
 from searchbench.errors import Unfinished, UsageError
-from searchbench.search.fetcher import Fetcher, visit
+from searchbench.search.fetcher import Fetcher, FetchFailed, proxy, visit
+from searchbench.wire import open_files
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -211,6 +213,64 @@ async def test_pages_that_never_finish(site, fetcher, cause_of, monkeypatch):
     )
     causes = await asyncio.gather(*(cause_of(fetcher, server.url + path) for path in ("/spin", "/slow")))
     assert causes == ["timeout", "timeout"]
+
+
+async def test_which_failures_in_the_browser_had_no_reply(site, fetcher, resolver):
+    resolver.answers["offline.test"] = socket.EAI_AGAIN
+    expected = {
+        "/drop": ("unreachable", True),
+        "/cut": ("unreachable", True),
+        "/lost-script": ("unreachable", True),
+        "/offline": ("unreachable", True),
+        "/refused-then-offline": ("unreachable", True),
+        "/refused-then-drop": ("blocked", False),
+        "/lost-tracker": ("empty", False),
+        "/500": ("unreachable", False),
+    }
+
+    def respond(seen):
+        if not is_browser(seen):
+            return html("", 403 if "refused" in seen.path else 200)
+        if seen.path.endswith("drop"):
+            raise ConnectionError
+        if seen.path.endswith("offline"):
+            return Send(status=302, headers={"location": "http://offline.test/"})
+        return {
+            "/cut": Send(iter([b"<p>cut"]), headers={"content-type": "text/html", "content-length": "100"}),
+            "/lost-script": html("<script src=/drop></script>"),
+            "/lost-tracker": html("<script src=http://offline.test/></script>"),
+        }.get(seen.path, Send(status=500))
+
+    async def failure_of(path):
+        with pytest.raises(FetchFailed) as failed:
+            await fetcher.fetch(server.url + path)
+        return path, (failed.value.cause, failed.value.no_reply)
+
+    server = site(respond)
+    assert dict(await asyncio.gather(*map(failure_of, expected))) == expected
+
+
+async def test_a_page_with_more_connections_than_there_are_files_for(chromium, serve, monkeypatch):
+    monkeypatch.setattr(open_files, "budget", lambda: open_files.Budget(connections=4, browser=8))
+    monkeypatch.setattr(proxy, "_QUIET_SECONDS", 1)
+    arrived = []
+
+    def part(seen):
+        arrived.append(seen.at)
+        return Send("", headers={"access-control-allow-origin": "*"})
+
+    loads = ",".join(f"fetch('{serve(part).url}')" for _ in range(8))
+    server = serve(lambda seen: html(f"<script>Promise.all([{loads}]).then(() => {{ {WRITE} }})</script>"))
+    fetcher, waits = Fetcher(["127.0.0.1"]), []
+    try:
+        await fetcher.start_browser()
+        page = await fetcher.fetch(server.url, waits.append)
+    finally:
+        await fetcher.aclose()
+
+    assert page.text == STORY.strip()
+    assert arrived[4] - arrived[0] > 0.9  # the fifth had to wait for one of the first four to go quiet
+    assert waits[0] > 0.5
 
 
 async def test_a_fifth_page_waits_and_reports_it(site, fetcher):

@@ -1,4 +1,5 @@
 import asyncio
+import errno
 import gzip
 import socket
 import ssl
@@ -9,7 +10,7 @@ import pytest
 from support import program
 from support.server import Send
 
-from searchbench.search.fetcher import http
+from searchbench.search.fetcher import FetchFailed, http
 
 TEXT = {"content-type": "text/plain"}
 
@@ -86,6 +87,59 @@ async def test_a_port_that_refuses(fetcher, cause_of):
     assert await cause_of(fetcher, f"http://127.0.0.1:{port}") == "unreachable"
 
 
+async def failure_of(fetcher, url):
+    with pytest.raises(FetchFailed) as failed:
+        await fetcher.fetch(url)
+    return failed.value.cause, failed.value.no_reply
+
+
+def hang_up(seen):
+    raise ConnectionError
+
+
+@pytest.mark.parametrize(
+    ("respond", "expected"),
+    [
+        (hang_up, ("unreachable", True)),
+        (lambda seen: Send(iter([b"cut"]), headers={"content-length": "100"}), ("unreachable", True)),
+        (lambda seen: Send("not gzip", headers={"content-encoding": "gzip"}), ("unreachable", False)),
+        (lambda seen: redirect("http://a.test:port/"), ("unreachable", False)),
+        (lambda seen: Send(status=502), ("unreachable", False)),
+        (lambda seen: Send(status=404), ("dead_link", False)),
+    ],
+)
+async def test_no_reply_means_none_or_half_of_one(serve, fetcher, respond, expected):
+    assert await failure_of(fetcher, serve(respond).url) == expected
+
+
+async def test_a_host_that_is_not_reached_gave_no_reply(serve, fetcher, resolver, forbidden, monkeypatch):
+    monkeypatch.setattr(http, "REACH_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        refusing = f"http://127.0.0.1:{closed.getsockname()[1]}"
+    silent = f"https://{forbidden.host}"
+
+    for url in (refusing, silent, "http://offline.test"):
+        assert await failure_of(fetcher, url) == ("unreachable", True), url
+    resolver.answers["example.com"] = ["127.0.0.1"]
+    assert await failure_of(fetcher, "http://gone.test") == ("dead_link", False)
+
+
+async def test_a_slow_page_was_reached(serve, make_fetcher, monkeypatch):
+    monkeypatch.setattr(http, "REACH_SECONDS", 0.5)
+    site = serve(lambda seen: Send("late", delay=3))
+    assert await failure_of(make_fetcher(deadline=1), site.url) == ("timeout", False)
+
+
+@pytest.mark.parametrize("step", ["socket.socket.connect", "searchbench.search.fetcher.fetcher.extract"])
+async def test_running_out_of_files_is_no_fault_of_the_page(serve, fetcher, monkeypatch, step):
+    def fail(*arguments):
+        raise OSError(errno.EMFILE, "Too many open files")
+
+    site = serve(lambda seen: "fine")
+    monkeypatch.setattr(step, fail)
+    assert await failure_of(fetcher, site.url) == ("unreachable", True)
+
+
 @pytest.mark.parametrize(
     "url",
     [
@@ -151,7 +205,7 @@ async def test_tls_is_verified_against_the_name(serve, fetcher, cause_of, resolv
     site.get_request = lambda: (tls.wrap_socket(accept()[0], server_side=True), ("127.0.0.1", 0))
 
     assert (await fetcher.fetch(f"https://right.test:{port}/")).text == "secure"
-    assert await cause_of(fetcher, f"https://wrong.test:{port}/") == "unreachable"
+    assert await failure_of(fetcher, f"https://wrong.test:{port}/") == ("unreachable", True)
     assert await cause_of(fetcher, f"https://right.test:{port}/leave") == "unreachable"
     assert [seen.path for seen in site.seen] == ["/", "/leave"]
 
