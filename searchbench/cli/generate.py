@@ -51,7 +51,8 @@ def generate(
         _advise(generation, estimate, flags)
         return
     generation.check_live(estimate)
-    written = len(generation.execute().questions)
+    with suite.environment.connecting():
+        written = len(generation.execute().questions)
     _say(
         f"Wrote {text.count(written, 'model-labelled question')} to {file}, with "
         f"{text.count(generation.coordinator.calls_made, 'new call')}; "

@@ -1,5 +1,6 @@
 """Register the plugin's parts: the controller's where pytest was started, the cases' wherever tests run."""
 
+import contextlib
 from collections.abc import Generator
 from typing import cast
 
@@ -41,6 +42,10 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
 def pytest_configure(config: pytest.Config) -> None:
     suite = config.stash[_SUITE] = Suite(config.rootpath)
     with usage_errors():
+        if config.option.execute:
+            connecting = contextlib.ExitStack()
+            connecting.enter_context(suite.environment.connecting())
+            config.add_cleanup(connecting.close)
         add_markers(
             config, {row.provider for row in suite.catalog.rows.values() if row.kind in ("search", "answer")}
         )

@@ -89,6 +89,8 @@ class Gateway:
             if not name.upper().endswith(_SECRET_NAMES)
             and redact(os.fsencode(value), self._secrets) == os.fsencode(value)
         }
+        # A proxy's password is a secret too, but the agent has no way out without it.
+        variables |= {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
         variables |= {name: url + path for path, names in _BASE_URLS.items() for name in names}
         variables |= dict.fromkeys(_KEYS, token)
         direct = filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
