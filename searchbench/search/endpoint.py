@@ -16,7 +16,7 @@ from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
 from searchbench.wire.calls import Reply
-from searchbench.wire.redaction import SHORTEST_SECRET
+from searchbench.wire.redaction import SHORTEST_SECRET, is_stand_in
 
 _SECRET = re.compile(r"\$\{(\w+)\}")
 _SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit)\}")
@@ -135,7 +135,7 @@ def typed_keys(headers: Mapping[str, Any]) -> set[str]:
 def refuse_short_secrets(row: Row, environment: Environment) -> None:
     """One would be recorded as it is, and then differ from the placeholder that replay sends."""
     for name in _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
-        if 0 < len(environment.get(name) or "") < SHORTEST_SECRET:
+        if (value := environment.get(name)) and len(value) < SHORTEST_SECRET and not is_stand_in(value):
             raise UsageError(
                 f"{name} is too short to be kept out of {row.key}'s recordings; "
                 "send it in a header, or write it out in pyproject.toml if it is no secret."

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from searchbench.files import loads
+from searchbench.wire.redaction import same_but_for_stand_ins
 
 
 class Request(Protocol):
@@ -22,7 +23,10 @@ def same_bytes(a: Request, b: Request) -> bool:
 
 
 def same_meaning(a: Request, b: Request) -> bool:
-    """Equal but for white space and the order of keys or parameters."""
+    """Equal but for white space and the order of keys or parameters, or for a stand-in for a key."""
+    parts = ((a.url.encode(), b.url.encode()), (a.body, b.body))
+    if a.method == b.method and all(same_but_for_stand_ins(*pair) for pair in parts):
+        return True
     return a.url.partition("?")[0] == b.url.partition("?")[0] and _fields(a) == _fields(b)
 
 
