@@ -7,35 +7,57 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import httpx
 import pytest
 import zstandard
 from support import ROOT, program
+from support.chaos import results
 from support.manual import example
 
 KEY = "made-up-master-Kd8Wq3Zn5Tb1"
 
 
+class Meilisearch:
+    def __init__(self, folder):
+        binary = program("meilisearch", "install it from conda-forge, as .ci/run does")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.env = {"MEILI_MASTER_KEY": KEY, "MEILI_BASE_URL": f"http://{address}"}
+        self._command = [binary, "--no-analytics", "--http-addr", address, "--log-level", "ERROR"]
+        self._folder = folder
+
+    def start(self):
+        self._process = subprocess.Popen(self._command, cwd=self._folder, env=self.env)
+        deadline = time.monotonic() + 120
+        while not _is_up(self.env["MEILI_BASE_URL"]):
+            assert self._process.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+
 @pytest.fixture
-def meilisearch(tmp_path):
-    """The process, and the variables that lead to it."""
-    binary = program("meilisearch", "install it from conda-forge, as .ci/run does")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    env = {"MEILI_MASTER_KEY": KEY, "MEILI_BASE_URL": f"http://{address}"}
-    command = [binary, "--no-analytics", "--http-addr", address, "--log-level", "ERROR"]
-    with subprocess.Popen(command, cwd=tmp_path, env=env) as server:
-        try:
-            deadline = time.monotonic() + 120
-            while not _is_up(env["MEILI_BASE_URL"]):
-                assert server.poll() is None
-                assert time.monotonic() < deadline
-                time.sleep(0.1)
-            yield server, env
-        finally:
-            server.kill()
+def meilisearch(tmp_path, suite):
+    """A server with the demo's pages, and a suite with its row."""
+    server = Meilisearch(tmp_path)
+    try:
+        server.start()
+        shutil.copytree(ROOT / "benchmarks" / "datasets", suite.path / "benchmarks" / "datasets")
+        load = [sys.executable, "-c", example("own-search.md", "python", "pages.jsonl")]
+        assert (
+            subprocess.check_output(load, env=os.environ | server.env, text=True, timeout=300)
+            == "succeeded\n"
+        )
+        suite.write("pyproject.toml", example("own-search.md", "toml", "rows.meili"))
+        yield server
+    finally:
+        server.kill()
 
 
 def _is_up(url):
@@ -45,11 +67,7 @@ def _is_up(url):
 
 
 def test_meilisearch_is_added_by_settings_alone_ranked_and_replayed(suite, meilisearch):
-    server, env = meilisearch
-    shutil.copytree(ROOT / "benchmarks" / "datasets", suite.path / "benchmarks" / "datasets")
-    load = [sys.executable, "-c", example("own-search.md", "python", "pages.jsonl")]
-    assert subprocess.check_output(load, env=os.environ | env, text=True, timeout=300) == "succeeded\n"
-    suite.write("pyproject.toml", example("own-search.md", "toml", "rows.meili"))
+    env = meilisearch.env
     check, record = (shlex.split(line)[1:] for line in example("own-search.md", "sh", "meili").splitlines())
 
     refused = suite.pytest(*check, env=env | {"MEILI_MASTER_KEY": "not-the-master-key-at-all"})
@@ -67,8 +85,7 @@ def test_meilisearch_is_added_by_settings_alone_ranked_and_replayed(suite, meili
     assert (rows["meili"]["cases"], rows["meili"]["errors"], rows["meili"]["median_cost_usd"]) == (24, 0, 0)
     assert rows["meili"]["metrics"]["f1"]["ci95"][0] > rows["control_null"]["metrics"]["f1"]["mean"]
 
-    server.kill()
-    server.wait()
+    meilisearch.kill()
     shutil.rmtree(suite.path / "reports")
     replayed = suite.pytest()
     assert replayed.ret == 0, replayed
@@ -76,3 +93,25 @@ def test_meilisearch_is_added_by_settings_alone_ranked_and_replayed(suite, meili
     for path in filter(os.path.isfile, suite.path.glob("[cr]*/**/*")):
         data = zstandard.decompress(path.read_bytes()) if path.suffix == ".zst" else path.read_bytes()
         assert KEY.encode() not in data, path
+
+
+def test_a_meilisearch_that_is_killed_and_restarted_in_mid_run_gives_the_same_board(suite, meilisearch):
+    record = shlex.split(example("own-search.md", "sh", "meili").splitlines()[1])[1:]
+    assert suite.pytest(*record, "--run=undisturbed", env=meilisearch.env).ret == 0
+    sealed = suite.path / "cassettes" / "main"
+
+    def outage():
+        deadline = time.monotonic() + 120
+        while len(list(sealed.glob("*/*/meili/*.zst"))) < 3 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        meilisearch.kill()
+        time.sleep(2)
+        meilisearch.start()
+
+    (thread := threading.Thread(target=outage)).start()
+    result = suite.pytest(*record, "--concurrency=4", "--outage-wait=120", env=meilisearch.env)
+    thread.join()
+
+    assert result.ret == 0, result
+    assert "ConnectError" in str(suite.trials("meili")), "the run never met the outage"
+    assert results(suite) == results(suite, "undisturbed")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -46,7 +47,7 @@ class _Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         length = int(self.headers.get("content-length", 0))
         body = self.rfile.read(length)
-        if len(body) < length:  # the client was killed in mid-request
+        if len(body) < length or self.server._refusing:  # a killed client sends less
             raise ConnectionError
         headers = {name.lower(): value for name, value in self.headers.items()}
         seen = Seen(self.command, url.path, dict(parse_qsl(url.query)), headers, body, time.monotonic())
@@ -90,7 +91,26 @@ class Server(ThreadingHTTPServer):
         self.respond = respond
         self.seen = []
         self.url = f"http://{host}:{self.server_port}"
+        self._refusing = False
+        self._start()
+
+    def _start(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    @contextlib.contextmanager
+    def refusing(self):
+        """Refuse new connections inside the block, and close the open ones at their next request."""
+        self._refusing = True
+        self.shutdown()
+        self.socket.close()
+        self.socket = socket.socket()
+        self.server_bind()  # to keep the port
+        try:
+            yield
+        finally:
+            self.server_activate()
+            self._refusing = False
+            self._start()
 
     def stop(self):
         self.shutdown()
