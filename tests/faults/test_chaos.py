@@ -11,7 +11,6 @@ import time
 
 import pytest
 from support.chaos import ACCOUNT, MODEL, NETWORK, SERVERS, TIMEOUT, Web, results
-from support.forking import Forker, needs_fork
 from support.world import LIVE
 
 SEEDS = int(os.environ.get("SEARCHBENCH_CHAOS_SEEDS", 3))
@@ -31,7 +30,7 @@ class Chaos:
         self.log = []
 
     def invoke(self, flags, *, network):
-        """Run the command once, with up to three troubles, and return its exit status."""
+        """Run the command once, with up to four troubles, and return its exit status."""
         troubles = [self.model_fails, self.model_fails, self.account_fails, self.suspend, self.kill]
         troubles += [self.connections_break, self.connections_are_refused, self.names_fail] * network
         env = dict(self.web.env)
@@ -40,8 +39,8 @@ class Chaos:
             env[name] = env[name].replace("http:", "https:")
             self.log.append(f"TLS fails at {name}")
         self.forker.start(*flags, f"--concurrency={self.draw.choice([1, 4, 32, 32])}", env=env)
-        for trouble in self.draw.sample(troubles, self.draw.randint(1, 3)):
-            moment = self.web.count() + self.draw.randint(0, 30)
+        for trouble in self.draw.sample(troubles, self.draw.randint(2, 4)):
+            moment = self.web.count() + self.draw.randint(0, 15)
             while self.web.count() < moment:
                 if (status := self.forker.wait(0.005)) is not None:
                     return status
@@ -100,25 +99,23 @@ class Chaos:
         time.sleep(OUTAGE_WAIT * self.draw.choice([0.1, 0.5, 2]))
 
 
-@needs_fork
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_a_disturbed_run_ends_as_an_undisturbed_one_and_pays_for_no_answer_twice(suite, serve, seed):
+def test_a_disturbed_run_ends_as_an_undisturbed_one_and_pays_for_no_answer_twice(suite, serve, forker, seed):
     web = Web(serve)
     flags = (*web.prepare(suite).values(), *web.flags, ROWS, *LIVE, f"--outage-wait={OUTAGE_WAIT}", "-q")
-    with contextlib.closing(Forker(suite.path)) as forker:
-        if not _undisturbed:
-            forker.start(*flags, "--run=undisturbed", env=web.env)
-            assert forker.wait() == 0, forker.output
-            _undisturbed.update(results=results(suite, "undisturbed"), answers=web.count())
-            web.answered.clear()
-        chaos, status = Chaos(suite, web, forker, seed), None
-        for number in range(DISTURBED_RUNS):
-            if status != 0:
-                status = chaos.invoke(flags, network=number < NETWORK_RUNS)
-                assert status in (0, 2, -signal.SIGKILL), (chaos.log, forker.output)
+    if not _undisturbed:
+        forker.start(*flags, "--run=undisturbed", env=web.env)
+        assert forker.wait() == 0, forker.output
+        _undisturbed.update(results=results(suite, "undisturbed"), answers=web.count())
+        web.answered.clear()
+    chaos, status = Chaos(suite, web, forker, seed), None
+    for number in range(DISTURBED_RUNS):
         if status != 0:
-            forker.start(*flags, env=web.env)
-            assert forker.wait() == 0, (chaos.log, forker.output)
+            status = chaos.invoke(flags, network=number < NETWORK_RUNS)
+            assert status in (0, 2, -signal.SIGKILL), (chaos.log, forker.output)
+    if status != 0:
+        forker.start(*flags, env=web.env)
+        assert forker.wait() == 0, (chaos.log, forker.output)
 
     print(*chaos.log, sep="\n")
     assert len(results(suite)) == 7

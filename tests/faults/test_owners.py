@@ -1,6 +1,5 @@
 """Each failure is put down to the user, the model or the vendor, and only the vendor's counts against it."""
 
-import contextlib
 import json
 import signal
 import threading
@@ -8,7 +7,6 @@ import time
 
 import pytest
 from support.chaos import MODEL, NETWORK, TIMEOUT, error, reset
-from support.forking import Forker, needs_fork
 from support.server import Send
 from support.world import LIVE, message, responses
 
@@ -196,17 +194,15 @@ def test_retry_errors_repairs_a_failed_fetch_in_a_run_of_the_last_release(runs, 
     ) == (2, 0)
 
 
-@needs_fork
-def test_a_pause_of_the_process_is_no_timeout_and_no_latency(runs, web):
+def test_a_pause_of_the_process_is_no_timeout_and_no_latency(runs, web, forker):
     asked, pause = threading.Event(), TIMEOUT + 1
     web.faults["exa"] = lambda seen: (asked.set(), time.sleep(0.5))[0]
-    with contextlib.closing(Forker(runs.suite.path)) as forker:
-        forker.start(runs.datasets["lookup"], "--vendors=exa_auto", "-m", "retrieval", *LIVE, env=web.env)
-        assert asked.wait(120)
-        forker.signal(signal.SIGSTOP)
-        time.sleep(pause)
-        forker.signal(signal.SIGCONT)
-        assert forker.wait() == 0, forker.output
+    forker.start(runs.datasets["lookup"], "--vendors=exa_auto", "-m", "retrieval", *LIVE, env=web.env)
+    assert asked.wait(120)
+    forker.signal(signal.SIGSTOP)
+    time.sleep(pause)
+    forker.signal(signal.SIGCONT)
+    assert forker.wait() == 0, forker.output
 
     assert len(web.servers["exa"].seen) == 2
     assert runs.suite.rows("retrieval")["exa_auto"]["seconds"]["max"] < pause

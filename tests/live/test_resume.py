@@ -1,6 +1,5 @@
 """However a run is stopped, only the calls that were in flight are made again."""
 
-import contextlib
 import errno
 import pathlib
 import random
@@ -9,7 +8,6 @@ import threading
 import time
 
 import pytest
-from support.forking import Forker, needs_fork
 from support.world import EXA_USD, LIVE
 
 SCORES = {"exa_auto": 1, "tavily_basic": 0.5, "control_oracle": 1, "control_null": 0}
@@ -34,28 +32,28 @@ def at_call(world, number):
     return reached, go_on
 
 
-@needs_fork
-def test_a_run_killed_20_times_scores_as_an_unbroken_one_and_repeats_no_finished_call(live, suite, world):
+def test_a_run_killed_20_times_scores_as_an_unbroken_one_and_repeats_no_finished_call(
+    live, suite, world, forker
+):
     world.searches, world.delay, draw = 2, 0.02, random.Random(4)
     # A call that is cut off counts at its list price, which here must be the real one.
     suite.settings(f"[tool.searchbench.rows.exa_auto]\nsearch_usd = {EXA_USD}\nrequests_per_second = 1000")
     flags = (*live.companies(30), "--concurrency", "4", "--max-spend", "100")
     finished = set()
-    with contextlib.closing(Forker(suite.path)) as forker:
-        for _ in range(20):
-            moment, deadline = len(world.seen()) + draw.randint(1, 12), time.monotonic() + 120
-            _, go_on = at_call(world, moment + 5)  # or on a busy machine the run could end before its kill
-            forker.start(*flags, *LIVE, env=world.env)
-            while len(world.seen()) < moment:
-                assert time.monotonic() < deadline
-                time.sleep(0.005)
-            time.sleep(draw.uniform(0, 0.04))
-            forker.signal(signal.SIGKILL)
-            assert forker.wait() == -signal.SIGKILL
-            go_on.set()
-            assert live.kept() >= finished | live.used()
-            assert live.spent() >= world.bill - 1e-9
-            finished = live.kept()
+    for _ in range(20):
+        moment, deadline = len(world.seen()) + draw.randint(1, 12), time.monotonic() + 120
+        _, go_on = at_call(world, moment + 5)  # or on a busy machine the run could end before its kill
+        forker.start(*flags, *LIVE, env=world.env)
+        while len(world.seen()) < moment:
+            assert time.monotonic() < deadline
+            time.sleep(0.005)
+        time.sleep(draw.uniform(0, 0.04))
+        forker.signal(signal.SIGKILL)
+        assert forker.wait() == -signal.SIGKILL
+        go_on.set()
+        assert live.kept() >= finished | live.used()
+        assert live.spent() >= world.bill - 1e-9
+        finished = live.kept()
     live.run(*flags)
 
     assert live.sealed() >= finished | live.used()

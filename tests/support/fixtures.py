@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from searchbench.wire import pacing
+from support.forking import Forker
 from support.server import Server
 from support.world import Suite, World
 
@@ -47,6 +48,21 @@ def serve():
     yield start
     for server in servers:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def _forking_process():
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    yield (forker := Forker())
+    forker.close()
+
+
+@pytest.fixture
+def forker(_forking_process, suite):
+    """Start runs in the suite's folder that can be killed or suspended."""
+    yield _forking_process
+    _forking_process.end_run()
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Start pytest many times from one process, which saves importing the package each time.
 
-For each line of input, a JSON object with `args` and `env`, it prints the child's id and then its status.
+For each line of input, a JSON object with `args`, `cwd` and `env`, it prints the child's id and status.
 """
 
 import gc
@@ -34,14 +34,15 @@ async def no_browser():
 for module in ("httpcore", "jinja2", "pytest_asyncio", "scipy.special", "trafilatura", "vcr.cassette"):
     importlib.import_module(module)
 gc.freeze()
-os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 socket.getaddrinfo = getaddrinfo
 searchbench.runs.sitting._try_browser = no_browser
 
 for line in sys.stdin:
     order = json.loads(line)
     if (pid := os.fork()) == 0:
-        os.environ.update(order["env"])
+        os.chdir(order["cwd"])
+        os.environ.clear()
+        os.environ.update(order["env"], PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
         log = os.open("pytest.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
         os.dup2(log, 1)
         os.dup2(log, 2)

@@ -9,17 +9,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
-needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
-
 
 class Forker:
-    def __init__(self, folder):
-        self.folder, self.pid = folder, None
-        command = [sys.executable, "-P", Path(__file__).with_name("forker.py")]
+    def __init__(self):
+        self.folder = self.pid = None
+        command = [sys.executable, "-P", "-Wignore", Path(__file__).with_name("forker.py")]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        self._process = subprocess.Popen(command, cwd=folder, **pipes)
+        self._process = subprocess.Popen(command, **pipes)
 
     def start(self, *args, env):
         plugins = [
@@ -30,7 +26,9 @@ class Forker:
             "-W",
             "ignore::pytest.PytestAssertRewriteWarning",
         ]
-        self._process.stdin.write(json.dumps({"args": [*plugins, *args], "env": env}).encode() + b"\n")
+        self.folder = Path.cwd()
+        order = {"args": [*plugins, *args], "cwd": str(self.folder), "env": os.environ | env}
+        self._process.stdin.write(json.dumps(order).encode() + b"\n")
         self.pid = int(self._process.stdout.readline())
 
     def wait(self, seconds=300):
@@ -48,7 +46,10 @@ class Forker:
     def output(self):
         return (self.folder / "pytest.log").read_text()
 
-    def close(self):
+    def end_run(self):
         if self.pid:
             self.signal(signal.SIGKILL)
+            self.wait()
+
+    def close(self):
         self._process.communicate()
