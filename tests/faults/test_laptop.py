@@ -153,6 +153,15 @@ def test_vendors_models_and_pages_trust_a_companys_authority(
     assert not {"SSL_CERT_FILE", "SSL_CERT_DIR"} & set(os.environ)
 
 
+def test_a_certificate_that_is_not_trusted_leaves_the_case_unfinished_at_once(suite, world, secure):
+    secure(world.servers["exa"])
+
+    result = suite.pytest(*one_case(suite), "--outage-wait=600", env=addresses(world))
+
+    assert (result.ret, suite.trials("exa_auto")) == (2, []), result
+    assert "add your company's certificate authority" in result.out
+
+
 async def test_an_authority_that_nobody_named_is_not_trusted(serve, secure, authority, monkeypatch):
     async def handshake():
         _, writer = await asyncio.open_connection("127.0.0.1", port, ssl=connections.ssl_context())

@@ -245,3 +245,16 @@ def test_pages_that_failed_are_read_again_and_other_rows_still_replay(runs, web,
     runs.replay()
 
     assert (runs.means("answer"), web.count("exa", "tavily"), web.count("pages")) == (CITED, answers, 6)
+
+
+def test_a_proxy_that_refuses_is_named(runs, web, serve):
+    proxy = serve(reset)
+    env = {"EXA_BASE_URL": "https://exa.invalid", "HTTPS_PROXY": proxy.url, "https_proxy": proxy.url}
+
+    with proxy.refusing():
+        out = runs.live(
+            "lookup", "--outage-wait=0", rows="exa_auto", env=env | {"NO_PROXY": "", "no_proxy": ""}, ret=2
+        )
+
+    assert "exa_auto cannot be reached (ConnectError" in out
+    assert "check the proxy in HTTPS_PROXY" in out
