@@ -17,10 +17,17 @@ from searchbench.runs.suite import Suite
 from searchbench.scoring import benchmarks
 from searchbench.wire.store import Store
 
+_JUDGE_ONLY = "overlap"
+
 
 def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: Run) -> None:
     """Until the agent has answered once, a mistake in its settings can still be put right."""
     frozen = _has_answered(manifest, index) or not flags.live
+    if flags.agent.get("model", None if frozen else manifest.agent.model) == _JUDGE_ONLY:
+        raise UsageError(
+            f"{_JUDGE_ONLY} is a judge and cannot be the agent's model; "
+            f"give it with --judge, and use --model {models.BASELINE} for a free agent."
+        )
     for name, value in flags.agent.items():
         if frozen and value != (recorded := getattr(manifest.agent, name)):
             flag = "--agent" if name == "command" else f"--{name.replace('_', '-')}"
@@ -56,6 +63,11 @@ def merge_judges(
 ) -> None:
     """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
     recorded = _recorded_judges(index)
+    if models.BASELINE in flags.judges and (flags.live or models.BASELINE not in recorded):
+        raise UsageError(
+            f"{models.BASELINE} is an agent's model and cannot judge; "
+            f"give it with --model, and use --judge {_JUDGE_ONLY} for a free judge."
+        )
     if not flags.live and (new := [judge for judge in flags.judges if judge not in recorded]):
         raise UsageError(
             f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."

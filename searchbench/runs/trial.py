@@ -23,6 +23,7 @@ from searchbench.runs.case import Case
 from searchbench.runs.job import Job
 from searchbench.runs.measurement import Measurement, Outcome
 from searchbench.runs.outside_models import OutsideModels
+from searchbench.runs.score_check import check_score
 from searchbench.runs.suite import Suite
 from searchbench.scoring.judges import Judges
 from searchbench.scoring.score import Score
@@ -134,6 +135,8 @@ class Trial:
     def record(self, transcript: Transcript[Any], score: Score) -> None:
         """Put the case on its board. Searches, time and cost are taken from the transport."""
         self._wire.check()
+        if self._case.scored:
+            check_score(score, self._manifest.mode(self._case.dataset, self._case.mode))
         self._result = (transcript, score)
 
     def __repr__(self) -> str:
