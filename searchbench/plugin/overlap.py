@@ -157,6 +157,8 @@ class Overlap:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._news: asyncio.Future[None] | None = None
         self._interrupted = False
+        self.defers_interrupts = False
+        """Whether `interrupt` is sure to be noticed soon."""
         self._landed = 0
         self._warned: set[str] = set()
         plugins = session.config.pluginmanager.get_plugins()
@@ -399,9 +401,11 @@ class Overlap:
         ours = threading.current_thread() is threading.main_thread()
         if ours := ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, handle)
+        self.defers_interrupts = True
         try:
             yield
         finally:
+            self.defers_interrupts = False
             if ours:
                 signal.signal(signal.SIGINT, signal.default_int_handler)
         if self._interrupted:

@@ -12,9 +12,13 @@ from searchbench.plugin.collection import Collection, add_markers
 from searchbench.plugin.controller import Controller, usage_errors
 from searchbench.plugin.crashes import Crashes
 from searchbench.plugin.fixtures import BENCH
+from searchbench.plugin.hangup import outlive_terminal
 from searchbench.plugin.options import read_flags
 from searchbench.plugin.overlap import Overlap
 from searchbench.plugin.remote import Proxy
+from searchbench.plugin.reruns import NoReruns
+from searchbench.plugin.signals import Signals
+from searchbench.plugin.timeouts import Timeouts
 from searchbench.runs.flags import DEFAULT_CONCURRENCY
 from searchbench.runs.job import Job
 from searchbench.runs.suite import Suite
@@ -54,28 +58,37 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config, suite = session.config, session.config.stash[_SUITE]
-    overlap = _overlap(session)
+    overlap, manager = _overlap(session), config.pluginmanager
+    manager.register(signals := Signals(config, overlap), "searchbench-signals")
+    if config.option.execute:
+        outlive_terminal(config)
     with usage_errors():
         if workerinput := getattr(config, "workerinput", None):
             job = TypeAdapter(Job).validate_json(workerinput["searchbench_job"])
-            proxy = Proxy(workerinput["searchbench_channel"], on_close=overlap.interrupt if overlap else None)
+            proxy = Proxy(workerinput["searchbench_channel"], on_close=signals.interrupt)
             coordinator = cast(Coordinator, proxy)
             for row in suite.catalog.rows.values():
                 suite.catalog.missing_keys(row, suite.environment)  # marks each key as a secret
         else:
             controller = Controller(config, suite, read_flags(config))
-            config.pluginmanager.register(controller, "searchbench-controller")
+            manager.register(controller, "searchbench-controller")
             job, coordinator = controller.proposal.job, controller.coordinator
-            if overlap and config.pluginmanager.has_plugin("dsession"):
-                config.pluginmanager.register(Crashes(config), "searchbench-crashes")
+            if overlap and manager.has_plugin("dsession"):
+                manager.register(Crashes(config), "searchbench-crashes")
+        if job.live and (plugin := manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")):
+            timeouts = Timeouts(plugin, coordinator)
+            manager.register(timeouts, "searchbench-timeouts")
+            coordinator = timeouts.coordinator
         config.stash[BENCH] = Bench(suite, job, coordinator, Fetcher(job.allow_hosts))
     add_markers(
         config, {row.provider for row in job.manifest.rows.values() if row.kind in ("search", "answer")}
     )
-    config.pluginmanager.register(Collection(suite, job), "searchbench-collection")
-    config.pluginmanager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
-    if overlap and not config.pluginmanager.has_plugin("dsession"):
-        config.pluginmanager.register(overlap, "searchbench-overlap")
+    manager.register(Collection(suite, job), "searchbench-collection")
+    manager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
+    if hasattr(config.option, "reruns"):
+        manager.register(NoReruns(), "searchbench-reruns")  # before Overlap, which is then asked first
+    if overlap and not manager.has_plugin("dsession"):
+        manager.register(overlap, "searchbench-overlap")
 
 
 def _overlap(session: pytest.Session) -> Overlap | None:
