@@ -1,6 +1,6 @@
 """Turn the job's cases into pytest's: one parametrized item each, with its markers."""
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from functools import cache
 from typing import Any
 
@@ -99,6 +99,17 @@ class Collection:
             if terminal := config.pluginmanager.get_plugin("terminalreporter"):
                 deselected = terminal.stats.get("deselected", [])
                 deselected[:] = [item for item in deselected if item not in back]
+        items[:] = list(self._one_unrecorded_a_row(items))
+
+    def _one_unrecorded_a_row(self, items: list[pytest.Item]) -> Iterator[pytest.Item]:
+        """One skip tells the controller that the row is selected on that board."""
+        seen = set()
+        for item in items:
+            if (case := case_of(item)) and case.id in self._job.unrecorded:
+                if (row := (case.dataset, case.mode, case.row)) in seen:
+                    continue
+                seen.add(row)
+            yield item
 
     def _marks(self, case: Case) -> list[pytest.MarkDecorator]:
         row = self._job.row(case)
@@ -107,6 +118,8 @@ class Collection:
         if not case.scored and not case.recording and contract.offline_store(self._suite, case.row) is None:
             reason = f"{case.row} has no recorded contract; make one with -m contract --execute"
             marks.append(pytest.mark.skip(reason=reason))
+        if case.id in self._job.unrecorded:
+            marks.append(pytest.mark.skip(reason=f"{case.row} has cases that are not recorded"))
         return marks
 
 

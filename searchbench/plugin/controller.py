@@ -50,9 +50,10 @@ class Controller:
         self._gates = Gates.read(config, suite)
         run = choose_run(suite, flags)
         config.add_cleanup((cleanups := contextlib.ExitStack()).close)
-        if flags.execute and flags.asks_for_contract:
+        if flags.execute and flags.naming.names_contract:
             cleanups.enter_context(exclusive(live_folder(suite), "the live contract"))
-        elif not self._looks_only and (flags.execute or run.exists):
+        only_checks = flags.execute and flags.naming.only_contract
+        if not (self._looks_only or only_checks) and (flags.execute or run.exists):
             cleanups.enter_context(run.locked())
         self.proposal = Proposal(suite, run, flags)
         self.coordinator = Coordinator(self.proposal.store, vendor_concurrency=flags.vendor_concurrency)
@@ -93,7 +94,7 @@ class Controller:
         # Other plugins keep every report until the end, so the trial file must come off it.
         payload = vars(report).pop(ATTRIBUTE, {})
         case = self._case(report.nodeid)
-        if case is None or self.sitting is None:
+        if case is None or self.sitting is None or case.id in self.proposal.job.unrecorded:
             return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
@@ -128,6 +129,9 @@ class Controller:
 
     def _begin(self, selected: Sequence[Case]) -> None:
         """No case starts before this returns."""
+        unrecorded = self.proposal.job.unrecorded
+        self.tally.unrecorded = {(c.dataset, c.mode, c.row) for c in selected if c.id in unrecorded}
+        selected = [case for case in selected if case.id not in unrecorded]
         with usage_errors():
             self._check_last_failed(selected)
             sitting = Sitting(self.proposal, selected, self.coordinator)

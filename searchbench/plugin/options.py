@@ -3,7 +3,6 @@
 import argparse
 import math
 from collections.abc import Callable
-from pathlib import Path
 
 import pytest
 
@@ -11,6 +10,7 @@ from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
+from searchbench.plugin.expressions import read_naming
 from searchbench.runs.flags import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
 from searchbench.wire.pacing import OUTAGE_WAIT
 
@@ -129,7 +129,6 @@ def read_flags(config: pytest.Config) -> Flags:
         raise UsageError("--judge and --no-judge contradict each other; drop one.")
     if option.execute and getattr(option, "dist", None) == "each":
         raise UsageError("--dist each would pay for every case once on each worker; drop it.")
-    files = [Path(arg).name for arg in option.file_or_dir]
     return Flags(
         run=option.run,
         datasets=option.dataset,
@@ -140,7 +139,8 @@ def read_flags(config: pytest.Config) -> Flags:
         query_offset=option.query_offset or 0,
         query_limit=option.query_limit,
         trials=option.trials,
-        expression=" ".join(filter(None, [option.keyword, option.markexpr, *files])),
+        naming=read_naming(config),
+        gated=bool(option.min or option.baseline),
         agent={name: value for name in _AGENT if (value := getattr(option, name)) is not None},
         agent_command=option.agent,
         agent_timeout=option.agent_timeout or DEFAULT_TIMEOUT,

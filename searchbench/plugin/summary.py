@@ -23,13 +23,15 @@ _NAMED_REASONS = 20
 
 def header(proposal: Proposal) -> list[str]:
     flags, run, manifest = proposal.flags, proposal.run, proposal.job.manifest
-    if proposal.checks_live:
+    if proposal.only_checks:
         return ["searchbench: checking adapters live; no run is written"]
     doing = "planning" if flags.plan else "recording" if flags.execute else "replaying"
     why = " (the run main is empty)" if run.name == DEMO_RUN and not flags.run else ""
     agent = manifest.agent
     using = f"the agent `{agent.command}`" if agent.command else f"the model {agent.model}"
     lines = [f"searchbench: {doing} the run {run.name}{why}, with {using}"]
+    if proposal.checks_live:
+        lines.append("  and checking adapters live, outside the run but under its cap")
     for dataset in proposal.datasets:
         ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
         lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")
@@ -75,12 +77,12 @@ def _absent(sitting: Sitting) -> Iterator[str]:
     proposal, flags = sitting.proposal, sitting.proposal.flags
     present = {case.row for case in (*proposal.job.cases, *(proposal.job.contract if flags.live else ()))}
     absent = [key for key in proposal.suite.catalog.rows if key not in present]
-    if flags.vendors or not absent or (flags.asks_for_contract and not flags.live):
+    if flags.vendors or not absent or (flags.naming.only_contract and not flags.live):
         return
-    if mentioned := [key for key in absent if flags.mentions(key)]:
+    if mentioned := [key for key in absent if flags.naming.mentions(proposal.suite.catalog.rows[key])]:
         absent = mentioned
     elif sitting.selected and (
-        flags.expression or (proposal.stored.boards and not flags.datasets and flags.live)
+        flags.naming.terms or (proposal.stored.boards and not flags.datasets and flags.live)
     ):
         return  # rows were chosen, now or when the run began
     if not flags.live:
@@ -91,10 +93,12 @@ def _absent(sitting: Sitting) -> Iterator[str]:
 
 def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
     proposal, flags, tally = sitting.proposal, sitting.proposal.flags, verdict.tally
-    if tally.checked and not any(case.scored for case in sitting.selected):
+    scored = any(case.scored for case in sitting.selected)
+    if tally.checked and (flags.execute or not scored):
         adapters = "1 adapter was" if tally.checked == 1 else f"{tally.checked} adapters were"
         offline = "offline, on replies written from documentation or kept from your last live check"
-        yield f"{adapters} checked {'live' if flags.execute else offline}; nothing was scored."
+        ending = "." if scored else "; nothing was scored."
+        yield f"{adapters} checked {'live' if flags.execute else offline}{ending}"
     if flags.execute and sitting.selected:
         yield from _spending(sitting, verdict.tally)
     if tally.unmeasured:

@@ -30,6 +30,8 @@ class Tally:
     """Cases whose test failed before it had a result. Their earlier trial files are left in place."""
     kept: list[str] = field(default_factory=list)
     """The ids of cases whose earlier recording was better than its replacement."""
+    unrecorded: set[tuple[str, str, str]] = field(default_factory=set)
+    """By dataset, mode and key, the rows with a selected case that is not recorded. Only under a gate."""
     unfinished: Counter[str] = field(default_factory=Counter)
     """By reason."""
     judge_errors: Counter[str] = field(default_factory=Counter)
@@ -81,7 +83,7 @@ class Verdict:
         verdict = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
         scored = [case for case in sitting.selected if case.scored]
         if not scored:
-            if sitting.selected and (gates.minimums or gates.baseline):
+            if (sitting.selected or tally.unrecorded) and (gates.minimums or gates.baseline):
                 verdict.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
             return verdict
         rows = {case.row for case in scored}
@@ -136,6 +138,7 @@ class Verdict:
                 self.leaderboard,
                 run,
                 selected=selected,
+                unrecorded=self.tally.unrecorded,
                 minimums=gates.minimums,
                 baseline=gates.baseline,
                 margin=gates.margin,

@@ -39,8 +39,12 @@ def check(
     minimums: Mapping[str, float],
     baseline: Run | None,
     margin: float | None,
+    unrecorded: Selection = (),
 ) -> list[str]:
-    """A sentence for each failure; none if the gates hold. An unlike baseline raises UsageError."""
+    """A sentence for each failure; none if the gates hold. An unlike baseline raises UsageError.
+
+    `selected` rows have a selected case that is recorded, and `unrecorded` rows one that is not.
+    """
     rows = [
         (board, row)
         for board in leaderboard.boards
@@ -48,9 +52,32 @@ def check(
         if (board.dataset, board.mode, row.provider) in selected and "control" not in row.flags
     ]
     failures = [failure for name, least in minimums.items() for failure in _minimum(rows, name, least)]
+    if unrecorded:
+        failures += _unrecorded(run, unrecorded, selected, minimums, baseline)
     if baseline:
         failures += _against(run, baseline, selected, margin)
     return [text.visible(failure) for failure in dict.fromkeys(failures)]
+
+
+def _unrecorded(
+    run: Run, rows: Selection, selected: Selection, minimums: Mapping[str, float], baseline: Run | None
+) -> Iterator[str]:
+    """The run's record decides, since trial files can outlive it. A baseline can compare part of a row."""
+    for sheet in read_sheets(run, run.read_manifest(), rows):
+        metrics = {metric.name for metric in sheet.metrics}
+        for key, row in sheet.rows.items():
+            has_some = (sheet.dataset.slug, sheet.mode.name, key) in selected
+            cases = len(sheet.cells(row))
+            if has_some and len(sheet.records[key]) < cases:
+                continue  # the board shows that the row is incomplete
+            flags = [f"--min {name}={least:g}" for name, least in minimums.items() if name in metrics]
+            if baseline and not has_some:
+                flags.append(f"--baseline {baseline.name}")
+            for flag in flags:
+                yield (
+                    f"{flag} fails on {sheet.title}: {key} has {sheet.recorded[key]:,} of "
+                    f"{text.count(cases, 'case')} recorded; record the rest with --execute."
+                )
 
 
 def _minimum(rows: Sequence[tuple[Board, BoardRow]], name: str, least: float) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Where contract cases are recorded: never in a user's run."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from searchbench.runs.case import Case
@@ -15,6 +16,31 @@ DOCUMENTED = Store(BUNDLED / "cassettes" / "contract" / "documented")
 def live_folder(suite: Suite) -> Path:
     """Holds the last live check of each row."""
     return suite.root / "cassettes" / "contract" / "live"
+
+
+class SessionStore(Store):
+    """The run's store as the coordinator sees it, with the rows' live checks sent to their own folder."""
+
+    def __init__(self, run: Store, checks: Store, rows: Collection[str]) -> None:
+        super().__init__(run.root)
+        self._run = run
+        self._checks = checks
+        self._rows = rows
+
+    def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
+        return self._holding(name).read(name)
+
+    def append(self, name: str, line: bytes) -> None:
+        self._holding(name).append(name, line)
+
+    def seal(self, name: str, data: bytes | None) -> None:
+        self._holding(name).seal(name, data)
+
+    def abandon(self, name: str) -> None:
+        self._holding(name).abandon(name)
+
+    def _holding(self, name: str) -> Store:
+        return self._checks if name in self._rows else self._run
 
 
 def is_documented(suite: Suite, row: str) -> bool:

@@ -18,6 +18,8 @@ class Job:
     """The run's manifest with this session's datasets, rows and settings merged in. Not yet saved."""
     cases: list[Case] = field(default_factory=list)
     """Question by question across the rows, so that all meet the same web and a stopped run is still fair."""
+    unrecorded: dict[str, Case] = field(default_factory=dict)
+    """By id, cases that never run. They are collected so that the gates learn whether pytest selects them."""
     contract: list[ContractCase] = field(default_factory=list)
     contract_rows: dict[str, Row] = field(default_factory=dict)
     live: bool = False
@@ -37,7 +39,7 @@ class Job:
 
     @cached_property
     def by_id(self) -> dict[str, Case]:
-        return {case.id: case for case in (*self.cases, *self.contract)}
+        return {case.id: case for case in (*self.cases, *self.unrecorded.values(), *self.contract)}
 
     @cached_property
     def _questions(self) -> dict[tuple[str, str], Question]:

@@ -39,10 +39,12 @@ class Proposal:
         self.suite = suite
         self.run = run
         self.flags = flags
-        self.checks_live = flags.live and flags.asks_for_contract
-        """A live session holds contract cases or scored ones, never both."""
-        self.store = Store(contract.live_folder(suite) if self.checks_live else run.cassettes)
-        self.stored = run.read_manifest() if run.exists and not self.checks_live else Manifest()
+        self.checks_live = flags.live and flags.naming.names_contract
+        self.only_checks = flags.live and flags.naming.only_contract
+        """The session has nothing to do with the run."""
+        self.checks = Store(contract.live_folder(suite))
+        self.store = self.checks if self.only_checks else Store(run.cassettes)
+        self.stored = run.read_manifest() if run.exists and not self.only_checks else Manifest()
         self.index = run.index()
         self.repairs = Repairs(self.store, self.index)
         self.datasets: list[Dataset] = []
@@ -68,10 +70,16 @@ class Proposal:
         for row in suite.catalog.rows.values():
             if missing := suite.catalog.missing_keys(row, suite.environment):
                 self.lacking[row.key] = missing
-        if not self.checks_live:
+        if not self.only_checks:
             self._add_cases()
-        if self.checks_live or not (flags.live or flags.datasets):
+        self._priced_for_run = set(self.job.manifest.prices)
+        if flags.naming.names_contract or not (flags.live or flags.datasets):
             self._add_contract()
+        if flags.live or not flags.naming.only_contract:
+            checked = self.job.contract if flags.naming.names_contract else ()
+            self._require_named({case.row for case in (*self.job.cases, *checked)})
+        if self.checks_live and not self.only_checks:
+            self.store = contract.SessionStore(self.store, self.checks, set(self.job.contract_rows))
 
     def settle(self, selected: Sequence[Case]) -> Manifest:
         """The manifest to keep for this selection: rows and judges left out stay as they were."""
@@ -86,6 +94,9 @@ class Proposal:
             update={
                 "rows": self.stored.rows | {key: merged.rows[key] for key in rows},
                 "judges": self.stored.judges | {name: merged.judges[name] for name in sorted(judged)},
+                "prices": {
+                    name: price for name, price in merged.prices.items() if name in self._priced_for_run
+                },
                 "boards": [scope.model_copy(deep=True) for scope in merged.boards],
             }
         )
@@ -99,7 +110,7 @@ class Proposal:
 
     def _add_cases(self) -> None:
         suite, flags, manifest = self.suite, self.flags, self.job.manifest
-        if self.index.lost and not (flags.live or flags.asks_for_contract):
+        if self.index.lost and not (flags.live or flags.naming.only_contract):
             raise UsageError(
                 f"{self.run.cassettes / 'cases.jsonl'} is missing; restore it, "
                 "or --execute lists the cassettes again without repeating their calls."
@@ -131,17 +142,16 @@ class Proposal:
             manifest, self.index, self.store, self.repairs, flags, rows, {row.key for row in runnable}
         )
         self.job.cases = selection.cases(self.datasets)
+        self.job.unrecorded = {case.id: case for case in selection.unrecorded}
         self.stranded = {
             self._needs(key): cases
             for key, cases in selection.stranded.items()
-            if key in self.lacking and (not flags.expression or flags.names_row(manifest.rows[key]))
+            if key in self.lacking and (not flags.naming.terms or flags.naming.names_row(manifest.rows[key]))
         }
         # The judges that a session did not use must not make its trial files look stale.
         for name in set(manifest.judges) - set(self.stored.judges):
             if not any(case.judges for case in self.job.cases if case.benchmark == name):
                 del manifest.judges[name]
-        if not flags.asks_for_contract:
-            self._require_named({case.row for case in self.job.cases})
 
     def _add_contract(self) -> None:
         suite, flags = self.suite, self.flags
@@ -162,7 +172,6 @@ class Proposal:
         models = [row.model for row in self.job.contract_rows.values() if row.model]
         if self.checks_live:
             merge_models.merge_prices(self.job.manifest, models, suite, flags)
-            self._require_named(set(self.job.contract_rows))
 
     def _may_run(self, row: Row) -> bool:
         flags, catalog = self.flags, self.suite.catalog
@@ -173,7 +182,9 @@ class Proposal:
         # A plan prices rows before their keys are bought: those asked for, or all if there is no key yet.
         no_key_yet = not any(other.paid and key not in self.lacking for key, other in catalog.rows.items())
         goes_on = row.key in self.stored.rows and not flags.datasets
-        return flags.plan and (row.key in flags.vendors or flags.mentions(row.key) or goes_on or no_key_yet)
+        return flags.plan and (
+            row.key in flags.vendors or flags.naming.mentions(row) or goes_on or no_key_yet
+        )
 
     def _as_recorded(self, row: Row) -> Row:
         """The row as an earlier release defined it, if the run has recordings of that and keeps them."""

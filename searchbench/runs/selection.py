@@ -33,6 +33,8 @@ class Selection:
     """The rows that may be called live. The others can only replay, and be judged."""
     stranded: Counter[str] = field(default_factory=Counter)
     """By row, the cases that the run owes and this session cannot record. Filled by `cases`."""
+    unrecorded: list[Case] = field(default_factory=list)
+    """For the gates, the cases that a board lacks and this session does not record. Filled by `cases`."""
 
     def cases(self, datasets: Sequence[Dataset]) -> list[Case]:
         known = {question.id for dataset in datasets for question in dataset.questions}
@@ -89,6 +91,14 @@ class Selection:
                         yield self._case(
                             key, id_, dataset, mode, row, old, recording=recording, graded=graded
                         )
+                    elif self.flags.gated and not row.is_control and self._is_on_board(key):
+                        self.unrecorded.append(
+                            self._case(key, id_, dataset, mode, row, None, recording=False, graded=())
+                        )
+
+    def _is_on_board(self, key: CaseKey) -> bool:
+        scope = self.manifest.scope(key.dataset, key.mode)
+        return scope is not None and key.row in scope.rows and key.trial <= scope.trials.get(key.question, 0)
 
     def _case(
         self,
@@ -155,10 +165,13 @@ class Selection:
         elif self._bounded:
             scopes = [scope] if scope else self._scopes(dataset) or self.manifest.boards
             own = {key for scope in scopes for key in scope.rows}
+            board = (dataset.benchmark, mode.name)
             rows = [
                 row
                 for row in rows
-                if row.key in own or row.is_control or (flags.names_row(row) and not self._mending)
+                if row.key in own
+                or row.is_control
+                or (flags.naming.names_row(row, board) and not self._mending)
             ]
         if not any(not row.is_control or row.key in flags.vendors for row in rows):
             return []
@@ -166,11 +179,11 @@ class Selection:
 
     def _opens(self, dataset: Dataset, mode: Mode) -> bool:
         """Whether the session names a board that the run does not have yet."""
-        flags = self.flags
+        flags, board = self.flags, (dataset.benchmark, mode.name)
         if self._mending and not flags.vendors:
             return False
-        whole = bool(flags.datasets) or flags.names_board(dataset.benchmark)
-        return flags.names_board(mode.name) or (whole and not self._scopes(dataset))
+        whole = bool(flags.datasets) or flags.naming.names_board(dataset.benchmark, board)
+        return flags.naming.names_board(mode.name, board) or (whole and not self._scopes(dataset))
 
     def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
         """Each chosen question with its position."""
@@ -205,7 +218,7 @@ class Selection:
 
 def is_offered(row: Row, provider: type[Provider], manifest: Manifest, flags: Flags) -> bool:
     """Whether a row may join a live session. Some join only when named."""
-    if row.key in flags.vendors or row.key in manifest.rows or flags.mentions(row.key):
+    if row.key in flags.vendors or row.key in manifest.rows or flags.naming.mentions(row):
         return True
     # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
     fits_the_model = not provider.demo_host or manifest.agent.model == BASELINE

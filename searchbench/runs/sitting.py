@@ -38,7 +38,8 @@ class Sitting:
 
     @cached_property
     def bill(self) -> Bill:
-        return Bill(None) if self.proposal.checks_live else self.proposal.run.bill()
+        """One cap covers the session, so live checks made beside scored cases are on the run's bill."""
+        return self.proposal.run.bill() if self._uses_run else Bill(None)
 
     @cached_property
     def resumed(self) -> set[str]:
@@ -123,6 +124,8 @@ class Sitting:
             if self._flags.execute:
                 self.coordinator.ledger = Ledger(self.bill, self._flags.cap, self.plan.forecasts)
                 self._store.sweep()
+                if self.proposal.checks_live:
+                    self.proposal.checks.sweep()
                 restarted = {case.name for case in self.selected if self._restart(case)}
                 self._redo.begin(restarted, rerecord=self._flags.rerecord)
 
@@ -155,7 +158,7 @@ class Sitting:
         with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
             self.coordinator.ledger.bill.close()
             self._index.close()
-            if self._flags.execute and not self.proposal.checks_live:
+            if self._flags.execute and self._uses_run:
                 self._redo.close()
 
     def what_fits(self) -> str:
@@ -166,11 +169,16 @@ class Sitting:
         for case in self._job.cases:  # --query-limit counts recorded and deselected questions too
             of_dataset = places[case.dataset]
             usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
-        left = self._flags.cap - self.bill.spent
+        checks = sum(expected.get(case.name, 0.0) for case in self._job.contract)
+        left = self._flags.cap - self.bill.spent - checks
         fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
         if not any(fitting):
             return "select fewer rows" * (left > 0)
         return f"run what fits with --query-limit {len(fitting)}"
+
+    @property
+    def _uses_run(self) -> bool:
+        return not self.proposal.checks_live or any(case.scored for case in self.selected)
 
     @property
     def _rows_to_run(self) -> list[Row]:
@@ -190,7 +198,7 @@ class Sitting:
         flags, store, old = self._flags, self._store, self._index.cases.get(case.name)
         judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
         if not case.scored:
-            store.restart(case.name)
+            self.proposal.checks.restart(case.name)
         elif flags.rerecord and case.recording and case.name not in self.resumed:
             if old or store.has_cassette(case.name):
                 for name in (case.name, *judged):
