@@ -203,7 +203,7 @@ class Generation:
         name, secrets = self.order.model, self._environment.secrets
         wire = Wire(self.coordinator, tape, case=tape.name, row=name, secrets=secrets)
         async with contextlib.aclosing(wire):
-            model = Model(wire, self._route, price=self.price, environment=environment)
+            model = Model(wire, self._route, price=self.price, environment=environment, role="writer")
             try:
                 return (await model.complete(request)).completion.text
             except UnreadableReply:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from searchbench.files import dumps
-from searchbench.models.streams import events, summary
+from searchbench.models.streams import summary
 from searchbench.wire.calls import Fault, Reply, fault_by_status
 
 _NO_CREDIT_CODES = (
@@ -14,14 +14,24 @@ _NO_CREDIT_CODES = (
 _NO_CREDIT_WORDS = re.compile(
     r"credit balance is too low|reached your specified (?:\w+ )?api usage limits|"
     r"(?:insufficient|not enough|out of|no more|no remaining) (?:\w+ )?(?:credits?|funds|balance)|"
-    r"(?<!thinking )(?<!token )\b(?:budget|balance|credits?|spend(?:ing)? (?:limit|cap))\b[^.]{0,40}"
+    r"(?<!thinking )(?<!token )\b(?:budget|balance|credits?|spend(?:ing)? (?:limit|cap))\b(?:[^.]|\.\d){0,40}"
     r"\b(?:exceeded|exhausted|depleted|reached|spent|used up|too low|run out)|"
+    r"payment required|(?:monthly|daily) (?:\w+ )?(?:quota|limit)|"
     r"exceeded (?:\w+ ){0,3}(?:(?<!thinking )(?<!token )budget\b|spend(?:ing)? (?:limit|cap))",
     re.IGNORECASE,
 )
 _BAD_KEY_WORDS = re.compile(r"api key (?:not valid|expired)|(?:invalid|incorrect) api[- ]key", re.IGNORECASE)
+_ABOUT_THE_TEXT = re.compile(
+    r"content.?(?:filter|polic|management|risk|exists)|usage polic|safety|moderat|flagged|sensitive|"
+    r"inappropriate|guardrail|invalid.prompt|tool_use_failed|too long|context|maximum number of tokens",
+    re.IGNORECASE,
+)
+_END_OF_STREAM = re.compile(
+    rb'\[DONE\]|message_stop|response\.(?:completed|incomplete)|finish_?[rR]eason": ?"'
+)
 _MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _OVERLOADED = re.compile(r"overloaded|rate.?limit|too many requests", re.IGNORECASE)
+_FAILED_FINISHES = ("error", "insufficient_system_resource")
 _STATUS_OF_CODE = {
     **dict.fromkeys(("rate_limit_exceeded", "rate_limit_error", "too_many_requests"), 429),
     **dict.fromkeys(("resource_exhausted", "rate_limited"), 429),
@@ -34,7 +44,8 @@ _STATUS_OF_CODE = {
 
 def model_fault(reply: Reply) -> Fault | None:
     if (failure := as_failure(reply)) is None:
-        is_garbled = reply.json is None and not events(reply.body)  # a gateway's own page, or half a reply
+        # A gateway's own page, half a reply, or half a stream.
+        is_garbled = reply.json is None and not _END_OF_STREAM.search(reply.body)
         return Fault.TRANSIENT if is_garbled else None
     message = str(failure.get("error.message"))
     if failure.status == 412 or any(code.endswith(_NO_CREDIT_CODES) for code in _codes(failure.get("error"))):
@@ -48,6 +59,11 @@ def model_fault(reply: Reply) -> Fault | None:
     if failure.status == 400 and _OVERLOADED.search(message):
         return Fault.RATE_LIMIT if "overloaded" not in message.lower() else Fault.TRANSIENT
     return fault_by_status(failure)
+
+
+def is_about_the_text(refusal: Reply) -> bool:
+    """Return whether a server refused a request for its length or its content."""
+    return refusal.status == 413 or bool(_ABOUT_THE_TEXT.search(refusal.text))
 
 
 def as_failure(reply: Reply) -> Reply | None:
@@ -74,7 +90,7 @@ def error_in(document: dict[str, Any]) -> Any:
     choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
     if error := document.get("error") or choice.get("error"):
         return error
-    failed = document.get("status") == "failed" or choice.get("finish_reason") == "error"
+    failed = document.get("status") == "failed" or choice.get("finish_reason") in _FAILED_FINISHES
     return {"message": "the reply is marked as failed"} if failed else None
 
 

@@ -15,7 +15,7 @@ from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps, loads
 from searchbench.models import setup_errors, text, usage
 from searchbench.models.api import Completion, Json, Request
-from searchbench.models.faults import model_fault
+from searchbench.models.faults import is_about_the_text, model_fault
 from searchbench.models.refusals import without_refused
 from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.wire.body import trimmed
@@ -55,10 +55,11 @@ class Model:
         *,
         price: ModelPrice | None,
         environment: Environment | None,
-        role: Literal["model", "judge"] = "model",
+        role: Literal["model", "judge", "writer"] = "model",
         tape: Tape | None = None,
+        has_answered: bool = False,
     ) -> None:
-        """`environment` is None in replay."""
+        """`environment` is None in replay. `has_answered` says that the model has worked in this run."""
         self.name = route.model
         """The name that its server knows."""
         self.route = route
@@ -82,6 +83,7 @@ class Model:
             send_to=send_to,
             handler=route.handler,
             tape=tape,
+            refusals_may_stand=has_answered or role == "judge",
             fault=model_fault,
             price=partial(usage.cost, price),
             worst_usd=partial(_worst_of_any, price),
@@ -150,21 +152,20 @@ class Model:
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
         content = trimmed(dumps(self.api.body(self.name, request)))
         worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
-        is_first_turn = bool(request.tools) and len(request.messages) == 1
 
         def fault(reply: Reply) -> Fault | None:
             found = model_fault(reply)
             refused = found is Fault.BAD_REQUEST and without_refused(request, reply, tolerant=self.tolerant)
             return Fault.REFUSED_OPTION if refused else found
 
-        def setup_error(reply: Reply) -> str | None:
-            found = setup_errors.setup_error(self.route, self._address, reply)
-            if found is None and is_first_turn and fault(reply) is Fault.BAD_REQUEST:
-                return setup_errors.first_turn_refused(self.route, self._address, reply)
-            return found
-
-        path = self.api.path(self.name)
-        return await self.send(path, content, worst_usd=lambda _: worst, fault=fault, setup_error=setup_error)
+        return await self.send(
+            self.api.path(self.name),
+            content,
+            worst_usd=lambda _: worst,
+            fault=fault,
+            setup_error=partial(setup_errors.setup_error, self.route, self._address),
+            is_unexplained=lambda reply: self._terms.role != "writer" and not is_about_the_text(reply),
+        )
 
     def _overlooks(self, failed: Reply) -> bool:
         """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""

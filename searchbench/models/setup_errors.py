@@ -12,11 +12,6 @@ _NO_SUCH_MODEL = re.compile(
     r"model_not_found|unknown model|invalid model|not a valid model|no such model|deploymentnotfound|"
     r"\bmodels?\b[^\n]{0,120}?(?:not found|does not exist)"
 )
-_ABOUT_THE_TEXT = re.compile(
-    r"content.?(?:filter|polic|management|risk|exists)|usage polic|safety|moderat|flagged|sensitive|"
-    r"inappropriate|guardrail|invalid.prompt|too long|context_length|tool_use_failed",
-    re.IGNORECASE,
-)
 _NO_SUCH_PATH = (404, 405, 501)
 
 
@@ -50,16 +45,6 @@ def setup_error(route: Route, address: str, reply: Reply) -> str | None:
 def not_served(route: Route, address: str, reply: Reply) -> str | None:
     """Return the same for a request that a user's own agent wrote, whose reply may have any shape."""
     return None if reply.ok else setup_error(route, address, reply)
-
-
-def first_turn_refused(route: Route, address: str, reply: Reply) -> str | None:
-    """Return one sentence unless the question is to blame. First turns differ in nothing else."""
-    if _ABOUT_THE_TEXT.search(reply.text):
-        return None
-    return (
-        f"the server at {shown(address)} refuses the agent's first request to {route.name} "
-        f"({describe(reply)}); check --model, --reasoning-effort and --max-output-tokens"
-    )
 
 
 def if_refused(route: Route, address: str) -> str | None:

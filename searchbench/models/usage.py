@@ -13,6 +13,8 @@ from searchbench.wire.prices import ModelPrice, Usage
 
 Document = Mapping[str, Any]
 
+_DEAREST_SEARCH_USD = 0.014
+"""Stands for the fee of a model whose price names none."""
 _INPUT = ("input_tokens", "prompt_tokens")
 _OUTPUT = ("output_tokens", "completion_tokens")
 _CACHED = ("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens")
@@ -42,13 +44,12 @@ def read_usage(document: Document) -> Usage | None:
     # OpenAI counts reasoning in the output. Others count it only in the total, or only in a field of its own.
     reasoning = _count(usage, *_REASONING)
     output += max(total - prompt - output, reasoning if reasoning > output else 0)
-    return Usage(
-        input=prompt,
-        output=output,
-        cached=cached,
-        cache_write=written,
-        cache_write_1h=_count(usage, "cache_creation.ephemeral_1h_input_tokens"),
-    )
+    hour = _count(usage, "cache_creation.ephemeral_1h_input_tokens")
+    whole = Usage(input=prompt, output=output, cached=cached, cache_write=written, cache_write_1h=hour)
+    # Anthropic bills the compaction of a long conversation, and leaves it out of the totals.
+    steps = steps if isinstance(steps := _at(usage, "iterations"), list) else []
+    apart = (read_usage({"usage": step}) for step in steps if _at(step, "type") == "compaction")
+    return sum(filter(None, apart), whole)
 
 
 def reported_cost(document: Document) -> float | None:
@@ -89,9 +90,15 @@ def cost(price: ModelPrice | None, reply: Reply) -> float | None:
     if (reported := reported_cost(document)) is not None:
         return reported
     if price and (usage := read_usage(document)):
-        return round(price.cost(usage) + searches_in(document) * (price.search_usd or 0), 10)
+        return round(price.cost(usage) + searches_in(document) * _search_fee(price), 10)
     is_free = not reply.ok or (price and price.free) or (document.get("error") and not document.get("usage"))
     return 0.0 if is_free else None
+
+
+def _search_fee(price: ModelPrice) -> float:
+    if price.search_usd is None:
+        return 0.0 if price.free else _DEAREST_SEARCH_USD
+    return price.search_usd
 
 
 def _gemini(usage: Document) -> Usage:

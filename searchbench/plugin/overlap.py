@@ -228,7 +228,7 @@ class Overlap:
             try:
                 flight.setup = _pytest.runner.call_and_report(item, "setup", log=False)
             except BaseException:  # pytest.exit() in a fixture; the other cases need their places back
-                _pytest.runner.call_and_report(item, "teardown", log=False, nextitem=item.parent)
+                item.session._setupstate.teardown_exact(item.parent)
                 raise
         if flight.setup.passed:
             self._loop = loop = item._request.getfixturevalue(_RUNNER).get_loop()

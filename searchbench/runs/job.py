@@ -23,6 +23,8 @@ class Job:
     contract: list[ContractCase] = field(default_factory=list)
     contract_rows: dict[str, Row] = field(default_factory=dict)
     live: bool = False
+    agent_has_answered: bool = False
+    """In an earlier session, which shows that its settings work."""
     invocation: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
     outage_wait: float | None = None
     confirm_paid: bool = False

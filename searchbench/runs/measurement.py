@@ -17,14 +17,11 @@ from searchbench.scoring.judges import first_failure
 from searchbench.scoring.score import Score
 from searchbench.search.fetcher import Cause
 from searchbench.search.steps import Fetch, Search, Step
-from searchbench.wire.calls import Call, Fault
-from searchbench.wire.owners import Owner, owner_of_error
+from searchbench.wire.calls import Call
+from searchbench.wire.owners import VENDOR_FAULTS, Owner, owner_of_error
 from searchbench.wire.redaction import redact
 
-_NOT_THE_PAGES_FAULT = {
-    *(Fault.TRANSIENT, Fault.RATE_LIMIT, Fault.BAD_REQUEST, Fault.CHANGED_SCHEMA),
-    *(Cause.TIMEOUT, Cause.UNREACHABLE),
-}
+_NOT_THE_PAGES_FAULT = {*VENDOR_FAULTS, Cause.TIMEOUT, Cause.UNREACHABLE}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,7 +118,7 @@ class Outcome:
         case, score, result = self.case, self.score, self._document["result"]
         mode = self.manifest.mode(case.dataset, case.mode)
         failed_calls = [call for step in self._steps if not step.ok for call in step.calls]
-        if self._owner is Owner.MODEL and not str(self.transcript.cause).startswith("agent_"):
+        if self._owner is Owner.MODEL:  # its last reply may be what the agent could not use
             failed_calls += [call for call in self.calls if call.role == "model"][-1:]
         return Recorded(
             dataset=case.dataset,

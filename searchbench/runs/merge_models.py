@@ -22,7 +22,7 @@ _JUDGE_ONLY = "overlap"
 
 def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: Run) -> None:
     """Until the agent has answered once, a mistake in its settings can still be put right."""
-    frozen = _has_answered(manifest, index) or not flags.live
+    frozen = has_answered(manifest, index) or not flags.live
     if flags.agent.get("model", None if frozen else manifest.agent.model) == _JUDGE_ONLY:
         raise UsageError(
             f"{_JUDGE_ONLY} is a judge and cannot be the agent's model; "
@@ -47,7 +47,7 @@ def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
 def choose_prompts(manifest: Manifest, index: Index, suite: Suite, flags: Flags) -> None:
     """Give a newly chosen model its prompts. Runs compare only if they have the same."""
     model = manifest.agent.model
-    if "protocol" in flags.agent or _has_answered(manifest, index):
+    if "protocol" in flags.agent or has_answered(manifest, index):
         return
     if model in manifest.models:
         version = protocol.LATEST
@@ -92,7 +92,7 @@ def merge_specs(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
         if now == was:
             continue
         # A case that ended in error lists its judges, though it asked them nothing.
-        used = (name == manifest.agent.model and _has_answered(manifest, index)) or any(
+        used = (name == manifest.agent.model and has_answered(manifest, index)) or any(
             name in case.judges and store.has_cassette(case.judge_cassette(name))
             for case in index.cases.values()
         )
@@ -125,7 +125,7 @@ def merge_prices(manifest: Manifest, names: Iterable[str], suite: Suite, flags: 
                 manifest.prices[name] = price
 
 
-def _has_answered(manifest: Manifest, index: Index) -> bool:
+def has_answered(manifest: Manifest, index: Index) -> bool:
     return index.lost or any(
         not case.failed
         and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
@@ -145,7 +145,7 @@ def _earlier_prompts(suite: Suite, model: str) -> int | None:
         with contextlib.suppress(UsageError):  # another run's damage must not stop this one
             run = suite.run(path.parent.name)
             other = run.read_manifest()
-            if other.agent.model == model and _has_answered(other, run.index()):
+            if other.agent.model == model and has_answered(other, run.index()):
                 found.append((other.created_at, other.agent.protocol))
     return max(found)[1] if found else None
 

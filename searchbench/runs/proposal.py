@@ -125,6 +125,7 @@ class Proposal:
             or manifest.models != self.stored.models
         ):
             merge_models.choose_prompts(manifest, self.index, suite, flags)
+        self.job.agent_has_answered = merge_models.has_answered(manifest, self.index)
         merge.merge_weights(manifest, suite)
         for key, row in manifest.rows.items():
             manifest.rows[key] = suite.settings.adjust(row, suite.catalog.rows.get(key, row))

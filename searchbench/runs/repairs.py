@@ -7,7 +7,7 @@ from searchbench.runs.index import Index, Recorded
 from searchbench.search.pages import FOLDER, is_failed_page
 from searchbench.wire.calls import Exchange
 from searchbench.wire.cassette import AGENT_URL
-from searchbench.wire.owners import is_failure
+from searchbench.wire.owners import VENDOR_FAULTS, is_failure
 from searchbench.wire.store import Store
 
 _FAILED_CASE = 1_000
@@ -25,6 +25,10 @@ class Repairs:
     def __init__(self, store: Store, index: Index) -> None:
         self._store = store
         self._index = index
+
+    def severity(self, case: Recorded) -> int:
+        unlisted = () if case.failed_calls is not None else self._store.exchanges(case.name)
+        return severity(case) + sum(call.attempts[-1].fault in VENDOR_FAULTS for call in unlisted)
 
     def has_failed_calls(self, case: Recorded) -> bool:
         if case.failed or case.failed_calls is not None:

@@ -13,7 +13,7 @@ from searchbench.runs.flags import Flags
 from searchbench.runs.index import Index, Recorded
 from searchbench.runs.manifest import Manifest, Scope
 from searchbench.runs.models import BASELINE
-from searchbench.runs.repairs import Repairs, severity
+from searchbench.runs.repairs import Repairs
 from searchbench.scoring import benchmarks
 from searchbench.scoring.benchmark import Mode
 from searchbench.search.provider import Provider
@@ -141,7 +141,7 @@ class Selection:
             judging=judging,
             paid=row.paid or not all(map(manifest.is_free, models)),
             failures=old.failures if old else 0,
-            old_severity=severity(old) if old and (recording or judging) else None,
+            old_severity=self.repairs.severity(old) if old and (recording or judging) else None,
             page_rereads=self._page_rereads(old, judging=judging, again=rereads),
         )
 

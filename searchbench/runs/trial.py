@@ -112,7 +112,13 @@ class Trial:
         name = self.settings.model
         environment = self._environment if self._case.recording else None
         price = self._manifest.prices.get(name)
-        return Model(self._wire, self._route(name, for_agent=True), price=price, environment=environment)
+        return Model(
+            self._wire,
+            self._route(name, for_agent=True),
+            price=price,
+            environment=environment,
+            has_answered=self._bench.job.agent_has_answered,
+        )
 
     @property
     def env(self) -> dict[str, str]:

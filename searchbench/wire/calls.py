@@ -15,7 +15,7 @@ from searchbench.files import digest, loads
 if TYPE_CHECKING:
     from searchbench.wire.tape import Tape
 
-Role = Literal["model", "search", "fetch", "answer", "judge", "page"]
+Role = Literal["model", "search", "fetch", "answer", "judge", "page", "writer"]
 Handler = Callable[[httpx.Request], Awaitable[httpx.Response]]
 
 
@@ -117,13 +117,17 @@ class Terms:
     fault: Callable[[Reply], Fault | None] = fault_by_status
     setup_error: Callable[[Reply], str | None] = lambda reply: None
     """Why a live reply shows that the settings are wrong. That stops the account, and is not recorded."""
+    is_unexplained: Callable[[Reply], bool] = lambda reply: False
+    """Whether a bad request may mean anything, such as a spent budget in a gateway's own words."""
+    refusals_may_stand: bool = False
+    """Whether such a refusal is recorded at last, if it comes back in every invocation."""
     price: Callable[[Reply], float | None] = lambda reply: None
     worst_usd: Callable[[bytes], float] = lambda body: 0.0
     """The most that a request with this body can cost."""
 
     @property
     def is_model(self) -> bool:
-        return self.role in ("model", "judge")
+        return self.role in ("model", "judge", "writer")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from searchbench.wire.ledger import Hold, Ledger
 from searchbench.wire.lull import lull
 from searchbench.wire.outages import Outage
 from searchbench.wire.pacing import LONGEST_WAIT, Lane
-from searchbench.wire.store import UNANSWERED, Store
+from searchbench.wire.store import Store
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"
@@ -78,10 +78,10 @@ class Coordinator:
                 f"{self.store.root / name} could not be read ({error.strerror}); run again"
             ) from None
 
-    async def append(self, name: str, line: bytes) -> None:
+    async def append(self, name: str, line: bytes, is_call: bool = True) -> None:
         with self.writing():
             self.store.append(name, line)
-        self.calls_made += not line.startswith(f'{{"{UNANSWERED}"'.encode())
+        self.calls_made += is_call
 
     async def abandon(self, name: str) -> None:
         with self.writing():

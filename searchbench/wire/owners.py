@@ -3,8 +3,8 @@
 The user's: no HTTP reply at all, a suspended process, a local limit, a key or a balance. The call waits where
 that can help, and then its case is unfinished. Nothing is recorded, so the same command finishes it.
 
-The model's or the judge's: its outages and rate limits. They are retried, and then the case is unfinished. A
-reply that is complete but unusable is recorded, and scores as an empty answer.
+The model's or the judge's: its outages and rate limits, which are retried, and refusals that give no known
+reason. The case is unfinished. A reply that is complete but unusable is recorded as an empty answer.
 
 The vendor's: its own errors and timeouts. They are retried, and then recorded against it.
 """
@@ -18,6 +18,8 @@ from searchbench.wire.network import Sent
 
 INVOCATIONS = 3
 """A vendor's call that gets no reply in this many invocations becomes the vendor's error."""
+
+VENDOR_FAULTS = (Fault.TRANSIENT, Fault.RATE_LIMIT, Fault.BAD_REQUEST, Fault.CHANGED_SCHEMA)
 
 _NOT_FAILURES = (None, Fault.NO_RESULTS, Fault.REFUSED_OPTION)
 _OF_THE_AGENT = ("model_failed", "unparseable", "agent_crashed", "agent_timed_out", "agent_output_too_long")
@@ -61,14 +63,21 @@ class Outcome:
     """Why no further call may be made, if waiting cannot help."""
     outage: str | None = None
     """What to tell the user if the failure lasts. Set where it must never be recorded as a result."""
-    may_become_vendors: bool = False
+    lasting: bool = False
+    """Waiting will not end the outage."""
+    may_stand: bool = False
+    """The failure is recorded after all if it comes back in `INVOCATIONS` invocations.
+
+    A model's refusal also needs `Terms.refusals_may_stand`, so one that refuses everything scores no row.
+    """
 
     def read(self, sent: Sent, terms: Terms, number: int) -> None:
         reply = sent.reply
         self.fault = terms.fault(reply) if reply else sent.fault
         self.usd = terms.price(reply) if reply else None if sent.may_be_billed else 0.0
         self.owner = owner_of_attempt(sent, self.fault, terms)
-        self.may_become_vendors = bool(sent.no_reply and not sent.no_reply.local and not terms.is_model)
+        self.may_stand = bool(sent.no_reply and not sent.no_reply.local and not terms.is_model)
+        self.lasting = bool(sent.no_reply and sent.no_reply.lasting)
         asked = pacing.retry_after(reply.headers) if reply else None
         if self.fault in pacing.MAX_ATTEMPTS:
             self.pause = pacing.backoff(min(number, 8)) if asked is None else asked
@@ -77,14 +86,18 @@ class Outcome:
             self.pause = min(self.pause, _LONGEST_OUTAGE_PAUSE)
         if reply:
             self.stop = self._reason_to_stop(reply, terms)
+        if reply and not self.stop and self.fault is Fault.BAD_REQUEST and terms.is_unexplained(reply):
+            self.lasting = self.may_stand = True
+            self.outage = (
+                f"{terms.title} refuses a request ({describe(reply)}); check its account and the run's "
+                "settings for it, and run again"
+            )
         self.pause = 0.0 if self.stop else self.pause
 
     def _outage(self, sent: Sent, terms: Terms) -> str | None:
         who = terms.title or terms.account
         if sent.no_reply:
-            later = (
-                f" (after {INVOCATIONS} such runs it counts as an error)" if self.may_become_vendors else ""
-            )
+            later = f" (after {INVOCATIONS} such runs it counts as an error)" if self.may_stand else ""
             return f"{who} cannot be reached ({sent.error}); {sent.no_reply.advice}, and run again{later}"
         if self.owner is not Owner.MODEL:
             return None

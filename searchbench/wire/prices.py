@@ -23,6 +23,9 @@ class Usage:
     cache_write_1h: int = 0
     """The part of `cache_write` that Anthropic keeps for an hour."""
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: count + getattr(other, name) for name, count in vars(self).items()})
+
 
 class Rates(Stored):
     """Dollars per million tokens."""

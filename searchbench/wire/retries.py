@@ -39,6 +39,7 @@ class LiveCall:
     """Puts the call on disk."""
     _attempts: list[Attempt] = field(default_factory=list)
     _last: Outcome = field(default_factory=Outcome)
+    _last_reply: Reply | None = None
     _waiting_since: float = field(default_factory=time.perf_counter)
     _failing_since: float | None = None
 
@@ -48,11 +49,12 @@ class LiveCall:
             while not await self._attempt():
                 await asyncio.sleep(self._last.pause)
         except Unfinished as stop:
-            if not (self._last.may_become_vendors and await self._has_become_vendors()):
+            has_lasted = self._last.may_stand and await self._has_lasted()
+            if not has_lasted or (self.terms.is_model and not self.terms.refusals_may_stand):
                 if isinstance(stop, _GaveUp) and not self.terms.handler:
                     raise Unfinished(await self.coordinator.give_up(self._subject, str(stop))) from None
                 raise Unfinished(str(stop)) from None
-            await self.record(None, self._attempts)
+            await self.record(self._last_reply, self._attempts)
 
     async def _attempt(self) -> bool:
         """Make one attempt, and return whether it was the last."""
@@ -74,7 +76,7 @@ class LiveCall:
                 outage_seconds = await self.coordinator.settle(
                     permit, outcome.usd, fault, outcome.pause, outcome.stop, bool(outcome.outage)
                 )
-        if outcome.outage and self._is_hopeless(sent, outcome, outage_seconds):
+        if outcome.outage and self._is_hopeless(outcome, outage_seconds):
             raise _GaveUp(outcome.outage)
         return False
 
@@ -94,7 +96,7 @@ class LiveCall:
         return self.row if self.terms.account == self.row else self.terms.lane
 
     def _note(self, sent: Sent, outcome: Outcome, waited_ms: float) -> None:
-        self._last = outcome
+        self._last, self._last_reply = outcome, sent.reply
         if sent.no_reply:  # a timeout just before the network was found to be down was part of that
             self._attempts = [a if a.status else replace(a, owner=Owner.USER.value) for a in self._attempts]
         attempt = Attempt(
@@ -116,11 +118,11 @@ class LiveCall:
         counted = [a for a in self._attempts if a.owner is None or a.fault == Fault.RATE_LIMIT]
         return len(counted) >= pacing.MAX_ATTEMPTS.get(fault, 1)
 
-    def _is_hopeless(self, sent: Sent, outcome: Outcome, outage_seconds: float) -> bool:
+    def _is_hopeless(self, outcome: Outcome, outage_seconds: float) -> bool:
         """Return whether to stop waiting. `outage_seconds` is for how long no case has had an answer."""
         if outcome.fault is Fault.RATE_LIMIT:
             return self._has_had_its_attempts(outcome.fault)
-        if sent.no_reply and sent.no_reply.lasting:
+        if outcome.lasting:
             return True
         if self.terms.handler and self.invocation in self.tape.unanswered(self.recorded_as):
             return True  # another case has just waited for this page
@@ -129,7 +131,8 @@ class LiveCall:
         patience = self.outage_wait * (_PAGE_SHARE if self.terms.handler else 1)
         return max(now - self._failing_since, outage_seconds) >= patience
 
-    async def _has_become_vendors(self) -> bool:
+    async def _has_lasted(self) -> bool:
+        """Note that the call has failed in this invocation, and return whether it has in enough others."""
         invocations = self.tape.unanswered(self.recorded_as)
         if len(invocations | {self.invocation}) >= INVOCATIONS:
             return True

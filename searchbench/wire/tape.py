@@ -66,7 +66,9 @@ class Tape:
 
     async def append(self, exchange: Exchange) -> None:
         """Put a finished call on disk, before its reply is used."""
-        await self._coordinator.append(self.name, cassette.to_line(exchange))
+        await self._coordinator.append(
+            self.name, cassette.to_line(exchange), exchange.url != cassette.AGENT_URL
+        )
         self._journalled = self.grew = True
         self._appended += 1
 
@@ -76,9 +78,8 @@ class Tape:
 
     async def note_unanswered(self, request: mismatch.Request, invocation: str) -> None:
         self.unanswered(request).add(invocation)
-        await self._coordinator.append(
-            self.name, dumps({UNANSWERED: _key(request), "invocation": invocation})
-        )
+        note = dumps({UNANSWERED: _key(request), "invocation": invocation})
+        await self._coordinator.append(self.name, note, False)
         self._journalled = True
 
     async def abandon(self) -> None:

@@ -172,17 +172,21 @@ def test_a_vendors_own_failure_counts_shows_and_is_repaired_by_retry_errors(runs
     assert "This made no call" in runs.live("companies", "--retry-errors")
 
 
-def test_retry_errors_repairs_a_failed_fetch_in_a_run_of_the_last_release(runs, web):
-    web.faults["exa"] = lambda seen: error(500)(seen) if seen.path == "/contents" else None
-    flags = ("companies", "-m", "search_and_fetch")
-    runs.live(*flags)
-    index = runs.suite.path / "cassettes/main/cases.jsonl"
+def as_the_last_release_wrote_it(suite):
+    index = suite.path / "cassettes/main/cases.jsonl"
     later = ("failed_calls", "vendor_errors")
     lines = [
         {k: v for k, v in json.loads(line).items() if k not in later}
         for line in index.read_text().splitlines()
     ]
     index.write_text("\n".join(map(json.dumps, lines)))
+
+
+def test_retry_errors_repairs_a_failed_fetch_in_a_run_of_the_last_release(runs, web):
+    web.faults["exa"] = lambda seen: error(500)(seen) if seen.path == "/contents" else None
+    flags = ("companies", "-m", "search_and_fetch")
+    runs.live(*flags)
+    as_the_last_release_wrote_it(runs.suite)
     web.faults.clear()
     before = web.count("exa", "tavily")
 
@@ -258,3 +262,45 @@ def test_a_proxy_that_refuses_is_named(runs, web, serve):
 
     assert "exa_auto cannot be reached (ConnectError" in out
     assert "check the proxy in HTTPS_PROXY" in out
+
+
+@pytest.mark.parametrize("words", ["Your budget of $10.00 has been exceeded", "Top up at the front desk"])
+def test_a_budget_that_runs_out_in_mid_conversation_scores_nothing(runs, web, words):
+    web.faults["model"] = when("function_call_output", error(400, message=words))
+
+    assert words in runs.live("companies", ret=2)
+
+    assert runs.suite.trials("exa_auto") == []
+    web.faults.clear()
+    runs.live("companies")
+    assert (runs.means(), web.unkept(runs.suite)) == (RIGHT, [])
+
+
+def test_a_refusal_of_one_question_holds_up_no_other_and_stands_after_three_runs(runs, web):
+    web.faults["model"] = when("widget 1", error(400, code="output_parse_failed"))
+
+    for status in (2, 2, 1):
+        runs.live("companies", "--concurrency=1", ret=status)
+        assert runs.suite.trials("exa_auto")[-1]["metrics"]["f1"] == 1
+
+    assert runs.suite.rows()["exa_auto"]["errors_by_cause"] == {"model_failed": 1}
+
+
+def test_a_model_that_refuses_everything_never_scores_a_row(runs, web):
+    web.faults["model"] = error(400)
+
+    for _ in range(3):
+        assert "the model gpt-5.6-sol at http://localhost" in runs.live("companies", ret=2)
+
+    assert runs.suite.trials("exa_auto") == []
+
+
+def test_a_retry_that_repairs_part_of_a_case_of_the_last_release_is_kept(runs, web):
+    web.faults["exa"] = lambda seen: error(500)(seen) if b'"a ' not in seen.body else None
+    flags = ("companies", "-m", "search_and_fetch", "--query-limit=1")
+    runs.live(*flags)
+    as_the_last_release_wrote_it(runs.suite)
+    web.faults["exa"] = when('"b ', error(500))
+
+    assert "Kept the earlier" not in runs.live(*flags, "--retry-errors")
+    assert runs.suite.rows("search_and_fetch")["exa_auto"]["fetches"]["failed"] == 0

@@ -92,8 +92,16 @@ def test_a_failed_replay_deletes_nothing_and_says_so(runs, web):
         ({"cost": 0, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.16}}, 0.16),
         ({"input_tokens": 1000, "output_tokens": 100, "total_tokens": 6100}, 0.158),
         ({"input_tokens": 1000, "output_tokens": 100, "cache_creation_input_tokens": 30_000}, 0.158),
+        (
+            {
+                "input_tokens": 1000,
+                "output_tokens": 100,
+                "iterations": [{"type": "compaction", "input_tokens": 24_000, "output_tokens": 1000}],
+            },
+            0.158,
+        ),
     ],
-    ids=["own key", "reasoning in the total", "cache beside the input"],
+    ids=["own key", "reasoning in the total", "cache beside the input", "compaction"],
 )
 def test_the_cap_counts_usage_as_gateways_word_it(runs, web, usage, usd):
     web.faults["model"] = lambda seen: responses(message({"companies": []})) | {"usage": usage}

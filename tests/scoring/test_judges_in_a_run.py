@@ -163,12 +163,12 @@ def test_a_cited_page_is_fetched_once_in_a_run_and_anew_in_the_next(suite, world
 
 def test_a_judge_that_fails_is_named_fails_the_run_and_is_soon_stopped(suite, world, answers):
     suite.write("mine.csv", ANSWERS + "Who makes widget 3,Alpha 3\n")
-    world.model = lambda seen: Send({"error": {"message": "no such route"}}, 400)
+    world.model = lambda seen: Send({"error": {"message": "the context is too long"}}, 400)
 
     result = suite.pytest(*answers, "--concurrency", "1", *LIVE, env=world.env)
 
     assert (result.ret, len(world.seen("model")), len(world.seen("exa", "tavily"))) == (1, 3, 6), result
-    assert "The judge gpt-5.5 failed (HTTP 400 no such route) on 3 cases" in result.out
+    assert "The judge gpt-5.5 failed (HTTP 400 the context is too long) on 3 cases" in result.out
     world.model = fair
 
     result = suite.pytest("--retry-errors", *LIVE, env=world.env)

@@ -41,6 +41,7 @@ MODEL = {
     "429": lambda seen: Send({"error": {"code": "rate_limit_exceeded"}}, 429, {"retry-after": "0"}),
     "429 under 200": lambda seen: Send({"error": {"code": 429}}, 200, {"retry-after": "0"}),
     "failed under 200": lambda seen: {"status": "failed", "output": [], "error": {"code": "server_error"}},
+    "no resources under 200": lambda seen: {"choices": [{"finish_reason": "insufficient_system_resource"}]},
     "budget under 400": error(400, message="Budget has been exceeded! Current cost: 10.2, Max budget: 10.0"),
     "a gateway's page": lambda seen: Send("<html>Back soon</html>"),
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 import searchbench.plugin.controller
+import searchbench.report.page
 import searchbench.runs.sitting
 import searchbench.runs.trial
 
@@ -33,6 +34,8 @@ async def no_browser():
 
 for module in ("httpcore", "jinja2", "pytest_asyncio", "scipy.special", "trafilatura", "vcr.cassette"):
     importlib.import_module(module)
+for path in Path(searchbench.report.page.__file__).parent.glob("*.jinja"):
+    searchbench.report.page._template().environment.get_template(path.name)
 gc.freeze()
 socket.getaddrinfo = getaddrinfo
 searchbench.runs.sitting._try_browser = no_browser

@@ -15,7 +15,7 @@ class Forker:
         self.folder = self.pid = None
         command = [sys.executable, "-P", "-Wignore", Path(__file__).with_name("forker.py")]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-        self._process = subprocess.Popen(command, **pipes)
+        self._process = subprocess.Popen(command, start_new_session=True, **pipes)
 
     def start(self, *args, env):
         plugins = [

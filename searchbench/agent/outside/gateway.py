@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import os
 import threading
+import time
 from collections.abc import Callable, Collection
 from functools import cached_property
 
@@ -30,6 +31,11 @@ _SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
 _BLOCKED = (
     "the agent fixture blocks the event loop while it waits for the gateway; "
     "use an async client or subprocess, or call it through asyncio.to_thread"
+)
+_NOTICEABLE_WAIT = 0.5
+_GAVE_UP = (
+    "the agent gave up on a call while that waited for the network, a rate limit or the cap, which is no "
+    "fault of the row's; take the timeout off the agent's calls, and run again"
 )
 
 
@@ -87,6 +93,7 @@ class Gateway:
             name: value
             for name, value in os.environ.items()
             if not name.upper().endswith(_SECRET_NAMES)
+            and not (name.upper().endswith("_BASE_URL") and set(value) & set("@?"))
             and redact(os.fsencode(value), self._secrets) == os.fsencode(value)
         }
         # A proxy's password is a secret too, but the agent has no way out without it.
@@ -99,6 +106,7 @@ class Gateway:
             "SEARCHBENCH_SEARCH_URL": f"{url}/search",
             "SEARCHBENCH_FETCH_URL": f"{url}/fetch",
             "SEARCHBENCH_MODEL": self._model,
+            "PYTHON_DOTENV_DISABLED": "1",  # the suite's .env holds the real keys
         }
         if self._form:
             variables["SEARCHBENCH_TASK"] = self._form.task
@@ -150,7 +158,13 @@ class Gateway:
         self._requests.add(task)
         try:
             self._wire.check()
-            return await self._route(request)
+            began = time.perf_counter()
+            with self._wire.listing() as calls:
+                response = await self._route(request)
+            waited = time.perf_counter() - began - sum(call.exchange.latency_ms for call in calls) / 1000
+            if waited > _NOTICEABLE_WAIT and request.is_abandoned():
+                raise Unfinished(_GAVE_UP)
+            return response
         except Exception as error:  # a provider's bug must end the case, as it does under the fixed agent
             halt = error if isinstance(error, Halt) else Halt(f"{type(error).__name__}: {error}")
             self._wire.end(halt)

@@ -7,6 +7,7 @@ import socketserver
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from http import HTTPStatus
 
 import h11
@@ -24,6 +25,8 @@ class HttpRequest:
     query: str
     headers: Mapping[str, str]
     body: bytes
+    is_abandoned: Callable[[], bool]
+    """Says whether the client has stopped waiting for the response."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Listener:
         connection = h11.Connection(h11.SERVER)
         with contextlib.suppress(OSError, h11.ProtocolError):
             head, body = _receive(client, connection)
-            response = self._respond(head, body)
+            response = self._respond(head, body, client)
             fixed = {"content-length": str(len(response.body)), "connection": "close"}
             # The transport has already tried again where that can help.
             headers = [*response.headers.items(), *fixed.items(), ("x-should-retry", "false")]
@@ -80,7 +83,7 @@ class Listener:
             data = h11.Data(b"" if head.method == b"HEAD" else response.body)
             client.sendall(b"".join(connection.send(event) or b"" for event in (start, data)))
 
-    def _respond(self, head: h11.Request, body: bytes) -> HttpResponse:
+    def _respond(self, head: h11.Request, body: bytes, client: socket.socket) -> HttpResponse:
         target, _, query = head.target.decode().partition("?")
         token, _, path = target.lstrip("/").partition("/")
         if (responder := self._responders.get(token)) is None:
@@ -88,12 +91,24 @@ class Listener:
         if len(body) > MAX_REQUEST_BYTES:
             return refusal(413, f"a request may have {MAX_REQUEST_BYTES // 10**6} MB at most")
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
-        return responder(HttpRequest(head.method.decode(), f"/{path}", query, headers, body))
+        return responder(
+            HttpRequest(head.method.decode(), f"/{path}", query, headers, body, partial(_has_left, client))
+        )
 
 
 class _Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 512
+
+
+def _has_left(client: socket.socket) -> bool:
+    client.setblocking(False)
+    try:
+        return not client.recv(1, socket.MSG_PEEK)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    finally:
+        client.setblocking(True)
 
 
 def _receive(client: socket.socket, connection: h11.Connection) -> tuple[h11.Request, bytes]:

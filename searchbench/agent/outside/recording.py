@@ -85,6 +85,10 @@ class Recorder:
         if self.gateway.used and self.tape.recording:
             await self.gateway.close()
             self.wire.check()
+            last = next((call for call in reversed(self.wire.calls) if call.role == "model"), None)
+            if last and last.fault and not transcript.error:  # the agent has passed over its model's failure
+                error = f"the model {last.model or 'of the run'} failed: {last.problem}"
+                transcript = Transcript.failed("model_failed", error, transcript.text)
             await self._store(request, transcript, adapter)
         return transcript
 

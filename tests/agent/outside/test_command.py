@@ -7,6 +7,7 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
+from support.chaos import reset
 from support.server import Send
 from support.world import LIVE
 
@@ -237,3 +238,45 @@ def test_a_list_of_companies_is_read_as_people_write_it(text, companies):
 @given(st.text())
 def test_no_company_in_any_text_lacks_a_name(text):
     assert all(company.name.strip() for company in CompanySet.from_text(text).companies)
+
+
+def test_an_agent_that_passes_over_its_models_failure_replaces_no_good_recording(outside):
+    agent = outside.script('print(chat(json.dumps(search(question))).get("choices", [""])[0] and "Beta 1")')
+    outside.questions(1)
+    outside.run(agent)
+    outside.respond = lambda seen: Send({"error": {"message": "No."}}, 400)
+
+    out = outside.run(agent, "--rerecord", ret=1)
+
+    assert "the model gpt-5.4-mini failed: HTTP 400 No." in out
+    assert outside.suite.rows()["exa_auto"]["metrics"]["accuracy"]["mean"] == 1
+
+
+def test_an_agent_that_gives_up_during_an_outage_leaves_its_case_unfinished(outside):
+    agent = outside.script("""
+        import socket
+        socket.setdefaulttimeout(float(open("timeout").read()))
+        try:
+            print(search(question)["hits"][1]["title"])
+        except OSError:
+            open("gave-up", "w")
+    """)
+    outside.questions(1)
+    outside.suite.write("timeout", "1")
+    working = outside.world.exa
+    outside.world.exa = lambda seen: (working if (outside.suite.path / "gave-up").exists() else reset)(seen)
+
+    assert "take the timeout off" in outside.run(agent, "--outage-wait=60", ret=2)
+
+    outside.suite.write("timeout", "60")
+    outside.run(agent)
+    assert outside.suite.rows()["exa_auto"]["metrics"]["accuracy"]["mean"] == 1
+
+
+def test_retry_errors_asks_again_for_the_reply_on_which_the_agent_crashed(outside):
+    outside.questions(1)
+    working, outside.respond = outside.respond, lambda seen: {"choices": []}
+    assert "IndexError" in outside.run(outside.script(PLAIN), ret=1)
+    outside.respond = working
+
+    assert "Recorded 1 call." in outside.run(outside.script(PLAIN), "--retry-errors")
