@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # The tests start pytest many times, and compiling the package anew each time doubles their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench test lint perf simulate demo pins
+.PHONY: bench test lint perf simulate demo pins real
 
 bench: .venv/.bench  ## Replay the demo and print its boards
 	$(BIN)/pytest --run demo -m "not contract" -q
@@ -40,6 +40,23 @@ demo: .venv/.dev  ## Make the demo's data and recordings from nothing, for free
 pins:  ## Rewrite constraints.txt for every platform and extra
 	uv pip compile --quiet --upgrade --universal --all-extras --python-version 3.11 --no-annotate --no-header \
 		pyproject.toml --output-file constraints.txt
+
+GGUF ?= .real/smollm2.gguf
+real: .venv/.dev .real/tools/.installed $(GGUF)  ## Run a real model on a real Meilisearch; GGUF=path names your own
+	PATH="$(CURDIR)/.real/tools/bin:$$PATH" SEARCHBENCH_GGUF="$(abspath $(GGUF))" SEARCHBENCH_REQUIRE_ALL=1 \
+		$(BIN)/pytest tests/real -q --basetemp=.real/runs
+
+.real/tools/.installed:
+	@command -v micromamba >/dev/null || { echo "make real needs micromamba, to install llama.cpp and Meilisearch \
+	from conda-forge; install it and put it on PATH."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.real/tools" --override-channels --channel conda-forge \
+		llama.cpp=9222 meilisearch=1.5.1
+	@touch $@
+
+.real/smollm2.gguf: tests/real/make_gguf.py tests/real/chat.jinja | $(BIN)/python
+	$(BIN)/python -m venv .real/venv
+	.real/venv/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt gguf==0.19.0 huggingface-hub
+	.real/venv/bin/python tests/real/make_gguf.py $@
 
 $(BIN)/python:
 	@test -n "$(PYTHON)" || { echo "searchbench needs Python 3.11 or later; install it, or set PYTHON=..."; exit 1; }
