@@ -21,7 +21,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import stats
 
-from searchbench.report.statistics import Comparison, Composite, Scores, compare_rows, interval, mean
+from searchbench.stats import Comparison, Composite, Scores, compare_rows, interval, mean
 
 Floats: TypeAlias = NDArray[np.float64]
 

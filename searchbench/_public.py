@@ -3,19 +3,19 @@
 from searchbench.agent.answers import CompanySet, ShortAnswer
 from searchbench.agent.loop import Agent
 from searchbench.agent.transcript import Transcript, ask, parse_answer
+from searchbench.benchmarks.builtin.answers import score_answer
+from searchbench.benchmarks.builtin.citations import score_citations
+from searchbench.benchmarks.builtin.companies import score_companies
+from searchbench.benchmarks.builtin.lookup import score_lookup, score_retrieval
+from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
-from searchbench.runs.trial import Trial
-from searchbench.scoring.answers import score_answer
-from searchbench.scoring.citations import score_citations
-from searchbench.scoring.companies import score_companies
-from searchbench.scoring.lookup import score_lookup, score_retrieval
-from searchbench.scoring.score import Score
+from searchbench.execution.trial import Trial
 from searchbench.search.adapter import Adapter
 from searchbench.search.native import ModelProvider
 from searchbench.search.provider import PageError, Provider, listed
 from searchbench.search.results import Answer, Citation, Hit, Page, Results
 from searchbench.search.row import Row
-from searchbench.wire.calls import Fault, Reply
+from searchbench.transport.calls import Fault, Reply
 
 __all__ = [
     "Adapter",

@@ -12,8 +12,8 @@ from support.world import LIVE, message, responses, tool_call
 
 import searchbench
 from searchbench.cli import app
+from searchbench.config.suite import Suite
 from searchbench.plugin import options
-from searchbench.runs.suite import Suite
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")

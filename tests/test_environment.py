@@ -5,9 +5,9 @@ import re
 import pytest
 from support import ROOT
 
+from searchbench.config.suite import Suite
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
-from searchbench.runs.suite import Suite
 
 KEY = "made-up#Tn4$Bv8="
 

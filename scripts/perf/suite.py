@@ -10,8 +10,8 @@ from scripts.perf import content
 from scripts.perf.process import ROOT, Unmeasured, Usage, python
 from scripts.perf.servers import Servers, Tally
 from searchbench.datasets import freeze_document
-from searchbench.wire import cassette
-from searchbench.wire.calls import Exchange
+from searchbench.transport.calls import Exchange
+from searchbench.transport.cassettes import file_format
 
 _COPIED = {
     "conftest.py": "conftest.py",
@@ -64,7 +64,7 @@ class Suite:
 
     def calls(self) -> Iterator[Exchange]:
         for path in self.cassettes():
-            yield from cassette.decode(path.read_bytes(), ".json.zst")
+            yield from file_format.decode(path.read_bytes(), ".json.zst")
 
     def _pytest(self, *arguments: str, env: Mapping[str, str]) -> Usage:
         usage = python("-m", "pytest", "-q", "--no-controls", *arguments, folder=self._folder, env=env)

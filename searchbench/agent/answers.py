@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 from pydantic import BaseModel
 
 from searchbench.files import dumps
-from searchbench.models.api import strict_object
+from searchbench.models.apis.base import strict_object
 
 _BETWEEN_COMPANIES = re.compile(
     r";|,(?! ?(?:inc|ltd|llc|lp|plc|corp|co|s\.?a|n\.?v|ag)\.? ?(?:[,;(]|$))"

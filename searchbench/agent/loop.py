@@ -10,10 +10,10 @@ from searchbench.agent.settings import AgentSettings
 from searchbench.agent.tools import Toolbox
 from searchbench.agent.transcript import Form, Transcript, read_answer
 from searchbench.files import dumps
-from searchbench.models.api import Completion, Json, Request, Schema
+from searchbench.models.apis.base import Completion, Json, Request, Schema
 from searchbench.models.model import Model, ModelError
 from searchbench.search.adapter import Adapter
-from searchbench.wire.body import trimmed
+from searchbench.transport.network.body import trimmed
 
 _FRAMING_TOKENS = 500
 """More than a server adds around the new messages of a turn."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from searchbench.agent.settings import AgentSettings
 from searchbench.files import dumps, loads
-from searchbench.models.api import Tool, ToolCall, strict_object
+from searchbench.models.apis.base import Tool, ToolCall, strict_object
 from searchbench.search.adapter import Adapter
 
 _TOOLS = {

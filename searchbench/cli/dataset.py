@@ -7,11 +7,11 @@ from typing import Annotated
 
 import typer
 
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.cli.generate import generate
 from searchbench.datasets import Question, parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
 from searchbench.datasets.reading import check_hash, understand
-from searchbench.scoring import benchmarks
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 

@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
+from searchbench.config.options import DEFAULT_CAP, Flags
+from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.generation.writing import Estimate, Generation, Order
 from searchbench.models.defaults import defaults
-from searchbench.report import text
-from searchbench.runs.consent import dollars
-from searchbench.runs.flags import DEFAULT_CAP, Flags
-from searchbench.runs.suite import Suite
+from searchbench.planning.consent import dollars
+from searchbench.report import wording
 
 
 def generate(
@@ -54,8 +54,8 @@ def generate(
     with suite.environment.connecting():
         written = len(generation.execute().questions)
     _say(
-        f"Wrote {text.count(written, 'model-labelled question')} to {file}, with "
-        f"{text.count(generation.coordinator.calls_made, 'new call')}; "
+        f"Wrote {wording.count(written, 'model-labelled question')} to {file}, with "
+        f"{wording.count(generation.coordinator.calls_made, 'new call')}; "
         f"{dollars(generation.bill().spent)} is spent on it in all."
     )
     _say(f"Read them before use: searchbench dataset check {shlex.quote(str(file))} --rows {written}")
@@ -69,8 +69,8 @@ def generate(
 def _show(generation: Generation, estimate: Estimate, flags: Flags) -> None:
     order, spent = generation.order, generation.bill().spent
     _say(
-        f"{text.count(order.count, 'question')} for {order.benchmark}, by {order.model}: "
-        f"{text.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
+        f"{wording.count(order.count, 'question')} for {order.benchmark}, by {order.model}: "
+        f"{wording.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
     )
     _say(
         f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
@@ -89,4 +89,4 @@ def _advise(generation: Generation, estimate: Estimate, flags: Flags) -> None:
 
 
 def _say(words: str) -> None:
-    typer.echo(text.visible(words))
+    typer.echo(wording.visible(words))

@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 import typer
 
+from searchbench.config.suite import BUNDLED
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.runs.suite import BUNDLED
 
 _TEMPLATE = Path(__file__).with_name("template")
 _COPIED = ("benchmarks", "cassettes/demo", "conftest.py", "pytest.ini", ".env.example")

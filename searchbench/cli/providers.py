@@ -7,7 +7,7 @@ from pathlib import Path
 
 import typer
 
-from searchbench.runs.suite import Suite
+from searchbench.config.suite import Suite
 from searchbench.search.row import Row
 
 _ABILITIES = {"answer": "answer", "no_search": "model only", "oracle": "control", "null": "control"}

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from searchbench.config.suite import DEFAULT_RUN, Suite
 from searchbench.errors import UsageError
-from searchbench.report import publishing, text
-from searchbench.runs.suite import DEFAULT_RUN, Suite
+from searchbench.publish import Folder, Hub, add_release, prepare
+from searchbench.report import wording
 
 
 def publish(
@@ -33,15 +34,15 @@ def publish(
     run, environment = suite.run(name), suite.environment
     if not run.exists:
         raise UsageError(f"There is no run called {name}; see cassettes/ for the runs' names.")
-    destination = publishing.Folder(to) if to else publishing.Hub(repo or "", environment, public=public)
+    destination = Folder(to) if to else Hub(repo or "", environment, public=public)
     with run.locked():
-        edition = publishing.prepare(run, answers=not no_answers, secrets=environment.secrets)
-    dates = publishing.publish(edition, destination, replace=replace)
+        edition = prepare(run, answers=not no_answers, secrets=environment.secrets)
+    dates = add_release(edition, destination, replace=replace)
     said = [
         f"Published the run {name} as {edition.date} to {destination.name}, "
-        f"which has {text.count(len(dates), 'date')}; the latest is {dates[-1]}."
+        f"which has {wording.count(len(dates), 'date')}; the latest is {dates[-1]}."
     ]
-    if isinstance(destination, publishing.Hub) and destination.created:
+    if isinstance(destination, Hub) and destination.created:
         said.append(
             f"The dataset is new, and {'public' if public else 'private until you change that there'}."
         )
@@ -49,4 +50,4 @@ def publish(
         said.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
     if len({board.dataset for board in edition.leaderboard.boards if not board.private}) > 1:
         said.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
-    typer.echo("\n".join(map(text.visible, said)))
+    typer.echo("\n".join(map(wording.visible, said)))

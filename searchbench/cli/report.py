@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
+from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.report import Incomplete, baseline, spreadsheet, terminal, text
+from searchbench.report import Incomplete, regression, wording
 from searchbench.report.building import Report, read_run, refuse_incomplete, write
 from searchbench.report.folder import read_folder
-from searchbench.report.screen import Screen
-from searchbench.runs.run import Run
-from searchbench.runs.suite import Suite
+from searchbench.report.render import spreadsheet, terminal
+from searchbench.report.render.screen import Screen
+from searchbench.storage.run import Run
 
 
 def report(
@@ -55,7 +56,7 @@ def report(
             ) from None
     boards = terminal.render(leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding)
     where = f"Report: {_short(out / 'index.html')}" if out else "Add --out DIR to write the report's files."
-    typer.echo("\n\n".join(filter(None, [boards, changes, text.visible(where, screen.encoding)])))
+    typer.echo("\n\n".join(filter(None, [boards, changes, wording.visible(where, screen.encoding)])))
     if any(board.invalid for board in leaderboard.boards):
         raise typer.Exit(1)
 
@@ -91,7 +92,7 @@ def _of_run(
         raise UsageError(f"There is no run or folder called {run.name}; see cassettes/ for the runs' names.")
     earlier = Run(run.root, against) if against else None
     if earlier:
-        baseline.refuse_unlike(earlier, run.read_manifest())
+        regression.refuse_unlike(earlier, run.read_manifest())
     with run.locked():
         built = read_run(run, margin=margin)
         if not any(built.records()):
@@ -101,10 +102,10 @@ def _of_run(
         write(built, out, strict=strict)
     if earlier is None:
         return built, ""
-    changes = baseline.compare(built.sheets, earlier, margin=margin)
+    changes = regression.compare(built.sheets, earlier, margin=margin)
     if not changes:
         raise UsageError(f"The run {against} has no row on a board of {run.name}; give --against another.")
-    return built, baseline.render(changes, earlier.name, screen)
+    return built, regression.render(changes, earlier.name, screen)
 
 
 def _of_folder(

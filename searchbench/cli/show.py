@@ -7,14 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
+from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import inside, loads, parse_lines
-from searchbench.report import text
-from searchbench.report.screen import BOLD, DIM, RED, Screen
-from searchbench.report.sheet import read_sheets
-from searchbench.report.upstream import MALFORMED, as_ours
-from searchbench.runs.run import Run
-from searchbench.runs.suite import Suite
+from searchbench.report import wording
+from searchbench.report.load.board_data import read_sheets
+from searchbench.report.load.upstream import MALFORMED, as_ours
+from searchbench.report.render.screen import BOLD, DIM, RED, Screen
+from searchbench.storage.run import Run
 
 _PARAMETERS = re.compile(r"\[(.+)\]")
 _EXCERPT_CHARS = 200
@@ -54,7 +54,7 @@ def _find(run: Run, case: str) -> Path:
             f"`pytest --run {run.name} -v` makes them and lists their ids."
         )
     if len(paths) > 1:
-        examples = text.visible(text.listed(sorted(paths), 3))
+        examples = wording.visible(wording.listed(sorted(paths), 3))
         raise UsageError(f"{wanted!r} is part of {len(paths):,} ids ({examples}); give more of one.")
     return inside(run.reports, paths.popitem()[1])
 
@@ -90,7 +90,9 @@ def _facts(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """One with no words is not shown."""
     case, result = document["case"], document["result"]
     scores = [f"{name} {value:.4g}" for name, value in document["metrics"].items() if value is not None]
-    costs = [f"{text.dollars(result.get(f'{who}_cost_usd'))} {who}" for who in ("model", "provider", "judge")]
+    costs = [
+        f"{wording.dollars(result.get(f'{who}_cost_usd'))} {who}" for who in ("model", "provider", "judge")
+    ]
     yield "Dataset", f"{document['dataset']['slug']}, question {case['case_key']}"
     yield "Question", case["question"]
     yield (
@@ -99,7 +101,7 @@ def _facts(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     )
     yield "Reference", case.get("reference") or ""
     yield "Scores", ", ".join(["ungraded"] * document.get("ungraded", False) + scores)
-    yield "Took", f"{_seconds(result)}, {text.count(result.get('model_turn_count') or 0, 'turn')}"
+    yield "Took", f"{_seconds(result)}, {wording.count(result.get('model_turn_count') or 0, 'turn')}"
     yield "Cost", ", ".join(costs)
     yield "Error", f"{result['error_cause']}: {result['error']}" if result["status"] != "ok" else ""
 
@@ -109,7 +111,7 @@ def _steps(result: Mapping[str, Any], screen: Screen, full: bool) -> Iterator[st
         call, hits = step["call"], step["call"].get("hits") or []
         page = (call.get("page") or {}).get("text") or ""
         asked = f'search "{step["query"]}"' if "query" in step else f"fetch {step['url']}"
-        got = text.count(len(hits), "hit") if "query" in step else text.count(len(page), "character")
+        got = wording.count(len(hits), "hit") if "query" in step else wording.count(len(page), "character")
         outcome = got if call["status"] == "ok" else f"failed ({call.get('error') or call['status']})"
         turn = f"turn {step['turn_index']}: " if step.get("turn_index") else ""
         yield from screen.say(f"{turn}{asked}: {outcome}, {_seconds(call)}", lead="  ")
@@ -132,7 +134,7 @@ def _items(screen: Screen, items: Iterable[str]) -> Iterator[str]:
 
 
 def _company(company: Mapping[str, Any]) -> str:
-    return text.company(company.get("name"), company.get("domain"))
+    return wording.company(company.get("name"), company.get("domain"))
 
 
 def _verdict(verdict: Mapping[str, Any]) -> str:
@@ -146,4 +148,4 @@ def _verdict(verdict: Mapping[str, Any]) -> str:
 
 
 def _seconds(timed: Mapping[str, Any]) -> str:
-    return text.seconds(None if timed.get("latency_ms") is None else timed["latency_ms"] / 1000)
+    return wording.seconds(None if timed.get("latency_ms") is None else timed["latency_ms"] / 1000)

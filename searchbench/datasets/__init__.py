@@ -1,8 +1,8 @@
 """Questions from the files that people keep them in, each dataset with a receipt for its content."""
 
-from searchbench.datasets.cells import company_key
-from searchbench.datasets.columns import parse_columns
-from searchbench.datasets.layout import BENCHMARKS
+from searchbench.datasets.columns.cells import company_key
+from searchbench.datasets.columns.layout import BENCHMARKS
+from searchbench.datasets.columns.roles import parse_columns
 from searchbench.datasets.model import Company, Dataset, Question
 from searchbench.datasets.questions import question_id
 from searchbench.datasets.reading import read_dataset

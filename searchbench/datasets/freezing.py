@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.datasets.model import Dataset
+from searchbench.datasets.readers.sources import RELEASE_METADATA, release_folder
 from searchbench.datasets.reading import understand
 from searchbench.datasets.receipts import freeze_document, to_document
-from searchbench.datasets.sources import RELEASE_METADATA, release_folder
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
 

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns import listed
-from searchbench.datasets.sources import RELEASE_CASES, RELEASE_METADATA, release_folder
+from searchbench.datasets.columns.roles import listed
+from searchbench.datasets.readers.sources import RELEASE_CASES, RELEASE_METADATA, release_folder
 from searchbench.environment import Environment, suite_root
 from searchbench.errors import UsageError
 

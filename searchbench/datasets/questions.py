@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from searchbench.datasets import cells, limits
-from searchbench.datasets.layout import Layout
+from searchbench.datasets import limits
+from searchbench.datasets.columns import cells
+from searchbench.datasets.columns.layout import Layout
 from searchbench.datasets.model import Company, Question
 from searchbench.datasets.table import Row, Table, header_key, shown
 from searchbench.errors import UsageError

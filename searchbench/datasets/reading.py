@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import MappingProxyType
 
-from searchbench.datasets import cells, hub
-from searchbench.datasets.columns import Columns
-from searchbench.datasets.layout import BENCHMARKS, Layout, lay_out
+from searchbench.datasets import hub
+from searchbench.datasets.columns import cells
+from searchbench.datasets.columns.layout import BENCHMARKS, Layout, lay_out
+from searchbench.datasets.columns.roles import Columns
+from searchbench.datasets.known_sets import prepared, recognise
 from searchbench.datasets.model import Dataset
-from searchbench.datasets.published import prepared, recognise
 from searchbench.datasets.questions import read_questions
+from searchbench.datasets.readers.sources import read_table
 from searchbench.datasets.receipts import freeze_document, receipt_of
-from searchbench.datasets.sources import read_table
 from searchbench.datasets.table import Table, join, shown
 from searchbench.errors import UsageError
 from searchbench.files import decode

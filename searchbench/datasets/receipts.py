@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from searchbench.datasets.documents import SCHEMA
 from searchbench.datasets.model import Dataset, Question
+from searchbench.datasets.readers.documents import SCHEMA
 
 
 def _sha256(value: Any) -> str:

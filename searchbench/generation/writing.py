@@ -11,28 +11,29 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from searchbench.config import models
+from searchbench.config.options import Flags
+from searchbench.config.suite import Suite
 from searchbench.datasets import Dataset, Question, receipt_of, to_document
 from searchbench.datasets.reading import slug_of
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
-from searchbench.generation.briefs import BATCH, BRIEFS, MAX_OUTPUT_TOKENS, REMEMBERED, Brief, normalised
-from searchbench.models.api import Request
+from searchbench.generation.prompts import BATCH, BRIEFS, MAX_OUTPUT_TOKENS, REMEMBERED, Brief, normalised
+from searchbench.judging.panel import together
+from searchbench.models.apis.base import Request
 from searchbench.models.model import Model, ModelError, UnreadableReply
 from searchbench.models.routes import specify
-from searchbench.runs import consent, models
-from searchbench.runs.flags import Flags
-from searchbench.runs.run import exclusive
-from searchbench.runs.suite import Suite
-from searchbench.scoring.judges import together
-from searchbench.wire.bill import Bill
-from searchbench.wire.coordinator import Coordinator
-from searchbench.wire.ledger import Ledger
-from searchbench.wire.prices import Usage
-from searchbench.wire.redaction import redact
-from searchbench.wire.store import Store
-from searchbench.wire.tape import Tape
-from searchbench.wire.transport import Wire
+from searchbench.planning import consent
+from searchbench.storage.run import exclusive
+from searchbench.transport.budget.cap import Ledger
+from searchbench.transport.budget.prices import Usage
+from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.store import Store
+from searchbench.transport.coordinator import Coordinator
+from searchbench.transport.recording import Wire
+from searchbench.transport.redaction import redact
 
 _PROMPT_TOKENS, _QUESTION_TOKENS, _OUTPUT_TOKENS = 500, 30, 2_500
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from searchbench.files import dumps
 from searchbench.models.streams import summary
-from searchbench.wire.calls import Fault, Reply, fault_by_status
+from searchbench.transport.calls import Fault, Reply, fault_by_status
 
 _NO_CREDIT_CODES = (
     *("insufficient_quota", "credit_balance_exhausted", "_spend_limit_exceeded", "_usage_limit_exceeded"),

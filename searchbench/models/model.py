@@ -14,15 +14,16 @@ from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps, loads
 from searchbench.models import setup_errors, text, usage
-from searchbench.models.api import Completion, Json, Request
+from searchbench.models.apis.base import Completion, Json, Request
 from searchbench.models.faults import is_about_the_text, model_fault
 from searchbench.models.refusals import without_refused
 from searchbench.models.routes import OPENAI, Route, is_openais_own
-from searchbench.wire.body import trimmed
-from searchbench.wire.calls import Call, Fault, Reply, Terms
-from searchbench.wire.prices import ModelPrice, Usage
-from searchbench.wire.tape import Tape
-from searchbench.wire.transport import Wire
+from searchbench.transport.budget.prices import ModelPrice, Usage
+from searchbench.transport.calls import Call, Fault, Reply
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.network.body import trimmed
+from searchbench.transport.policy import Terms
+from searchbench.transport.recording import Wire
 
 if TYPE_CHECKING:
     import openai

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from searchbench.models.api import Request
-from searchbench.wire.calls import Reply, describe
+from searchbench.models.apis.base import Request
+from searchbench.transport.calls import Reply, describe
 
 DEFAULT_EFFORT = "medium"
 

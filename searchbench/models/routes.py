@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict
 
 from searchbench.environment import Environment
-from searchbench.models.anthropic import Anthropic
-from searchbench.models.api import Api, ApiName
-from searchbench.models.chat import Chat
-from searchbench.models.gemini import Gemini
-from searchbench.models.responses import Responses
-from searchbench.wire.calls import Handler
+from searchbench.models.apis.anthropic import Anthropic
+from searchbench.models.apis.base import Api, ApiName
+from searchbench.models.apis.chat import Chat
+from searchbench.models.apis.gemini import Gemini
+from searchbench.models.apis.responses import Responses
+from searchbench.transport.calls import Handler
 
 APIS: Mapping[ApiName, Api] = {api.name: api for api in (Responses(), Chat(), Anthropic(), Gemini())}
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from searchbench.models.faults import error_in
 from searchbench.models.routes import APIS, Route
 from searchbench.models.streams import summary
-from searchbench.wire.calls import Reply, describe
+from searchbench.transport.calls import Reply, describe
 
 _NO_SUCH_MODEL = re.compile(
     r"model_not_found|unknown model|invalid model|not a valid model|no such model|deploymentnotfound|"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from searchbench.files import loads
-from searchbench.wire.calls import Reply
+from searchbench.transport.calls import Reply
 
 _MERGED = ("usage", "usageMetadata")
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from searchbench.models.streams import summary
-from searchbench.wire.calls import Reply
-from searchbench.wire.prices import ModelPrice, Usage
+from searchbench.transport.budget.prices import ModelPrice, Usage
+from searchbench.transport.calls import Reply
 
 Document = Mapping[str, Any]
 

@@ -11,10 +11,10 @@ from typing import Any
 import pytest
 
 from searchbench.errors import SearchbenchError, Unfinished
+from searchbench.execution.trial import Trial
 from searchbench.plugin.collection import case_of
 from searchbench.plugin.fixtures import TRIAL
-from searchbench.runs.trial import Trial
-from searchbench.wire.redaction import scrub
+from searchbench.transport.redaction import scrub
 
 ATTRIBUTE = "searchbench"
 """On a test report: plain types, which xdist can carry to the controller."""

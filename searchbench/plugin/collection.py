@@ -6,11 +6,12 @@ from typing import Any
 
 import pytest
 
-from searchbench.runs import contract
-from searchbench.runs.case import CONTRACT, Case
-from searchbench.runs.job import Job
-from searchbench.runs.suite import Suite
-from searchbench.scoring import benchmarks
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.config.suite import Suite
+from searchbench.planning import contract
+from searchbench.planning.case import Case
+from searchbench.planning.spec import Job
+from searchbench.storage.case_key import CONTRACT
 
 _PARAMETER = "_searchbench_case"
 

@@ -8,27 +8,27 @@ from typing import Any
 import pytest
 from pydantic import TypeAdapter
 
+from searchbench.config.options import Flags
+from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
+from searchbench.execution.measurement import Measurement
+from searchbench.execution.session import Sitting
+from searchbench.planning.builder import Proposal, choose_run
+from searchbench.planning.case import Case
+from searchbench.planning.contract import live_folder
+from searchbench.planning.spec import Job
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
 from searchbench.plugin.collection import case_of
+from searchbench.plugin.exit_status import Gates, Tally, Verdict
+from searchbench.plugin.live.remote import Host
 from searchbench.plugin.progress import Progress
-from searchbench.plugin.remote import Host
-from searchbench.plugin.verdict import Gates, Tally, Verdict
-from searchbench.report import plan
-from searchbench.runs.case import Case
-from searchbench.runs.contract import live_folder
-from searchbench.runs.flags import Flags
-from searchbench.runs.index import Recorded
-from searchbench.runs.job import Job
-from searchbench.runs.measurement import Measurement
-from searchbench.runs.proposal import Proposal, choose_run
-from searchbench.runs.run import exclusive
-from searchbench.runs.sitting import Sitting
-from searchbench.runs.suite import Suite
-from searchbench.wire.calls import total
-from searchbench.wire.coordinator import Coordinator
-from searchbench.wire.owners import Owner
+from searchbench.report.render import plan
+from searchbench.storage.index import Recorded
+from searchbench.storage.run import exclusive
+from searchbench.transport.calls import total
+from searchbench.transport.coordinator import Coordinator
+from searchbench.transport.owners import Owner
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from _pytest.mark.expression import IDENT_PREFIX, Scanner, expression
 
-from searchbench.runs.naming import AllOf, AnyOf, Naming, Term, Word
+from searchbench.config.selectors import AllOf, AnyOf, Naming, Term, Word
 
 
 def read_naming(config: pytest.Config) -> Naming:

@@ -6,8 +6,8 @@ import pytest
 import pytest_asyncio
 
 from searchbench.datasets import Question
-from searchbench.runs.case import Case
-from searchbench.runs.trial import Bench, Trial
+from searchbench.execution.trial import Bench, Trial
+from searchbench.planning.case import Case
 from searchbench.search.row import Row
 
 BENCH = pytest.StashKey[Bench]()

@@ -8,11 +8,11 @@ import pytest
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
+from searchbench.config.options import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
 from searchbench.plugin.expressions import read_naming
-from searchbench.runs.flags import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
-from searchbench.wire.pacing import OUTAGE_WAIT
+from searchbench.transport.rate_limits import OUTAGE_WAIT
 
 _AGENT = (
     "model",

@@ -10,10 +10,10 @@ from collections.abc import Callable
 
 import pytest
 
-from searchbench.report.plan import duration
-from searchbench.runs.case import Case
-from searchbench.runs.consent import dollars
-from searchbench.runs.sitting import Sitting
+from searchbench.execution.session import Sitting
+from searchbench.planning.case import Case
+from searchbench.planning.consent import dollars
+from searchbench.report.render.plan import duration
 
 _PLAIN_SECONDS = 30.0
 _REDRAW_SECONDS = 0.5

@@ -7,24 +7,24 @@ from typing import cast
 import pytest
 from pydantic import TypeAdapter
 
+from searchbench.config.options import DEFAULT_CONCURRENCY
+from searchbench.config.suite import Suite
+from searchbench.execution.trial import Bench
+from searchbench.fetcher import Fetcher
+from searchbench.planning.spec import Job
 from searchbench.plugin.cases import Cases
 from searchbench.plugin.collection import Collection, add_markers
 from searchbench.plugin.controller import Controller, usage_errors
-from searchbench.plugin.crashes import Crashes
 from searchbench.plugin.fixtures import BENCH
-from searchbench.plugin.hangup import outlive_terminal
+from searchbench.plugin.live.concurrency import Overlap
+from searchbench.plugin.live.crashes import Crashes
+from searchbench.plugin.live.hangup import outlive_terminal
+from searchbench.plugin.live.remote import Proxy
+from searchbench.plugin.live.reruns import NoReruns
+from searchbench.plugin.live.signals import Signals
+from searchbench.plugin.live.timeouts import Timeouts
 from searchbench.plugin.options import read_flags
-from searchbench.plugin.overlap import Overlap
-from searchbench.plugin.remote import Proxy
-from searchbench.plugin.reruns import NoReruns
-from searchbench.plugin.signals import Signals
-from searchbench.plugin.timeouts import Timeouts
-from searchbench.runs.flags import DEFAULT_CONCURRENCY
-from searchbench.runs.job import Job
-from searchbench.runs.suite import Suite
-from searchbench.runs.trial import Bench
-from searchbench.search.fetcher import Fetcher
-from searchbench.wire.coordinator import Coordinator
+from searchbench.transport.coordinator import Coordinator
 
 _SUITE = pytest.StashKey[Suite]()
 

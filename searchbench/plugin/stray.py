@@ -1,34 +1,5 @@
-"""The one entry point that pytest loads by itself, to explain a failure that comes before our plugin loads.
+"""The entry point's former name, which an editable install keeps until it is installed again."""
 
-In `pytest --dataset /elsewhere/x.csv`, pytest takes the path for a test and looks for pytest.ini beside it.
-It then never learns of `--dataset`, or worse, finds another suite and records there.
-"""
+from searchbench.plugin.rootdir_check import pytest_load_initial_conftests
 
-import sys
-from itertools import pairwise
-from pathlib import Path
-
-import pytest
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
-    manager, here = early_config.pluginmanager, early_config.invocation_params.dir
-    for value in (value for flag, value in pairwise(args) if flag == "--dataset"):
-        ini = _suites_ini(here)
-        if ini and ini != early_config.inipath and (here / value).exists():
-            raise pytest.UsageError(
-                f"pytest takes {value} for a test and misses {ini}; write --dataset={value}"
-            )
-    if not manager.has_plugin("searchbench.plugin"):
-        # This is someone else's project. Leave no trace in it, not even in the header's list of plugins.
-        this = sys.modules[__name__]
-        manager.unregister(this)
-        listed = getattr(manager, "_plugin_distinfo", [])
-        listed[:] = [entry for entry in listed if entry[0] is not this]
-
-
-def _suites_ini(folder: Path) -> Path | None:
-    files = (place / "pytest.ini" for place in (folder, *folder.parents))
-    ini = next((file for file in files if file.is_file()), None)
-    return ini if ini and b"searchbench.plugin" in ini.read_bytes() else None
+__all__ = ["pytest_load_initial_conftests"]

@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 import pytest
 
-from searchbench.plugin.verdict import Tally, Verdict
-from searchbench.report import plan
-from searchbench.report.terminal import render
-from searchbench.report.text import count
-from searchbench.runs.consent import dollars
-from searchbench.runs.proposal import Proposal
-from searchbench.runs.sitting import Sitting
-from searchbench.runs.suite import DEMO_RUN
+from searchbench.config.suite import DEMO_RUN
+from searchbench.execution.session import Sitting
+from searchbench.planning.builder import Proposal
+from searchbench.planning.consent import dollars
+from searchbench.plugin.exit_status import Tally, Verdict
+from searchbench.report.render import plan
+from searchbench.report.render.terminal import render
+from searchbench.report.wording import count
 
 _NAMED_ROWS = 6
 _NAMED_FAILURES = 3

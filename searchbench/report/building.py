@@ -8,15 +8,15 @@ from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
-from searchbench.report import charts, markdown, page
-from searchbench.report.board import build_board
+from searchbench.report.analysis.board import build_board
+from searchbench.report.analysis.trends import date_in, with_trends
+from searchbench.report.load.board_data import Sheet, read_sheets
+from searchbench.report.load.records import Record
 from searchbench.report.model import Board, Leaderboard
-from searchbench.report.page import questions
-from searchbench.report.records import Record
-from searchbench.report.sheet import Sheet, read_sheets
-from searchbench.report.text import count, listed
-from searchbench.report.trends import date_in, with_trends
-from searchbench.runs.run import Run
+from searchbench.report.render import charts, html, markdown
+from searchbench.report.render.html import questions
+from searchbench.report.wording import count, listed
+from searchbench.storage.run import Run
 
 _OURS = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
 """Files that come and go with a run's boards, and how each of them begins."""
@@ -100,7 +100,7 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
         if private or not board.private:
             detailed.append(board.id)
             yield from questions.files(board, sheet, report.source)
-    yield "index.html", page.render(leaderboard, detailed).encode()
+    yield "index.html", html.render(leaderboard, detailed).encode()
 
 
 def _remove_stale(folder: Path, written: Collection[Path]) -> None:

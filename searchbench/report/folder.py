@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest, loads
 from searchbench.report.building import Report, build_boards
+from searchbench.report.load.board_data import Cell, Sheet, order
+from searchbench.report.load.records import Record
+from searchbench.report.load.upstream import MALFORMED, as_ours
 from searchbench.report.model import Leaderboard
-from searchbench.report.records import Record
-from searchbench.report.sheet import Cell, Sheet, order
-from searchbench.report.text import count, listed
-from searchbench.report.upstream import MALFORMED, as_ours
-from searchbench.scoring import benchmarks
+from searchbench.report.wording import count, listed
 from searchbench.search.row import Row
 
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from searchbench.errors import UsageError
-from searchbench.report import text
-from searchbench.report.baseline import compare, refuse_unlike
+from searchbench.report import wording
+from searchbench.report.load.board_data import Selection, read_sheets
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
-from searchbench.report.sheet import Selection, read_sheets
-from searchbench.runs.run import Run
+from searchbench.report.regression import compare, refuse_unlike
+from searchbench.storage.run import Run
 
 __all__ = ["check", "parse_minimums", "refuse_unlike"]
 
@@ -56,7 +56,7 @@ def check(
         failures += _unrecorded(run, unrecorded, selected, minimums, baseline)
     if baseline:
         failures += _against(run, baseline, selected, margin)
-    return [text.visible(failure) for failure in dict.fromkeys(failures)]
+    return [wording.visible(failure) for failure in dict.fromkeys(failures)]
 
 
 def _unrecorded(
@@ -76,7 +76,7 @@ def _unrecorded(
             for flag in flags:
                 yield (
                     f"{flag} fails on {sheet.title}: {key} has {sheet.recorded[key]:,} of "
-                    f"{text.count(cases, 'case')} recorded; record the rest with --execute."
+                    f"{wording.count(cases, 'case')} recorded; record the rest with --execute."
                 )
 
 
@@ -118,8 +118,8 @@ def _against(run: Run, baseline: Run, selected: Selection, margin: float | None)
         yield from board.uncompared
         for pair in board.compared:
             if pair.verdict == "worse":
-                change = text.score(pair.difference, board.metric, sign=True)
-                interval = text.span(pair.ci95, board.metric, sign=True)
+                change = wording.score(pair.difference, board.metric, sign=True)
+                interval = wording.span(pair.ci95, board.metric, sign=True)
                 yield (
                     f"{pair.a} is worse than in {baseline.name} on {board.title}: {board.metric.label} "
                     f"changed by {change} (95% interval {interval}) over {pair.questions} questions."

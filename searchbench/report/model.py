@@ -8,8 +8,8 @@ from typing import Any, Final, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
-from searchbench.report.statistics import Interval, Verdict
 from searchbench.search.row import Kind
+from searchbench.stats import Interval, Verdict
 
 FORMAT: Final = "searchbench-leaderboard-v1"
 

@@ -9,8 +9,8 @@ from searchbench.search.plaintext import cut_at_word, plain
 from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provider
 from searchbench.search.results import Answer, Hit, Page, Results
 from searchbench.search.steps import Fetch, Search, Step
-from searchbench.wire.calls import Call, Fault, Role, total
-from searchbench.wire.tape import Tape
+from searchbench.transport.calls import Call, Fault, Role, total
+from searchbench.transport.cassettes.player import Tape
 
 SNIPPET_CHARS = 4_000
 PAGE_CHARS = 12_000

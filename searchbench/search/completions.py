@@ -9,7 +9,7 @@ from searchbench.files import dumps, loads
 from searchbench.models.text import text_of, without_thinking
 from searchbench.search.provider import UNREADABLE, listed
 from searchbench.search.results import Answer, Citation, Hit
-from searchbench.wire.calls import Reply
+from searchbench.transport.calls import Reply
 
 
 def unstreamed(reply: Reply) -> Reply:

@@ -15,8 +15,8 @@ from searchbench.files import dumps
 from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
-from searchbench.wire.calls import Reply
-from searchbench.wire.redaction import SHORTEST_SECRET, is_stand_in
+from searchbench.transport.calls import Reply
+from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in
 
 _SECRET = re.compile(r"\$\{(\w+)\}")
 _SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit)\}")

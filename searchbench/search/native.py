@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.models.api import Json
+from searchbench.models.apis.base import Json
 from searchbench.models.faults import as_failure, model_fault
 from searchbench.models.routes import APIS, ModelSpec, ModelTable, route
 from searchbench.models.streams import summary
@@ -20,8 +20,8 @@ from searchbench.search.dialects.openai import MAX_OUTPUT_TOKENS, MAX_SEARCHES, 
 from searchbench.search.provider import UNREADABLE, CallFailed, Provider
 from searchbench.search.results import Answer
 from searchbench.search.row import Row
-from searchbench.wire.calls import Call, Fault, Reply
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
+from searchbench.transport.calls import Call, Fault, Reply
 
 _REQUESTS_PER_TURN = 4
 """Anthropic pauses a long turn, and each further request pays for all of it again."""

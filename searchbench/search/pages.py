@@ -7,15 +7,16 @@ import contextlib
 
 import httpx
 
+from searchbench.fetcher import Cause, Fetcher, FetchFailed
 from searchbench.files import digest, dumps, loads
-from searchbench.search.fetcher import Cause, Fetcher, FetchFailed
 from searchbench.search.results import Page
 from searchbench.search.steps import Fetch
-from searchbench.wire.calls import Exchange, Role, Terms
-from searchbench.wire.network import NETWORK, PAUSED, Unanswered
-from searchbench.wire.stopwatch import Stopwatch
-from searchbench.wire.tape import Tape
-from searchbench.wire.transport import Wire
+from searchbench.transport.calls import Exchange, Role
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.network.sender import NETWORK, PAUSED, Unanswered
+from searchbench.transport.network.stopwatch import Stopwatch
+from searchbench.transport.policy import Terms
+from searchbench.transport.recording import Wire
 
 FOLDER = "_pages"
 """Holds the pages that judges read, which all of a run's cases share."""

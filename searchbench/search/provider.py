@@ -12,9 +12,10 @@ from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps
 from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
-from searchbench.wire.calls import Call, Fault, Reply, Role, Terms, fault_by_status
-from searchbench.wire.prices import ModelPrice
-from searchbench.wire.transport import Wire
+from searchbench.transport.budget.prices import ModelPrice
+from searchbench.transport.calls import Call, Fault, Reply, Role, fault_by_status
+from searchbench.transport.policy import Terms
+from searchbench.transport.recording import Wire
 
 UNREADABLE = (LookupError, TypeError, ValueError, AttributeError)
 """What reading a reply of another shape raises."""

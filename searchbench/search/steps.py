@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from searchbench.search.results import Answer, Hit, Page
-from searchbench.wire.calls import Call
+from searchbench.transport.calls import Call
 
 
 @dataclass(kw_only=True)

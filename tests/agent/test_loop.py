@@ -17,7 +17,7 @@ from searchbench.errors import Unfinished
 from searchbench.models.model import Model
 from searchbench.models.routes import route
 from searchbench.models.usage import read_usage
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
 
 QUESTION = "Which firms make widget 1"
 DONE = responses(message({"companies": [{"name": "Alpha 1"}]}))

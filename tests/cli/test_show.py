@@ -4,10 +4,11 @@ from report.factory import ACME, Made, search, upstream_file
 from typer.testing import CliRunner
 
 from searchbench.agent.answers import CompanySet
+from searchbench.benchmarks.builtin.companies import score_companies
+from searchbench.benchmarks.score import Score
 from searchbench.cli.show import show
 from searchbench.errors import UsageError
-from searchbench.scoring.companies import score_companies
-from searchbench.scoring.score import Score, Verdict
+from searchbench.judging.verdicts import Verdict
 
 
 @pytest.fixture

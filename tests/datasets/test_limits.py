@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support.world import LIVE
 
-from searchbench.datasets import limits, read_dataset, workbook
+from searchbench.datasets import limits, read_dataset
+from searchbench.datasets.readers import workbook
 from searchbench.errors import UsageError
 
 

@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from searchbench.datasets.formats import displayed
+from searchbench.datasets.readers.number_formats import displayed
 
 DAY = datetime.datetime.fromisoformat("2021-03-04T15:06:07")
 ROWS = [["question", "answer"], ["Who?", "Ada"]]

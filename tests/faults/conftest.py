@@ -2,7 +2,7 @@ import pytest
 from support.chaos import Web
 from support.world import LIVE
 
-from searchbench.wire import pacing
+from searchbench.transport import rate_limits
 
 
 class Runs:
@@ -40,6 +40,6 @@ def runs(suite, web, monkeypatch):
     async def no_browser():
         """No page here needs Chromium."""
 
-    monkeypatch.setattr(pacing, "backoff", lambda attempt: 0.05)
-    monkeypatch.setattr("searchbench.runs.sitting._try_browser", no_browser)
+    monkeypatch.setattr(rate_limits, "backoff", lambda attempt: 0.05)
+    monkeypatch.setattr("searchbench.execution.session._try_browser", no_browser)
     return Runs(suite, web)

@@ -24,7 +24,7 @@ from support.server import Send
 from support.world import LIVE, companies
 
 from searchbench.search.discovery import discover
-from searchbench.wire import connections, open_files
+from searchbench.transport.network import connections, open_files
 
 ONCE = ("--trials=1", "-m", "search_only", "--no-controls", *LIVE)
 PASSWORD = "made-up/Gv7@Kx2Rm9"
@@ -144,7 +144,7 @@ def test_vendors_models_and_pages_trust_a_companys_authority(
     dataset = suite.write("mine.txt", "How many ferries are there?")
     monkeypatch.chdir(suite.path / "benchmarks")  # a relative path is from the suite's folder
     env = addresses(world) | {"MINE_BASE_URL": world.servers["exa"].url}
-    monkeypatch.setattr("searchbench.runs.sitting._try_browser", lambda: asyncio.sleep(0))
+    monkeypatch.setattr("searchbench.execution.session._try_browser", lambda: asyncio.sleep(0))
 
     result = suite.pytest(f"--dataset={dataset}", *flags, env=env)
 
@@ -307,7 +307,7 @@ def test_the_bundled_citations_run_with_256_open_files(suite, world, serve):
 
 
 def test_a_soft_limit_is_raised_so_that_nothing_queues():
-    code = "from searchbench.wire.open_files import budget; print(budget().connections)"
+    code = "from searchbench.transport.network.open_files import budget; print(budget().connections)"
     shell = [program("sh", "use a system with ulimit"), "-c", 'ulimit -n 2048 && ulimit -Sn 256 && exec "$@"']
     done = subprocess.run([*shell, "sh", sys.executable, "-c", code], capture_output=True, check=True)
     assert int(done.stdout) > 32 * 17  # every case, with all its claims and pages before a judge

@@ -4,7 +4,7 @@ import pytest
 import zstandard
 from support.world import LIVE, companies
 
-from searchbench.wire import redaction
+from searchbench.transport import redaction
 
 FLAGS = ("--trials=1", "-m", "search_only", "--no-controls")
 STAND_INS = ["anything", "not-needed", "lm-studio", "sk-no-key-required", "EMPTY", "placeholder"]

@@ -18,7 +18,7 @@ GROWN = {
     "datasets/model.py": ["Company", "Question", "Dataset"],
     "agent/settings.py": ["AgentSettings"],
     "search/row.py": ["Endpoint", "Row"],
-    "wire/prices.py": ["Rates"],
+    "transport/budget/prices.py": ["Rates"],
 }
 
 

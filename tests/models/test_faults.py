@@ -7,7 +7,7 @@ import pytest
 from searchbench.models.faults import model_fault
 from searchbench.models.routes import ModelTable, route, specify
 from searchbench.models.setup_errors import setup_error
-from searchbench.wire.calls import Fault, Reply
+from searchbench.transport.calls import Fault, Reply
 
 
 def error(status, message="No.", /, **fields):

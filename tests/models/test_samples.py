@@ -8,9 +8,9 @@ from support.models import connected
 from support.server import Send
 
 from searchbench.errors import Unfinished
-from searchbench.models.api import Request
+from searchbench.models.apis.base import Request
 from searchbench.models.usage import searches_in
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
 
 PRICE = ModelPrice(input=3, output=15, cached_input=0.3, cache_write=3.75, search_usd=0.01)
 WEATHER = ("weather", {"latitude": "52.5200", "longitude": "13.4050"})

@@ -8,8 +8,8 @@ from support.models import KEY, ModelServer, connected
 
 from searchbench import Agent, ShortAnswer
 from searchbench.agent.settings import AgentSettings
-from searchbench.scoring.judges import Judges
-from searchbench.scoring.lookup import CORRECTNESS
+from searchbench.benchmarks.builtin.lookup import CORRECTNESS
+from searchbench.judging.panel import Judges
 
 SEARCH = {
     "name": "web_search",

@@ -7,9 +7,9 @@ import pytest
 from support.models import APIS, DIALECTS, KEY, ModelServer, Refused, connected, require
 from support.world import LIVE
 
+from searchbench.config.settings import Settings
 from searchbench.errors import Unfinished, UsageError
-from searchbench.models.api import Request
-from searchbench.runs.settings import Settings
+from searchbench.models.apis.base import Request
 
 TABLE = "[tool.searchbench.models.mine] in pyproject.toml"
 

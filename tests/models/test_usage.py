@@ -7,8 +7,8 @@ from support.models import PRICE
 
 from searchbench.models.streams import summary
 from searchbench.models.usage import cost, read_usage
-from searchbench.wire.calls import Reply
-from searchbench.wire.prices import Usage
+from searchbench.transport.budget.prices import Usage
+from searchbench.transport.calls import Reply
 
 # 3,000 fresh tokens and 1,000 from the cache go in; 100 of text and 2,000 of reasoning come out.
 USAGE = Usage(input=4000, output=2100, cached=1000)

@@ -54,7 +54,9 @@ def machine(suite, tmp_path_factory):
 def test_remote_workers_share_the_cap_and_leave_everything_with_the_controller(
     suite, world, machine, monkeypatch
 ):
-    monkeypatch.setattr("searchbench.wire.ledger._STALL_SECONDS", 3600)  # waiting for the cap needs no rescue
+    monkeypatch.setattr(
+        "searchbench.transport.budget.cap._STALL_SECONDS", 3600
+    )  # waiting for the cap needs no rescue
     world.tokens = (1000, 1000)
     for folder in machine.folders:
         (folder / ".env").write_text("".join(f"{name}={value}\n" for name, value in world.env.items()))

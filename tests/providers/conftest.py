@@ -5,7 +5,7 @@ import pytest
 from support.line import line
 from support.vendors import CATALOG, KEY, PAGE, QUESTION, ROWS, keep_to_loopback
 
-from searchbench.wire import pacing
+from searchbench.transport import rate_limits
 
 
 @pytest.fixture(autouse=True)
@@ -49,5 +49,5 @@ def vendor(serve, tmp_path):
 @pytest.fixture
 def two_attempts(monkeypatch):
     """Each 429 halves the rate, so all eight attempts would take seconds."""
-    for fault in pacing.MAX_ATTEMPTS:
-        monkeypatch.setitem(pacing.MAX_ATTEMPTS, fault, 2)
+    for fault in rate_limits.MAX_ATTEMPTS:
+        monkeypatch.setitem(rate_limits.MAX_ATTEMPTS, fault, 2)

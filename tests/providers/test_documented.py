@@ -7,7 +7,7 @@ from support import ROOT
 from support.line import line
 from support.vendors import CATALOG, DOCUMENTED, PAGE, QUESTION, ROWS, cassette
 
-from searchbench.wire.prices import list_price
+from searchbench.transport.budget.prices import list_price
 
 
 @pytest.mark.parametrize("key", ROWS)

@@ -8,7 +8,7 @@ from support.vendors import CATALOG, KEY, QUESTION, ROWS, changed, documented
 
 from searchbench import Row, protocol
 from searchbench.errors import Unfinished, UsageError
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
 
 A, B, C = (f"https://example.com/{name}" for name in "abc")
 TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100}

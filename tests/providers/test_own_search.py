@@ -10,8 +10,8 @@ from support.vendors import CATALOG, KEY, QUESTION, ROWS, changed, documented
 
 from searchbench import Row
 from searchbench.errors import Unfinished, UsageError
-from searchbench.scoring.cited import resolve
-from searchbench.wire.prices import ModelPrice
+from searchbench.text.citation_parser import resolve
+from searchbench.transport.budget.prices import ModelPrice
 
 A, B, C = (f"https://example.com/{name}" for name in "abc")
 CLAUDE, GEMINI, PERPLEXITY = "anthropic_native", "gemini_native", "perplexity_sonar_pro"

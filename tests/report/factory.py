@@ -1,17 +1,17 @@
 """Runs with made-up rows and chosen scores, written as the plugin writes them but with no calls made."""
 
 from searchbench.agent.transcript import Transcript
+from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Company, Dataset, Question
+from searchbench.execution import trial_file
 from searchbench.files import dumps, write_whole
+from searchbench.planning.case import Case
 from searchbench.report import write_report
-from searchbench.runs import trial_file
-from searchbench.runs.case import Case
-from searchbench.runs.manifest import Manifest, Scope
-from searchbench.runs.run import Run
-from searchbench.scoring.score import Score
 from searchbench.search.results import Hit
 from searchbench.search.row import Row
 from searchbench.search.steps import Search
+from searchbench.storage.manifest import Manifest, Scope
+from searchbench.storage.run import Run
 
 KINDS = {"control_oracle": "oracle", "control_null": "null", "no_search": "no_search"}
 ACME = Company(entity_key="acme", name="Acme Robotics", domain="acme.example")

@@ -5,8 +5,8 @@ import random
 from report.factory import Made, question, took
 
 from searchbench.agent.answers import CompanySet
+from searchbench.benchmarks.builtin.companies import score_companies
 from searchbench.datasets.model import Company
-from searchbench.scoring.companies import score_companies
 from searchbench.search.results import Hit
 from searchbench.search.steps import Search
 

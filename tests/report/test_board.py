@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 from report.factory import Made, question, search, took
 
+from searchbench.benchmarks.score import Score, Target
 from searchbench.errors import UsageError
-from searchbench.scoring.score import Score, Target, Verdict
+from searchbench.judging.verdicts import Verdict
 
 
 def test_trials_are_averaged_within_a_question_and_the_sd_is_over_trial_means(tmp_path):

@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ET
 from report.factory import Made, question, took
 from report.test_renderers import HOSTILE
 
-from searchbench.report.charts.tradeoff import Spot, frontier
+from searchbench.report.render.charts.tradeoff import Spot, frontier
 
 SVG = "{http://www.w3.org/2000/svg}"
 

@@ -10,9 +10,9 @@ import pytest
 from report.factory import Made, question, search, took
 from support import ROOT
 
+from searchbench.benchmarks.score import Score, Target
 from searchbench.files import write_whole
 from searchbench.report.building import read_run, write
-from searchbench.scoring.score import Score, Target
 
 
 def written(made):

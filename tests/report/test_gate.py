@@ -5,10 +5,10 @@ import random
 import pytest
 from report.factory import Made, question, search
 
+from searchbench.benchmarks.score import Score
 from searchbench.errors import UsageError
 from searchbench.report import gate
-from searchbench.runs.index import Recorded
-from searchbench.scoring.score import Score
+from searchbench.storage.index import Recorded
 
 
 def check(made, *minimums, baseline=None, rows=None):

@@ -15,10 +15,11 @@ from report.test_renderers import HOSTILE
 from support import program
 
 from searchbench.agent.answers import CompanySet
+from searchbench.benchmarks.builtin.companies import score_companies
+from searchbench.benchmarks.score import Score
+from searchbench.judging.verdicts import Verdict
 from searchbench.report.building import write
 from searchbench.report.folder import read_folder
-from searchbench.scoring.companies import score_companies
-from searchbench.scoring.score import Score, Verdict
 from searchbench.search.results import Hit
 from searchbench.search.steps import Search
 

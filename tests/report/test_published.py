@@ -8,7 +8,8 @@ from report.factory import Made
 from scipy import stats
 from support import sample
 
-from searchbench.scoring.score import Score, Verdict
+from searchbench.benchmarks.score import Score
+from searchbench.judging.verdicts import Verdict
 
 LEFT_OUT = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
 

@@ -8,8 +8,8 @@ from support.line import line
 from support.server import Send
 from support.world import LIVE
 
+from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
-from searchbench.runs.suite import Suite
 
 KEY = "made-up/key+Zr4Lq8Wn2Xc6="
 HIT = {"url": "https://a.example/", "title": "A", "snippet": "About a."}

@@ -8,8 +8,8 @@ from support import ROOT
 from support.manual import example
 from support.world import LIVE, TURN_USD
 
+from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
-from searchbench.runs.suite import Suite
 
 ACME = example("own-search.md", "python", "class Acme")
 KEY = "acme-made-up-Hw3Jd7Pq1Vs5"

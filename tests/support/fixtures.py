@@ -10,7 +10,7 @@ import sys
 import pytest
 from hypothesis import settings
 
-from searchbench.wire import pacing
+from searchbench.transport import rate_limits
 from support.forking import Forker
 from support.server import Server
 from support.world import Suite, World
@@ -33,7 +33,7 @@ def no_real_keys(monkeypatch):
 @pytest.fixture(autouse=True)
 def short_outages(monkeypatch):
     """In this process, a call waits a second for the network or a model unless the test says otherwise."""
-    monkeypatch.setattr(pacing, "OUTAGE_WAIT", 1)
+    monkeypatch.setattr(rate_limits, "OUTAGE_WAIT", 1)
 
 
 @pytest.fixture

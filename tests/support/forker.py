@@ -13,10 +13,10 @@ from pathlib import Path
 
 import pytest
 
+import searchbench.execution.session
+import searchbench.execution.trial
 import searchbench.plugin.controller
-import searchbench.report.page
-import searchbench.runs.sitting
-import searchbench.runs.trial
+import searchbench.report.render.html
 
 NO_DNS = Path("no-dns")
 """While this file exists, no name can be looked up."""
@@ -34,11 +34,11 @@ async def no_browser():
 
 for module in ("httpcore", "jinja2", "pytest_asyncio", "scipy.special", "trafilatura", "vcr.cassette"):
     importlib.import_module(module)
-for path in Path(searchbench.report.page.__file__).parent.glob("*.jinja"):
-    searchbench.report.page._template().environment.get_template(path.name)
+for path in Path(searchbench.report.render.html.__file__).parent.glob("*.jinja"):
+    searchbench.report.render.html._template().environment.get_template(path.name)
 gc.freeze()
 socket.getaddrinfo = getaddrinfo
-searchbench.runs.sitting._try_browser = no_browser
+searchbench.execution.session._try_browser = no_browser
 
 for line in sys.stdin:
     order = json.loads(line)

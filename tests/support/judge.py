@@ -3,11 +3,11 @@
 import contextlib
 import json
 
+from searchbench.config import models
+from searchbench.config.settings import Settings
+from searchbench.judging.panel import Judges
 from searchbench.models.model import Model
-from searchbench.runs import models
-from searchbench.runs.settings import Settings
-from searchbench.scoring.judges import Judges
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
 from support.line import line
 from support.server import Send
 

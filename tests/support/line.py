@@ -4,18 +4,18 @@ import contextlib
 from dataclasses import dataclass
 
 from searchbench.environment import Environment
+from searchbench.fetcher import Fetcher
 from searchbench.search.adapter import Adapter
 from searchbench.search.discovery import discover
-from searchbench.search.fetcher import Fetcher
 from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection
-from searchbench.wire.bill import Bill
-from searchbench.wire.coordinator import Coordinator
-from searchbench.wire.ledger import Ledger
-from searchbench.wire.prices import list_price
-from searchbench.wire.store import Store
-from searchbench.wire.tape import Tape
-from searchbench.wire.transport import Wire
+from searchbench.transport.budget.cap import Ledger
+from searchbench.transport.budget.prices import list_price
+from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.store import Store
+from searchbench.transport.coordinator import Coordinator
+from searchbench.transport.recording import Wire
 from support import ROOT
 
 

@@ -10,10 +10,10 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from searchbench.benchmarks.builtin.answers import IRRELEVANT
 from searchbench.models.model import Model
 from searchbench.models.routes import ModelTable, route, specify
-from searchbench.scoring.answers import IRRELEVANT
-from searchbench.wire.prices import ModelPrice
+from searchbench.transport.budget.prices import ModelPrice
 from support.line import line
 from support.server import Send
 

@@ -16,8 +16,8 @@ from searchbench.environment import PLACEHOLDER
 from searchbench.errors import Unfinished, UsageError
 from searchbench.models.text import json_in, without_thinking
 from searchbench.search.adapter import Adapter
-from searchbench.wire.redaction import scrub
-from searchbench.wire.transport import Wire
+from searchbench.transport.recording import Wire
+from searchbench.transport.redaction import scrub
 
 DEFAULT_TIMEOUT = 600.0
 MAX_OUTPUT_BYTES = 1_000_000

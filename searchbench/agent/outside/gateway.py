@@ -15,10 +15,10 @@ from searchbench.agent.settings import AgentSettings
 from searchbench.agent.tools import Toolbox
 from searchbench.errors import Halt, Unfinished
 from searchbench.files import dumps
-from searchbench.models.api import ToolCall
+from searchbench.models.apis.base import ToolCall
 from searchbench.search.adapter import Adapter
-from searchbench.wire.redaction import redact
-from searchbench.wire.transport import Wire
+from searchbench.transport.recording import Wire
+from searchbench.transport.redaction import redact
 
 _TOOLS = {"/search": "web_search", "/fetch": "web_fetch"}
 _BASE_URLS = {

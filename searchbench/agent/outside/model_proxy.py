@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, unquote, urlencode
 
 from searchbench.agent.outside.listener import HttpRequest, HttpResponse, refusal
 from searchbench.files import dumps, loads
-from searchbench.models.api import ApiName, Json
+from searchbench.models.apis.base import ApiName, Json
 from searchbench.models.model import Model, output_limit
 from searchbench.models.streams import events
 

@@ -16,12 +16,13 @@ from searchbench.files import dumps
 from searchbench.models import usage
 from searchbench.models.faults import model_fault
 from searchbench.search.adapter import Adapter
-from searchbench.wire.calls import Attempt, Exchange, Reply, Terms
-from searchbench.wire.cassette import AGENT_URL
-from searchbench.wire.prices import ModelPrice
-from searchbench.wire.redaction import redact
-from searchbench.wire.tape import Tape
-from searchbench.wire.transport import Wire
+from searchbench.transport.budget.prices import ModelPrice
+from searchbench.transport.calls import Attempt, Exchange, Reply
+from searchbench.transport.cassettes.file_format import AGENT_URL
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.policy import Terms
+from searchbench.transport.recording import Wire
+from searchbench.transport.redaction import redact
 
 
 class AnyAgent(Protocol):

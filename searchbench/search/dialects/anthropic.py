@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from searchbench.models.anthropic import Anthropic
-from searchbench.models.api import Json
+from searchbench.models.apis.anthropic import Anthropic
+from searchbench.models.apis.base import Json
 from searchbench.models.usage import searches_in
 from searchbench.search.completions import merged_sources
 from searchbench.search.dialects.openai import (
@@ -18,7 +18,7 @@ from searchbench.search.dialects.openai import (
 )
 from searchbench.search.provider import listed
 from searchbench.search.results import Answer, Citation
-from searchbench.wire.calls import Fault, Reply
+from searchbench.transport.calls import Fault, Reply
 
 _MAX_USES = 5
 """Fewer than other models may make, because the worst case grows with its square."""

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from searchbench.models.api import Json
-from searchbench.models.gemini import Gemini
+from searchbench.models.apis.base import Json
+from searchbench.models.apis.gemini import Gemini
 from searchbench.models.usage import searches_in
 from searchbench.search.dialects.openai import MAX_OUTPUT_TOKENS, Dialect, Limits, limit
 from searchbench.search.results import Answer, Citation, Hit
-from searchbench.wire.calls import Reply
+from searchbench.transport.calls import Reply
 
 _BILLED_PER_PROMPT = re.compile(r"gemini-[12]\.")
 """Later models are billed for each query."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from searchbench import protocol
-from searchbench.models.api import ApiName
+from searchbench.models.apis.base import ApiName
 from searchbench.search.completions import after_thinking, read_answer
 from searchbench.search.results import Answer
-from searchbench.wire.calls import Fault, Reply
+from searchbench.transport.calls import Fault, Reply
 
 MAX_SEARCHES = 8
 MAX_OUTPUT_TOKENS = 8_000

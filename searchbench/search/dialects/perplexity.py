@@ -8,7 +8,7 @@ from searchbench.search.completions import merged_sources
 from searchbench.search.dialects.openai import Dialect
 from searchbench.search.provider import listed
 from searchbench.search.results import Answer
-from searchbench.wire.calls import Reply
+from searchbench.transport.calls import Reply
 
 _TYPED = r"(?:web|page):\d{1,3}"
 _MARKER = re.compile(rf"\[(?:\d{{1,3}}|{_TYPED}(?:, ?{_TYPED}){{0,20}})\]")

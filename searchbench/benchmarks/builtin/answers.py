@@ -1,0 +1,134 @@
+"""answers: search APIs against a model's own search. The judges' prompt is part of the protocol."""
+
+from collections.abc import Sequence
+
+from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.score import Score
+from searchbench.datasets.model import Question
+from searchbench.environment import Environment
+from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges
+from searchbench.judging.rubric import Rubric
+from searchbench.judging.verdicts import count_ungraded
+from searchbench.models.defaults import available
+from searchbench.search.results import Answer, Hit
+from searchbench.search.row import Kind
+from searchbench.text import normalize
+from searchbench.text.citation_parser import resolve
+from searchbench.text.passages import Passages
+
+IRRELEVANT = Answer(
+    text="The lighthouse keeper repainted his rowing boat while the kettle cooled.", searches=0
+)
+"""The null control's answer to every question."""
+ANSWER_CHARS = 20_000
+
+_DIMENSIONS = ("relevance", "correctness", "completeness", "groundedness")
+_WORST, _BEST = 1, 5
+_HIGHEST_NULL, _SMALLEST_GAP = 1.5, 3
+_SOURCES, _EXCERPT_CHARS, _LABEL_CHARS = 10, 1_500, 300
+_REDIRECTOR = "vertexaisearch.cloud.google.com"
+"""Gemini cites through this host, and gives the site's domain as the title."""
+
+QUALITY = Rubric(
+    name="quality",
+    task=(
+        "Grade what a search tool returned for the question: an answer, a list of sources, or both. Where "
+        "there is no answer, grade what a reader would learn from the sources, the first counting most. [n] "
+        "cites the nth source. Take `date` as today. Length, style and form earn nothing. Give 1 (useless) "
+        "to 5 (flawless).\n"
+        "relevance: it addresses the question.\n"
+        "correctness: it agrees with the reference; if that is null, with the sources and what you know.\n"
+        "completeness: it covers all that was asked.\n"
+        "groundedness: its sources back what it says. Some tools give no excerpts; then go by the titles and "
+        "URLs.\n"
+        "overall: how well it serves the person who asked. Anything off the subject is 1."
+    ),
+    fields={
+        name: {grade: float(grade) for grade in range(_WORST, _BEST + 1)}
+        for name in (*_DIMENSIONS, "overall")
+    },
+)
+
+
+async def score_answer(answer: Answer | None, question: Question, judges: Judges) -> Score:
+    """A failure, or a reply with neither text nor hits, is the worst answer and needs no judge."""
+    searched = None if answer is None or answer.searches is None else float(answer.searches > 0)
+    unproven = {"no_sign_of_search": 1} if answer and searched is None else {}
+    if answer is None or not (answer.text.strip() or answer.sources):
+        worst = dict.fromkeys(("quality", *_DIMENSIONS), float(_WORST))
+        return Score(metrics={**worst, "searched_rate": searched}, counts=unproven)
+    cited = resolve(answer)
+    ruling = await judges.rule(
+        QUALITY,
+        {
+            "date": judges.date(),
+            "question": question.text,
+            "reference": question.reference,
+            "answer": cited.numbered()[:ANSWER_CHARS],
+            "sources": [_quote(hit, question) for hit in cited.sources[:_SOURCES]],
+        },
+    )
+    dimensions = {name: ruling.dimension(name) for name in _DIMENSIONS}
+    return Score(
+        metrics={"quality": ruling.value, **dimensions, "searched_rate": searched},
+        verdicts=ruling.verdicts,
+        ungraded=ruling.value is None,
+        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts), **unproven},
+    )
+
+
+def _quote(hit: Hit, question: Question) -> dict[str, str]:
+    return {
+        "url": "" if normalize.domain(hit.url) == _REDIRECTOR else hit.url[:_LABEL_CHARS],
+        "title": (hit.title or "")[:_LABEL_CHARS],
+        "excerpt": Passages(hit.snippet or "").nearest(question.text, _EXCERPT_CHARS),
+    }
+
+
+def _script(question: Question, kind: Kind) -> Answer | None:
+    """The oracle has a source too, or a sound judge would mark it down as ungrounded and void the board."""
+    if kind != "oracle":
+        return IRRELEVANT
+    if not question.reference:
+        return None
+    source = Hit(url="https://example.org/notes", title="Notes", snippet=question.reference)
+    return Answer(text=question.reference, sources=[source], searches=0)
+
+
+def _check_controls(oracle: float | None, null: float | None) -> str | None:
+    if null is not None and null > _HIGHEST_NULL:
+        return f"control_null scored {null:.2f} and must score at most {_HIGHEST_NULL}"
+    needed = (_WORST if null is None else null) + _SMALLEST_GAP
+    if oracle is not None and oracle < needed - 1e-9:
+        return f"control_oracle scored {oracle:.2f} and must score {_SMALLEST_GAP} more than control_null"
+    return None
+
+
+def _default_judges(environment: Environment) -> Sequence[str]:
+    if not environment.get("REQUESTY_API_KEY") and (vendor := available(environment)):
+        return [vendor.large_judge]
+    return ["bedrock/claude-opus-4-8", "openai/gpt-5.5"]
+
+
+BENCHMARK = Benchmark(
+    name="answers",
+    summary="answer a question in one call, graded by judges",
+    modes=[
+        Mode(
+            name="answer",
+            metrics=[
+                Metric("quality", "Quality", _WORST, _BEST),
+                *(Metric(name, name.capitalize(), _WORST, _BEST) for name in _DIMENSIONS),
+                # Some replies can prove a search but not its absence, so those that tell would average 100%.
+                Metric("searched_rate", "Searched", needs_every_case=True),
+            ],
+            kinds=["search", "answer", "oracle", "null"],
+            script=_script,
+            check_controls=_check_controls,
+            judge_calls=(1, ASKS),
+            judge_tokens=(2_500, 400),
+            judge_max_tokens=(14_000, MAX_OUTPUT_TOKENS),
+        )
+    ],
+    default_judges=_default_judges,
+)

@@ -1,0 +1,249 @@
+"""citations: do the sources back the answer? The judges' prompts are part of the protocol."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from searchbench.benchmarks.builtin.answers import ANSWER_CHARS, IRRELEVANT
+from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.score import Score
+from searchbench.datasets.model import Question
+from searchbench.fetcher import Cause
+from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges, together
+from searchbench.judging.rubric import Rubric
+from searchbench.judging.verdicts import Ruling, Verdict, count_ungraded
+from searchbench.models.defaults import defaults
+from searchbench.search.results import Answer
+from searchbench.search.steps import Fetch
+from searchbench.text.citation_parser import CitedText, resolve
+from searchbench.text.claims import Claim, claims
+from searchbench.text.passages import Passages
+
+_WEIGHTS = {"source_relevance": 0.4, "answer_quality": 0.3, "groundedness": 0.3}
+_PAGES, _CLAIMS, _PAGES_PER_CLAIM = 5, 12, 4
+_PAGE_CHARS, _TITLE_CHARS = 3_000, 300
+_HIGHEST_NULL = 0.125
+"""An eighth of the scale, as 1.5 is of the 1 to 5 of `answers`."""
+
+RESPONSIVENESS = Rubric(
+    name="responsiveness",
+    task=(
+        "Say what kind of answer this is. Take `date` as today: it may report events that you do not know "
+        "of, and others check its facts.\n"
+        "responsive: it answers what was asked.\n"
+        "appropriate_decline: it says that there is no answer, and there is none: the matter is in the "
+        "future, private, or rests on a false premise.\n"
+        "evasive: it talks around the question, or of something else.\n"
+        "wrong_decline: it declines what a web search could answer.\n"
+        "hallucinated: it states as fact what nobody could know, or builds on a false premise."
+    ),
+    fields={
+        "verdict": {
+            "responsive": 1.0,
+            "appropriate_decline": 1.0,
+            "evasive": 0.0,
+            "wrong_decline": 0.0,
+            "hallucinated": 0.0,
+        }
+    },
+)
+RELEVANCE = Rubric(
+    name="relevance",
+    task=(
+        "Would this page, of which you see passages, help to answer the question? Take `date` as today.\n"
+        "yes: it holds the answer or a needed part of it.\n"
+        "maybe: it is on the subject, but indirect or out of date.\n"
+        "no: it is of no use."
+    ),
+    fields={"verdict": {"yes": 1.0, "maybe": 0.5, "no": 0.0}},
+)
+SUPPORT = Rubric(
+    name="support",
+    task=(
+        "Check the claim against these passages alone, not against what you know. The question and the "
+        "context only show what the claim refers to. Take `date` as today.\n"
+        "supported: the pages, taken together, state or plainly imply all of it.\n"
+        "contradicted: they state something that cannot be true with it.\n"
+        "unsupported: neither."
+    ),
+    fields={"verdict": {"supported": 1.0, "unsupported": 0.0, "contradicted": 0.0}},
+)
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What became of one page or claim."""
+
+    value: float | None
+    """None if its pages could not be read, or the verdict could not."""
+    verdicts: Sequence[Verdict] = ()
+
+
+async def score_citations(answer: Answer | None, question: Question, judges: Judges) -> Score:
+    """A failure, or an empty answer, scores 0 throughout and needs no judge."""
+    if answer is None or not answer.text.strip():
+        return Score(metrics=_metrics(0.0, 0.0, 0.0))
+    cited = resolve(answer)
+    asked = {"date": judges.date(), "question": question.text}
+    quality = await judges.rule(RESPONSIVENESS, {**asked, "answer": cited.numbered()[:ANSWER_CHARS]})
+    if quality.value is None:  # it may be a decline, so nothing else can be scored either
+        counts = {"ungraded_verdicts": count_ungraded(quality.verdicts)}
+        return Score(
+            metrics=_metrics(None, None, None), verdicts=quality.verdicts, ungraded=True, counts=counts
+        )
+    if quality.share("appropriate_decline") == 1:
+        return Score(
+            metrics=_metrics(None, quality.value, None), verdicts=quality.verdicts, counts={"declines": 1}
+        )
+    if not cited.listed:
+        return Score(
+            metrics=_metrics(0.0, quality.value, 0.0), verdicts=quality.verdicts, counts={"unsourced": 1}
+        )
+    return await _score_sources(cited, quality, asked, judges)
+
+
+async def _score_sources(
+    cited: CitedText, quality: Ruling, asked: Mapping[str, str], judges: Judges
+) -> Score:
+    first = [hit.url for hit in cited.sources[:_PAGES]]
+    fallback = [hit.url for hit in cited.listed]
+    checks = [(claim, (claim.urls or fallback)[:_PAGES_PER_CLAIM]) for claim in claims(cited, _CLAIMS)]
+    urls = dict.fromkeys([*first, *(url for _, its_urls in checks for url in its_urls)])
+    evidence = _Evidence(await together(map(judges.read_page, urls)), asked, judges)
+    findings = await together(
+        [
+            *(evidence.relevance(number, url) for number, url in enumerate(first, 1)),
+            *(evidence.support(number, *check) for number, check in enumerate(checks, 1)),
+        ]
+    )
+    of_pages, of_claims = findings[: len(first)], findings[len(first) :]
+    verdicts = [*quality.verdicts, *(verdict for finding in findings for verdict in finding.verdicts)]
+    ungraded = _is_ungraded(of_pages) or _is_ungraded(of_claims)
+    causes = [_cause(fetch) for fetch in evidence.fetches.values() if not fetch.ok]
+    metrics = _metrics(_mean(of_pages), quality.value, _mean(of_claims))
+    return Score(
+        metrics={**metrics, "composite": None} if ungraded else metrics,
+        verdicts=verdicts,
+        ungraded=ungraded,
+        counts={
+            "dead_links": causes.count(Cause.DEAD_LINK),
+            "blocked_pages": causes.count(Cause.BLOCKED),
+            "unreadable_pages": sum(cause not in (Cause.DEAD_LINK, Cause.BLOCKED) for cause in causes),
+            "unchecked_claims": sum(claim.value is None and not claim.verdicts for claim in of_claims),
+            "ungraded_verdicts": count_ungraded(verdicts),
+        },
+        details={
+            "cited_pages": [
+                {"url": url, "error_cause": _cause(fetch), "error": fetch.error}
+                for url, fetch in evidence.fetches.items()
+            ],
+            "claims": [
+                {"text": claim.text, "cited": bool(claim.urls), "urls": its_urls, "value": finding.value}
+                for (claim, its_urls), finding in zip(checks, of_claims, strict=True)
+            ],
+        },
+    )
+
+
+class _Evidence:
+    """The pages that one answer cites, as the judges read them."""
+
+    def __init__(self, fetches: Iterable[Fetch], asked: Mapping[str, str], judges: Judges) -> None:
+        self.fetches = {fetch.url: fetch for fetch in fetches}
+        self._pages = {
+            url: (page, Passages(page.text))
+            for url, fetch in self.fetches.items()
+            if (page := fetch.retrieved)
+        }
+        self._asked = asked
+        self._judges = judges
+
+    async def relevance(self, number: int, url: str) -> _Finding:
+        if url not in self._pages:
+            return self._unread([url])
+        # The number keeps apart the requests for two addresses that lead to one page.
+        material = {**self._asked, "number": number, "page": self._quote(url, self._asked["question"])}
+        ruling = await self._judges.rule(RELEVANCE, material, subject=f"source {number}", about=url)
+        return _Finding(ruling.value, ruling.verdicts)
+
+    async def support(self, number: int, claim: Claim, urls: Sequence[str]) -> _Finding:
+        pages = [self._quote(url, claim.text) for url in urls if url in self._pages]
+        if not pages:
+            return self._unread(urls)
+        material = {
+            **self._asked,
+            "number": number,
+            "context": claim.context,
+            "claim": claim.text,
+            "pages": pages,
+        }
+        ruling = await self._judges.rule(SUPPORT, material, subject=f"claim {number}", about=claim.text)
+        return _Finding(ruling.value, ruling.verdicts)
+
+    def _unread(self, urls: Sequence[str]) -> _Finding:
+        """A dead link is the row's fault. Any other page may well say what the row says it does."""
+        return _Finding(0.0 if all(_cause(self.fetches[url]) == Cause.DEAD_LINK for url in urls) else None)
+
+    def _quote(self, url: str, query: str) -> dict[str, str]:
+        """Under the address that it ends at, since a vendor's redirect would name the vendor."""
+        page, passages = self._pages[url]
+        return {
+            "url": (page.url or url)[:_TITLE_CHARS],
+            "title": (page.title or "")[:_TITLE_CHARS],
+            "text": passages.nearest(query, _PAGE_CHARS),
+        }
+
+
+def _cause(fetch: Fetch) -> str | None:
+    """A source that is no web address leads nowhere, like a dead link."""
+    return fetch.cause if fetch.url.lower().startswith(("http://", "https://")) else Cause.DEAD_LINK.value
+
+
+def _mean(findings: Sequence[_Finding]) -> float | None:
+    values = [finding.value for finding in findings if finding.value is not None]
+    return fmean(values) if values and not _is_ungraded(findings) else None
+
+
+def _is_ungraded(findings: Sequence[_Finding]) -> bool:
+    """Whether judges were asked and graded nothing. The dead links alone would then make the part 0."""
+    return {finding.value for finding in findings if finding.verdicts} == {None}
+
+
+def _metrics(*values: float | None) -> dict[str, float | None]:
+    """A case's composite weighs the parts that it has, and is for display: a row's is made from its means."""
+    parts = dict(zip(_WEIGHTS, values, strict=True))
+    known = {name: value for name, value in parts.items() if value is not None}
+    composite = fmean(known.values(), [_WEIGHTS[name] for name in known]) if known else None
+    return {"composite": composite, **parts}
+
+
+def _check_controls(oracle: float | None, null: float | None) -> str | None:
+    if null is not None and null > _HIGHEST_NULL:
+        return f"control_null scored {null:.3f} and must score at most {_HIGHEST_NULL}"
+    return None
+
+
+BENCHMARK = Benchmark(
+    name="citations",
+    summary="back an answer with sources that say what it says",
+    modes=[
+        Mode(
+            name="answer",
+            metrics=[
+                Metric("composite", "Composite", parts=_WEIGHTS),
+                Metric("source_relevance", "Source relevance"),
+                Metric("answer_quality", "Answer quality"),
+                Metric("groundedness", "Groundedness"),
+            ],
+            # With no answer key there is nothing for an oracle to know.
+            kinds=["answer", "null"],
+            script=lambda question, kind: IRRELEVANT if kind == "null" else None,
+            check_controls=_check_controls,
+            judge_calls=(12, ASKS * (1 + _PAGES + _CLAIMS)),
+            judge_tokens=(1_500, 150),
+            judge_max_tokens=(6_000, MAX_OUTPUT_TOKENS),
+            reads_pages=True,
+        )
+    ],
+    default_judges=lambda environment: [defaults(environment).small_judge],
+)

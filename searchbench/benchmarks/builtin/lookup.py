@@ -1,0 +1,180 @@
+"""lookup: short facts, found by one search or by the agent. The judge's prompt is part of the protocol."""
+
+from collections.abc import Sequence
+
+from searchbench.agent.answers import ShortAnswer
+from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.score import Score, Target
+from searchbench.datasets.model import Question
+from searchbench.files import dumps
+from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges
+from searchbench.judging.rubric import Rubric
+from searchbench.judging.verdicts import count_ungraded
+from searchbench.models.defaults import defaults
+from searchbench.search.adapter import SNIPPET_CHARS
+from searchbench.search.plaintext import cut_at_word
+from searchbench.search.results import Answer, Hit
+from searchbench.search.row import Kind
+from searchbench.text import mentions, normalize
+
+_CUTOFFS = (1, 5, 10)
+_FEWEST_CHARS, _MOST_WORDS = 4, 5
+"""A shorter answer is in too many pages by chance, and a longer one is never in a page word for word."""
+_EQUAL_CHARS = 150
+"""About the length of a search engine's own snippet, which is the shortest that vendors return."""
+_CHARS_PER_TOKEN = 4
+_ANSWER_CHARS = 4_000
+
+CORRECTNESS = Rubric(
+    name="correctness",
+    task=(
+        "Compare the answer with the gold answers, any one of which is right. Trust the gold over what you "
+        "know.\n"
+        "correct: it commits to the gold's meaning and contradicts none of it. Wording, spelling of names, "
+        "units and what the question already states do not matter; a number must agree to the gold's "
+        "precision. If gold_is_set, it gives every item and no other, in any order.\n"
+        "incorrect: it gives another answer, even with a hedge, or several that conflict, or only part of a "
+        "set.\n"
+        "not_attempted: it declines, or is too vague to be right or wrong."
+    ),
+    fields={"verdict": {"correct": 1.0, "incorrect": 0.0, "not_attempted": 0.0}},
+)
+
+
+def score_retrieval(answer: Answer | None, question: Question) -> Score:
+    """How high the first useful hit stands. A failed search, with no answer, has none."""
+    hits = answer.sources[: _CUTOFFS[-1]] if answer else []
+    rank = _first_rank(hits, question, SNIPPET_CHARS)
+    equal_rank = _first_rank(hits, question, _EQUAL_CHARS)
+    chars = sum(len(hit.snippet or "") for hit in hits)
+    return Score(
+        metrics={
+            "mrr": 1 / rank if rank else 0.0,
+            **{f"hit_at_{cutoff}": float(rank is not None and rank <= cutoff) for cutoff in _CUTOFFS},
+            "mrr_equal_length": 1 / equal_rank if equal_rank else 0.0,
+            "snippet_tokens": chars / _CHARS_PER_TOKEN if answer else None,
+        },
+        targets=_targets(question, found=rank is not None),
+        details={"first_useful_rank": rank},
+    )
+
+
+async def score_lookup(answer: ShortAnswer | None, question: Question, judges: Judges) -> Score:
+    """Whether the agent's answer is right. The gold itself, no answer and a failure need no judge."""
+    given = answer.answer.strip() if answer else ""
+    if not given or _spelling(given) in map(_spelling, question.answers):
+        return Score(
+            metrics={"accuracy": float(bool(given)), "not_attempted": float(not given) if answer else None},
+            targets=_targets(question, found=bool(given)),
+        )
+    ruling = await judges.rule(
+        CORRECTNESS,
+        {
+            "question": question.text,
+            "gold": question.answers,
+            "gold_is_set": question.answer_is_set,
+            "answer": given[:_ANSWER_CHARS],
+        },
+    )
+    return Score(
+        metrics={"accuracy": ruling.value, "not_attempted": ruling.share("not_attempted")},
+        # An ungraded answer is not known to be a miss.
+        targets=_targets(question, found=ruling.value is None or ruling.value > 0.5),
+        verdicts=ruling.verdicts,
+        ungraded=ruling.value is None,
+        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts)},
+    )
+
+
+def _spelling(text: str) -> str:
+    """Stricter than `identity.words`, to which -5 is 5 and C++ is C#."""
+    return " ".join(text.casefold().split()).removesuffix(".")
+
+
+def _phrases(question: Question) -> list[str]:
+    """The answers that words can find."""
+    return [
+        answer
+        for answer in question.answers
+        if len(words := normalize.words(answer)) >= _FEWEST_CHARS and len(words.split()) <= _MOST_WORDS
+    ]
+
+
+def _findable(question: Question) -> bool:
+    return bool(question.urls or _phrases(question))
+
+
+def _targets(question: Question, *, found: bool) -> list[Target]:
+    """None where no hit could show the answer, for its miss would always be called never retrieved."""
+    if not _findable(question):
+        return []
+    name = (*question.answers, *question.urls)[0]
+    return [Target(name=name, found=found, phrases=_phrases(question), urls=question.urls)]
+
+
+def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
+    pages, phrases = set(map(normalize.page, question.urls)), [*map(mentions.words, _phrases(question))]
+    for rank, hit in enumerate(hits, 1):
+        texts = [mentions.words(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet)]
+        if normalize.page(hit.url) in pages or any(normalize.holds(t, p) for t in texts for p in phrases):
+            return rank
+    return None
+
+
+def _script_hits(question: Question, kind: Kind) -> Answer:
+    if kind != "oracle":
+        return Answer(text="")
+    url = next(iter(question.urls), "https://oracle.invalid/")
+    phrase = next(iter(_phrases(question)), "")
+    # The adapter would read an answer such as `&lt;br&gt;` as markup, so the title has its bare words.
+    return Answer(text="", sources=[Hit(url=url, title=mentions.words(phrase), snippet=phrase)])
+
+
+def _script_answer(question: Question, kind: Kind) -> Answer:
+    return Answer(text=dumps({"answer": question.answers[0] if kind == "oracle" else ""}).decode())
+
+
+_EVIDENCE_RECALL = Metric("evidence_recall", "Evidence recall")
+
+
+def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
+    return Mode(
+        name=name,
+        metrics=[Metric("accuracy", "Accuracy"), _EVIDENCE_RECALL, Metric("not_attempted", "Not attempted")],
+        kinds=["search", "no_search", "oracle", "null"],
+        script=_script_answer,
+        scorable=lambda question: bool(question.answers),
+        scorable_if="an answer",
+        agent_tokens=tokens,
+        searches=3,
+        fetches=fetches,
+        judge_calls=(1, ASKS),
+        judge_tokens=(400, 200),
+        judge_max_tokens=(3_000, MAX_OUTPUT_TOKENS),
+    )
+
+
+BENCHMARK = Benchmark(
+    name="lookup",
+    summary="find a short fact",
+    modes=[
+        Mode(
+            name="retrieval",
+            metrics=[
+                Metric("mrr", "MRR"),
+                *(Metric(f"hit_at_{cutoff}", f"Hit@{cutoff}") for cutoff in _CUTOFFS),
+                Metric("mrr_equal_length", f"MRR at {_EQUAL_CHARS} chars"),
+                Metric("snippet_tokens", "Snippet tokens", high=None),
+                _EVIDENCE_RECALL,
+            ],
+            kinds=["search", "oracle", "null"],
+            script=_script_hits,
+            scorable=_findable,
+            scorable_if=f"a url, or an answer of at least {_FEWEST_CHARS} characters "
+            f"and at most {_MOST_WORDS} words",
+        ),
+        _agent_mode("search_only", tokens=(15_000, 800), fetches=0),
+        _agent_mode("search_and_fetch", tokens=(22_000, 1_000), fetches=1),
+    ],
+    default_judges=lambda environment: [defaults(environment).small_judge],
+)

@@ -1,0 +1,147 @@
+"""Why a case missed what it missed, and whether the web gave the answer away."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from searchbench.benchmarks.score import Target
+from searchbench.search.steps import Fetch, Search
+from searchbench.text import mentions, normalize
+
+MissCause = Literal["never_retrieved", "cut_off", "not_returned", "error"]
+
+_DATASET_HOST = re.compile(
+    r"huggingface\.co/datasets/|hf-mirror\.com/|kaggle\.com/|github(usercontent)?\.com/"
+)
+_PUBLIC_SETS = (
+    "simpleqa",
+    "browsecomp",
+    "sealqa",
+    "freshqa",
+    "deepsearchqa",
+    "framesbenchmark",
+    "obcompanywebsearch",
+)
+_SHORTEST_SLUG = 8
+"""A shorter name is in too many innocent URLs, and so is a single word, such as `questions`."""
+
+
+@dataclass(frozen=True)
+class Miss:
+    name: str
+    cause: MissCause
+
+
+@dataclass(frozen=True)
+class Leak:
+    url: str
+    kind: Literal["question_with_answer", "dataset_mirror"]
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    misses: Sequence[Miss]
+    evidence_recall: float | None
+    """The share of the targets that the searches and fetches put before the agent."""
+    leaks: Sequence[Leak]
+
+
+@dataclass(frozen=True)
+class _Document:
+    url: str
+    title: str
+    text: str
+
+    @cached_property
+    def words(self) -> str:
+        return mentions.words(f"{self.title} \n {self.text}")
+
+    @cached_property
+    def host(self) -> str:
+        return normalize.domain(self.url)
+
+
+def diagnose(
+    targets: Sequence[Target],
+    searches: Sequence[Search],
+    fetches: Sequence[Fetch],
+    *,
+    question: str,
+    dataset: str,
+    failed: bool,
+) -> Diagnosis:
+    shown = _documents(searches, fetches, cut=True)
+    cut_off = [document for document in _documents(searches, fetches, cut=False) if document not in shown]
+    # A gold page whose snippet lacks the answer was retrieved, but did not show it.
+    seen = [_shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t)) for t in targets]
+
+    unread = [_Document(fetch.url, "", "") for fetch in fetches if not fetch.ok]
+
+    def cause(target: Target, was_seen: bool) -> MissCause:
+        if failed:
+            return "error"
+        if was_seen:
+            return "not_returned"
+        # A failed search might have found it, and a failed fetch of its own page would have shown it.
+        if not all(search.ok for search in searches) or _lists(unread, target):
+            return "error"
+        retrieved = _shows(cut_off, target) or _lists([*shown, *cut_off], target)
+        return "cut_off" if retrieved else "never_retrieved"
+
+    misses = [
+        Miss(t.name, cause(t, was_seen)) for t, was_seen in zip(targets, seen, strict=True) if not t.found
+    ]
+    # A target that no words or URL can show says nothing about the search.
+    findable = [
+        was_seen for t, was_seen in zip(targets, seen, strict=True) if t.phrases or t.domain or t.urls
+    ]
+    recall = sum(findable) / len(findable) if findable else None
+    return Diagnosis(misses, recall, _leaks(shown, targets, question, dataset))
+
+
+def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: bool) -> dict[_Document, None]:
+    """In order, each once."""
+    hits = [hit for search in searches for hit in (search.hits if cut else search.retrieved)]
+    pages = [(fetch.url, fetch.page if cut else fetch.retrieved) for fetch in fetches]
+    return dict.fromkeys(
+        [_Document(hit.url, hit.title or "", hit.snippet or "") for hit in hits]
+        + [_Document("", "", search.answer.text) for search in searches if search.answer and search.turn]
+        + [_Document(url, page.title or "", page.text) for url, page in pages if page]
+    )
+
+
+def _shows(documents: Iterable[_Document], target: Target) -> bool:
+    phrases = [mentions.words(phrase) for phrase in target.phrases]
+    return any(
+        (target.domain and f".{document.host}".endswith(f".{target.domain}"))
+        or any(normalize.holds(document.words, phrase) for phrase in phrases)
+        for document in documents
+    )
+
+
+def _lists(documents: Iterable[_Document], target: Target) -> bool:
+    pages = {normalize.page(url) for url in target.urls}
+    return bool(pages) and any(normalize.page(document.url) in pages for document in documents)
+
+
+def _leaks(
+    documents: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str
+) -> list[Leak]:
+    asked = mentions.words(question)
+    slug = normalize.words(dataset).split()
+    is_distinct = len(slug) > 1 and sum(map(len, slug)) >= _SHORTEST_SLUG
+    names = (*_PUBLIC_SETS, "".join(slug)) if is_distinct else _PUBLIC_SETS
+    leaks = {}
+    for document in documents:
+        if _DATASET_HOST.search(document.url) and any(
+            name in normalize.words(document.url).replace(" ", "") for name in names
+        ):
+            leaks[document.url] = Leak(document.url, "dataset_mirror")
+        elif targets and normalize.holds(document.words, asked):
+            # The question's own words may hold the answer, as in "Is it A or B?".
+            rest = _Document("", "", document.words.replace(asked, " "))
+            if any(_shows([rest], target) for target in targets):
+                leaks[document.url] = Leak(document.url, "question_with_answer")
+    return list(leaks.values())

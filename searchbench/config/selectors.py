@@ -1,0 +1,108 @@
+"""What `-k`, `-m` and file arguments name, as against what they merely let through.
+
+pytest selects among the cases that exist. A later session must decide before that which new cases to offer
+it, and offers only what is named: a word names something if it is not negated, and stands in a part of the
+selection that the board at hand can satisfy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TypeAlias
+
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.search.row import Row
+from searchbench.storage.case_key import CONTRACT
+
+_Board: TypeAlias = tuple[str, ...]
+"""The markers of a board's cases: its benchmark and its mode, or the contract's alone."""
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    is_marker: bool = False
+    """It is from `-m` and matches exactly. Any other matches part of a name."""
+    negated: bool = False
+
+    def matches_board(self, name: str) -> bool:
+        return self._stem == name if self.is_marker else self._stem in name
+
+    def matches_row(self, row: Row) -> bool:
+        if self.is_marker:
+            return self.text == ("control" if row.is_control else row.provider)
+        return self.text == row.provider or (self.text in row.key and self.text not in _board_markers())
+
+    def wanted(self, board: _Board) -> set["Word"] | None:
+        """The words that can select a case of the board; None if none of its cases can pass."""
+        if self._stem in _board_markers() and any(map(self.matches_board, board)) == self.negated:
+            return None
+        return set() if self.negated else {self}
+
+    @property
+    def _stem(self) -> str:
+        return self.text if self.is_marker else self.text.removeprefix("test_") or self.text
+
+
+@dataclass(frozen=True)
+class AllOf:
+    terms: Sequence["Term"] = ()
+
+    def wanted(self, board: _Board) -> set[Word] | None:
+        parts = [term.wanted(board) for term in self.terms]
+        return None if None in parts else {word for part in parts for word in part or ()}
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    terms: Sequence["Term"]
+
+    def wanted(self, board: _Board) -> set[Word] | None:
+        parts = [part for term in self.terms if (part := term.wanted(board)) is not None]
+        return {word for part in parts for word in part} if parts else None
+
+
+Term: TypeAlias = Word | AllOf | AnyOf
+
+
+@dataclass(frozen=True)
+class Naming:
+    terms: Sequence[Term] = ()
+    """One each for `-k`, `-m` and the file arguments, where they were given."""
+
+    def mentions(self, row: Row) -> bool:
+        """Whether the row is asked for by its own name or its provider's, on any board."""
+        return any(word.matches_row(row) for words in self._wanted.values() for word in words)
+
+    def names_row(self, row: Row, board: _Board | None = None) -> bool:
+        """The same on one board if it is given, where `provider` also asks for every row."""
+        parts = [self._wanted.get(board, set())] if board else self._wanted.values()
+        return any(word.matches_row(row) or word.text == "provider" for words in parts for word in words)
+
+    def names_board(self, name: str, board: _Board) -> bool:
+        """Whether `name`, which is the board's benchmark or its mode, is asked for."""
+        return any(word.matches_board(name) for word in self._wanted.get(board, ()))
+
+    @property
+    def names_contract(self) -> bool:
+        return any(word.text.removeprefix("test_") == CONTRACT for word in self._wanted.get((CONTRACT,), ()))
+
+    @property
+    def only_contract(self) -> bool:
+        """Whether the contract is named and no scored case can pass."""
+        return self.names_contract and len(self._wanted) == 1
+
+    @cached_property
+    def _wanted(self) -> dict[_Board, set[Word]]:
+        """For each board that can pass."""
+        whole = AllOf(self.terms)
+        return {board: words for board in _boards() if (words := whole.wanted(board)) is not None}
+
+
+def _boards() -> list[_Board]:
+    return [(CONTRACT,), *((name, mode.name) for name, each in benchmarks().items() for mode in each.modes)]
+
+
+@cache
+def _board_markers() -> frozenset[str]:
+    return frozenset(name for board in _boards() for name in board)

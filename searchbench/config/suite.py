@@ -1,0 +1,73 @@
+"""A suite: the folder with pytest.ini, and the providers, settings and keys that it sees."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.config.settings import Settings
+from searchbench.environment import Environment, suite_root
+from searchbench.errors import UsageError
+from searchbench.search.discovery import Catalog, discover
+from searchbench.storage.case_key import CONTRACT
+from searchbench.storage.run import Run
+
+DEFAULT_RUN = "main"
+DEMO_RUN = "demo"
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+BUNDLED = _PACKAGE / "_suite" if (_PACKAGE / "_suite").is_dir() else _PACKAGE.parent
+"""The suite that ships with searchbench: the wheel's copy, or else the checkout."""
+
+_MARKERS = {CONTRACT, "provider", "control", "paid"}
+_PYTESTS_MARKERS = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "asyncio"}
+
+
+class Suite:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def around(cls, folder: Path) -> Self:
+        return cls(suite_root(folder))
+
+    @cached_property
+    def environment(self) -> Environment:
+        environment = Environment.load(self.root)
+        environment.secrets |= self.settings.typed_keys()
+        for table in self.settings.models.values():
+            if table.key_env:
+                environment.secret(table.key_env)
+        return environment
+
+    @cached_property
+    def settings(self) -> Settings:
+        return Settings.load(self.root)
+
+    @cached_property
+    def declared(self) -> Catalog:
+        """The rows as their files declare them."""
+        return discover([BUNDLED / "providers", self.root / "providers"])
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """The rows with the settings applied."""
+        catalog = replace(self.declared, rows=dict(self.declared.rows))
+        self.settings.apply(catalog)
+        modes = {mode.name for benchmark in benchmarks().values() for mode in benchmark.modes}
+        markers = {*_MARKERS, *_PYTESTS_MARKERS, *benchmarks(), *modes}
+        # A provider's name is its marker, and `-m lookup` must not select, and pay for, something else.
+        for name in (row.provider for row in catalog.rows.values() if row.provider in markers):
+            where = catalog.files.get(name, f"[tool.searchbench.rows.{name}] in pyproject.toml")
+            raise UsageError(f"{where} has the name of the marker `{name}`; rename it.")
+        return catalog
+
+    def run(self, name: str) -> Run:
+        return Run(self.root, name)
+
+    def run_to_read(self, name: str | None) -> Run:
+        """The named run; by default `main`, or the demo while `main` is empty."""
+        if name is None and not self.run(DEFAULT_RUN).exists and self.run(DEMO_RUN).exists:
+            return self.run(DEMO_RUN)
+        return self.run(name or DEFAULT_RUN)

@@ -1,0 +1,99 @@
+"""Public question sets whose files need more than their headers say. Each is known by its columns."""
+
+import base64
+import hashlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import cycle
+from typing import Any
+
+from searchbench.datasets.columns import cells
+from searchbench.datasets.table import Row, Table, from_records, header_key
+from searchbench.errors import UsageError
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published:
+    headers: frozenset[str] = frozenset()
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Roles that the headers leave open."""
+    prepare: Callable[[Record], Record] | None = None
+    partly_answered: bool = False
+    """Some rows have no gold by design, so the set is judged, with what gold it has as references."""
+    private: bool = False
+
+
+def _decrypt(record: Record) -> Record:
+    key = hashlib.sha256(cells.text(record.get("canary")).encode()).digest()
+
+    def plain(value: Any) -> str:
+        data = base64.b64decode(cells.text(value), validate=True)
+        return bytes(a ^ b for a, b in zip(data, cycle(key))).decode()
+
+    return record | {name: plain(record.get(name)) for name in ("problem", "answer")}
+
+
+def _spread_metadata(record: Record) -> Record:
+    metadata = record.get("metadata")
+    metadata = cells.literal(cells.text(metadata)) if isinstance(metadata, str) else metadata
+    if not isinstance(metadata, dict):
+        return record
+    return {"topic": metadata.get("topic"), "sources": metadata.get("urls")} | record
+
+
+def _homepage_as_answer(record: Record) -> Record:
+    return record | {"expected_answer": record.get("expected_answer") or record.get("gold_company_homepage")}
+
+
+_BROWSECOMP = Published(headers=frozenset({"problem", "answer", "canary"}), prepare=_decrypt, private=True)
+_SETS = (
+    # Company files, which may carry any other keys
+    Published(
+        headers=frozenset({"case_key", "question", "gold"}),
+        columns={"id": "case_key", "question": "question", "gold": "gold"},
+    ),
+    # SimpleQA
+    Published(headers=frozenset({"metadata", "problem", "answer"}), prepare=_spread_metadata),
+    # Exa's company search
+    Published(
+        headers=frozenset({"query_id", "text", "bucket", "track"}),
+        columns={"category": "bucket"},
+        prepare=_homepage_as_answer,
+        partly_answered=True,
+    ),
+    # OpenBenchmarks' company news
+    Published(
+        headers=frozenset({"recipe", "question", "ground_truth", "expected_answer"}),
+        columns={"answer": "expected_answer", "gold": ""},
+    ),
+)
+
+
+def recognise(table: Table) -> Published:
+    """The public set that this is, or one with nothing special about it."""
+    keys = {header_key(header): column for column, header in enumerate(table.headers)}
+    if "canary" in keys and any("browsecomp" in str(value).lower() for value in table.values(keys["canary"])):
+        # A copy that someone has decrypted is no less private.
+        encrypted = "problem" in keys and not any(" " in str(v) for v in table.values(keys["problem"]))
+        return _BROWSECOMP if encrypted else Published(private=True)
+    return next((known for known in _SETS if set(map(header_key, known.headers)) <= set(keys)), Published())
+
+
+def prepared(table: Table, published: Published) -> Table:
+    if (prepare := published.prepare) is None:
+        return table
+    spelling = {header_key(header): header for header in published.headers}
+    headers = [spelling.get(header_key(header), header) for header in table.headers]
+    if len(set(filter(None, headers))) < len(list(filter(None, headers))):
+        raise UsageError(f"{table.source} has two columns of one name; rename one.")
+
+    def record(row: Row) -> Record:
+        try:
+            return prepare({headers[column]: value for column, value in row.cells.items()})
+        except ValueError:
+            raise UsageError(f"{table.source}, {row.place} is damaged; download the file again.") from None
+
+    result = from_records(table.source, ((row.place, record(row)) for row in table.rows))
+    return replace(table, headers=result.headers, rows=result.rows)

@@ -1,0 +1,1 @@
+"""Readers that turn CSV, JSON, xlsx and Parquet files into tables."""

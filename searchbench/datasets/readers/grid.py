@@ -1,0 +1,100 @@
+"""Finding the header in rows of text, for delimited files and workbooks alike."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import NamedTuple
+
+from searchbench.datasets import limits
+from searchbench.datasets.columns.roles import listed, role_of
+from searchbench.datasets.table import Row, Table, header_key
+from searchbench.errors import UsageError
+
+_RULE = re.compile(r":?-{3,}:?")
+
+
+class Line(NamedTuple):
+    """A row that is not empty, with its number as a spreadsheet shows it."""
+
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+class Header(NamedTuple):
+    position: int
+    score: int
+    """1 for the lone word `question`; more with other cells beside it, and more again for each role."""
+
+
+def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | None:
+    """The first row that names the question and the most other roles: a title may be `Questions` too."""
+    best = None
+    for position, line in enumerate(top):
+        roles = {role_of(cell, overrides) for cell in line.filled[: limits.COLUMNS]} - {None}
+        if "question" not in roles:
+            continue
+        header = Header(position, 2 * len(roles) - (len(line.filled) == 1))
+        if header.score == 1 and any(map(is_question, top[:position])):
+            continue  # a one-word query in a list
+        # Of two lone words in a row, the first is a title.
+        if not best or header.score > best.score or (best == (position - 1, 1) and _is_named(line)):
+            best = header
+    return best
+
+
+def is_question(line: Line) -> bool:
+    return line.filled[0].endswith(("?", "？"))
+
+
+def _is_named(line: Line) -> bool:
+    return header_key(line.filled[0]) in ("question", "query")
+
+
+def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *, separated: bool) -> Table:
+    """`separated` says that cells were split at a separator, so that a stray one can shift them."""
+    top = list(islice(lines, limits.HEADER_ROWS))
+    if found := find_header(top, overrides):
+        headers, top = top[found.position].cells, top[found.position + 1 :]
+    else:
+        headers = _headers_of_a_list(source, top, overrides)
+    body = []
+    for line in chain(top, lines):
+        # Joined files repeat their header, and Markdown rules it off.
+        if line.cells != headers and not all(map(_RULE.fullmatch, line.filled)):
+            body.append(line)
+            limits.check(len(body), limits.ROWS, "rows", source)
+    if separated:
+        _check_widths(source, len(headers), body)
+    else:
+        headers = headers + [""] * max((len(line.cells) - len(headers) for line in body), default=0)
+    limits.check(len(headers), limits.COLUMNS, "columns", source)
+    rows = [Row(f"row {number}", {i: cell for i, cell in enumerate(cells) if cell}) for number, cells in body]
+    return Table(source=source, headers=headers, rows=rows, is_sheet=True)
+
+
+def _check_widths(source: str, width: int, body: list[Line]) -> None:
+    """An unquoted separator pushes cells past the header, or into a last column that is usually blank."""
+    last_is_optional = any(len(cells) == width and not cells[-1] for _, cells in body)
+    for number, cells in body:
+        if len(cells) > width and any(cells[width - last_is_optional :]):
+            raise UsageError(
+                f"{source}, row {number} has more cells than the header; "
+                "quote any cell that holds the separator, or give each column a header."
+            )
+
+
+def _headers_of_a_list(source: str, top: Sequence[Line], overrides: Mapping[str, str]) -> list[str]:
+    """One column that starts with a question needs no header. Anything else would be a guess."""
+    if not top:
+        raise UsageError(f"{source} is empty; give it a header row and a question on each row below.")
+    widest = max(top, key=lambda line: len(line.filled))
+    if len(widest.filled) == 1 and is_question(top[0]) and not overrides and not any(map(_is_named, top)):
+        return ["question" if cell else "" for cell in top[0].cells]
+    raise UsageError(
+        f"{source} has no question column (row {widest.number} holds {listed(widest.cells)}); "
+        "add a header row with `question` in it, or name the column with --column question=HEADER."
+    )

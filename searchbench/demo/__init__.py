@@ -1,0 +1,1 @@
+"""The demo's model and judge, which run in this process and are not language models."""

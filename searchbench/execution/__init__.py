@@ -1,0 +1,1 @@
+"""Running a session and its cases, and storing their results."""

@@ -1,0 +1,234 @@
+"""One session's work on a run, once its cases are selected: the last checks, then keeping the results."""
+
+import asyncio
+import contextlib
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from searchbench.agent.outside import command
+from searchbench.config import models
+from searchbench.errors import UsageError
+from searchbench.fetcher import Fetcher
+from searchbench.files import inside, write_whole
+from searchbench.models.routes import Route
+from searchbench.planning import consent
+from searchbench.planning.builder import Proposal
+from searchbench.planning.case import Case
+from searchbench.planning.estimates import Plan, make_plan
+from searchbench.search.row import Row
+from searchbench.storage.index import Recorded
+from searchbench.transport.budget.cap import Ledger
+from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.coordinator import Coordinator
+
+
+class Sitting:
+    def __init__(self, proposal: Proposal, selected: Sequence[Case], coordinator: Coordinator) -> None:
+        self.proposal = proposal
+        self.selected = selected
+        self.coordinator = coordinator
+        self.manifest = proposal.settle(selected)
+        self._flags = proposal.flags
+        self._job = proposal.job
+        self._index = proposal.index
+        self._store = proposal.store
+        self._redo = proposal.run.redo()
+
+    @cached_property
+    def bill(self) -> Bill:
+        """One cap covers the session, so live checks made beside scored cases are on the run's bill."""
+        return self.proposal.run.bill() if self._uses_run else Bill(None)
+
+    @cached_property
+    def resumed(self) -> set[str]:
+        """The selected cases that an interrupted `--rerecord` took on. A fresh start would pay twice."""
+        names = {case.name for case in self.selected}
+        return names & self._redo.resumed_by(names) if self._flags.rerecord else set()
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self.proposal, self.selected, self._is_due)
+
+    @cached_property
+    def models(self) -> dict[str, Route]:
+        """The agent's model and the judges, where a selected case may call them."""
+        manifest, for_agent = self._job.manifest, {}
+        for case in (case for case in self.selected if case.scored):
+            # A command chooses its own models as it runs.
+            if self._runs_agent(case) and (not manifest.agent.command or "model" in self._flags.agent):
+                for_agent[manifest.agent.model] = True
+            if case.judging:
+                for_agent |= dict.fromkeys(case.judges, False)
+        settings = self.proposal.suite.settings
+        return {
+            name: models.route(name, manifest.models.get(name), settings, for_agent=is_agents)
+            for name, is_agents in for_agent.items()
+        }
+
+    @property
+    def is_paid(self) -> bool:
+        manifest = self._job.manifest
+        names = (
+            [*self.models, manifest.agent.model] if any(map(self._runs_agent, self.selected)) else self.models
+        )
+        return any(row.paid for row in self._rows_to_run) or not all(map(manifest.is_free, names))
+
+    def check_prices(self) -> None:
+        rows = self._rows_to_run
+        own_models = [
+            row.model for row in rows if row.model and row.max_usd is None and row.search_usd is None
+        ]
+        for model in (*self.models, *own_models):
+            if model not in self._job.manifest.prices:
+                raise consent.unpriced(model)
+
+    def check_live(self) -> None:
+        """Raise UsageError unless the session may spend what it plans to."""
+        flags, environment = self._flags, self.proposal.suite.environment
+        if (recorded := self._job.manifest.agent.command) and any(map(self._runs_agent, self.selected)):
+            if flags.agent_command is None:
+                raise UsageError(
+                    f"The run {self._job.run} was recorded with the agent `{recorded}`, and a manifest never "
+                    "starts a command; give it again with --agent."
+                )
+            command.split(flags.agent_command)
+        for route in self.models.values():
+            if not (route.service or route.table or route.handler):
+                raise UsageError(
+                    f"The run needs the model {route.name}, which the settings lack; "
+                    f'add [tool.searchbench.models."{route.name}"] to pyproject.toml.'
+                )
+        self.check_prices()
+        for model, variable in consent.missing_keys(self.models.values(), environment).items():
+            raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
+        for row in self._rows_to_run:
+            environment.url(f"{row.provider}_BASE_URL")
+        if self.is_paid:
+            consent.require_consent(
+                expected=self.plan.total.usd,
+                spent=self.bill.spent,
+                max_spend=flags.max_spend,
+                confirmed=flags.confirm_paid,
+                smaller=self.what_fits(),
+            )
+        if any(map(self._needs_browser, self.selected)):
+            asyncio.run(_try_browser())
+
+    def begin(self) -> None:
+        """Write down what is about to happen."""
+        with self.coordinator.writing():
+            if any(case.scored for case in self.selected) and self.manifest != self.proposal.stored:
+                self.proposal.run.write_manifest(self.manifest)
+            if self._flags.execute:
+                self.coordinator.ledger = Ledger(self.bill, self._flags.cap, self.plan.forecasts)
+                self._store.sweep()
+                if self.proposal.checks_live:
+                    self.proposal.checks.sweep()
+                restarted = {case.name for case in self.selected if self._restart(case)}
+                self._redo.begin(restarted, rerecord=self._flags.rerecord)
+
+    def keep(self, case: Case, recorded: Recorded, trial_file: bytes) -> None:
+        with self.coordinator.writing():
+            old = self._index.cases.get(case.name)
+            # A case can be owed and yet only replay: its cassette was sealed just before a crash.
+            sealed = self._flags.execute and not self._store.in_progress(case.name)
+            if case.live or (sealed and case.name in self._redo.owed):
+                if old and not case.recording and old.gold == recorded.gold:
+                    recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
+                self._index.add(recorded)
+                if sealed:
+                    self._redo.done(case.name)
+            write_whole(inside(self.proposal.run.reports, case.trial_file), trial_file)
+
+    def note_fixture(self, name: str) -> None:
+        """Record that a class of the user's own has just answered a case."""
+        if name not in self.manifest.agent_fixtures:
+            self.manifest.agent_fixtures = sorted([*self.manifest.agent_fixtures, name])
+            with self.coordinator.writing():
+                self.proposal.run.write_manifest(self.manifest)
+
+    def keep_old(self, case: Case) -> None:
+        """The case's replacement was worse than its recording, and has been dropped."""
+        with self.coordinator.writing():
+            self._redo.done(case.name)
+
+    def end(self) -> None:
+        with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
+            self.coordinator.ledger.bill.close()
+            self._index.close()
+            if self._flags.execute and self._uses_run:
+                self._redo.close()
+
+    def what_fits(self) -> str:
+        """How to come under the cap, as the end of a sentence."""
+        expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
+        places: dict[str, dict[str, int]] = defaultdict(dict)
+        usd: dict[int, float] = defaultdict(float)
+        for case in self._job.cases:  # --query-limit counts recorded and deselected questions too
+            of_dataset = places[case.dataset]
+            usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
+        checks = sum(expected.get(case.name, 0.0) for case in self._job.contract)
+        left = self._flags.cap - self.bill.spent - checks
+        fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
+        if not any(fitting):
+            return "select fewer rows" * (left > 0)
+        return f"run what fits with --query-limit {len(fitting)}"
+
+    @property
+    def _uses_run(self) -> bool:
+        return not self.proposal.checks_live or any(case.scored for case in self.selected)
+
+    @property
+    def _rows_to_run(self) -> list[Row]:
+        return [line.row for line in self.plan.rows.values() if line.to_run]
+
+    def _runs_agent(self, case: Case) -> bool:
+        if not (case.scored and case.recording):
+            return False
+        manifest = self._job.manifest
+        return manifest.uses_agent(manifest.mode(case.dataset, case.mode), self._job.row(case))
+
+    def _is_due(self, case: Case) -> bool:
+        return case.name not in self.resumed or case.name in self._redo.owed
+
+    def _restart(self, case: Case) -> bool:
+        """Begin to replace the case's recordings, if that is asked for. Returns whether it is now owed."""
+        flags, store, old = self._flags, self._store, self._index.cases.get(case.name)
+        judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
+        if not case.scored:
+            self.proposal.checks.restart(case.name)
+        elif flags.rerecord and case.recording and case.name not in self.resumed:
+            if old or store.has_cassette(case.name):
+                for name in (case.name, *judged):
+                    store.restart(name)
+            return True
+        elif flags.retry_errors and old and case.name not in self._redo.owed:
+            repairs = self.proposal.repairs
+            failed = dict.fromkeys(judged if old.ungraded else (), None) | (
+                {case.name: old.failed_calls} if case.recording and repairs.has_failed_calls(old) else {}
+            )
+            for name, calls in failed.items():
+                if not store.in_progress(name):
+                    store.restart(name, repairs.reusable(name, calls))
+            return bool(failed)
+        return False
+
+    def _needs_browser(self, case: Case) -> bool:
+        if not (case.scored and case.live):
+            return False
+        row, mode = self._job.row(case), self._job.manifest.mode(case.dataset, case.mode)
+        if row.kind not in ("search", "answer") or self.proposal.suite.catalog.provider(row).demo_host:
+            return False
+        fetches = mode.fetches > 0 and self._job.manifest.agent.max_fetches > 0
+        return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)
+
+
+async def _try_browser() -> None:
+    fetcher = Fetcher()
+    try:
+        await fetcher.start_browser()
+    finally:
+        await fetcher.aclose()

@@ -1,0 +1,479 @@
+"""Keep many live cases in flight in one process. All the private API that this takes is in this module.
+
+pytest runs one item at a time, and a live case spends its minute waiting. So, for each case:
+
+1. Run its real setup, and start its body as a task on pytest-asyncio's session loop.
+2. Park its fixtures, so that the next case gets its own, and return to pytest. Wait only at the limit.
+3. When the task ends, put the fixtures back and report setup, call and teardown together, as pytest would.
+4. Land every case before anything that they share is torn down.
+
+Everything happens on pytest's thread. The loop is given turns between any two of these steps, so a reply
+waits for one step at most before its latency is taken.
+"""
+
+import asyncio
+import contextlib
+import functools
+import gc
+import inspect
+import logging
+import signal
+import sys
+import threading
+import time
+import warnings
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import _pytest.logging
+import _pytest.runner
+import pytest
+import pytest_asyncio.plugin
+
+from searchbench.errors import SearchbenchError
+from searchbench.plugin.collection import case_of
+from searchbench.transport.idle import lull
+
+_RUNNER = "_session_scoped_runner"
+_CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
+_PROCESS_WIDE = {"monkeypatch", "mocker", *_CAPTURING}
+
+_output: ContextVar[dict[str, list[str]] | None] = ContextVar("output", default=None)
+"""In a case's body, and the tasks and threads that it starts: what it has printed and logged."""
+
+
+class _Flight:
+    """A case between its setup and its report."""
+
+    def __init__(self, item: Any) -> None:
+        self.item = item
+        self.fixtures: list[tuple[Any, Any]] = []
+        """The definition and request of each fixture that is torn down with this case."""
+        self.setup: pytest.TestReport
+        self.task: asyncio.Task[None] | None = None
+        self.raised: BaseException | None = None
+        self.start = self.duration = 0.0
+        self.output: dict[str, list[str]] = defaultdict(list)
+        self._parked: list[tuple[Any, list[Any]]] = []
+        self._frame: Any = None
+
+    async def run(self, body: Callable[..., Any], arguments: dict[str, object]) -> None:
+        _output.set(self.output)
+        self.start, started = time.time(), time.perf_counter()
+        try:
+            await body(**arguments)
+        except BaseException as error:  # pytest's outcomes are not Exceptions
+            self.raised = error
+        self.duration = time.perf_counter() - started
+
+    def park(self) -> None:
+        for definition, request in self.fixtures:
+            finalizers = definition._finalizers[:]
+            self._parked.append((definition.cached_result, finalizers))
+            definition.cached_result = None
+            definition._finalizers.clear()
+            request.addfinalizer = finalizers.append  # a factory fixture adds them while the body runs
+        self._frame = self.item.session._setupstate.stack.pop(self.item, None)
+
+    def unpark(self) -> None:
+        for (definition, request), (result, finalizers) in zip(self.fixtures, self._parked, strict=True):
+            definition.cached_result = result
+            definition._finalizers[:] = finalizers
+            del request.addfinalizer
+        if self._frame:
+            self.item.session._setupstate.stack[self.item] = self._frame
+
+    def report_call(self) -> None:
+        """Go through pytest's call phase with a body that ends at once as the real one did."""
+
+        @functools.wraps(self.item.obj)
+        async def ended(**_: object) -> None:
+            __tracebackhide__ = True
+            if isinstance(self.raised, SearchbenchError):
+                # Only its sentence is shown, and pytest would stop the loop to parse each frame's file.
+                raise self.raised.with_traceback(None) from None
+            if self.raised:
+                raise self.raised
+
+        for name, parts in self.output.items():
+            text = "\n".join(parts) if name == "log" else "".join(parts)
+            self.item.add_report_section("call", name, text)
+        self.item.obj = ended  # its teardown puts the test back
+        _pytest.runner.call_and_report(self.item, "call")
+
+
+class _Capture:
+    """Gives what a body prints or logs to its own case, whichever phase of another pytest may be in."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        capture: Any = config.pluginmanager.get_plugin("capturemanager")
+        self._capture = capture if capture and capture.is_globally_capturing() else None
+        self._logging: Any = config.pluginmanager.get_plugin("logging-plugin")
+        if self._logging:
+            self._logging.report_handler.addFilter(self._divert_record)
+        if self._capture:
+            with self.captured():
+                self._divert_stream("stdout")
+                self._divert_stream("stderr")
+
+    @contextlib.contextmanager
+    def captured(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            if self._capture:
+                self._capture.resume_global_capture()
+                stack.callback(self._capture.suspend_global_capture)
+            if plugin := self._logging:
+                stack.enter_context(_pytest.logging.catching_logs(plugin.report_handler, plugin.log_level))
+            yield
+
+    def _divert_stream(self, name: str) -> None:
+        stream = getattr(sys, name)  # pytest's own, which ends with the session
+        write = stream.write
+
+        def diverted(text: str) -> int:
+            if (output := _output.get()) is None:
+                return int(write(text))
+            output[name].append(text)
+            return len(text)
+
+        stream.write = diverted
+
+    def _divert_record(self, record: logging.LogRecord) -> bool:
+        if (output := _output.get()) is not None:
+            output["log"].append(self._logging.report_handler.format(record))
+        return output is None
+
+
+class Overlap:
+    def __init__(self, session: pytest.Session, limit: int) -> None:
+        self._session = session
+        self._limit = limit
+        self._flights: list[_Flight] = []
+        self._ended: deque[_Flight] = deque()
+        self._in_hand: _Flight | None = None
+        """The case that pytest is setting up or reporting."""
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._news: asyncio.Future[None] | None = None
+        self._interrupted = False
+        self.defers_interrupts = False
+        """Whether `interrupt` is sure to be noticed soon."""
+        self._landed = 0
+        self._warned: set[str] = set()
+        plugins = session.config.pluginmanager.get_plugins()
+        self._worker: Any = next((p for p in plugins if type(p).__name__ == "WorkerInteractor"), None)
+
+    def interrupt(self) -> None:
+        """Stop as for Ctrl-C, between two steps. Any thread may call this."""
+        self._interrupted = True
+        self._wake_from_outside()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self) -> Generator[None, object, object]:
+        if self._worker and any(map(_is_case, self._session.items)) and not self._lacking:
+            queue = self._worker.torun
+            queue.get = functools.partial(self._next_from, queue.get)
+        try:
+            with _collecting_seldom():
+                return (yield)
+        finally:
+            self._abandon()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
+        if not self._overlaps(item):
+            return None
+        with self._deferring_ctrl_c():
+            if not self._stopping:
+                self._take_off(item)
+            drain = self._must_drain(item, nextitem)
+            if not drain:
+                self._session._setupstate.teardown_exact(nextitem)  # only nodes with nothing to tear down
+
+            def draining() -> bool:
+                return drain or self._stopping
+
+            while self._ended or len(self._flights) >= (1 if draining() else self._limit):
+                if flight := self._next_ended():
+                    self._land(flight, nextitem, draining)
+        return True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> None:
+        if (flight := self._in_hand) and request.node is flight.item:
+            flight.fixtures.append((fixturedef, request))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, object, object]:
+        if (flight := self._in_hand) and call.when == "call":
+            call.start, call.stop = flight.start, flight.start + flight.duration
+            call.duration = flight.duration
+        return (yield)
+
+    @property
+    def _stopping(self) -> bool:
+        """After `-x` no case starts, but those in flight are partly paid for, so they finish."""
+        return bool(self._session.shouldfail or self._session.shouldstop)
+
+    @functools.cached_property
+    def _capture(self) -> _Capture:
+        return _Capture(self._session.config)
+
+    def _take_off(self, item: Any) -> None:
+        if not item._request:  # it has run before
+            item._initrequest()
+        flight = _Flight(item)
+        with self._handling(flight):
+            try:
+                flight.setup = _pytest.runner.call_and_report(item, "setup", log=False)
+            except BaseException:  # pytest.exit() in a fixture; the other cases need their places back
+                item.session._setupstate.teardown_exact(item.parent)
+                raise
+        if flight.setup.passed:
+            self._loop = loop = item._request.getfixturevalue(_RUNNER).get_loop()
+            arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
+            flight.task = loop.create_task(flight.run(item.obj, arguments))
+            flight.task.add_done_callback(lambda _: self._note_end(flight))
+        else:
+            self._ended.append(flight)
+        flight.park()
+        self._flights.append(flight)
+        self._breathe()
+
+    def _land(
+        self,
+        flight: _Flight,
+        nextitem: pytest.Item | None = None,
+        draining: Callable[[], bool] = lambda: False,
+        *,
+        log: bool = True,
+    ) -> None:
+        """Report a case and tear it down. The last of a drain also ends what `nextitem` does not need."""
+        item, stack = flight.item, self._session._setupstate.stack
+        self._flights.remove(flight)
+        # pytest keeps all that is above the next item, so the innermost collector can stand for one.
+        keep: Any = next(reversed(stack), None)
+        flight.unpark()
+        with self._handling(flight):
+            try:
+                if log:
+                    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+                    item.ihook.pytest_runtest_logreport(report=flight.setup)
+                    if flight.setup.passed:
+                        flight.report_call()
+            except BaseException:
+                log = False
+                raise
+            finally:
+                if draining() and not self._flights:
+                    keep = None if self._stopping else nextitem
+                _pytest.runner.call_and_report(item, "teardown", log, nextitem=keep)
+                item._request, item.funcargs = False, None
+            if log:
+                item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        self._landed += 1
+        if self._landed % max(4 * self._limit, 128) == 0:
+            gc.collect()
+        self._breathe()
+
+    def _abandon(self) -> None:
+        """The session is ending early: report the cases that have ended, and cancel the rest."""
+        cancelled = set()
+        while tasks := {f.task for f in self._flights if f.task and not f.task.done()}:
+            for task in tasks:
+                task.cancel()  # again if need be, as a library may swallow one
+            cancelled |= tasks
+            self._run(asyncio.wait(tasks, timeout=1))
+        for flight in self._flights[:]:
+            self._land(flight, log=flight.task not in cancelled)
+
+    def _must_drain(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
+        if nextitem is None or not self._overlaps(nextitem) or _shared(item) != _shared(nextitem):
+            return True
+        kept = nextitem.listchain()
+        frames = self._session._setupstate.stack.items()
+        return any(node not in kept and finalizers != [node.teardown] for node, (finalizers, _) in frames)
+
+    def _overlaps(self, item: Any) -> bool:
+        if not _is_case(item):
+            return False
+        if reason := self._lacking or _needs_the_process(item):
+            if reason not in self._warned:
+                self._warned.add(reason)
+                warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
+                # Recorded and not raised: under `-W error` a slower run is still better than none.
+                message = warnings.WarningMessage(
+                    warning, type(warning), str(item.path), item.location[1] + 1
+                )
+                item.ihook.pytest_warning_recorded.call_historic(
+                    kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
+                )
+            return False
+        return True
+
+    @functools.cached_property
+    def _lacking(self) -> str | None:
+        try:
+            holds = _private_api_holds(self._session, self._worker)
+        except (AttributeError, TypeError):
+            holds = False
+        return (
+            None
+            if holds
+            else f"it cannot overlap them on pytest {pytest.__version__} with these versions of "
+            "pytest-asyncio and pytest-xdist; use -n, or upgrade searchbench"
+        )
+
+    def _next_from(self, get: Callable[[], object]) -> object:
+        """An xdist worker waits here for its next item, and its cases must not wait with it."""
+        if not self._flights:
+            return get()
+        got: list[object] = []
+
+        def fetch() -> None:
+            got.append(get())
+            self._wake_from_outside()
+
+        threading.Thread(target=fetch, daemon=True).start()
+        with self._deferring_ctrl_c():
+            while not got:
+                if flight := self._next_ended():
+                    self._land(flight)
+        return got[0]
+
+    def _next_ended(self) -> _Flight | None:
+        """Run the loop until a case ends, or something else needs a look."""
+        if self._interrupted:
+            raise KeyboardInterrupt
+        if not self._ended and self._loop:
+            self._news = self._loop.create_future()
+            self._run(self._news)
+        return self._ended.popleft() if self._ended else None
+
+    def _note_end(self, flight: _Flight) -> None:
+        self._ended.append(flight)
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._news and not self._news.done():
+            self._news.set_result(None)
+
+    def _wake_from_outside(self) -> None:
+        if self._loop:
+            with contextlib.suppress(RuntimeError):  # the loop has been closed
+                self._loop.call_soon_threadsafe(self._wake)
+
+    def _breathe(self) -> None:
+        if any(flight.task for flight in self._flights):
+            self._run(lull(urgent=True))
+
+    def _run(self, awaitable: Any) -> None:
+        assert self._loop
+        with self._capture.captured():
+            self._loop.run_until_complete(awaitable)
+
+    @contextlib.contextmanager
+    def _handling(self, flight: _Flight) -> Iterator[None]:
+        """An xdist worker labels each report with the item that it believes is running."""
+        self._in_hand = flight
+        if worker := self._worker:
+            index, worker.item_index = worker.item_index, self._indexes[flight.item]
+        try:
+            yield
+        finally:
+            self._in_hand = None
+            if worker:
+                worker.item_index = index
+
+    @functools.cached_property
+    def _indexes(self) -> dict[pytest.Item, int]:
+        return {item: index for index, item in enumerate(self._session.items)}
+
+    @contextlib.contextmanager
+    def _deferring_ctrl_c(self) -> Iterator[None]:
+        """Raised anywhere, it could lose a paid reply or half a report. A second Ctrl-C does not wait."""
+
+        def handle(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self.interrupt()
+
+        ours = threading.current_thread() is threading.main_thread()
+        if ours := ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, handle)
+        self.defers_interrupts = True
+        try:
+            yield
+        finally:
+            self.defers_interrupts = False
+            if ours:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+        if self._interrupted:
+            raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
+
+    Cases leave little garbage, so `_land` collects after a few rounds of them. The threshold is a backstop.
+    """
+    thresholds = gc.get_threshold()
+    gc.freeze()  # or each collection would walk thousands of items
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
+
+
+def _is_case(item: pytest.Item) -> bool:
+    return case_of(item) is not None and pytest_asyncio.is_async_test(item)
+
+
+def _shared(item: Any) -> object:
+    """What must be the same for all cases in flight: wider fixtures' parameters, and the warning filters."""
+    definitions = item._fixtureinfo.name2fixturedefs
+    parameters = {
+        name: id(value)
+        for name, value in item.callspec.params.items()
+        if any(definition.scope != "function" for definition in definitions.get(name, ()))
+    }
+    return parameters, list(item.iter_markers("filterwarnings"))
+
+
+def _needs_the_process(item: Any) -> str | None:
+    if item._loop_scope != "session":
+        return f"{item.originalname} has an event loop of its own; give it the session's"
+    names = _PROCESS_WIDE.intersection(item.fixturenames)
+    if "request" in item._fixtureinfo.argnames:  # the body could ask for more fixtures while they are parked
+        names.add("request")
+    if names:
+        return f"{item.originalname} uses the fixture {min(names)}, which serves one test at a time"
+    return None
+
+
+def _private_api_holds(session: Any, worker: Any) -> bool:
+    """Whether all that this module reaches for is there, in the shape that it expects."""
+    manager = session.config.pluginmanager
+    capture, logs = manager.get_plugin("capturemanager"), manager.get_plugin("logging-plugin")
+    item: Any = next(filter(_is_case, session.items))
+    definitions = [each for named in item._fixtureinfo.name2fixturedefs.values() for each in named]
+    wanted = [
+        (item, "_request _initrequest _loop_scope _fixtureinfo"),
+        (session._setupstate, "teardown_exact"),
+        (pytest_asyncio.plugin, _RUNNER),
+        (_pytest.logging, "catching_logs"),
+        (capture, "is_globally_capturing resume_global_capture suspend_global_capture"),
+        (logs, "report_handler log_level"),
+        (worker and worker.torun, "get"),
+        *((definition, "cached_result") for definition in definitions),
+    ]
+    return (
+        all(hasattr(owner, name) for owner, names in wanted if owner for name in names.split())
+        and [*inspect.signature(_pytest.runner.call_and_report).parameters][:3] == ["item", "when", "log"]
+        and isinstance(session._setupstate.stack, dict)
+        and all(isinstance(definition._finalizers, list) for definition in definitions)
+        and (worker is not None) == hasattr(session.config, "workerinput")
+    )

@@ -1,0 +1,108 @@
+"""An edition: the files that one run adds under its date."""
+
+import datetime
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from searchbench.errors import SearchbenchError, UsageError
+from searchbench.files import dumps, inside, loads, safe_name
+from searchbench.publish import lines
+from searchbench.report.analysis.conclusions import grading_command
+from searchbench.report.building import Report, read_run
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.model import Board, Leaderboard
+from searchbench.report.wording import count
+from searchbench.storage.run import Run
+from searchbench.transport.redaction import redact
+
+
+@dataclass(frozen=True)
+class Edition:
+    date: str
+    leaderboard: Leaderboard
+    files: Mapping[str, bytes]
+    """By path. The scoreboard comes first."""
+
+
+def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Edition:
+    """Raises SearchbenchError unless every board is finished, graded and valid. The caller holds the lock."""
+    report = read_run(run)
+    boards = report.leaderboard.boards
+    for board, sheet in zip(boards, report.sheets, strict=True):
+        if problem := _problem(board, sheet, run.name):
+            raise SearchbenchError(f"Nothing was published, as {board.title} {problem}.")
+    date = _date(report.leaderboard)
+    if not (results := _jsonl(_results(report, date, answers=answers))):
+        raise SearchbenchError(f"Nothing was published, as {run.name} has only controls; record a provider.")
+    leaderboard = report.leaderboard.model_copy(update={"boards": [_public(board) for board in boards]})
+    files = {
+        f"scoreboards/{date}.json": dumps(leaderboard.model_dump(mode="json"), pretty=True),
+        f"results/{date}.jsonl": results,
+        **_questions(report, date),
+    }
+    return Edition(date, leaderboard, {path: redact(data, secrets) for path, data in files.items()})
+
+
+def _problem(board: Board, sheet: Sheet, run: str) -> str | None:
+    for row in board.rows:
+        if "incomplete" in row.flags:
+            expected = count(row.cases_expected, "case")
+            return (
+                f"is partial: {row.provider} has {row.cases_finished} of {expected}; "
+                f"replay it with `pytest --run {run}`, or add --execute to finish it"
+            )
+    if board.invalid:
+        return f"is invalid ({(board.controls.problem or '').rstrip('.')}); mend that and record it again"
+    if not board.graded or any(record.unjudged for record in sheet.all_records()):
+        return f"has cases that no judge has seen; run `{grading_command(run, board.judges)}`"
+    return None
+
+
+def _date(leaderboard: Leaderboard) -> str:
+    try:
+        return datetime.date.fromisoformat(leaderboard.date or "").isoformat()
+    except ValueError:
+        raise UsageError(f"The run {leaderboard.run} is dated a day that never was; rename it.") from None
+
+
+def _public(board: Board) -> Board:
+    """A trend draws on runs that were never published."""
+    board = board.model_copy(update={"trend": []})
+    if not board.private:
+        return board
+    # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
+    return board.model_copy(
+        update={
+            "leaks": [],
+            "gold_errors": [],
+            "categories": {},
+            "rechecks": [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks],
+            "rows": [row.model_copy(update={"categories": {}}) for row in board.rows],
+        }
+    )
+
+
+def _results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, Any]]:
+    for sheet in report.sheets:
+        questions = {question.id: question for question in sheet.questions}
+        for record in sheet.all_records():
+            if not sheet.rows[record.row].is_control:
+                trial = loads(inside(report.source, record.path).read_bytes())
+                yield lines.result(sheet, questions[record.question], record, trial, date, answers=answers)
+
+
+def _questions(report: Report, date: str) -> dict[str, bytes]:
+    """One file of them all. `--dataset` reads one dataset at a time, so several also get a file each."""
+    datasets = defaultdict[str, dict[str, Any]](dict)
+    for sheet in report.sheets:
+        for line in lines.questions(sheet, date):
+            datasets[safe_name(sheet.dataset.slug).replace("+", "--")][line["id"]] = line
+    files = {f"questions/{date}/{name}.jsonl": _jsonl(found.values()) for name, found in datasets.items()}
+    whole = {f"questions/{date}.jsonl": b"".join(files.values())} if files else {}
+    return whole | files if len(files) > 1 else whole
+
+
+def _jsonl(records: Iterable[Mapping[str, Any]]) -> bytes:
+    return b"".join(dumps(record) + b"\n" for record in records)

@@ -1,0 +1,1 @@
+"""Computing a board from its data: figures, ranks, comparisons and conclusions."""

@@ -1,0 +1,231 @@
+"""A board in plain words: its conclusion, and what else a reader must know."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from searchbench.config.models import BUILT_IN
+from searchbench.report.analysis.eligibility import Field
+from searchbench.report.analysis.judges import own_judges
+from searchbench.report.analysis.ranking import Contest
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
+from searchbench.report.wording import count, dollars, listed, percent, score, seconds, span
+from searchbench.stats.estimates import ROUNDING
+
+STAND_IN = "is not a language model"
+"""In each note about a built-in model or judge."""
+
+_MOST_REASONS = 3
+
+
+def coverage(sheet: Sheet, field: Field) -> str:
+    ranked, whole = len(field.questions), len(sheet.dataset.questions)
+    questions = count(whole, "question")
+    parts = [questions if ranked == whole else f"{ranked:,} of the dataset's {questions}"]
+    if trials := sorted(set(field.trials.values())):
+        parts.append(f"{trials[0]} to " * (len(trials) > 1) + count(trials[-1], "trial"))
+    return ", ".join(parts)
+
+
+def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
+    if not board.graded:
+        command = grading_command(run, board.judges) + " --retry-errors" * (not _unjudged(contest.sheet))
+        return Conclusion(
+            sentences=[f"No answer is graded, so nothing is ranked; grade them with `{command}`."]
+        )
+    if board.invalid:
+        problem = f"This board is invalid: {board.controls.problem}."
+        return Conclusion(sentences=[problem, "Its scores cannot be trusted, so nothing is ranked."])
+    rows = {row.provider: row for row in board.rows}
+    if contest.leader is None:
+        return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
+    group = [rows[key] for key in (contest.leader, *contest.tied)]
+    cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
+    return Conclusion(
+        sentences=[
+            _lead(board, contest, group[0]),
+            *_choice(board, group, cheapest, fastest),
+            *_unmeasured(board),
+        ],
+        leader=contest.leader,
+        tied=contest.tied,
+        cheapest=cheapest.provider if cheapest else None,
+        fastest=fastest.provider if fastest else None,
+    )
+
+
+def grading_command(run: str, judges: Sequence[str]) -> str:
+    flags = " ".join(f"--judge {judge}" for judge in judges or ["MODEL"])
+    return f"pytest --run {run} {flags} --execute --confirm-paid"
+
+
+def _unjudged(sheet: Sheet) -> bool:
+    return any(record.unjudged for record in sheet.all_records())
+
+
+def _lead(board: Board, contest: Contest, leader: BoardRow) -> str:
+    metric, estimate = board.primary, leader.metrics[board.primary_metric]
+    figure = f"{metric.label} {score(estimate.mean, metric)}"
+    if estimate.ci95:
+        figure += f" (95% interval {span(estimate.ci95, metric)})"
+    others = [row for row in board.rows if row.provider in contest.providers[1:]]
+    behind = [row.provider for row in others if row.provider not in contest.tied]
+    if not others:
+        sentence = f"{leader.provider} is the only provider ranked, with {figure}"
+    else:
+        # The second metric may order two rows of the same mean, but that is no lead.
+        level = any(_same(row.metrics[metric.name].mean, estimate.mean) for row in others)
+        verb = "shares the lead" if level else "leads" if leader.rank == 1 else "leads the providers"
+        sentence = f"{leader.provider} {verb} with {figure}"
+    if behind:
+        everyone = f"every other {'ranked ' * any(row.lacks for row in board.rows)}provider"
+        sentence += f" and is better than {everyone if len(behind) == len(others) > 2 else listed(behind, 3)}"
+    for row in board.rows:
+        pair = board.standing(leader.provider, row.provider) if row.kind == "no_search" else None
+        if pair and pair.verdict != "better":
+            beaten = pair.verdict == "worse"
+            sentence += f", but it is {'worse' if beaten else 'not shown to be better'} than no search at all"
+    return f"{sentence}."
+
+
+def _same(a: float | None, b: float | None) -> bool:
+    return a is not None and b is not None and abs(a - b) < ROUNDING
+
+
+def _choice(
+    board: Board, group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None
+) -> Iterator[str]:
+    """Who cannot be told from the leader, and what then decides between them."""
+    leader, *tied = group
+    if not tied:
+        if leader.median_seconds is not None:
+            yield f"Its median case takes {seconds(leader.median_seconds)} and costs {_price(leader)}."
+        return
+    pairs = defaultdict(list)
+    for row in tied:
+        if pair := board.standing(leader.provider, row.provider):
+            pairs[pair.verdict].append(pair)
+    names = {verdict: listed([pair.b for pair in each]) for verdict, each in pairs.items()}
+    clauses = []
+    # Where rows have different questions ungraded, the higher mean can lose on those that both have.
+    if "worse" in pairs:
+        clauses.append(f"is worse than {names['worse']} on the questions graded for both")
+    if "equivalent" in pairs:
+        clauses.append(f"is equivalent to {names['equivalent']} (within {board.margin:g})")
+    if "undecided" in pairs:
+        clauses.append(f"cannot be told from {names['undecided']}{_settle(pairs['undecided'])}")
+    picks = []
+    if cheapest:
+        known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
+        picks.append(f"{cheapest.provider} is cheapest{known} ({_price(cheapest)} a case)")
+    if fastest:
+        who = "" if fastest is cheapest else f"{fastest.provider} is "
+        picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
+    among = f"; of the {'two' if len(group) == 2 else len(group)}, " * bool(picks)
+    yield f"It {' and '.join(clauses)}{among}{' and '.join(picks)}."
+
+
+def _price(row: BoardRow) -> str:
+    if row.median_cost_usd is None:
+        return "an unknown sum"
+    return "an estimated " * row.cost_is_estimate + dollars(row.median_cost_usd)
+
+
+def _settle(pairs: Sequence[Comparison]) -> str:
+    nearest = pairs[0]
+    if nearest.questions_needed is None:
+        return ""
+    more = count(nearest.questions_needed - nearest.questions, "more question")
+    price = f", for {dollars(nearest.usd_needed)}," if nearest.usd_needed else ""
+    return f" (about {more}{price} would likely settle it{f' against {nearest.b}' * (len(pairs) > 1)})"
+
+
+def _unmeasured(board: Board) -> Iterator[str]:
+    clauses = []
+    if board.partial and board.questions:
+        asked = count(board.questions_asked, "question")
+        clauses.append(f"the board is partial, ranked on the {board.questions} of {asked} that all rows have")
+    reasons = defaultdict(list)
+    for row in board.rows:
+        if row.lacks:
+            reasons[row.lacks].append(row.provider)
+    groups = list(reasons.items())
+    if len(groups) > _MOST_REASONS:
+        rest = [key for _, keys in groups[_MOST_REASONS - 1 :] for key in keys]
+        groups[_MOST_REASONS - 1 :] = [("lacks what leaderboard.md says", rest)]
+    for lacks, keys in groups:
+        verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
+        clauses.append(f"{listed(keys)} {verb} not ranked ({each} {lacks})")
+    if board.controls.status == "unchecked":
+        clauses.append("no control has a score, so the board is unchecked")
+    if clauses:
+        yield f"Not all was measured: {'; '.join(clauses)}."
+
+
+def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None]) -> BoardRow | None:
+    """None if no figure is known, or if all are the same and so nothing is gained by choosing."""
+    known = [(value, row) for row in rows if (value := figure(row)) is not None]
+    if not known or (len(known) == len(rows) > 1 and len({value for value, _ in known}) == 1):
+        return None
+    return min(known, key=lambda pair: pair[0])[1]
+
+
+def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
+    if board.notice:
+        yield board.notice
+    if board.agent and board.agent.get("model") in list(BUILT_IN):
+        yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
+    yield from _own_agent(sheet)
+    yield from _failed_calls(board, run)
+    for judge in board.judges:
+        if judge in BUILT_IN:
+            yield f"The judge `{judge}` compares words and {STAND_IN}."
+    if left_out := sheet.mode.left_out(sheet.dataset.questions):
+        yield f"The mode {left_out}"
+    for judge in board.judges:
+        if own := [key for key, row in sheet.rows.items() if judge in own_judges(sheet, row)]:
+            yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."
+    if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
+        yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
+    if board.graded and _unjudged(sheet):
+        yield f"`{grading_command(run, board.judges)}` grades the cases that no judge has seen."
+    for kind, mean in (("oracle", board.controls.oracle), ("null", board.controls.null)):
+        if board.controls.status == "passed" and mean is None and kind in sheet.mode.kinds:
+            yield f"control_{kind} has no score, so only one control was checked."
+    for pair in board.agreement:
+        verdicts = count(pair.subjects, "verdict")
+        yield f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}."
+    if board.leaks and not any(recheck.without == "leaked" for recheck in board.rechecks):
+        leaked = {leak.question for leak in board.leaks}
+        yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."
+    yield from (recheck.sentence for recheck in board.rechecks)
+
+
+def _failed_calls(board: Board, run: str) -> Iterator[str]:
+    retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
+    failed = [
+        f"{row.searches.failed:,} of {row.searches.made:,} for {row.provider}"
+        for row in board.rows
+        if row.searches.failed
+    ]
+    if failed:
+        yield f"Searches that failed count against their row: {listed(failed)}; {retry} makes them again."
+    if unread := sum(row.counts.get("unreadable_pages", 0) for row in board.rows):
+        yield f"Cited pages that could not be read are not checked: {unread:,}; {retry} reads them again."
+
+
+def _own_agent(sheet: Sheet) -> Iterator[str]:
+    records = [record for record in sheet.all_records() if not sheet.rows[record.row].is_control]
+    names = sorted({f"`{record.own_agent}`" if record.own_agent else "the fixed agent" for record in records})
+    if len(names) > 1:
+        yield f"Warning: different agents answered these cases ({listed(names)}); give each its own --run."
+    elif any(record.own_agent for record in records):
+        yield f"The agent is your own: {names[0]}."
+    if sheet.agent and (unseen := sum(record.turns == 0 for record in records)):
+        yield (
+            f"Warning: the agent made no recorded model call in {count(unseen, 'case')}, so its cost is "
+            "unknown and the cap did not count it; point its client at the gateway's variables."
+        )
+    searchers = [record for record in records if record.own_agent and sheet.rows[record.row].kind == "search"]
+    if idle := sum(not record.searches.made and not record.error_cause for record in searchers):
+        yield f"Warning: the agent made no search in {count(idle, 'case')}, which test no row."

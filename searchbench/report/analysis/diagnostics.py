@@ -1,0 +1,111 @@
+"""Reasons to doubt a board, which change no score: leaks, memorised answers and errors in the gold."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from searchbench.benchmarks.builtin.near_miss import resembled
+from searchbench.report.analysis import scores
+from searchbench.report.analysis.ranking import Contest
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.records import Record
+from searchbench.report.model import GoldError, Leak, Recheck
+from searchbench.report.wording import count, listed
+from searchbench.text import normalize
+
+MEMORISED = 0.5
+"""The share of the scale from which `no_search` counts as answering a question."""
+
+SEVERAL = 2
+"""So many rows returning one company that the gold lacks is worth a look."""
+
+
+def leaks(records: Sequence[Record]) -> list[Leak]:
+    rows = defaultdict(set)
+    for record in records:
+        for url, kind in record.leaks:
+            rows[record.question, url, kind].add(record.row)
+    return [
+        Leak(question=q, url=url, kind=kind, rows=sorted(by)) for (q, url, kind), by in sorted(rows.items())
+    ]
+
+
+def rechecks(contest: Contest) -> list[Recheck]:
+    if len(contest.providers) < 2:
+        return []
+    leaked = {record.question for records in contest.records.values() for record in records if record.leaks}
+    return [*_recheck(contest, "leaked", leaked), *_recheck(contest, "memorised", _memorised(contest))]
+
+
+def _memorised(contest: Contest) -> set[str]:
+    sheet, questions = contest.sheet, contest.questions
+    return {
+        question
+        for key, row in sheet.rows.items()
+        if row.kind == "no_search"
+        for question, score in zip(
+            questions, scores.each(scores.scores(sheet.records[key], sheet.primary, questions)), strict=True
+        )
+        if score is not None and sheet.share(score) >= MEMORISED
+    }
+
+
+def _recheck(
+    contest: Contest, without: Literal["leaked", "memorised"], questions: Collection[str]
+) -> Iterator[Recheck]:
+    if not questions:
+        return
+    rest = replace(contest, questions=[q for q in contest.questions if q not in questions])
+    holds = None
+    if len(rest.questions) < 2 or rest.leader is None:
+        outcome = "too few are left for a verdict"
+    elif (rest.leader, set(rest.tied)) != (contest.leader, set(contest.tied)):
+        holds = False
+        others = f"cannot be told from {listed(rest.tied)}" if rest.tied else "is better than the rest"
+        outcome = f"the verdict changes: {rest.leader} leads, and {others}"
+    elif lost := [key for key in rest.tied if key in contest.found("equivalent") - rest.found("equivalent")]:
+        holds = False
+        outcome = f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {listed(lost)}"
+    else:
+        holds, outcome = True, "the verdict holds"
+    which = "whose answer leaked into a hit" if without == "leaked" else "that no_search already answers"
+    yield Recheck(
+        without=without,
+        questions=sorted(questions),
+        leader=None if holds is None else rest.leader,
+        tied=[] if holds is None else rest.tied,
+        holds=holds,
+        sentence=f"Without the {count(len(questions), 'question')} {which}, {outcome}.",
+    )
+
+
+def gold_errors(sheet: Sheet, records: Sequence[Record]) -> list[GoldError]:
+    """Near misses first, then by how many rows agree."""
+    if sheet.dataset.private:
+        return []
+    gold = {question.id: question.gold for question in sheet.questions}
+    returned = defaultdict(set)
+    for record in records:
+        for name, domain in record.not_in_gold:
+            returned[record.question, name, domain or ""].add(record.row)
+    # Spellings of one company are joined by domain, or else by name; the first in order stands for them.
+    companies: dict[tuple[str, str], tuple[str, str, set[str]]] = {}
+    for (question, name, domain), rows in sorted(returned.items()):
+        key = (question, normalize.domain(domain) or normalize.company_name(name))
+        companies.setdefault(key, (name, domain, set()))[2].update(rows)
+    found = []
+    for (question, _), (name, domain, rows) in companies.items():
+        like = resembled(name, domain, gold[question])
+        if like or len(rows) >= SEVERAL:
+            found.append(
+                GoldError(
+                    question=question,
+                    name=name,
+                    domain=domain or None,
+                    kind="near_miss" if like else "several_rows",
+                    resembles=like.name if like else None,
+                    rows=sorted(rows),
+                )
+            )
+    return sorted(found, key=lambda error: (error.kind, -len(error.rows)))

@@ -1,0 +1,50 @@
+"""How far the judges can be trusted."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+from statistics import correlation, fmean
+
+from searchbench.models.routes import specify
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.records import Record
+from searchbench.report.model import Agreement
+from searchbench.search.row import Row
+
+
+def own_judges(sheet: Sheet, row: Row) -> list[str]:
+    """The judges that are the model which wrote this row's answers, through whatever gateway."""
+    agent = {} if row.is_control else sheet.agent_used or {}
+    writers = {_model(name) for name in (row.model, *str(agent.get("model", "")).split(", ")) if name}
+    return [judge for judge in sheet.judges if _model(judge) in writers]
+
+
+def agreement(records: Iterable[Record]) -> list[Agreement]:
+    pairs = defaultdict(list)
+    for record in records:
+        subjects: dict[str, dict[str, float]] = defaultdict(dict)
+        for judge, subject, value in record.verdicts:
+            subjects[subject][judge] = value
+        for values in subjects.values():
+            for a, b in combinations(sorted(values), 2):
+                pairs[a, b].append((values[a], values[b]))
+    return [_agreement(a, b, values) for (a, b), values in sorted(pairs.items())]
+
+
+def _agreement(a: str, b: str, values: Sequence[tuple[float, float]]) -> Agreement:
+    ours, theirs = zip(*values, strict=True)
+    return Agreement(
+        a=a,
+        b=b,
+        subjects=len(values),
+        exact=fmean(x == y for x, y in values),
+        mean_difference=fmean(abs(x - y) for x, y in values),
+        correlation=correlation(ours, theirs) if len(set(ours)) > 1 and len(set(theirs)) > 1 else None,
+    )
+
+
+def _model(name: str) -> str:
+    """`openai/gpt-5.5:online` is `gpt-5.5`; gateways also differ in writing a version with dots or dashes."""
+    if spec := specify(name, {}):
+        name = spec.model
+    return name.rpartition("/")[2].partition(":")[0].partition("@")[0].casefold().replace(".", "-")

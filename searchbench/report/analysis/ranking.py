@@ -1,0 +1,111 @@
+"""The ranked rows against one another: their order, their wins and their paired comparisons."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from math import fsum, inf
+
+from searchbench import stats
+from searchbench.report.analysis import scores
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.records import Record
+from searchbench.report.model import BoardRow, Comparison, Rankings
+from searchbench.transport.calls import total
+
+_DIGITS = 9
+"""Means that agree this far are equal: the rest is the order in which they were added."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    sheet: Sheet
+    records: Mapping[str, Sequence[Record]]
+    """Of each row that competes."""
+    questions: Sequence[str]
+    margin: float
+    """As a share of the scale."""
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """Best first, by the primary metric and then the second. A row with no mean has no rank."""
+        merits = {key: merit for key in sorted(self.records) if (merit := self._merit(key))[0] > -inf}
+        ranks = {key: 1 + sum(other > merit for other in merits.values()) for key, merit in merits.items()}
+        return dict(sorted(ranks.items(), key=lambda item: item[1]))
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        found = stats.compare_rows(self._scores, self.sheet.scale, margin=self.margin)
+        return [Comparison(**asdict(pair), usd_needed=self._usd_needed(pair)) for pair in found]
+
+    @cached_property
+    def providers(self) -> list[str]:
+        """The ranked rows that one can buy, best first."""
+        return [key for key in self.ranks if self.sheet.rows[key].kind != "no_search"]
+
+    @property
+    def leader(self) -> str | None:
+        return next(iter(self.providers), None)
+
+    @property
+    def tied(self) -> list[str]:
+        """The providers that the leader is not shown to be better than."""
+        behind = self.found("better")
+        return [key for key in self.providers[1:] if key not in behind]
+
+    def found(self, verdict: stats.Verdict) -> set[str]:
+        """The rows below the leader against which it has this verdict."""
+        return {pair.b for pair in self.comparisons if pair.a == self.leader and pair.verdict == verdict}
+
+    def win_rates(self) -> dict[str, float]:
+        """Over the questions on which every ranked row has a score."""
+        wins: dict[str, list[float]] = defaultdict(list)
+        for values in zip(*map(scores.each, self._scores.values()), strict=True):
+            known = [round(value, _DIGITS) for value in values if value is not None]
+            if len(known) == len(values) > 1:
+                best = max(known)
+                for key, value in zip(self._scores, known, strict=True):
+                    wins[key].append((value == best) / known.count(best))
+        return {key: fsum(shares) / len(shares) for key, shares in wins.items()}
+
+    @cached_property
+    def _scores(self) -> dict[str, stats.Scores]:
+        return {
+            key: scores.scores(self.records[key], self.sheet.primary, self.questions) for key in self.ranks
+        }
+
+    def _merit(self, key: str) -> list[float]:
+        metrics = self.sheet.metrics[:2]
+        means = [stats.mean(scores.scores(self.records[key], m, self.questions)) for m in metrics]
+        return [-inf if mean is None else round(mean, _DIGITS) for mean in means]
+
+    @cached_property
+    def _spent(self) -> dict[str, float | None]:
+        return {
+            key: total([usd for record in records for usd in (record.usd, record.judge_usd)])
+            for key, records in self.records.items()
+        }
+
+    def _usd_needed(self, pair: stats.Comparison) -> float | None:
+        spent = total([self._spent[pair.a], self._spent[pair.b]])
+        if pair.questions_needed is None or spent is None:
+            return None
+        return round(spent / len(self.questions) * (pair.questions_needed - pair.questions), 6)
+
+
+def rankings(rows: Sequence[BoardRow]) -> Rankings:
+    # Not searching is nearly always fastest and cheapest, and is nothing that one can buy.
+    providers = [row for row in rows if row.rank and row.kind != "no_search"]
+
+    def by(figure: Callable[[BoardRow], float | None], rows: Sequence[BoardRow]) -> list[str]:
+        known = {row.provider: value for row in rows if (value := figure(row)) is not None}
+        return sorted(known, key=known.__getitem__)
+
+    by_total = sorted(providers, key=lambda row: inf if row.usd_per_score is None else row.usd_per_score)
+    by_model = any(row.model_usd_per_score for row in providers)
+    return Rankings(
+        accurate=[row.provider for row in rows if row.rank],
+        fastest=by(lambda row: row.seconds_per_score, providers),
+        cheapest=by(lambda row: row.model_usd_per_score if by_model else row.usd_per_score, by_total),
+        cheapest_by="model_usd_per_score" if by_model else "usd_per_score",
+    )

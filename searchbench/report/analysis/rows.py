@@ -1,0 +1,133 @@
+"""One row's figures."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from math import fsum
+from statistics import fmean, median
+
+from searchbench.report.analysis import scores
+from searchbench.report.analysis.eligibility import Entry, awaits_grades
+from searchbench.report.analysis.judges import own_judges
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.records import Record, Steps
+from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
+from searchbench.stats import percentile
+from searchbench.stats.estimates import ROUNDING
+
+
+def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
+    """All but its rank and win rate, which depend on the other rows."""
+    row, records = entry.row, entry.records
+    assert row.kind is not None
+    scored = records if graded and not awaits_grades(records) else []
+    metrics = {metric.name: scores.estimate(scored, metric) for metric in sheet.metrics}
+    for metric in sheet.mode.metrics:
+        if metric.needs_every_case and any(
+            record.metrics.get(metric.name) is None and not record.error_cause for record in scored
+        ):
+            metrics[metric.name] = Estimate()
+    primary = metrics[sheet.primary.name].mean
+    share = 0 if primary is None else sheet.share(primary)
+    time, median_cost = _spread(record.seconds for record in records), cost(records, median)
+    errors = _tally(record.error_cause for record in records if record.error_cause)
+    counts: Counter[str] = Counter()
+    for record in records:
+        counts.update(dict(record.counts))
+
+    def per_score(amount: float | None) -> float | None:
+        return amount / share if amount is not None and share > ROUNDING else None
+
+    return BoardRow(
+        provider=row.key,
+        label=row.label,
+        kind=row.kind,
+        flags=_flags(sheet, entry),
+        lacks=entry.lacks,
+        cases=len(records),
+        cases_finished=entry.finished,
+        cases_expected=entry.expected,
+        cases_recorded=max(sheet.recorded[row.key], entry.finished),
+        errors=sum(errors.values()),
+        errors_by_cause=errors,
+        retried_errors=sum(record.retried_errors for record in records),
+        ungraded=sum(record.ungraded for record in records),
+        metrics=metrics,
+        categories=_categories(sheet, scored),
+        median_seconds=time.median,
+        seconds=time,
+        searches=_calls([record.searches for record in records]),
+        fetches=_calls([record.fetches for record in records]),
+        mean_turns=_whole([record.turns for record in records], fmean),
+        mean_input_tokens=_whole([record.input_tokens for record in records], fmean),
+        mean_output_tokens=_whole([record.output_tokens for record in records], fmean),
+        median_cost_usd=median_cost.total,
+        median_cost=median_cost,
+        mean_cost=cost(records, fmean),
+        total_cost=cost(records),
+        cost_is_estimate=any(record.cost_is_estimate for record in records),
+        seconds_per_score=per_score(time.median),
+        model_usd_per_score=per_score(median_cost.model),
+        usd_per_score=per_score(median_cost.total),
+        misses=_tally(cause for record in records for cause in record.misses),
+        leaked_cases=sum(bool(record.leaks) for record in records),
+        counts=dict(sorted(counts.items())),
+    )
+
+
+def cost(records: Sequence[Record], summary: Callable[[list[float]], float] = fsum) -> Cost:
+    return Cost(
+        model=_whole([record.model_usd for record in records], summary),
+        provider=_whole([record.provider_usd for record in records], summary),
+        total=_whole([record.usd for record in records], summary),
+        judges=_whole([record.judge_usd for record in records], summary),
+    )
+
+
+def _whole(values: Sequence[float | None], summary: Callable[[list[float]], float]) -> float | None:
+    """Unknown if any value is: the rest might be just the cheap ones."""
+    known = [value for value in values if value is not None]
+    return round(summary(known), 10) if known and len(known) == len(values) else None
+
+
+def _spread(values: Iterable[float | None]) -> Spread:
+    known = [value for value in values if value is not None]
+    if not known:
+        return Spread()
+    p90, p95 = percentile(known, 90), percentile(known, 95)
+    return Spread(median=median(known), p90=p90, p95=p95, mean=fmean(known), max=max(known))
+
+
+def _calls(steps: Sequence[Steps]) -> Calls:
+    return Calls(
+        made=sum(step.made for step in steps),
+        failed=sum(step.failed for step in steps),
+        empty=sum(step.empty for step in steps),
+        seconds=_spread(seconds for step in steps for seconds in step.seconds),
+    )
+
+
+def _tally(causes: Iterable[str]) -> dict[str, int]:
+    return dict(sorted(Counter(causes).items()))
+
+
+def _categories(sheet: Sheet, records: Sequence[Record]) -> dict[str, float | None]:
+    category = {question.id: question.category for question in sheet.questions if question.category}
+    groups = defaultdict(list)
+    for record in records:
+        if record.question in category:
+            groups[category[record.question]].append(record)
+    return {name: scores.mean_of(groups[name], sheet.primary) for name in sorted(groups)}
+
+
+def _flags(sheet: Sheet, entry: Entry) -> list[Flag]:
+    applies: dict[Flag, object] = {
+        "control": entry.row.is_control,
+        "baseline": entry.row.kind == "no_search",
+        "incomplete": entry.finished < entry.expected,
+        "suspect": entry.suspect,
+        "ungraded": any(record.ungraded for record in entry.records),
+        "self_judged": own_judges(sheet, entry.row),
+        "leaks": any(record.leaks for record in entry.records),
+        "cost_is_estimate": any(record.cost_is_estimate for record in entry.records),
+    }
+    return [flag for flag, holds in applies.items() if holds]

@@ -1,0 +1,61 @@
+"""A board's history, from the leaderboards of the dated runs beside its own."""
+
+import re
+from collections.abc import Sequence
+
+from searchbench.report.model import Board, Leaderboard, TrendPoint
+from searchbench.storage.run import Run
+
+_DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d")
+
+
+def date_in(name: str) -> str | None:
+    return found[0] if (found := _DATE.search(name)) else None
+
+
+def with_trends(leaderboard: Leaderboard, run: Run) -> Leaderboard:
+    others = _dated_beside(run)
+    boards = [b.model_copy(update={"trend": _trend(b, leaderboard, others)}) for b in leaderboard.boards]
+    return leaderboard.model_copy(update={"boards": boards})
+
+
+def _dated_beside(run: Run) -> list[Leaderboard]:
+    found = []
+    for path in sorted(run.reports.parent.glob("*/leaderboard.json")):
+        name = path.parent.name
+        if name != run.name and date_in(name):
+            try:
+                other = Leaderboard.model_validate_json(path.read_bytes())
+            except (OSError, ValueError):
+                continue  # another run's damage is no reason to withhold this report
+            found.append(other.model_copy(update={"run": name, "date": date_in(name)}))
+    return found
+
+
+def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> list[TrendPoint]:
+    if not board.rankings.accurate:
+        return []
+    slugs = {each.dataset for each in own.boards}
+    points = [_point(own, board, board)]
+    for other in others:
+        like = [each for each in other.boards if each.rankings.accurate and _method(each) == _method(board)]
+        # Weekly questions come under a new slug each time. A slug that this run has belongs to its own board.
+        same = [each for each in like if each.dataset == board.dataset]
+        if candidates := same or [each for each in like if each.dataset not in slugs]:
+            points.append(_point(other, candidates[0], board))
+    return sorted(points, key=lambda point: (point.date, point.run)) if len(points) > 1 else []
+
+
+def _method(board: Board) -> tuple[object, ...]:
+    return board.benchmark, board.mode, sorted(board.judges), board.agent, board.metrics[:1]
+
+
+def _point(leaderboard: Leaderboard, theirs: Board, ours: Board) -> TrendPoint:
+    name = ours.primary_metric
+    return TrendPoint(
+        run=leaderboard.run,
+        date=leaderboard.date or "",
+        # `--query-limit` and the cap leave the receipt as it is.
+        same_questions=(theirs.receipt, theirs.questions) == (ours.receipt, ours.questions),
+        rows={row.provider: row.metrics[name] for row in theirs.rows if row.rank and name in row.metrics},
+    )

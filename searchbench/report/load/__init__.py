@@ -1,0 +1,1 @@
+"""Reading trial files into the data of each board."""

@@ -1,0 +1,1 @@
+"""Rendering boards for the terminal, Markdown, CSV and the HTML page."""

@@ -1,0 +1,70 @@
+"""index.html: one file that opens from disk or any static host, and loads nothing from elsewhere.
+
+The boards are in the HTML, and read without a script. Questions, which can be hundreds of megabytes, are in
+the files of `questions`, and the page's script loads each when it is wanted.
+"""
+
+from base64 import b64encode
+from collections.abc import Collection
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from searchbench.report import wording
+from searchbench.report.model import Flag, Leaderboard
+from searchbench.report.render import charts, tables
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+FLAGS: dict[Flag, str] = {
+    "control": "A control has a known score, and checks the scoring.",
+    "baseline": "no_search is the model alone.",
+    "incomplete": "An incomplete row has not finished its cases.",
+    "suspect": "A suspect row had over half its searches fail or come back empty.",
+    "ungraded": "Ungraded cases have no judge's verdict, and are left out of the means.",
+    "self_judged": "A self-judged row was graded by the model that wrote its answers.",
+    "leaks": "A row with leaks got a hit that gives an answer away.",
+    "cost_is_estimate": "A cost with ~ is an estimate.",
+}
+
+
+def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
+    """`detailed` holds the ids of the boards whose questions are written beside the page."""
+    style = charts.style() + _read("page.css", "questions.css")
+    script = f'"use strict";\n{_read("elements.js", "tables.js", "compare.js", "questions.js", "page.js")}'
+    # A page opened from disk has no origin, so not every browser takes 'self' to mean its neighbours.
+    policy = (
+        f"default-src 'none'; script-src 'self' file: {_hash(script)}; style-src {_hash(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return _template().render(
+        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy
+    )
+
+
+@cache
+def _template() -> "Template":
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_read),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: wording.visible(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(charts=charts, tables=tables, text=wording, FLAGS=FLAGS)
+    environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
+    return environment.get_template("index.html.jinja")
+
+
+def _read(*names: str) -> str:
+    return "\n".join(files(__package__).joinpath(name).read_text(encoding="utf-8") for name in names)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

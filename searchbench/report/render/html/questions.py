@@ -1,0 +1,100 @@
+"""questions/: a list of each board's questions, and a file for each question with every row's cases.
+
+They are scripts, as a page that was opened from disk may not fetch JSON. Trial files are read one at a time,
+and only what the page shows is kept of each.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from searchbench.datasets.model import Question
+from searchbench.files import digest, dumps, loads
+from searchbench.report import wording
+from searchbench.report.analysis import scores
+from searchbench.report.analysis.eligibility import awaits_grades
+from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.records import Record
+from searchbench.report.load.upstream import MALFORMED, as_ours
+from searchbench.report.model import Board
+from searchbench.report.render.html.case import describe
+
+SIGNATURE = "searchbenchLoaded("
+"""How each of these files begins: elements.js has the function."""
+
+
+def files(board: Board, sheet: Sheet, source: Path) -> Iterator[tuple[str, bytes]]:
+    """`source` is the folder from which each record's path leads to its trial file."""
+    cases: dict[str, list[Record]] = defaultdict(list)
+    for record in sheet.all_records():
+        cases[record.question].append(record)
+    begun = [question for question in sheet.questions if question.id in cases]
+    for question in begun:
+        content = {
+            "expected": _expected(question),
+            "cases": [_case(record, board, source) for record in cases[question.id]],
+        }
+        yield _script(f"{board.id}.{digest(question.id)}", content)
+    yield _script(board.id, _listing(board, sheet, begun, cases))
+
+
+def _script(name: str, content: object) -> tuple[str, bytes]:
+    return f"questions/{name}.js", SIGNATURE.encode() + dumps(content) + b");\n"
+
+
+def _listing(
+    board: Board, sheet: Sheet, questions: Sequence[Question], cases: Mapping[str, Sequence[Record]]
+) -> dict[str, Any]:
+    rows, ids = [row.provider for row in board.measured], [question.id for question in questions]
+    graded = {key: [] if awaits_grades(sheet.records[key]) else sheet.records[key] for key in rows}
+    means = [scores.each(scores.scores(graded[key], board.primary, ids)) for key in rows]
+    marked = {
+        "error": {id_ for id_ in ids if any(record.error_cause for record in cases[id_])},
+        "leak": {leak.question for leak in board.leaks},
+        "gold": {error.question for error in board.gold_errors},
+    }
+    return {
+        "metric": board.primary.label,
+        "scale": sheet.scale,
+        "rows": rows,
+        "controls": [row.provider for row in board.rows if row.cases and "control" in row.flags],
+        "questions": [
+            {
+                "id": question.id,
+                "file": digest(question.id),
+                "text": question.text,
+                "category": question.category,
+                "scores": [None if (mean := row[number]) is None else round(mean, 4) for row in means],
+                "marks": [mark for mark, where in marked.items() if question.id in where],
+            }
+            for number, question in enumerate(questions)
+        ],
+    }
+
+
+def _expected(question: Question) -> list[tuple[str, str]]:
+    parts = {
+        "Gold": "; ".join([*(wording.company(c.name, c.domain) for c in question.gold), *question.answers]),
+        "Gold pages": " ".join(question.urls),
+        "Reference": question.reference,
+    }
+    return [(label, words) for label, words in parts.items() if words]
+
+
+def _case(record: Record, board: Board, source: Path) -> dict[str, Any]:
+    primary, *others = board.metrics
+    known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
+    cost = wording.dollars(record.usd)
+    summary = {
+        "row": record.row,
+        "trial": record.trial,
+        "id": record.case_id or record.path,
+        "score": "ungraded" if record.ungraded else wording.score(record.metrics.get(primary.name), primary),
+        "metrics": [(metric.label, wording.score(value, metric)) for metric, value in known],
+        "took": f"{wording.seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
+    }
+    try:
+        return summary | describe(as_ours(loads((source / record.path).read_bytes())) or {})
+    except (OSError, *MALFORMED):
+        return summary | {"error": f"The rest of {record.path} cannot be read."}

@@ -1,0 +1,92 @@
+"""leaderboard.md: every board in full, for a pull request, a wiki or a language model."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from searchbench.report import wording
+from searchbench.report.model import Board, Leaderboard
+from searchbench.report.render import tables
+
+_SECTIONS = {
+    "Fastest and cheapest": tables.rankings,
+    "Comparisons": tables.comparisons,
+    "Time": tables.time,
+    "Cost": tables.cost,
+    "Faults": tables.faults,
+    "Misses": tables.misses,
+    "Categories": tables.categories,
+    "Judges' agreement": tables.agreement,
+    "Leaks": tables.leaks,
+    "Possible errors in the gold": tables.gold_errors,
+    "Trend": tables.trend,
+}
+
+# An underscore inside a word is plain. `://`, `www.` and `@` would become links, and `$` a formula.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_LIST_MARK = re.compile(r"^(\d+(?=[.)] )|(?=[-+=]))")
+_COMMAND = re.compile(r"\\`([\w ./=-]+)\\`")
+
+
+def escape(words: str) -> str:
+    """Text that no Markdown reader takes for a link, a tag, a table's edge or emphasis."""
+    return _MARKUP.sub(r"\\\g<0>", wording.visible(words))
+
+
+def render(leaderboard: Leaderboard) -> str:
+    blocks = [f"# searchbench: {escape(leaderboard.run)}", _bullets(leaderboard.notes)]
+    for board in leaderboard.boards:
+        blocks += _board(board)
+    blocks.append(
+        f"Unknown figures are shown as `{wording.UNKNOWN}`. leaderboard.json holds them all unrounded."
+    )
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def guide(leaderboard: Leaderboard) -> str:
+    """llms.txt: the verdicts, and where a language model finds the rest."""
+    verdicts = [" ".join([f"{b.title}:", *b.conclusion.sentences, *b.notes]) for b in leaderboard.boards]
+    blocks = [
+        f"# searchbench: {escape(leaderboard.run)}",
+        "> Web search APIs compared on the same questions. Rows differ only where a comparison's verdict is "
+        "`better` or `worse`; a rank alone shows nothing.",
+        _bullets([*verdicts, *leaderboard.notes]),
+        "## Files",
+        "- [leaderboard.md](leaderboard.md): every board in full\n"
+        "- [leaderboard.json](leaderboard.json): the same, unrounded; shares are 0 to 1 and unknown is null\n"
+        "- [leaderboard.schema.json](leaderboard.schema.json): what each field means\n"
+        "- [records.jsonl](records.jsonl): each case's scores, time and cost",
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _board(board: Board) -> Iterator[str]:
+    yield f"## {escape(board.title)}"
+    yield _prose(" ".join(board.conclusion.sentences))
+    facts = [f"{board.dataset_name}: {board.coverage}.", f"Controls: {board.controls.status}."]
+    if board.agent and "model" in board.agent:
+        facts.append(f"Model: {board.agent['model']}.")
+    if board.judges:
+        facts.append(f"Judges: {', '.join(board.judges)}.")
+    yield _bullets([" ".join(facts), *board.notes])
+    yield _table(tables.scores(board))
+    for heading, section in _SECTIONS.items():
+        if table := section(board):
+            yield f"### {heading}\n\n{_table(table)}"
+
+
+def _table(table: tables.Table) -> str:
+    def line(cells: Iterable[str]) -> str:
+        return f"| {' | '.join(map(escape, cells))} |"
+
+    lines = [line(table.header), "|" + "---|" * len(table.header)]
+    lines += [line(cell.text for cell in cells) for cells in table.lines]
+    return "\n".join(lines) + f"\n\nleaderboard.json has {table.more:,} more." * (table.more > 0)
+
+
+def _prose(words: str) -> str:
+    """Escaped, but for commands and names in backticks, which can hold nothing but plain words."""
+    return _LIST_MARK.sub(r"\1\\", _COMMAND.sub(r"`\1`", escape(words)))
+
+
+def _bullets(notes: Iterable[str]) -> str:
+    return "\n".join(f"- {_prose(note)}" for note in notes)

@@ -1,0 +1,65 @@
+"""The boards as CSV: one line for each row of each board. An unknown figure is an empty cell."""
+
+import csv
+import io
+
+from searchbench.report.model import Board, BoardRow, Leaderboard
+from searchbench.report.wording import visible
+
+_FORMULA = ("=", "+", "-", "@")
+
+
+def render(leaderboard: Leaderboard) -> bytes:
+    """With a byte order mark, without which Excel misreads UTF-8."""
+    lines = [_line(leaderboard.run, board, row) for board in leaderboard.boards for row in board.rows]
+    out = io.StringIO()
+    writer = csv.DictWriter(out, list(dict.fromkeys(name for line in lines for name in line)))
+    writer.writeheader()
+    writer.writerows({name: _inert(value) for name, value in line.items()} for line in lines)
+    return out.getvalue().encode("utf-8-sig")
+
+
+def _line(run: str, board: Board, row: BoardRow) -> dict[str, object]:
+    primary = row.metrics[board.primary_metric]
+    low, high = primary.ci95 or (None, None)
+    return {
+        "run": run,
+        "benchmark": board.benchmark,
+        "dataset": board.dataset,
+        "mode": board.mode,
+        "partial": board.partial,
+        "controls": board.controls.status,
+        "rank": row.rank,
+        "provider": row.provider,
+        "label": row.label,
+        "flags": " ".join(row.flags),
+        "cases": row.cases,
+        "errors": row.errors,
+        "ungraded": row.ungraded,
+        "primary_metric": board.primary_metric,
+        "mean": primary.mean,
+        "ci95_low": low,
+        "ci95_high": high,
+        "sd": primary.sd,
+        "win_rate": row.win_rate,
+        "median_seconds": row.median_seconds,
+        "p95_seconds": row.seconds.p95,
+        "median_cost_usd": row.median_cost_usd,
+        "median_model_cost_usd": row.median_cost.model,
+        "median_provider_cost_usd": row.median_cost.provider,
+        "total_cost_usd": row.total_cost.total,
+        "judge_cost_usd": row.total_cost.judges,
+        "seconds_per_score": row.seconds_per_score,
+        "model_usd_per_score": row.model_usd_per_score,
+        "usd_per_score": row.usd_per_score,
+        **{name: estimate.mean for name, estimate in row.metrics.items()},
+    }
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if not isinstance(value, str):
+        return value
+    # Where the separator is a semicolon, a spreadsheet starts a new cell at each.
+    parts = visible(value).split(";")
+    return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA) else part for part in parts)

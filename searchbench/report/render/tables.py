@@ -1,0 +1,245 @@
+"""A board's tables, as leaderboard.md and the page both show them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import compress
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
+
+from searchbench.report import wording
+from searchbench.report.model import Board, BoardRow, MetricInfo
+from searchbench.stats import Interval
+
+MOST_LISTED = 50
+"""Of leaks and of possible gold errors; leaderboard.json has them all."""
+
+
+class Cell(NamedTuple):
+    text: str
+    kind: Literal["words", "figure", "question"] = "words"
+    value: float | None = None
+    """What a figure is sorted by; None if it is unknown."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    lines: Sequence[Sequence[Cell]]
+    more: int = 0
+    """The lines that were left out."""
+
+    def __bool__(self) -> bool:
+        return bool(self.lines)
+
+    def without_unknown_columns(self) -> "Table":
+        kept = [
+            any(cell.text != wording.UNKNOWN for cell in column) for column in zip(*self.lines, strict=True)
+        ]
+        return Table(list(compress(self.header, kept)), [list(compress(line, kept)) for line in self.lines])
+
+
+T = TypeVar("T")
+Columns: TypeAlias = Mapping[str, Callable[[T], Cell | str]]
+
+
+def scores(board: Board) -> Table:
+    primary, *others = board.metrics
+    columns: Columns[BoardRow] = {
+        "Rank": lambda row: Cell(str(row.rank or ""), "figure", row.rank),
+        "Row": lambda row: f"{row.provider} ({row.label})" if row.label else row.provider,
+        primary.label: partial(_mean, primary),
+        "95% interval": lambda row: _span(row.metrics[primary.name].ci95, primary),
+        "SD of trials": lambda row: _score(row.metrics[primary.name].sd, primary),
+        **{metric.label: partial(_mean, metric) for metric in others},
+        "Wins": lambda row: _percent(row.win_rate),
+        "Cases": lambda row: _number(row.cases),
+        "Flags": lambda row: ", ".join([*row.flags, *filter(None, [row.lacks])]),
+    }
+    return _table(board.rows, columns)
+
+
+def rankings(board: Board) -> Table:
+    def place(ranking: Sequence[str], row: BoardRow) -> Cell:
+        return _number(ranking.index(row.provider) + 1 if row.provider in ranking else None)
+
+    columns: Columns[BoardRow] = {
+        "Accurate": lambda row: _number(row.rank),
+        "Fastest": partial(place, board.rankings.fastest),
+        "Time / score": lambda row: _seconds(row.seconds_per_score),
+        "Cheapest": partial(place, [] if board.free else board.rankings.cheapest),
+        "Model cost / score": lambda row: _dollars(row.model_usd_per_score),
+        "Total cost / score": lambda row: _dollars(row.usd_per_score),
+    }
+    return _by_row([row for row in board.rows if row.rank], columns).without_unknown_columns()
+
+
+def comparisons(board: Board) -> Table:
+    return _table(
+        board.comparisons,
+        {
+            "A": lambda pair: pair.a,
+            "B": lambda pair: pair.b,
+            "A is": lambda pair: pair.verdict,
+            "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
+            "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
+            "Adjusted p": lambda pair: Cell(wording.p_value(pair.p_adjusted), "figure", pair.p_adjusted),
+            "Questions": lambda pair: _number(pair.questions),
+            "Questions to settle": lambda pair: _number(pair.questions_needed),
+            "Cost to settle": lambda pair: _dollars(pair.usd_needed),
+        },
+    ).without_unknown_columns()
+
+
+def time(board: Board) -> Table:
+    columns: Columns[BoardRow] = {
+        "Median": lambda row: _seconds(row.seconds.median),
+        "p90": lambda row: _seconds(row.seconds.p90),
+        "p95": lambda row: _seconds(row.seconds.p95),
+        "Mean": lambda row: _seconds(row.seconds.mean),
+        "Max": lambda row: _seconds(row.seconds.max),
+        "Median search": lambda row: _seconds(row.searches.seconds.median),
+        "Median fetch": lambda row: _seconds(row.fetches.seconds.median),
+        "Turns": lambda row: _number(row.mean_turns, 1),
+        "Tokens in": lambda row: _number(row.mean_input_tokens),
+        "Tokens out": lambda row: _number(row.mean_output_tokens),
+    }
+    return _by_row(board.measured, columns)
+
+
+def cost(board: Board) -> Table:
+    def median(row: BoardRow) -> Cell:
+        usd = row.median_cost.total
+        return Cell(wording.dollars(usd) + " (estimate)" * row.cost_is_estimate, "figure", usd)
+
+    columns: Columns[BoardRow] = {
+        "Median case": median,
+        "Median model": lambda row: _dollars(row.median_cost.model),
+        "Median provider": lambda row: _dollars(row.median_cost.provider),
+        "All cases": lambda row: _dollars(row.total_cost.total),
+        "All model": lambda row: _dollars(row.total_cost.model),
+        "All provider": lambda row: _dollars(row.total_cost.provider),
+        "Judges": lambda row: _dollars(row.total_cost.judges),
+    }
+    return _by_row([row for row in board.rows if row.cases], columns)
+
+
+def faults(board: Board) -> Table:
+    def tally(counts: Mapping[str, int]) -> Cell:
+        words = ", ".join(f"{name} {amount}" for name, amount in counts.items() if amount)
+        return Cell(words or "0", "figure", sum(counts.values()))
+
+    columns: Columns[BoardRow] = {
+        "Cases in error": lambda row: tally(row.errors_by_cause),
+        "Errors retried": lambda row: _number(row.retried_errors),
+        "Ungraded": lambda row: _number(row.ungraded),
+        "Searches": lambda row: _number(row.searches.made),
+        "Failed": lambda row: _number(row.searches.failed),
+        "Empty": lambda row: _number(row.searches.empty),
+        "Fetches": lambda row: _number(row.fetches.made),
+        "Failed fetches": lambda row: _number(row.fetches.failed),
+        "Other counts": lambda row: tally(row.counts),
+    }
+    return _by_row(board.measured, columns)
+
+
+def misses(board: Board) -> Table:
+    def missed(cause: str, row: BoardRow) -> Cell:
+        return _number(row.misses.get(cause, 0))
+
+    rows = board.measured if any(row.misses for row in board.measured) else []
+    return _by_row(rows, {label: partial(missed, cause) for cause, label in wording.MISS_CAUSES.items()})
+
+
+def categories(board: Board) -> Table:
+    def mean(category: str, row: BoardRow) -> Cell:
+        return _score(row.categories.get(category), board.primary)
+
+    columns = {f"{name} ({size})": partial(mean, name) for name, size in board.categories.items()}
+    return _by_row(board.measured if columns else [], columns)
+
+
+def agreement(board: Board) -> Table:
+    return _table(
+        board.agreement,
+        {
+            "Judges": lambda pair: f"{pair.a} and {pair.b}",
+            "Verdicts": lambda pair: _number(pair.subjects),
+            "The same": lambda pair: _percent(pair.exact),
+            "Mean difference": lambda pair: _number(pair.mean_difference, 2),
+            "Correlation": lambda pair: _number(pair.correlation, 2),
+        },
+    )
+
+
+def leaks(board: Board) -> Table:
+    return _table(
+        board.leaks,
+        {
+            "Question": lambda leak: Cell(leak.question, "question"),
+            "URL": lambda leak: leak.url,
+            "Kind": lambda leak: leak.kind.replace("_", " "),
+            "Rows": lambda leak: wording.listed(leak.rows),
+        },
+        MOST_LISTED,
+    )
+
+
+def gold_errors(board: Board) -> Table:
+    return _table(
+        board.gold_errors,
+        {
+            "Question": lambda error: Cell(error.question, "question"),
+            "Returned": lambda error: wording.company(error.name, error.domain),
+            "Why": lambda error: f"resembles {error.resembles}" if error.resembles else "several rows agree",
+            "Rows": lambda error: wording.listed(error.rows),
+        },
+        MOST_LISTED,
+    )
+
+
+def trend(board: Board) -> Table:
+    keys = board.rankings.accurate
+    lines = [
+        [Cell(point.run), Cell("same" if point.same_questions else "other")]
+        + [_score(point.rows[key].mean if key in point.rows else None, board.primary) for key in keys]
+        for point in board.trend
+    ]
+    return Table(["Run", "Questions", *keys], lines)
+
+
+def _by_row(rows: Sequence[BoardRow], columns: Columns[BoardRow]) -> Table:
+    return _table(rows, {"Row": lambda row: row.provider, **columns})
+
+
+def _table(items: Sequence[T], columns: Columns[T], most: int | None = None) -> Table:
+    lines = [[column(item) for column in columns.values()] for item in items[:most]]
+    cells = [[Cell(cell) if isinstance(cell, str) else cell for cell in line] for line in lines]
+    return Table(list(columns), cells, len(items) - len(lines))
+
+
+def _mean(metric: MetricInfo, row: BoardRow) -> Cell:
+    return _score(row.metrics[metric.name].mean, metric)
+
+
+def _score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> Cell:
+    return Cell(wording.score(value, metric, sign=sign), "figure", value)
+
+
+def _span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) -> Cell:
+    return Cell(wording.span(interval, metric, sign=sign), "figure", interval[0] if interval else None)
+
+
+def _number(value: float | None, digits: int = 0) -> Cell:
+    return Cell(wording.number(value, digits), "figure", value)
+
+
+def _percent(value: float | None) -> Cell:
+    return Cell(wording.percent(value), "figure", value)
+
+
+def _seconds(value: float | None) -> Cell:
+    return Cell(wording.seconds(value), "figure", value)
+
+
+def _dollars(value: float | None) -> Cell:
+    return Cell(wording.dollars(value), "figure", value)

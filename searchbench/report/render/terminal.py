@@ -1,0 +1,124 @@
+"""The boards in a terminal: the conclusion, a table that fits, and the three rankings."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from searchbench.report import wording
+from searchbench.report.analysis.conclusions import STAND_IN
+from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
+from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
+
+
+def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) -> str:
+    """Lines with no last line break. What holds for a whole dataset or run is said once, at the end."""
+    screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
+    blocks = [list(_board(screen, board)) for board in boards]
+    stand_ins = dict.fromkeys(note for board in boards for note in board.notes if STAND_IN in note)
+    closing = [*_notices(boards), *stand_ins, *_legend(boards), *leaderboard.notes]
+    blocks.append([line for note in closing for line in screen.say(note, lead="* ")])
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _notices(boards: Sequence[Board]) -> Iterator[str]:
+    """Notices that differ only in the advice after their last semicolon are joined into one."""
+    alike = defaultdict(list)
+    for board in {board.dataset: board for board in boards}.values():
+        if board.notice:
+            alike[board.notice.rsplit("; ", 1)[0]].append(board)
+    for opening, group in alike.items():
+        slugs = [board.dataset for board in group]
+        about = "" if all(board.dataset in slugs for board in boards) else f"{wording.listed(slugs)}: "
+        if len({board.notice for board in group}) == 1:
+            yield f"{about}{group[0].notice}"
+        else:
+            rests = ((board.benchmark, (board.notice or "")[len(opening) + 2 :]) for board in group)
+            advice = dict.fromkeys(f"For {benchmark}, {rest}" for benchmark, rest in rests if rest)
+            yield " ".join([f"{about}{opening}.", *advice])
+
+
+def _legend(boards: Sequence[Board]) -> Iterator[str]:
+    if any(board.controls.status == "passed" for board in boards):
+        yield "Controls have known scores: they check the scoring, and are not ranked."
+    if boards:
+        yield "Time and Cost are those of the median case."
+    if any(len(board.rankings.accurate) > 1 for board in boards):
+        yield "Fastest and Cheapest divide them by the score, as a share of its scale."
+    if any(row.win_rate is not None for board in boards for row in board.rows):
+        yield "Wins is the share of questions with the top score, ties split, even at 0."
+    if any(row.cost_is_estimate for board in boards for row in board.rows):
+        yield "A cost with ~ is an estimate."
+
+
+def _board(screen: Screen, board: Board) -> Iterator[str]:
+    state = " [INVALID]" if board.invalid else " [partial]" if board.partial else ""
+    yield from screen.say(f"{board.title}: {board.coverage}{state}", style=RED if board.invalid else BOLD)
+    yield from screen.say(" ".join(board.conclusion.sentences))
+    styles = [BOLD if r.provider == board.conclusion.leader else "" if r.rank else DIM for r in board.rows]
+    yield from screen.table(_columns(board), styles)
+    for name, entries in _rankings(board):
+        yield from screen.series(entries, lead=f"{name}: ")
+    for note in board.notes:
+        if note != board.notice and STAND_IN not in note:
+            yield from screen.say(note, lead="* ")
+    if board.gold_errors:
+        answers = wording.count(len(board.gold_errors), "answer")
+        yield from screen.say(
+            f"The report lists {answers} scored as wrong that the gold may lack.", lead="* "
+        )
+
+
+def _columns(board: Board) -> list[Column]:
+    def column(header: str, cell: Callable[[BoardRow], str], need: int = 0, *, left: bool = False) -> Column:
+        return Column(header, [cell(row) for row in board.rows], need, left)
+
+    def mean(metric: MetricInfo, row: BoardRow) -> str:
+        return wording.score(row.metrics[metric.name].mean, metric)
+
+    def interval(row: BoardRow) -> str:
+        ends = None if "control" in row.flags else row.metrics[primary.name].ci95
+        return wording.span(ends, primary).replace(" to ", "-")
+
+    primary, *others = board.metrics
+    # The sentences and notes already tell what the flags do, so three more metrics come before them.
+    needs = [4, 5, 6, *range(8, 8 + len(others))]
+    columns = [
+        column("#", lambda row: str(row.rank or "")),
+        column("Row", lambda row: row.provider, left=True),
+        column(primary.label, partial(mean, primary)),
+        column("95% CI", interval, 2),
+        *(column(m.label, partial(mean, m), need) for m, need in zip(others, needs, strict=False)),
+        column("Wins", lambda row: wording.percent(row.win_rate), needs[-1] + 2),
+        column("Time", lambda row: wording.seconds(row.median_seconds), 3),
+        column("Cost", lambda row: "~" * row.cost_is_estimate + wording.dollars(row.median_cost_usd), 3),
+    ]
+    if any(row.errors for row in board.rows):
+        columns.append(column("Errors", lambda row: str(row.errors), 1))
+    if any(map(_flags, board.rows)):
+        columns.append(column("Flags", _flags, 7, left=True))
+    return [each for each in columns if not each.need or set(each.cells) != {wording.UNKNOWN}]
+
+
+def _flags(row: BoardRow) -> str:
+    """Without those that the row's name or its cost already shows."""
+    return ",".join(flag for flag in row.flags if flag not in ("control", "baseline", "cost_is_estimate"))
+
+
+def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
+    rankings, rows = board.rankings, {row.provider: row for row in board.rows}
+    if len(rankings.accurate) < 2:
+        return
+
+    def price(row: BoardRow) -> str:
+        whole = wording.dollars(row.usd_per_score)
+        if rankings.cheapest_by == "usd_per_score":
+            return whole
+        return f"{wording.dollars(row.model_usd_per_score)} model ({whole} total)"
+
+    yield "Most accurate", [f"{place}. {key}" for place, key in enumerate(rankings.accurate, start=1)]
+    fastest = [f"{key} {wording.seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
+    yield "Fastest, by time / score", fastest
+    if board.free:
+        yield "Cheapest", ["all are free"]
+    else:
+        yield "Cheapest, by cost / score", [f"{key} {price(rows[key])}" for key in rankings.cheapest]

@@ -1,1 +1,0 @@
-"""Runs: what is stored, which cases a session holds, and one case while it is measured."""

@@ -1,6 +1,0 @@
-"""The local fetcher: a page's main text, for rows with no fetch of their own and for judges."""
-
-from searchbench.search.fetcher.failure import Cause, FetchFailed
-from searchbench.search.fetcher.fetcher import Fetcher
-
-__all__ = ["Cause", "FetchFailed", "Fetcher"]

@@ -1,0 +1,37 @@
+"""The statistics behind every board: pure functions of per-question scores, trials already averaged.
+
+docs/statistics.md gives the method, and scripts/simulate.py measures its error rates.
+"""
+
+from searchbench.stats.comparisons import (
+    DEFAULT_MARGIN,
+    Comparison,
+    Pair,
+    Verdict,
+    compare_pairs,
+    compare_rows,
+)
+from searchbench.stats.descriptive import percentile, sample_sd
+from searchbench.stats.estimates import Composite, Scale, Scores, mean
+from searchbench.stats.intervals import Interval, interval
+from searchbench.stats.planning import ASSUMED_SPREAD, Detectable, detectable_difference
+
+__all__ = [
+    "ASSUMED_SPREAD",
+    "DEFAULT_MARGIN",
+    "Comparison",
+    "Composite",
+    "Detectable",
+    "Interval",
+    "Pair",
+    "Scale",
+    "Scores",
+    "Verdict",
+    "compare_pairs",
+    "compare_rows",
+    "detectable_difference",
+    "interval",
+    "mean",
+    "percentile",
+    "sample_sd",
+]

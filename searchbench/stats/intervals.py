@@ -1,0 +1,110 @@
+"""Intervals and p-values: Student's t where it holds, and a bound from the scale's ends where it does not."""
+
+from dataclasses import dataclass
+from functools import cache
+from types import ModuleType
+from typing import TypeAlias
+
+from searchbench.stats.estimates import ROUNDING, Estimate, Scale, Scores, Table, estimate_mean
+
+Interval: TypeAlias = tuple[float, float]
+
+ALPHA = 0.05
+
+# Near an end of the scale, scores are skewed and the t-interval covers too little. It needs the mean to be
+# this far from both ends: in standard errors, and in questions' worth of the whole scale.
+MIN_ERRORS_FROM_END = 4
+MIN_QUESTIONS_FROM_END = 5
+
+# With fewer untied questions, even a clean sweep happens to equal rows more often than ALPHA: 2 / 2**5.
+MIN_UNTIED = 6
+
+
+@cache
+def special() -> ModuleType:
+    """scipy.special, when first needed. scipy.stats would add two seconds to every replay."""
+    import scipy.special
+
+    module: ModuleType = scipy.special
+    return module
+
+
+@dataclass(frozen=True)
+class Student:
+    """The t-interval and the t-test."""
+
+    estimate: Estimate
+
+    def interval(self, alpha: float) -> Interval:
+        e = self.estimate
+        reach = e.error * float(special().stdtrit(e.size - 1, 1 - alpha / 2))
+        return max(e.mean - reach, e.scale[0]), min(e.mean + reach, e.scale[1])
+
+    def p_value(self) -> float:
+        """Two-sided, against a true mean of zero."""
+        e = self.estimate
+        return 2 * float(special().stdtr(e.size - 1, -abs(e.mean) / e.error))
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """Limits that allow for a kind of question that the sample happened to miss.
+
+    Each limit adds one question at that end of the scale, and is a quantile of the mean under uniformly
+    random weights (Gaffke's bound). We take the quantile from the beta distribution with the same mean
+    and variance. That is exact for right-or-wrong scores, where it is the Clopper-Pearson interval, and
+    for scores that do not vary.
+    """
+
+    estimate: Estimate
+
+    def interval(self, alpha: float) -> Interval:
+        low, high = self.estimate.scale
+        return self._limit(low, high, alpha / 2), self._limit(high, low, alpha / 2)
+
+    def p_value(self) -> float:
+        """Two-sided, against a true mean of zero: the alpha at which the interval reaches it."""
+        if self.estimate.mean == 0:
+            return 1.0
+        end, other = self.estimate.scale if self.estimate.mean > 0 else self.estimate.scale[::-1]
+        a, b, span = self._beta(end, other)
+        return min(1.0, 2 * float(special().betainc(a, b, -end / span)))
+
+    def _limit(self, end: float, other: float, tail: float) -> float:
+        if abs(self.estimate.mean - end) <= ROUNDING * self.estimate.width:
+            return end
+        a, b, span = self._beta(end, other)
+        return end + span * float(special().betaincinv(a, b, tail))
+
+    def _beta(self, end: float, other: float) -> tuple[float, float, float]:
+        """The shapes of the beta distribution, and the signed length from `end` that it covers."""
+        e, n = self.estimate, self.estimate.size
+        span = (other if e.error else e.mean) - end
+        share = (e.mean - end) / span
+        # No scores on the scale vary more than right-or-wrong ones, though a resampled error may say so.
+        variance = min((n - 1) * (e.error / span) ** 2, share * (1 - share))
+        padded_share = share * n / (n + 1)
+        padded_variance = (variance + share**2 / (n + 1)) * n / (n + 1)
+        total = padded_share * (1 - padded_share) * (n + 2) / padded_variance - 1
+        return padded_share * total, (1 - padded_share) * total, span
+
+
+def interval(scores: Scores, scale: Scale) -> Interval | None:
+    """A 95% interval for a row's mean: inside the scale, never of zero width, None under two questions."""
+    estimate = estimate_mean(Table.of(scores, scale), scale)
+    if estimate is None:
+        return None
+    return method_for_mean(estimate).interval(ALPHA)
+
+
+def method_for_mean(estimate: Estimate) -> Student | Bounded:
+    low, high = estimate.scale
+    room = min(estimate.mean - low, high - estimate.mean) + ROUNDING * estimate.width
+    needed = max(
+        MIN_ERRORS_FROM_END * estimate.error, MIN_QUESTIONS_FROM_END * estimate.width / estimate.size
+    )
+    return Student(estimate) if estimate.error and room >= needed else Bounded(estimate)
+
+
+def method_for_difference(estimate: Estimate, untied: int) -> Student | Bounded:
+    return Student(estimate) if estimate.error and untied >= MIN_UNTIED else Bounded(estimate)

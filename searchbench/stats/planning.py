@@ -1,0 +1,108 @@
+"""How many questions a difference takes, and what difference a number of questions can show."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import NormalDist, median
+
+from searchbench.stats.estimates import (
+    Estimate,
+    Scale,
+    Scores,
+    Table,
+    estimate_difference,
+)
+from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
+
+POWER = 0.8
+"""What "likely" means: the chance that a run of that size gives the verdict."""
+
+ASSUMED_SPREAD = 0.5
+"""The SD of two rows' per-question differences as a share of the scale, until there are recordings.
+
+It is that of two equal right-or-wrong rows that disagree on one question in four.
+"""
+
+_z = NormalDist().inv_cdf
+
+
+@dataclass(frozen=True, kw_only=True)
+class Detectable:
+    """What a planned run can show. Both figures are in the scale's units."""
+
+    difference: float
+    """The smallest true difference that a given pair of rows shows as `better` four times in five."""
+    spread: float
+    """The SD of two rows' per-question differences on which that rests."""
+    assumed: bool
+    """Whether the spread is an assumption, and not measured on recordings."""
+
+
+def detectable_difference(
+    questions: int,
+    rows: int,
+    scale: Scale,
+    *,
+    recorded: Iterable[Scores] = (),
+    assumed_spread: float = ASSUMED_SPREAD,
+) -> Detectable | None:
+    """What a run can likely detect; None if it has one row, or too few questions for any difference.
+
+    The spread is the median over the pairs of `recorded` rows, else `assumed_spread` times the scale.
+    """
+    if rows < 2 or questions < MIN_UNTIED:
+        return None
+    width = scale[1] - scale[0]
+    measured = _median_spread(recorded, scale)
+    spread = measured or assumed_spread * width
+    # Holm's first step: the pair must stand out even if no other does.
+    critical = special().stdtrit(questions - 1, 1 - ALPHA / math.comb(rows, 2) / 2)
+    difference = float(special().nctdtrinc(questions - 1, 1 - POWER, critical)) * spread / questions**0.5
+    if not difference <= width:
+        return None
+    return Detectable(difference=difference, spread=spread, assumed=measured is None)
+
+
+def _median_spread(rows: Iterable[Scores], scale: Scale) -> float | None:
+    tables = [Table.of(scores, scale) for scores in rows]
+    differences = [estimate_difference(a, b, scale) for a, b in combinations(tables, 2)]
+    spreads = [
+        d.estimate.error * math.sqrt(d.questions)
+        for d in differences
+        if d.estimate and d.estimate.error and d.untied >= MIN_UNTIED
+    ]
+    return median(spreads) if spreads else None
+
+
+def questions_to_settle(
+    estimate: Estimate, *, questions: int, untied: int, alpha: float, margin: float
+) -> int | None:
+    """The questions in all that would likely give a verdict, if the difference and spread are as seen.
+
+    That is the fewer of those that show a winner at `alpha` and those that show equivalence within
+    `margin`, in the scale's units. None if neither can happen: no difference, and no margin.
+    """
+    gap, width = abs(estimate.mean), estimate.scale[1]
+    spread = estimate.error * math.sqrt(questions)
+    ways = []  # to a verdict, each with the size that the t-test needs and the size that the exact bound does
+    if gap:
+        ways.append((_t_size(spread / gap, alpha / 2, POWER), math.log(alpha / 2) / -math.log1p(gap / width)))
+    if gap < margin:
+        # Either of the two one-sided tests can fail, so each gets half of the allowed misses.
+        by_t = _t_size(spread / (margin - gap), ALPHA, (1 + POWER) / 2)
+        ways.append((by_t, math.log(ALPHA) / math.log1p(-(margin - gap) / (width - gap))))
+    if not ways:
+        return None
+    # Until enough questions are untied for the t-test, the bound must clear the spread and the scale's end.
+    until_t = MIN_UNTIED * questions / untied if spread and untied else math.inf
+    size = min(
+        max(by_t, min(until_t, by_t + by_bound * questions / estimate.size)) for by_t, by_bound in ways
+    )
+    return max(math.ceil(size), questions + 1)
+
+
+def _t_size(spread_per_gap: float, tail: float, power: float) -> float:
+    """The normal sample size for a one-sided test, with Guenther's term for an estimated spread."""
+    critical = _z(1 - tail)
+    return ((critical + _z(power)) * spread_per_gap) ** 2 + critical**2 / 2 if spread_per_gap else 0

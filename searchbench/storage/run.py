@@ -1,0 +1,109 @@
+"""A run's two folders: `cassettes/NAME`, which is the record, and `reports/NAME`, which can be made again."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from searchbench import protocol
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.errors import UsageError
+from searchbench.files import dumps, inside, loads, write_whole
+from searchbench.storage import manifest
+from searchbench.storage.case_key import CONTRACT
+from searchbench.storage.index import Index
+from searchbench.storage.manifest import Manifest
+from searchbench.storage.rerecord_log import Redo
+from searchbench.transport.budget.spend_log import Bill
+
+_NAME = re.compile(r"\w[\w.+-]{0,63}")
+_KEY = re.compile(r"\w{1,64}", re.ASCII)
+
+
+class Run:
+    def __init__(self, root: Path, name: str) -> None:
+        if not _NAME.fullmatch(name) or name.lower() == CONTRACT:
+            raise UsageError(
+                f"{name!r} cannot name a run; use letters, digits, dots and dashes, and not `contract`."
+            )
+        self.root = root
+        self.name = name
+        self.cassettes = root / "cassettes" / name
+        self.reports = root / "reports" / name
+
+    @property
+    def exists(self) -> bool:
+        return (self.cassettes / "manifest.json").is_file()
+
+    def read_manifest(self) -> Manifest:
+        path = self.cassettes / "manifest.json"
+        if not self.exists:
+            raise UsageError(f"There is no run called {self.name} ({path} is missing); check --run.")
+        try:
+            document = {"protocol": 1} | loads(path.read_bytes())
+            is_ours = document["schema_version"] == manifest.FORMAT
+            if not is_ours or max(document["protocol"], document["agent"]["protocol"]) > protocol.LATEST:
+                raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
+            return _checked(Manifest.model_validate(document))
+        except ValidationError as error:
+            problem = ".".join(map(str, error.errors()[0]["loc"]))
+        except (ValueError, LookupError, TypeError):
+            problem = "it is not a whole manifest"
+        raise UsageError(
+            f"{path} is damaged ({problem}); restore it from a copy, and the cassettes will replay."
+        )
+
+    def write_manifest(self, content: Manifest) -> None:
+        if any(dataset.private for dataset in content.datasets):
+            for folder in (self.cassettes, self.reports):
+                write_whole(
+                    folder / ".gitignore", b"# The authors of a dataset here forbid publishing it.\n*\n"
+                )
+        data = dumps(content.model_dump(mode="json"), pretty=True)
+        write_whole(self.cassettes / "manifest.json", data, durable=True)
+
+    def index(self) -> Index:
+        return Index(inside(self.cassettes, "cases.jsonl"))
+
+    def bill(self) -> Bill:
+        return Bill(inside(self.cassettes, "spend.jsonl"))
+
+    def redo(self) -> Redo:
+        return Redo(inside(self.cassettes, "redo.journal"))
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only process that writes this run. The system lets go of the lock if the process dies."""
+        with exclusive(self.reports, f"the run {self.name}"):
+            yield
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path, what: str) -> Iterator[None]:
+    lock = FileLock(inside(folder, ".lock"), thread_local=False)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"Another process is using {what}; wait for it to end.") from None
+    except OSError as error:
+        raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _checked(content: Manifest) -> Manifest:
+    """Raises LookupError or ValueError unless its parts refer to one another."""
+    modes = {(d.slug, mode.name) for d in content.datasets for mode in benchmarks()[d.benchmark].modes}
+    for scope in content.boards:
+        if (scope.dataset, scope.mode) not in modes or not set(scope.rows) <= set(content.rows):
+            raise ValueError
+    for key, row in content.rows.items():
+        if key != row.key or row.kind is None or not (_KEY.fullmatch(key) and _KEY.fullmatch(row.provider)):
+            raise ValueError
+    return content

@@ -1,0 +1,1 @@
+"""Normalizing and matching words and addresses, and splitting text into passages, claims and citations."""

@@ -1,0 +1,1 @@
+"""The transport through which every call goes: cassette, spend cap, rate limit, retries, network."""

@@ -1,0 +1,1 @@
+"""The spend cap, the log of what a run has spent, and models' prices."""

@@ -1,0 +1,157 @@
+"""A call through the transport: its attempts, its reply and its cost."""
+
+import enum
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import httpx
+
+from searchbench.files import digest, loads
+
+Role = Literal["model", "search", "fetch", "answer", "judge", "page", "writer"]
+Handler = Callable[[httpx.Request], Awaitable[httpx.Response]]
+
+
+class Fault(enum.StrEnum):
+    """What a failure means, which its HTTP status alone does not say."""
+
+    BAD_KEY = "bad_key"
+    OUT_OF_CREDIT = "out_of_credit"
+    RATE_LIMIT = "rate_limit"
+    TRANSIENT = "transient"
+    BAD_REQUEST = "bad_request"
+    NO_RESULTS = "no_results"
+    CHANGED_SCHEMA = "changed_schema"
+    PAGE_FAILED = "page_failed"
+    """The vendor worked, but the page that it was asked for could not be read."""
+    REFUSED_OPTION = "refused_option"
+    """A model's server refused an option of the request, which is sent again without it."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An HTTP reply, decoded and with keys removed."""
+
+    status: int
+    headers: Mapping[str, str]
+    """Names in lower case. Only those that a cassette keeps: type, request id, cost, credits and rates."""
+    body: bytes
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def text(self) -> str:
+        _, _, charset = self.headers.get("content-type", "").lower().partition("charset=")
+        try:
+            return self.body.decode(charset.strip('"; ') or "utf-8-sig", errors="replace")
+        except (LookupError, ValueError):
+            return self.body.decode(errors="replace")
+
+    @cached_property
+    def json(self) -> Any:
+        """The parsed body, or None if it is not JSON."""
+        try:
+            return loads(self.text)
+        except ValueError:
+            return None
+
+    def shed(self) -> None:
+        """Drop the parsed body until it is next asked for. It takes twice the memory of the bytes."""
+        vars(self).pop("json", None)
+
+    def get(self, path: str) -> Any:
+        """The value at a dotted path such as `error.code`, or None whatever the body's shape."""
+        value = self.json
+        for name in path.split("."):
+            value = value.get(name) if isinstance(value, dict) else None
+        return value
+
+
+def fault_by_status(reply: Reply) -> Fault | None:
+    """What the status means at most vendors."""
+    if reply.ok:
+        return None
+    if reply.status == 408 or reply.status >= 500:
+        return Fault.TRANSIENT
+    by_status = {401: Fault.BAD_KEY, 402: Fault.OUT_OF_CREDIT, 403: Fault.BAD_KEY, 429: Fault.RATE_LIMIT}
+    return by_status.get(reply.status, Fault.BAD_REQUEST)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    status: int | None = None
+    error: str | None = None
+    """Why no reply came."""
+    fault: str | None = None
+    owner: str | None = None
+    """`user` or `model`, if it failed in an outage that is no part of the vendor's time."""
+    latency_ms: float
+    waited_ms: float = 0.0
+    """Time before it spent on our own limits and backoff."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    """One request and its last reply, as a cassette keeps them."""
+
+    method: str
+    url: str
+    body: bytes
+    reply: Reply | None
+    attempts: Sequence[Attempt]
+    start_ms: float = 0.0
+    """On the case's own clock, which runs only while a vendor or model is working."""
+    ended_at: str | None = None
+    sent_to: str | None = None
+    """The host that really answered, where a variable replaced the recorded one."""
+
+    @property
+    def latency_ms(self) -> float:
+        """The time that the other side took. Our plan's rate limit or an outage is not its slowness."""
+        *earlier, last = self.attempts
+        its_own = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
+        return round(last.latency_ms + sum(a.latency_ms for a in its_own), 3)
+
+    @property
+    def key(self) -> str:
+        """A digest that tells this exchange from the others of its cassette, without the request's body."""
+        reply = self.reply.body.decode("latin-1") if self.reply else ""
+        return digest(f"{self.url} {self.start_ms} {self.latency_ms} {reply}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Call:
+    """An exchange as its caller reads it. Replay reads it afresh, so it guards that code too."""
+
+    role: Role
+    exchange: Exchange
+    fault: Fault | None
+    usd: float | None
+    model: str | None = None
+    """The model that an outside agent chose."""
+
+    @property
+    def problem(self) -> str:
+        """The failure in a few words, for a person."""
+        reply = self.exchange.reply
+        if reply is None:
+            return self.exchange.attempts[-1].error or "no reply"
+        return describe(reply)
+
+
+def describe(reply: Reply) -> str:
+    """A failed reply's status and message, in one short line."""
+    paths = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
+    message = next((text for path in paths if isinstance(text := reply.get(path), str)), reply.text)
+    printable = "".join(c for c in " ".join(message[:400].split()) if c.isprintable())
+    return f"HTTP {reply.status} {printable[:160]}".strip()
+
+
+def total(amounts: Sequence[float | None]) -> float | None:
+    """A total with an unknown part is unknown."""
+    known = [amount for amount in amounts if amount is not None]
+    return round(sum(known), 10) if len(known) == len(amounts) else None

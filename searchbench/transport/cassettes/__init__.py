@@ -1,0 +1,1 @@
+"""Cassettes: their file format, their folder, and playing and matching their calls."""

@@ -1,0 +1,179 @@
+"""One cassette in use. Replay, resume and recording are one mechanism: play what is there, then go on."""
+
+import asyncio
+from collections import defaultdict
+from typing import Any, Protocol
+
+from searchbench.errors import CassetteError
+from searchbench.files import digest, dumps, parse_lines
+from searchbench.transport.calls import Exchange
+from searchbench.transport.cassettes import file_format, matching
+from searchbench.transport.cassettes.store import RESTART, UNANSWERED, digest_of
+from searchbench.transport.idle import lull
+
+_NOTE = f'{{"{UNANSWERED}"'.encode()
+
+
+class CassetteAccess(Protocol):
+    """The methods of the coordinator through which a player reads and writes."""
+
+    async def read(self, name: str) -> tuple[str | None, bytes, bytes | None]: ...
+    async def append(self, name: str, line: bytes, is_call: bool) -> None: ...
+    async def seal(self, name: str, data: bytes | None) -> None: ...
+    async def abandon(self, name: str) -> None: ...
+
+
+class Tape:
+    """Drives a vcrpy `Cassette` directly: `use_cassette` patches globally, which mixes concurrent cases."""
+
+    def __init__(
+        self, coordinator: CassetteAccess, name: str, *, recording: bool, label: str, fix: str
+    ) -> None:
+        self.name = name
+        self.recording = recording
+        """If not, the tape is closed: a request that is not on it is an error."""
+        self.grew = False
+        """Whether a call was recorded on it just now."""
+        self.replacing = False
+        """Whether it is to take the place of a sealed cassette, and not to extend it."""
+        self.digest: str | None = None
+        """Of the sealed cassette, once the tape is finished; None if there is none."""
+        self._unanswered: dict[str, set[str]] = defaultdict(set)
+        self._coordinator = coordinator
+        self._label = label
+        self._fix = fix
+        self._loading = asyncio.Lock()
+        self._loaded = self._missing = False
+        self._cassette: Any = None
+        self._stored: list[Exchange] = []
+        self._played: list[Exchange] = []
+        self._journalled = False
+        self._journal_start = 0
+        self._appended = 0
+
+    async def play(self, request: matching.Request) -> Exchange | None:
+        """The recorded exchange for this request, once; None if it must be made live."""
+        await self._load()
+        exchange = self._take(request)
+        if exchange is None:
+            # Bytes differ on a hand-written or upgraded cassette. Parsing is slow, so it comes second.
+            twin = next((old for old in self._unplayed() if matching.same_meaning(old, request)), None)
+            exchange = twin and self._take(twin)
+        if exchange is not None:
+            self._played.append(exchange)
+        elif not self.recording:
+            raise self.error(f"does not hold this request: {matching.explain(request, self._unplayed())}")
+        return exchange
+
+    async def unplayed(self) -> list[Exchange]:
+        """The recorded exchanges that have not been asked for yet."""
+        await self._load(required=False)
+        return self._unplayed()
+
+    async def append(self, exchange: Exchange) -> None:
+        """Put a finished call on disk, before its reply is used."""
+        await self._coordinator.append(
+            self.name, file_format.to_line(exchange), exchange.url != file_format.AGENT_URL
+        )
+        self._journalled = self.grew = True
+        self._appended += 1
+
+    def unanswered(self, request: matching.Request) -> set[str]:
+        """The invocations in which this request got no reply."""
+        return self._unanswered[_key(request)]
+
+    async def note_unanswered(self, request: matching.Request, invocation: str) -> None:
+        self.unanswered(request).add(invocation)
+        note = dumps({UNANSWERED: _key(request), "invocation": invocation})
+        await self._coordinator.append(self.name, note, False)
+        self._journalled = True
+
+    async def abandon(self) -> None:
+        """Drop what was recorded, and leave the sealed cassette as it is."""
+        await self._coordinator.abandon(self.name)
+
+    async def finish(self) -> None:
+        """Seal what was recorded; on a closed tape, check that the case asked for all of it."""
+        await self._load(required=False)
+        if not self.recording:
+            if self._stored and not self._cassette.all_played:
+                left = self._unplayed()[0]
+                raise self.error(f"holds a call that was not asked for ({left.method} {left.url})")
+        elif self._journalled or self._unplayed():
+            lines = await self._new_lines()
+            data = file_format.encode(self._played, lines) if self._played or lines else None
+            await self._coordinator.seal(self.name, data)
+            self.digest = None if data is None else digest_of(data)
+            await lull(urgent=True)
+
+    async def _new_lines(self) -> list[bytes]:
+        """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
+        _, _, journal = await self._coordinator.read(self.name)
+        lines = (journal or b"")[self._journal_start :].split(b"\n")[1:]
+        lines = [line for line in lines if not line.startswith(_NOTE)]
+        if len(lines) < self._appended:
+            raise self.error("lost its journal while it was being recorded")
+        return lines
+
+    async def _load(self, *, required: bool = True) -> None:
+        async with self._loading:
+            if not self._loaded:
+                await self._read()
+        if self._missing and required and not self.recording:
+            raise self.error("is missing")
+
+    async def _read(self) -> None:
+        suffix, sealed, journal = await self._coordinator.read(self.name)
+        self._missing = suffix is None
+        lines = parse_lines(journal) if self.recording and journal is not None else []
+        self.digest = digest_of(sealed) if suffix else None
+        self.replacing = bool(suffix) and RESTART in lines[:1]
+        for line in lines:
+            if UNANSWERED in line:
+                self._unanswered[str(line[UNANSWERED])].add(str(line.get("invocation")))
+        calls = [line for line in lines if line != RESTART and UNANSWERED not in line]
+        try:
+            stored = file_format.decode(sealed, suffix) if suffix and not self.replacing else []
+            stored += map(file_format.from_interaction, calls)
+        except ValueError as error:
+            raise self.error(f"is damaged: {error}") from None
+        self._stored, self._journalled = stored, journal is not None
+        self._journal_start = len(journal or b"")
+        self._cassette, self._loaded = _cassette_of(self.name, stored) if stored else None, True
+
+    def _take(self, request: matching.Request) -> Exchange | None:
+        if not self._stored:
+            return None
+        from vcr.errors import UnhandledHTTPRequestError
+
+        try:
+            return self._stored[int(self._cassette.play_response(_Quiet(request)))]
+        except UnhandledHTTPRequestError:
+            return None
+
+    def _unplayed(self) -> list[Exchange]:
+        return [old for index, old in enumerate(self._stored) if not self._cassette.play_counts[index]]
+
+    def error(self, problem: str) -> CassetteError:
+        return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
+
+
+def _key(request: matching.Request) -> str:
+    return digest(f"{request.method} {request.url} {request.body.decode('latin-1')}")
+
+
+def _cassette_of(name: str, stored: list[Exchange]) -> Any:
+    """Importing vcrpy imports every HTTP library that is installed, which a new recording does not need."""
+    from vcr.cassette import Cassette
+
+    played_from = Cassette(name, match_on=[matching.same_bytes])
+    for index, exchange in enumerate(stored):
+        played_from.append(_Quiet(exchange), index)
+    return played_from
+
+
+class _Quiet:
+    """A request with a short `repr`, since vcrpy formats both sides of every comparison that fails."""
+
+    def __init__(self, request: matching.Request) -> None:
+        self.method, self.url, self.body = request.method, request.url, request.body

@@ -1,0 +1,96 @@
+"""The cassettes of one run on disk.
+
+A case in progress appends each finished call to a journal. When the case ends its calls are sealed into
+the cassette, so an old recording stays until its replacement is whole.
+"""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from searchbench.errors import CassetteError
+from searchbench.files import append_line, dumps, inside, write_whole
+from searchbench.transport.calls import Exchange
+from searchbench.transport.cassettes import file_format
+
+RESTART = {"restart": True}
+"""A journal that opens with this replaces the sealed cassette; any other extends it."""
+UNANSWERED = "unanswered"
+"""A journal's line with this field is no call. It notes an invocation in which a request got no reply."""
+_JOURNAL = ".journal"
+
+
+def digest_of(sealed: bytes) -> str:
+    return hashlib.sha256(sealed).hexdigest()[:16]
+
+
+class Store:
+    """Names are relative paths without a suffix."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._journals: dict[str, Path] = {}
+        """Of the cases in progress. Checking a path takes longer than writing a call to it."""
+
+    def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
+        """The sealed cassette's suffix (None if there is none) and bytes, and the journal if there is one."""
+        journal = self._read(name + _JOURNAL)
+        for suffix in file_format.SUFFIXES:
+            if (sealed := self._read(name + suffix)) is not None:
+                return suffix, sealed, journal
+        return None, b"", journal
+
+    def has_cassette(self, name: str) -> bool:
+        return any((self.root / (name + suffix)).is_file() for suffix in file_format.SUFFIXES)
+
+    def in_progress(self, name: str) -> bool:
+        return (self.root / (name + _JOURNAL)).is_file()
+
+    def append(self, name: str, line: bytes) -> None:
+        if name not in self._journals:
+            self._journals[name] = inside(self.root, name + _JOURNAL)
+        append_line(self._journals[name], line)
+
+    def seal(self, name: str, data: bytes | None) -> None:
+        """Replace the cassette; with None, the case made no call and needs none."""
+        self._journals.pop(name, None)
+        if data is not None:
+            write_whole(inside(self.root, name + file_format.SUFFIXES[0]), data, durable=True)
+        for suffix in (*file_format.SUFFIXES[data is not None :], _JOURNAL):
+            inside(self.root, name + suffix).unlink(missing_ok=True)
+
+    def restart(self, name: str, keep: Iterable[Exchange] = ()) -> None:
+        """Begin a replacement, with the calls that need not be paid for again."""
+        lines = [dumps(RESTART), *map(file_format.to_line, keep)]
+        write_whole(inside(self.root, name + _JOURNAL), b"\n".join(lines))
+
+    def abandon(self, name: str) -> None:
+        """Give up a replacement."""
+        self._journals.pop(name, None)
+        inside(self.root, name + _JOURNAL).unlink(missing_ok=True)
+
+    def exchanges(self, name: str) -> list[Exchange]:
+        """The calls of a sealed cassette; none if it is missing or damaged."""
+        suffix, sealed, _ = self.read(name)
+        try:
+            return file_format.decode(sealed, suffix) if suffix else []
+        except ValueError:
+            return []
+
+    def digest(self, name: str) -> str | None:
+        """A digest of the sealed cassette; None if there is none."""
+        suffix, sealed, _ = self.read(name)
+        return digest_of(sealed) if suffix else None
+
+    def sweep(self) -> None:
+        """Remove the half-written files that a killed process left. Only for the holder of the run's lock."""
+        for path in self.root.rglob(f".{'[0-9a-f]' * 12}.tmp"):
+            path.unlink(missing_ok=True)
+
+    def _read(self, relative: str) -> bytes | None:
+        if not (self.root / relative).is_file():
+            return None
+        path = inside(self.root, relative)
+        if path.stat().st_size > file_format.MAX_BYTES:
+            raise CassetteError(f"{path} is larger than any recording can be; remove it and record it again.")
+        return path.read_bytes()

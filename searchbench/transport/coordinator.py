@@ -1,0 +1,268 @@
+"""All that cases share: the run's cassettes, its cap, each vendor's pace, and who has been stopped."""
+
+import asyncio
+import contextlib
+import errno
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from searchbench.errors import Unfinished
+from searchbench.transport.budget.cap import Hold, Ledger
+from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.calls import Fault
+from searchbench.transport.cassettes.store import Store
+from searchbench.transport.idle import lull
+from searchbench.transport.outages import Outage
+from searchbench.transport.rate_limits import LONGEST_WAIT, Lane
+
+FAILURES_IN_A_ROW = 3
+_JUDGING = "the judging"
+"""Is counted and stopped as a row is. No row's key has a space."""
+_AGENT = "the agent"
+_FAILURES_OF_A_WORKING_AGENT = 10
+"""Its cases end in all rows at once, so a weak model often has three bad ones in a row."""
+_OF_THE_ACCOUNT = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
+
+
+@dataclass
+class _Permit:
+    case: str
+    account: str
+    lane: str
+    price_key: tuple[str, str]
+    """Whose call it is, a row's or a model's, and its role."""
+    hold: Hold | None = None
+    releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+
+
+class Coordinator:
+    """There is one for a run, in the controller, and only it writes recordings.
+
+    xdist workers, on this machine or another, call the async methods over their channel. So those take and
+    return plain types, and the cap and the rates are exact however many workers there are.
+    """
+
+    def __init__(
+        self, store: Store, ledger: Ledger | None = None, vendor_concurrency: int | None = None
+    ) -> None:
+        self.store = store
+        self.ledger = ledger or Ledger(Bill(None), 0.0)
+        self.stopped: dict[str, str] = {}
+        """Rows and gateways that make no more calls, with the reason."""
+        self.failing: set[str] = set()
+        """The stopped rows whose own failures stopped them."""
+        self.calls_made = 0
+        self._disk_problem: str | None = None
+        self._lanes: dict[str, Lane] = defaultdict(Lane)
+        self._outages: dict[str, Outage] = defaultdict(Outage)
+        self._outage_reasons: dict[str, str] = {}
+        self._agent_has_answered = False
+        self._slots = defaultdict[str, asyncio.Semaphore](
+            lambda: asyncio.Semaphore(vendor_concurrency or 10**6)
+        )
+        self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._claims: dict[str, str] = {}
+        self._tried: set[tuple[str, str]] = set()
+        self._dearest: dict[tuple[str, str], float] = defaultdict(float)
+        self._failures: Counter[str] = Counter()
+        self._permits: dict[int, _Permit] = {}
+        self._ids = itertools.count(1)
+
+    async def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
+        try:
+            return self.store.read(name)
+        except OSError as error:
+            raise Unfinished(
+                f"{self.store.root / name} could not be read ({error.strerror}); run again"
+            ) from None
+
+    async def append(self, name: str, line: bytes, is_call: bool = True) -> None:
+        with self.writing():
+            self.store.append(name, line)
+        self.calls_made += is_call
+
+    async def abandon(self, name: str) -> None:
+        with self.writing():
+            self.store.abandon(name)
+
+    async def seal(self, name: str, data: bytes | None) -> None:
+        with self.writing():
+            await asyncio.to_thread(self.store.seal, name, data)
+
+    async def claim(self, case: str, name: str) -> None:
+        """Wait to be the only case that records this shared cassette."""
+        await self._locks[name].acquire()
+        self._claims[name] = case
+
+    async def release(self, name: str) -> None:
+        self._release(name)
+
+    async def admit(
+        self, case: str, row: str, role: str, account: str, lane: str, rate: float | None, usd: float
+    ) -> int:
+        """Wait until one attempt may start and return its permit, or raise Unfinished."""
+        is_vendor = account == row
+        subject = row if is_vendor else lane
+        # A finished answer is still graded after its row has stopped.
+        whose = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
+        self._check(whose)
+        permit = _Permit(case, account, lane, (subject, role))
+        try:
+            await self._outages[subject].wait(lambda: self._check(whose))
+            await self._reserve(permit, usd)
+            if is_vendor:
+                await self._take_turn(permit)
+            await self._lanes[lane].wait(rate, lambda: self._check(whose))
+            if permit.hold:
+                with self.writing():
+                    self.ledger.send(permit.hold)
+        except BaseException:
+            self._end(permit, 0.0)
+            raise
+        number = next(self._ids)
+        self._permits[number] = permit
+        return number
+
+    async def settle(
+        self,
+        number: int,
+        usd: float | None,
+        fault: str | None,
+        pause: float,
+        stop: str | None,
+        outage: bool = False,
+    ) -> float:
+        """The attempt has ended: its cost, if known, and whether its lane must pause or its caller stop.
+
+        Returns the seconds for which all attempts at its vendor or model have met an outage.
+        """
+        if (permit := self._permits.pop(number, None)) is None:
+            return 0.0
+        subject = permit.price_key[0]
+        if stop:  # a key or a balance stops all of a gateway's models, and anything else only the one
+            self.stopped.setdefault(permit.account if fault in _OF_THE_ACCOUNT else subject, stop)
+        if not outage:
+            self._outages[subject].answered()
+        elif fault != Fault.RATE_LIMIT:
+            self._outages[subject].failed(may_be_billed=usd != 0 and permit.hold is not None)
+        if fault == Fault.RATE_LIMIT:
+            if self._lanes[permit.lane].throttled(pause) > LONGEST_WAIT:
+                self.stopped.setdefault(
+                    permit.account,
+                    f"{permit.account} has answered only `too many requests` for "
+                    f"{LONGEST_WAIT // 60} minutes; check its quota and run again",
+                )
+        elif not outage:
+            self._lanes[permit.lane].succeeded()
+            self._tried.add(permit.price_key)
+        if usd and usd > (permit.hold.usd if permit.hold else 0):
+            self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
+        if usd is None and permit.hold is None and not outage:
+            with contextlib.suppress(Unfinished), self.writing():
+                self.ledger.bill.note_uncounted(subject)
+        self._end(permit, usd)
+        return self._outages[subject].seconds
+
+    async def give_up(self, subject: str, reason: str) -> str:
+        """A call has waited in vain for a row's vendor or a model. Returns one wording for all such calls."""
+        reason = self._outage_reasons.setdefault(subject, reason)
+        self._outages[subject].calls_given_up += 1
+        if self._outages[subject].calls_given_up >= FAILURES_IN_A_ROW:
+            self.stopped.setdefault(subject, reason)
+        return reason
+
+    async def admit_agent(self, row: str) -> None:
+        """Raise Unfinished if the user's own agent should not be started on this row."""
+        self._check([row, _AGENT])
+
+    def count_agent(self, name: str, *, failed: bool) -> None:
+        """The agent has just answered a case, or has failed in a way that is no fault of the row's."""
+        self._agent_has_answered |= not failed
+        limit = _FAILURES_OF_A_WORKING_AGENT if self._agent_has_answered else FAILURES_IN_A_ROW
+        self._count(_AGENT, failed=failed, name=name, limit=limit)
+
+    def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
+        """`failed` is None unless the case was just measured live, and says something of its row."""
+        if failed is not None:
+            self._count(row, failed=failed)
+        # Only a case whose worker died leaves any of these behind.
+        for number in [number for number, permit in self._permits.items() if permit.case == case]:
+            self._end(self._permits.pop(number), None)
+        for name in [name for name, holder in self._claims.items() if holder == case]:
+            self._release(name)
+        self.ledger.close(case, usd)
+
+    def count_judging(self, *, failed: bool) -> None:
+        """A case has just been judged, or its judge failed."""
+        self._count(_JUDGING, failed=failed)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        """A call that cannot be kept would be paid for twice, so one failed write stops them all."""
+        try:
+            yield
+        except OSError as error:
+            fixes = {
+                errno.EMFILE: "raise `ulimit -n` or lower --concurrency,",
+                errno.EACCES: f"fix the permissions of {self.store.root}",
+            }
+            fix = fixes.get(error.errno or 0, f"make room for {self.store.root}")
+            self._disk_problem = (
+                f"the run could not be written ({error.strerror or error}); {fix} and run again to go on"
+            )
+            raise Unfinished(self._disk_problem) from None
+
+    async def _reserve(self, permit: _Permit, usd: float) -> None:
+        """Once a reply has cost more than its worst case, the dearest so far is the better one."""
+        while (worst := max(usd, self._dearest[permit.price_key])) > (permit.hold.usd if permit.hold else 0):
+            self._drop_hold(permit, 0.0)
+            permit.hold = await self.ledger.reserve(permit.case, worst)
+
+    async def _take_turn(self, permit: _Permit) -> None:
+        """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
+        if permit.price_key not in self._tried:
+            first = self._locks[f"first call of {permit.price_key}"]
+            await first.acquire()
+            if permit.price_key not in self._tried:
+                permit.releases.callback(first.release)
+            else:
+                first.release()
+                await lull()  # or all that were waiting would go out at once, and slow each other down
+                await self._reserve(permit, 0.0)
+        slots = self._slots[permit.lane.removesuffix("/fetch")]
+        await slots.acquire()
+        permit.releases.callback(slots.release)
+
+    def _count(
+        self, who: str, *, failed: bool, name: str | None = None, limit: int = FAILURES_IN_A_ROW
+    ) -> None:
+        self._failures[who] = self._failures[who] + 1 if failed else 0
+        if self._failures[who] >= limit and who not in self.stopped:
+            self.failing.add(who)
+            self.stopped[who] = (
+                f"{name or who} was stopped after {limit} failed cases in a row; "
+                "fix the cause and run again with --retry-errors"
+            )
+
+    def _check(self, accounts: list[str]) -> None:
+        reason = self._disk_problem or next(filter(None, map(self.stopped.get, accounts)), None)
+        if reason:
+            raise Unfinished(reason)
+
+    def _end(self, permit: _Permit, usd: float | None) -> None:
+        permit.releases.close()
+        self._drop_hold(permit, usd)
+
+    def _drop_hold(self, permit: _Permit, usd: float | None) -> None:
+        hold, permit.hold = permit.hold, None
+        with contextlib.suppress(Unfinished), self.writing():
+            if hold is None and usd:  # a row with no list price, whose reply named one
+                self.ledger.send(hold := Hold(permit.case, usd))
+            if hold is not None:
+                self.ledger.settle(hold, usd)
+
+    def _release(self, name: str) -> None:
+        if self._claims.pop(name, None) is not None:
+            self._locks[name].release()

@@ -1,0 +1,1 @@
+"""Sending one request: connections, proxies, certificates, size limits and timing."""

@@ -1,0 +1,177 @@
+"""One attempt at one request, over the network or to a handler in this process."""
+
+import errno
+import re
+import ssl
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import httpx
+
+from searchbench.transport.calls import Fault, Handler, Reply
+from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, read_body
+from searchbench.transport.network.connections import Connections, is_proxied
+from searchbench.transport.network.stopwatch import Stopwatch
+from searchbench.transport.policy import Terms
+from searchbench.transport.redaction import redact, scrub
+
+MAX_REPLY_BYTES = 32_000_000
+
+_NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+_KEPT_HEADER = re.compile(r"content-type|retry-after(-ms)?|(x-)?request-id|x-.*(cost|credit|rate-?limit).*")
+
+
+@dataclass(frozen=True)
+class NoReply:
+    """Why no HTTP reply came at all. That may be no fault of the other side's."""
+
+    advice: str
+    local: bool = False
+    """The fault is surely on this side."""
+    lasting: bool = False
+    """Waiting will not help."""
+
+
+NETWORK = NoReply("check the network and its address")
+PAUSED = NoReply("keep this machine awake", local=True)
+_OFFLINE = NoReply(NETWORK.advice, local=True)
+_PROXY = NoReply("check the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY", local=True)
+_OPEN_FILES = NoReply("raise `ulimit -n` or lower --concurrency", local=True)
+_CERTIFICATE = NoReply(
+    "add your company's certificate authority to the system's store or name it in SSL_CERT_FILE", lasting=True
+)
+_IN_BETWEEN = (407, 511)
+"""The statuses of a proxy or a captive portal that wants a login."""
+
+
+class Unanswered(Exception):
+    """Raised by a handler that itself got no reply."""
+
+    def __init__(self, message: str, why: NoReply) -> None:
+        super().__init__(message)
+        self.why = why
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sent:
+    latency_ms: float
+    reply: Reply | None = None
+    error: str | None = None
+    fault: Fault | None = None
+    """Set when there is no reply to read one from."""
+    may_be_billed: bool = True
+    no_reply: NoReply | None = None
+
+
+@lru_cache(maxsize=64)
+def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
+    """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there.
+
+    A query in `send_to`, such as Azure's `api-version`, is added to the request's own.
+    """
+    target = httpx.URL(send_to)
+    prefix, path = target.raw_path.partition(b"?")[0].rstrip(b"/"), url.raw_path
+    if target.query:
+        path += (b"&" if url.query else b"?") + target.query
+    if prefix and not path.startswith(prefix + b"/"):
+        path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
+    return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        if isinstance(error, BaseExceptionGroup):  # one for each address of the host
+            yield from (cause for inner in error.exceptions for cause in _causes(inner))
+        error = error.__cause__ or error.__context__
+
+
+def _diagnose(error: BaseException, *, proxied: bool) -> NoReply:
+    causes = list(_causes(error))
+    numbers = {cause.errno for cause in causes if isinstance(cause, OSError)} - {None}
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
+        return _CERTIFICATE
+    if numbers & {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}:
+        return _OPEN_FILES
+    if isinstance(error, httpx.ProxyError) or (proxied and isinstance(error, _NOT_CONNECTED)):
+        return _PROXY
+    return _OFFLINE if numbers and numbers <= {errno.ENETDOWN, errno.ENETUNREACH} else NETWORK
+
+
+class Network:
+    def __init__(self, secrets: Collection[str]) -> None:
+        self._secrets = secrets
+        self._connections = Connections()
+
+    async def send(self, request: httpx.Request, terms: Terms) -> Sent:
+        if terms.handler:
+            return await self._handle(request, terms.handler)
+        outgoing, watch = self._outgoing(request, terms), Stopwatch(terms.timeout)
+        try:
+            async with self._connections.to(outgoing.url) as pool, watch:
+                response = await pool.handle_async_request(outgoing)
+                try:
+                    body = await read_body(response, MAX_REPLY_BYTES)
+                finally:
+                    await response.aclose()
+        except (BodyTooLarge, httpx.DecodingError) as error:
+            return Sent(latency_ms=_ms(watch.seconds), error=str(error), fault=Fault.CHANGED_SCHEMA)
+        except (httpx.TransportError, OSError) as error:
+            return self._failed(error, watch, terms, proxied=is_proxied(outgoing.url))
+        if response.status_code in _IN_BETWEEN:
+            refusal = httpx.ProxyError(f"HTTP {response.status_code}")
+            return self._failed(refusal, watch, terms, proxied=True)
+        return Sent(latency_ms=_ms(watch.seconds), reply=self._reply(response, body))
+
+    async def _handle(self, request: httpx.Request, handler: Handler) -> Sent:
+        started = time.perf_counter()
+        try:
+            response = await handler(request)
+        except Unanswered as error:
+            return Sent(
+                latency_ms=0, error=str(error), fault=Fault.TRANSIENT, may_be_billed=False, no_reply=error.why
+            )
+        seconds = time.perf_counter() - started - response.extensions.get("waited", 0)
+        return Sent(latency_ms=_ms(max(seconds, 0)), reply=self._reply(response, response.content))
+
+    def _failed(self, error: Exception, watch: Stopwatch, terms: Terms, *, proxied: bool) -> Sent:
+        text = scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets)
+        no_reply: NoReply | None = _diagnose(error, proxied=proxied)
+        if isinstance(error, TimeoutError) and error.errno is None:  # the request arrived, and time ran out
+            text, no_reply = f"timed out after {terms.timeout:g} s", None
+        if watch.paused_seconds and no_reply in (None, NETWORK):
+            text, no_reply = f"{text}, after this process was paused", PAUSED
+        return Sent(
+            latency_ms=_ms(watch.seconds),
+            error=text,
+            fault=Fault.TRANSIENT,
+            may_be_billed=not isinstance(error, _NOT_CONNECTED),
+            no_reply=no_reply,
+        )
+
+    async def aclose(self) -> None:
+        await self._connections.aclose()
+
+    def _outgoing(self, request: httpx.Request, terms: Terms) -> httpx.Request:
+        url = redirect(request.url, terms.base_url, terms.send_to) if terms.send_to else request.url
+        headers = request.headers.copy()
+        headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
+        timeouts = {"connect": min(0.9 * terms.timeout, 20)}  # or a dead network would pass for a slow vendor
+        return httpx.Request(
+            request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
+        )
+
+    def _reply(self, response: httpx.Response, body: bytes) -> Reply:
+        """The caller gets the redacted reply too, so that live and replay see the same."""
+        headers = {
+            name: redact(value.encode(), self._secrets).decode()
+            for name, value in response.headers.items()
+            if _KEPT_HEADER.fullmatch(name)
+        }
+        return Reply(response.status_code, headers, redact(body, self._secrets))
+
+
+def _ms(seconds: float) -> float:
+    return round(1000 * seconds, 3)

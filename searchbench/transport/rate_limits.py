@@ -1,0 +1,88 @@
+"""How fast calls may start, and how long to wait before trying one again."""
+
+import asyncio
+import contextlib
+import math
+import random
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+
+from searchbench.transport.calls import Fault
+
+MAX_ATTEMPTS = {Fault.RATE_LIMIT: 8, Fault.TRANSIENT: 4}
+"""No other fault is retried. An outage is waited for by the clock instead."""
+LONGEST_WAIT = 600
+"""Seconds. A vendor that asks for more has run out of quota for now."""
+
+OUTAGE_WAIT = 45.0
+"""Seconds for which a call waits for the network or a model to come back, unless the user says otherwise."""
+
+_MARGIN = 1.05
+"""Requests sent exactly on time can arrive closer together."""
+_SLOWEST_INTERVAL = 10
+
+
+class Lane:
+    """Spaces calls evenly, first come first served.
+
+    A 429 pauses the whole lane and halves its rate; each success wins a little of the rate back. That finds
+    the limit of a plan that is smaller than the documented one.
+    """
+
+    def __init__(self) -> None:
+        self._queue = asyncio.Lock()
+        self._next_at = 0.0
+        self._paused_until = 0.0
+        self._interval = 0.0
+        self._brake = 0.0
+        self._refused_since: float | None = None
+
+    async def wait(self, requests_per_second: float | None, check: Callable[[], None] = lambda: None) -> None:
+        """`check` raises to leave the queue without using a turn."""
+        async with self._queue:
+            check()
+            while (delay := self._next_at - _now()) > 0:
+                await asyncio.sleep(min(delay, 1))
+                check()
+            self._interval = max(_MARGIN / requests_per_second if requests_per_second else 0, self._brake)
+            self._next_at = _now() + self._interval
+
+    def throttled(self, pause: float) -> float:
+        """Note a 429. Returns the seconds for which the lane has had no other answer."""
+        now = _now()
+        if now >= self._paused_until:  # calls that were in flight together count as one warning
+            self._brake = min(max(2 * self._interval, 0.05), _SLOWEST_INTERVAL)
+        self._paused_until = max(self._paused_until, now + pause)
+        self._next_at = max(self._next_at, self._paused_until)
+        if self._refused_since is None:
+            self._refused_since = now
+        return now - self._refused_since
+
+    def succeeded(self) -> None:
+        """Note any end but a 429."""
+        self._refused_since = None
+        self._brake = self._brake * 0.95 if self._brake > 0.005 else 0.0
+
+
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+def backoff(attempt: int) -> float:
+    """Seconds after the given attempt: about 1, 2, 4..., with jitter so that cases do not return together."""
+    return float(min(2 ** (attempt - 1), 30) * random.uniform(0.5, 1))
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The wait that a reply asks for, in seconds or as a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        value = headers.get(name, "")
+        with contextlib.suppress(ValueError):
+            if math.isfinite(seconds := float(value) * unit):
+                return max(0.0, seconds)
+        with contextlib.suppress(ValueError, OverflowError):
+            date = parsedate_to_datetime(value)
+            # One of HTTP's three date formats names no zone, and means GMT.
+            return max(0.0, (date.replace(tzinfo=date.tzinfo or UTC) - datetime.now(UTC)).total_seconds())
+    return None

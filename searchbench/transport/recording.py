@@ -1,0 +1,182 @@
+"""The transport of one case. All that the case sends, to anyone, passes through here."""
+
+import asyncio
+import contextlib
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, lru_cache
+
+import httpx
+
+from searchbench.errors import Halt
+from searchbench.transport import rate_limits
+from searchbench.transport.calls import Attempt, Call, Exchange, Fault, Reply
+from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.coordinator import Coordinator
+from searchbench.transport.idle import lull
+from searchbench.transport.network.client import make_client
+from searchbench.transport.network.sender import Network
+from searchbench.transport.policy import Terms
+from searchbench.transport.redaction import redact_request
+from searchbench.transport.retries import LiveCall
+
+_terms: ContextVar[Terms | None] = ContextVar("terms", default=None)
+_lists: ContextVar[tuple[list[Call], ...]] = ContextVar("lists", default=())
+
+
+@dataclass(frozen=True)
+class _Request:
+    """A request as it is recorded: with no key and no headers."""
+
+    method: str
+    url: str
+    body: bytes
+
+
+class Wire(httpx.AsyncBaseTransport):
+    """Plays a call from the cassette if it is there; otherwise pays for, paces, makes and records it."""
+
+    def __init__(
+        self,
+        coordinator: Coordinator,
+        tape: Tape,
+        *,
+        case: str,
+        row: str,
+        secrets: Collection[str],
+        invocation: str = "",
+        outage_wait: float | None = None,
+    ) -> None:
+        """`invocation` is the same for all the cases of one command, and differs from any other command's."""
+        self._invocation = invocation
+        self._outage_wait = outage_wait
+        self.calls: list[Call] = []
+        self.routes: dict[str, Terms] = {}
+        """By host: the terms for a client that a user's own agent drives."""
+        self._halt: Halt | None = None
+        self._coordinator = coordinator
+        self._tape = tape
+        self._case = case
+        self._row = row
+        self._secrets = secrets
+        self._network = Network(secrets)
+        self._clock_ms = 0.0
+
+    @cached_property
+    def client(self) -> httpx.AsyncClient:
+        return make_client(self)
+
+    @property
+    def elapsed_ms(self) -> float:
+        """The case's time: its longest chain of calls, without judges or any wait of our own."""
+        return round(self._clock_ms, 3)
+
+    @contextlib.contextmanager
+    def calling(self, terms: Terms) -> Iterator[list[Call]]:
+        """Requests that this task makes inside the block go on these terms, and are listed."""
+        token = _terms.set(terms)
+        try:
+            with self.listing() as calls:
+                yield calls
+        finally:
+            _terms.reset(token)
+
+    @contextlib.contextmanager
+    def listing(self) -> Iterator[list[Call]]:
+        """The calls that this task makes inside the block."""
+        calls: list[Call] = []
+        token = _lists.set((*_lists.get(), calls))
+        try:
+            yield calls
+        except Exception:
+            self.check()  # libraries wrap what a transport raises
+            raise
+        finally:
+            _lists.reset(token)
+
+    def end(self, halt: Halt) -> None:
+        """End the case, whatever the code between here and the test catches."""
+        self._halt = self._halt or halt
+
+    def check(self) -> None:
+        if self._halt:
+            raise self._halt from None
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        self.check()
+        terms = _terms.get() or self._route(request.url.host)
+        await request.aread()
+        try:
+            exchange = await self._exchange(request, terms)
+        except Halt as halt:
+            self.end(halt)
+            raise
+        if terms.tape is None:
+            self._clock_ms = max(self._clock_ms, exchange.start_ms + exchange.latency_ms)
+        if terms.role == "model":  # each request repeats the conversation, and only the cassette needs them
+            exchange = replace(exchange, body=b"")
+        reply = exchange.reply
+        fault = terms.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
+        usd = terms.price(reply) if reply else 0.0
+        call = Call(role=terms.role, exchange=exchange, fault=fault, usd=usd, model=terms.model)
+        for calls in (self.calls, *_lists.get()):
+            calls.append(call)
+        if reply is None:
+            raise httpx.TransportError(call.problem, request=request)
+        return httpx.Response(reply.status, headers=httpx.Headers(reply.headers, "utf-8"), content=reply.body)
+
+    async def aclose(self) -> None:
+        vars(self).pop("client", None)  # the two refer to each other, which would keep every reply alive
+        await self._network.aclose()
+
+    def _route(self, host: str) -> Terms:
+        return self.routes.get(host) or Terms(role="model", account=host, lane=host)
+
+    async def _exchange(self, request: httpx.Request, terms: Terms) -> Exchange:
+        start_ms = self._clock_ms
+        # Calls that were asked for together all read the clock before any of them, replayed, moves it.
+        await asyncio.sleep(0)
+        tape = terms.tape or self._tape
+        address = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
+        url = redact_request(str(address).encode(), self._secrets, terms.key).decode()
+        asked = _Request(request.method, url, redact_request(request.content, self._secrets, terms.key))
+        if played := await tape.play(asked):
+            return played
+        if not self.calls:  # cases begin in bursts
+            await lull()
+        made: list[Exchange] = []
+
+        async def record(reply: Reply | None, attempts: list[Attempt]) -> None:
+            exchange = Exchange(
+                **vars(asked),
+                reply=reply,
+                attempts=attempts,
+                start_ms=round(start_ms, 3),
+                ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
+                sent_to=_host(terms.send_to) if terms.send_to else None,
+            )
+            await tape.append(exchange)
+            made.append(exchange)
+
+        await LiveCall(
+            request=request,
+            recorded_as=asked,
+            terms=terms,
+            tape=tape,
+            network=self._network,
+            coordinator=self._coordinator,
+            case=self._case,
+            row=self._row,
+            invocation=self._invocation,
+            outage_wait=rate_limits.OUTAGE_WAIT if self._outage_wait is None else self._outage_wait,
+            record=record,
+        ).make()
+        await lull()
+        return made[0]
+
+
+@lru_cache
+def _host(url: str) -> str:
+    return httpx.URL(url).netloc.decode()

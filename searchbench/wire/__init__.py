@@ -1,1 +1,0 @@
-"""The one seam to the world: cassette, then spend, then pacing and retries, then the network."""
