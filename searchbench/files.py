@@ -23,7 +23,7 @@ def loads(data: bytes | str) -> Any:
         return orjson.loads(data)
     except orjson.JSONDecodeError:
         try:
-            return orjson.loads(_mend(json.loads(data, parse_constant=lambda _: None)))
+            return orjson.loads(_replace_surrogates(json.loads(data, parse_constant=lambda _: None)))
         except RecursionError:
             raise ValueError("the JSON is nested too deeply") from None
 
@@ -34,10 +34,10 @@ def dumps(value: Any, *, pretty: bool = False) -> bytes:
     try:
         return orjson.dumps(value, option=option)
     except orjson.JSONEncodeError:
-        return _mend(value, indent=2 if pretty else None).encode()
+        return _replace_surrogates(value, indent=2 if pretty else None).encode()
 
 
-def _mend(value: Any, indent: int | None = None) -> str:
+def _replace_surrogates(value: Any, indent: int | None = None) -> str:
     return _SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False, indent=indent))
 
 

@@ -35,7 +35,7 @@ _HEADCOUNT = re.compile(
 )
 _DOMAIN = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)")
 
-Record = Mapping[str, Any]
+CaseSummary = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Company:
 
 def companies() -> list[Company]:
     """One for each article, since a company is listed once for each index and each class of share."""
-    by_article: dict[str, list[Record]] = {}
+    by_article: dict[str, list[CaseSummary]] = {}
     for key, index in _INDICES.items():
         for record in INDICES[key]["companies"]:
             about = {name: str(value) for name, value in record.get("metadata", {}).items() if value}
@@ -88,7 +88,7 @@ def companies() -> list[Company]:
     return sorted((_company(*entry) for entry in by_article.items()), key=lambda company: company.slug)
 
 
-def _company(article: str, records: Sequence[Record]) -> Company:
+def _company(article: str, records: Sequence[CaseSummary]) -> Company:
     record = records[0]
     city, region = _headquarters(record)
     sectors = _SECTORS.intersection(record["industries"])
@@ -113,7 +113,7 @@ def _company(article: str, records: Sequence[Record]) -> Company:
     )
 
 
-def _headquarters(record: Record) -> tuple[str | None, str | None]:
+def _headquarters(record: CaseSummary) -> tuple[str | None, str | None]:
     """Only where the index's table and the company's own article agree."""
     listed, written = record.get("country") or "", record.get("headquarters", "")
     if "domicile" in written:  # the table then gives the legal seat

@@ -11,7 +11,7 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.cli.generate import generate
 from searchbench.datasets import Question, parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
-from searchbench.datasets.reading import check_hash, understand
+from searchbench.datasets.reading import check_hash, load_unverified
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -35,7 +35,7 @@ def check(
     rows: Annotated[int, typer.Option(min=0, help="How many questions to show.")] = 3,
 ) -> None:
     """Show how a dataset is understood: its benchmark, columns and first questions."""
-    reading = understand(spec, parse_columns(column or []), sheet)
+    reading = load_unverified(spec, parse_columns(column or []), sheet)
     check_hash(reading.table)
     dataset = reading.dataset
     _say("dataset", dataset.slug if dataset.name == dataset.slug else f"{dataset.slug} ({dataset.name})")

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from searchbench.config.options import DEFAULT_CAP, Flags
+from searchbench.config.options import DEFAULT_CAP, RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.generation.writing import Estimate, Generation, Order
+from searchbench.generation.writing import CostEstimate, Generation, GenerationRequest
 from searchbench.models.defaults import defaults
 from searchbench.planning.consent import dollars
 from searchbench.report import wording
@@ -40,15 +40,17 @@ def generate(
         raise UsageError("Give either --plan, to see the cost, or --execute, to write the questions.")
     if max_spend is not None and not 0 <= max_spend < math.inf:
         raise UsageError(f"--max-spend {max_spend:g} is not an amount; give dollars, such as 5.")
-    flags = Flags(plan=plan, execute=execute, confirm_paid=confirm_paid, max_spend=max_spend)
+    options = RunOptions(plan=plan, execute=execute, confirm_paid=confirm_paid, max_spend=max_spend)
     suite = Suite.around(Path.cwd())
     model = model or defaults(suite.environment).agent
-    order = Order(file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite)
-    generation = Generation(suite, order, flags)
+    job = GenerationRequest(
+        file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite
+    )
+    generation = Generation(suite, job, options)
     estimate = generation.estimate()
-    _show(generation, estimate, flags)
+    _show(generation, estimate, options)
     if plan:
-        _advise(generation, estimate, flags)
+        _advise(generation, estimate, options)
         return
     generation.check_live(estimate)
     with suite.environment.connecting():
@@ -56,7 +58,7 @@ def generate(
     _say(
         f"Wrote {wording.count(written, 'model-labelled question')} to {file}, with "
         f"{wording.count(generation.coordinator.calls_made, 'new call')}; "
-        f"{dollars(generation.bill().spent)} is spent on it in all."
+        f"{dollars(generation.spend_log().spent)} is spent on it in all."
     )
     _say(f"Read them before use: searchbench dataset check {shlex.quote(str(file))} --rows {written}")
     if written < count:
@@ -66,24 +68,24 @@ def generate(
         )
 
 
-def _show(generation: Generation, estimate: Estimate, flags: Flags) -> None:
-    order, spent = generation.order, generation.bill().spent
+def _show(generation: Generation, estimate: CostEstimate, options: RunOptions) -> None:
+    job, spent = generation.job, generation.spend_log().spent
     _say(
-        f"{wording.count(order.count, 'question')} for {order.benchmark}, by {order.model}: "
+        f"{wording.count(job.count, 'question')} for {job.benchmark}, by {job.model}: "
         f"{wording.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
     )
     _say(
         f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
-        f"The cap is {dollars(flags.cap)}{f', of which {dollars(spent)} is spent' if spent else ''}."
+        f"The cap is {dollars(options.cap)}{f', of which {dollars(spent)} is spent' if spent else ''}."
     )
 
 
-def _advise(generation: Generation, estimate: Estimate, flags: Flags) -> None:
+def _advise(generation: Generation, estimate: CostEstimate, options: RunOptions) -> None:
     paid = bool(estimate.to_make) and not generation.price.free
     if estimate.to_make and (variable := generation.missing_key()):
-        _say(f"{generation.order.model} needs {variable}, which is not set.")
-    if paid and generation.bill().spent + estimate.usd > flags.cap:
-        fate = "be refused" if flags.max_spend is None else "stop at the cap"
+        _say(f"{generation.job.model} needs {variable}, which is not set.")
+    if paid and generation.spend_log().spent + estimate.usd > options.cap:
+        fate = "be refused" if options.max_spend is None else "stop at the cap"
         _say(f"That is over the cap, so it would {fate}: raise --max-spend, or lower --count.")
     _say(f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * paid}.")
 

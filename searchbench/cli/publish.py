@@ -36,18 +36,18 @@ def publish(
         raise UsageError(f"There is no run called {name}; see cassettes/ for the runs' names.")
     destination = Folder(to) if to else Hub(repo or "", environment, public=public)
     with run.locked():
-        edition = prepare(run, answers=not no_answers, secrets=environment.secrets)
-    dates = add_release(edition, destination, replace=replace)
+        release = prepare(run, answers=not no_answers, secrets=environment.secrets)
+    dates = add_release(release, destination, replace=replace)
     said = [
-        f"Published the run {name} as {edition.date} to {destination.name}, "
+        f"Published the run {name} as {release.date} to {destination.name}, "
         f"which has {wording.count(len(dates), 'date')}; the latest is {dates[-1]}."
     ]
     if isinstance(destination, Hub) and destination.created:
         said.append(
             f"The dataset is new, and {'public' if public else 'private until you change that there'}."
         )
-    for slug in dict.fromkeys(board.dataset for board in edition.leaderboard.boards if board.private):
+    for slug in dict.fromkeys(board.dataset for board in release.leaderboard.boards if board.private):
         said.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
-    if len({board.dataset for board in edition.leaderboard.boards if not board.private}) > 1:
+    if len({board.dataset for board in release.leaderboard.boards if not board.private}) > 1:
         said.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
     typer.echo("\n".join(map(wording.visible, said)))

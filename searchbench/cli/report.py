@@ -8,8 +8,8 @@ import typer
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.report import Incomplete, regression, wording
-from searchbench.report.building import Report, read_run, refuse_incomplete, write
+from searchbench.report import regression, wording
+from searchbench.report.building import Incomplete, Report, read_run, refuse_incomplete, write
 from searchbench.report.folder import read_folder
 from searchbench.report.render import spreadsheet, terminal
 from searchbench.report.render.screen import Screen
@@ -92,7 +92,7 @@ def _of_run(
         raise UsageError(f"There is no run or folder called {run.name}; see cassettes/ for the runs' names.")
     earlier = Run(run.root, against) if against else None
     if earlier:
-        regression.refuse_unlike(earlier, run.read_manifest())
+        regression.check_comparable(earlier, run.read_manifest())
     with run.locked():
         built = read_run(run, margin=margin)
         if not any(built.records()):
@@ -102,7 +102,7 @@ def _of_run(
         write(built, out, strict=strict)
     if earlier is None:
         return built, ""
-    changes = regression.compare(built.sheets, earlier, margin=margin)
+    changes = regression.compare(built.loaded, earlier, margin=margin)
     if not changes:
         raise UsageError(f"The run {against} has no row on a board of {run.name}; give --against another.")
     return built, regression.render(changes, earlier.name, screen)

@@ -11,8 +11,8 @@ from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import inside, loads, parse_lines
 from searchbench.report import wording
-from searchbench.report.load.board_data import read_sheets
-from searchbench.report.load.upstream import MALFORMED, as_ours
+from searchbench.report.load.board_data import load_boards
+from searchbench.report.load.upstream import MALFORMED, normalize_document
 from searchbench.report.render.screen import BOLD, DIM, RED, Screen
 from searchbench.storage.run import Run
 
@@ -29,7 +29,7 @@ def show(
     is_path = case.endswith(".json")
     path = Path(case) if is_path else _find(Suite.around(Path.cwd()).run_to_read(run), case)
     try:
-        document = as_ours(loads(path.read_bytes()))
+        document = normalize_document(loads(path.read_bytes()))
         lines = list(_describe(document, Screen.of_stdout(), full)) if document else None
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); check it, or replay its run.") from None
@@ -46,7 +46,7 @@ def _find(run: Run, case: str) -> Path:
     lines = parse_lines(listing.read_bytes()) if listing.is_file() else []
     # The listing is quick to read, but a session that was killed has trial files that it does not name.
     paths = _matching(((line.get("case_id"), line.get("trial_file")) for line in lines), wanted) or _matching(
-        ((r.case_id, r.path) for sheet in read_sheets(run, manifest) for r in sheet.all_records()), wanted
+        ((r.case_id, r.path) for data in load_boards(run, manifest) for r in data.all_records()), wanted
     )
     if not paths:
         raise UsageError(

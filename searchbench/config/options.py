@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
-from searchbench.config.selectors import Naming
+from searchbench.config.selectors import Selectors
 
 DEFAULT_CAP = 10.0
 DEFAULT_CONCURRENCY = 32
 
 
 @dataclass(frozen=True, kw_only=True)
-class Flags:
+class RunOptions:
     run: str | None = None
     datasets: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -22,7 +22,7 @@ class Flags:
     query_offset: int = 0
     query_limit: int | None = None
     trials: int | None = None
-    naming: Naming = field(default_factory=Naming)
+    selectors: Selectors = field(default_factory=Selectors)
     """What pytest's own selection names."""
     gated: bool = False
     """`--min` or `--baseline` was given."""

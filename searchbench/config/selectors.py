@@ -66,7 +66,7 @@ Term: TypeAlias = Word | AllOf | AnyOf
 
 
 @dataclass(frozen=True)
-class Naming:
+class Selectors:
     terms: Sequence[Term] = ()
     """One each for `-k`, `-m` and the file arguments, where they were given."""
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from searchbench.datasets.model import Dataset
 from searchbench.datasets.readers.sources import RELEASE_METADATA, release_folder
-from searchbench.datasets.reading import understand
+from searchbench.datasets.reading import load_unverified
 from searchbench.datasets.receipts import freeze_document, to_document
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
@@ -15,7 +15,7 @@ from searchbench.files import write_whole
 
 def freeze(spec: str, columns: Mapping[str, str], sheet: str | None, to: Path | None) -> tuple[Dataset, Path]:
     """Write the dataset to `to`, or else the hash of a company file into that file. Returns where."""
-    reading = understand(spec, columns, sheet)
+    reading = load_unverified(spec, columns, sheet)
     dataset, path, source = reading.dataset, reading.path, reading.table.source
     if dataset.private:
         raise UsageError(f"The authors of {source} forbid storing it as plain text; use the file as it is.")

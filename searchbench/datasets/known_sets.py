@@ -8,14 +8,14 @@ from itertools import cycle
 from typing import Any
 
 from searchbench.datasets.columns import cells
-from searchbench.datasets.table import Row, Table, from_records, header_key
+from searchbench.datasets.table import Table, TableRow, from_records, header_key
 from searchbench.errors import UsageError
 
 Record = dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Published:
+class KnownSet:
     headers: frozenset[str] = frozenset()
     columns: Mapping[str, str] = field(default_factory=dict)
     """Roles that the headers leave open."""
@@ -47,49 +47,49 @@ def _homepage_as_answer(record: Record) -> Record:
     return record | {"expected_answer": record.get("expected_answer") or record.get("gold_company_homepage")}
 
 
-_BROWSECOMP = Published(headers=frozenset({"problem", "answer", "canary"}), prepare=_decrypt, private=True)
+_BROWSECOMP = KnownSet(headers=frozenset({"problem", "answer", "canary"}), prepare=_decrypt, private=True)
 _SETS = (
     # Company files, which may carry any other keys
-    Published(
+    KnownSet(
         headers=frozenset({"case_key", "question", "gold"}),
         columns={"id": "case_key", "question": "question", "gold": "gold"},
     ),
     # SimpleQA
-    Published(headers=frozenset({"metadata", "problem", "answer"}), prepare=_spread_metadata),
+    KnownSet(headers=frozenset({"metadata", "problem", "answer"}), prepare=_spread_metadata),
     # Exa's company search
-    Published(
+    KnownSet(
         headers=frozenset({"query_id", "text", "bucket", "track"}),
         columns={"category": "bucket"},
         prepare=_homepage_as_answer,
         partly_answered=True,
     ),
     # OpenBenchmarks' company news
-    Published(
+    KnownSet(
         headers=frozenset({"recipe", "question", "ground_truth", "expected_answer"}),
         columns={"answer": "expected_answer", "gold": ""},
     ),
 )
 
 
-def recognise(table: Table) -> Published:
+def recognise(table: Table) -> KnownSet:
     """The public set that this is, or one with nothing special about it."""
     keys = {header_key(header): column for column, header in enumerate(table.headers)}
     if "canary" in keys and any("browsecomp" in str(value).lower() for value in table.values(keys["canary"])):
         # A copy that someone has decrypted is no less private.
         encrypted = "problem" in keys and not any(" " in str(v) for v in table.values(keys["problem"]))
-        return _BROWSECOMP if encrypted else Published(private=True)
-    return next((known for known in _SETS if set(map(header_key, known.headers)) <= set(keys)), Published())
+        return _BROWSECOMP if encrypted else KnownSet(private=True)
+    return next((known for known in _SETS if set(map(header_key, known.headers)) <= set(keys)), KnownSet())
 
 
-def prepared(table: Table, published: Published) -> Table:
-    if (prepare := published.prepare) is None:
+def prepared(table: Table, known_set: KnownSet) -> Table:
+    if (prepare := known_set.prepare) is None:
         return table
-    spelling = {header_key(header): header for header in published.headers}
+    spelling = {header_key(header): header for header in known_set.headers}
     headers = [spelling.get(header_key(header), header) for header in table.headers]
     if len(set(filter(None, headers))) < len(list(filter(None, headers))):
         raise UsageError(f"{table.source} has two columns of one name; rename one.")
 
-    def record(row: Row) -> Record:
+    def record(row: TableRow) -> Record:
         try:
             return prepare({headers[column]: value for column, value in row.cells.items()})
         except ValueError:

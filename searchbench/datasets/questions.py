@@ -8,7 +8,7 @@ from searchbench.datasets import limits
 from searchbench.datasets.columns import cells
 from searchbench.datasets.columns.layout import Layout
 from searchbench.datasets.model import Company, Question
-from searchbench.datasets.table import Row, Table, header_key, shown
+from searchbench.datasets.table import Table, TableRow, header_key, shown
 from searchbench.errors import UsageError
 from searchbench.files import digest
 
@@ -28,7 +28,7 @@ class _Reader:
 
     table: Table
     layout: Layout
-    row: Row
+    row: TableRow
 
     def refuse(self, problem: str) -> UsageError:
         return UsageError(f"{self.table.source}, {self.row.place} {problem}.")

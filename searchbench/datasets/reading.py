@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 from searchbench.datasets import hub
 from searchbench.datasets.columns import cells
-from searchbench.datasets.columns.layout import BENCHMARKS, Layout, lay_out
+from searchbench.datasets.columns.layout import BENCHMARKS, Layout, choose_layout
 from searchbench.datasets.columns.roles import Columns
 from searchbench.datasets.known_sets import prepared, recognise
 from searchbench.datasets.model import Dataset
@@ -50,7 +50,7 @@ def read_dataset(spec: str, columns: Mapping[str, str] = NO_COLUMNS, sheet: str 
 
     `columns` gives a role its header, and `sheet` names the sheet of a workbook.
     """
-    reading = understand(spec, columns, sheet)
+    reading = load_unverified(spec, columns, sheet)
     check_hash(reading.table)
     return reading.dataset
 
@@ -65,7 +65,7 @@ def check_hash(table: Table) -> None:
         )
 
 
-def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Reading:
+def load_unverified(spec: str, columns: Mapping[str, str], sheet: str | None) -> Reading:
     """Read a dataset, whatever its hash says."""
     prefix, colon, rest = spec.partition(":")
     benchmark, source = (prefix, rest) if colon and prefix in BENCHMARKS else (None, spec)
@@ -73,12 +73,12 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
     if not table.rows:
         raise _no_questions(table)
 
-    published = recognise(table)
-    table = prepared(table, published)
-    found = Columns(table, {**published.columns, **columns})
+    known_set = recognise(table)
+    table = prepared(table, known_set)
+    found = Columns(table, {**known_set.columns, **columns})
     notices = [_declared(table, "notice")]
     benchmark = benchmark or _declared(table, "benchmark")
-    if not benchmark and published.partly_answered:
+    if not benchmark and known_set.partly_answered:
         answered = len(table.values(found.choose("answer")[0])) if found.has("answer") else 0
         if answered < len(table.rows):
             benchmark = "answers"
@@ -91,7 +91,7 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
             f"{source} declares the benchmark {shown(benchmark)}; use one of {', '.join(BENCHMARKS)}."
         )
 
-    layout = lay_out(found, benchmark or None)
+    layout = choose_layout(found, benchmark or None)
     questions = read_questions(table, layout, drop_copies=path is None)
     if not questions:
         raise _no_questions(table)
@@ -108,7 +108,7 @@ def understand(spec: str, columns: Mapping[str, str], sheet: str | None) -> Read
         receipt=receipt,
         questions=questions,
         notice=" ".join(filter(None, notices)) or None,
-        private=published.private,
+        private=known_set.private,
     )
     return Reading(dataset, table, layout, path)
 

@@ -10,7 +10,7 @@ from searchbench.datasets import limits
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     place: str
     """Where the user finds it, such as `row 7` or `line 7`."""
     cells: Mapping[int, Any]
@@ -22,7 +22,7 @@ class Table:
     source: str
     """The file, as messages name it."""
     headers: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     is_sheet: bool = False
     """Laid out by hand, so a row may hold only a number or a remark."""
     declared: Mapping[str, Any] = field(default_factory=dict)
@@ -40,7 +40,7 @@ def from_records(source: str, records: Iterable[tuple[str, Mapping[str, Any]]]) 
     columns: dict[str, int] = {}
     rows = []
     for place, record in records:
-        rows.append(Row(place, {columns.setdefault(key, len(columns)): v for key, v in record.items()}))
+        rows.append(TableRow(place, {columns.setdefault(key, len(columns)): v for key, v in record.items()}))
         limits.check(len(rows), limits.ROWS, "rows", source)
         limits.check(len(columns), limits.COLUMNS, "columns", source)
     return Table(source=source, headers=list(columns), rows=rows)

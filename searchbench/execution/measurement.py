@@ -15,7 +15,7 @@ from searchbench.judging.panel import first_failure
 from searchbench.planning.case import Case
 from searchbench.planning.repairs import severity
 from searchbench.search.steps import Fetch, Search, Step
-from searchbench.storage.index import Recorded
+from searchbench.storage.index import IndexEntry
 from searchbench.storage.manifest import Manifest
 from searchbench.transport.calls import Call
 from searchbench.transport.owners import VENDOR_FAULTS, Owner, owner_of_error
@@ -28,7 +28,7 @@ _NOT_THE_PAGES_FAULT = {*VENDOR_FAULTS, Cause.TIMEOUT, Cause.UNREACHABLE}
 class Measurement:
     """It rides on a test report, so it holds only types that xdist can carry."""
 
-    recorded: Recorded
+    recorded: IndexEntry
     trial_file: bytes | None
     """None if the case was worse than its earlier recording, which has been kept."""
     error: str | None
@@ -45,7 +45,7 @@ class Measurement:
 
 
 @dataclass(kw_only=True)
-class Outcome:
+class FinishedCase:
     manifest: Manifest
     case: Case
     question: Question
@@ -114,13 +114,13 @@ class Outcome:
         )
 
     @cached_property
-    def _recorded(self) -> Recorded:
+    def _recorded(self) -> IndexEntry:
         case, score, result = self.case, self.score, self._document["result"]
         mode = self.manifest.mode(case.dataset, case.mode)
         failed_calls = [call for step in self._steps if not step.ok for call in step.calls]
         if self._owner is Owner.MODEL:  # its last reply may be what the agent could not use
             failed_calls += [call for call in self.calls if call.role == "model"][-1:]
-        return Recorded(
+        return IndexEntry(
             dataset=case.dataset,
             mode=case.mode,
             row=case.row,

@@ -10,9 +10,9 @@ from searchbench.models.apis.base import ApiName
 from searchbench.models.model import Model
 from searchbench.models.routes import ModelSpec, Route, specify
 from searchbench.planning import consent
-from searchbench.planning.spec import Job
+from searchbench.planning.spec import SessionSpec
 from searchbench.transport.budget.prices import ModelPrice
-from searchbench.transport.recording import Wire
+from searchbench.transport.recording import RecordingTransport
 
 _SDKS = {"responses": "openai", "chat": "openai", "anthropic": "anthropic", "gemini": "gemini"}
 
@@ -22,8 +22,8 @@ class OutsideModels:
     """The models of one case. The agent chooses them as it runs, so none can be checked beforehand."""
 
     suite: Suite
-    job: Job
-    wire: Wire
+    spec: SessionSpec
+    transport: RecordingTransport
     recording: bool
     _prices: dict[str, ModelPrice] = field(default_factory=dict)
 
@@ -34,31 +34,31 @@ class OutsideModels:
             for route in self._routes(api, asked)
             if _SDKS[route.api.name] == _SDKS[api] and asked in (route.name, route.model)
         )
-        price = self.price(route.name, None) or models.listed_price(route.name, self._spec(route.name))
+        price = self.price(route.name, None) or models.listed_price(route.name, self._model_spec(route.name))
         if price is None:
             raise Unfinished(str(consent.unpriced(route.name)).removesuffix("."))
-        if self.recording and not (price.free or self.job.confirm_paid):
+        if self.recording and not (price.free or self.spec.confirm_paid):
             raise Unfinished(f"the agent asked for {route.name}, which costs money; add --confirm-paid")
         self._prices[route.name] = price
         environment = self.suite.environment if self.recording else None
-        return Model(self.wire, route, price=price, environment=environment)
+        return Model(self.transport, route, price=price, environment=environment)
 
     def price(self, name: str | None, stored: ModelPrice | None) -> ModelPrice | None:
         """Return the settings' price, else the run's, else the first that this case had."""
-        name = name or self.job.manifest.agent.model
-        own = models.own_price(name, self._spec(name), self.suite.settings)
+        name = name or self.spec.manifest.agent.model
+        own = models.own_price(name, self._model_spec(name), self.suite.settings)
         # Only this suite's settings can call a model free: the manifest may be someone else's.
-        in_run = self.job.manifest.prices.get(name) if name == self.job.manifest.agent.model else None
+        in_run = self.spec.manifest.prices.get(name) if name == self.spec.manifest.agent.model else None
         return own or in_run or stored or self._prices.get(name)
 
     def _routes(self, api: ApiName, asked: str) -> Iterator[Route]:
         settings = self.suite.settings
-        for name in (self.job.manifest.agent.model, *settings.models):
-            yield models.route(name, self._spec(name), settings, for_agent=True)
-        if spec := specify(asked, {}):
-            yield models.route(asked, spec, settings, for_agent=True)
+        for name in (self.spec.manifest.agent.model, *settings.models):
+            yield models.route(name, self._model_spec(name), settings, for_agent=True)
+        if model_spec := specify(asked, {}):
+            yield models.route(asked, model_spec, settings, for_agent=True)
         name = asked if _SDKS[api] == "openai" else f"{api}:{asked}"
         yield models.route(name, None if name == asked else specify(name, {}), settings, for_agent=True)
 
-    def _spec(self, name: str) -> ModelSpec | None:
+    def _model_spec(self, name: str) -> ModelSpec | None:
         return specify(name, self.suite.settings.models)

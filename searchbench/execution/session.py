@@ -15,54 +15,54 @@ from searchbench.fetcher import Fetcher
 from searchbench.files import inside, write_whole
 from searchbench.models.routes import Route
 from searchbench.planning import consent
-from searchbench.planning.builder import Proposal
+from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import Plan, make_plan
 from searchbench.search.row import Row
-from searchbench.storage.index import Recorded
-from searchbench.transport.budget.cap import Ledger
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.storage.index import IndexEntry
+from searchbench.transport.budget.cap import SpendCap
+from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.coordinator import Coordinator
 
 
-class Sitting:
-    def __init__(self, proposal: Proposal, selected: Sequence[Case], coordinator: Coordinator) -> None:
-        self.proposal = proposal
+class RunSession:
+    def __init__(self, builder: SessionBuilder, selected: Sequence[Case], coordinator: Coordinator) -> None:
+        self.builder = builder
         self.selected = selected
         self.coordinator = coordinator
-        self.manifest = proposal.settle(selected)
-        self._flags = proposal.flags
-        self._job = proposal.job
-        self._index = proposal.index
-        self._store = proposal.store
-        self._redo = proposal.run.redo()
+        self.manifest = builder.settle(selected)
+        self._options = builder.options
+        self._spec = builder.spec
+        self._index = builder.index
+        self._store = builder.store
+        self._rerecord_log = builder.run.rerecord_log()
 
     @cached_property
-    def bill(self) -> Bill:
+    def spend_log(self) -> SpendLog:
         """One cap covers the session, so live checks made beside scored cases are on the run's bill."""
-        return self.proposal.run.bill() if self._uses_run else Bill(None)
+        return self.builder.run.spend_log() if self._uses_run else SpendLog(None)
 
     @cached_property
     def resumed(self) -> set[str]:
         """The selected cases that an interrupted `--rerecord` took on. A fresh start would pay twice."""
         names = {case.name for case in self.selected}
-        return names & self._redo.resumed_by(names) if self._flags.rerecord else set()
+        return names & self._rerecord_log.resumed_by(names) if self._options.rerecord else set()
 
     @cached_property
     def plan(self) -> Plan:
-        return make_plan(self.proposal, self.selected, self._is_due)
+        return make_plan(self.builder, self.selected, self._is_due)
 
     @cached_property
     def models(self) -> dict[str, Route]:
         """The agent's model and the judges, where a selected case may call them."""
-        manifest, for_agent = self._job.manifest, {}
+        manifest, for_agent = self._spec.manifest, {}
         for case in (case for case in self.selected if case.scored):
             # A command chooses its own models as it runs.
-            if self._runs_agent(case) and (not manifest.agent.command or "model" in self._flags.agent):
+            if self._runs_agent(case) and (not manifest.agent.command or "model" in self._options.agent):
                 for_agent[manifest.agent.model] = True
             if case.judging:
                 for_agent |= dict.fromkeys(case.judges, False)
-        settings = self.proposal.suite.settings
+        settings = self.builder.suite.settings
         return {
             name: models.route(name, manifest.models.get(name), settings, for_agent=is_agents)
             for name, is_agents in for_agent.items()
@@ -70,7 +70,7 @@ class Sitting:
 
     @property
     def is_paid(self) -> bool:
-        manifest = self._job.manifest
+        manifest = self._spec.manifest
         names = (
             [*self.models, manifest.agent.model] if any(map(self._runs_agent, self.selected)) else self.models
         )
@@ -82,19 +82,19 @@ class Sitting:
             row.model for row in rows if row.model and row.max_usd is None and row.search_usd is None
         ]
         for model in (*self.models, *own_models):
-            if model not in self._job.manifest.prices:
+            if model not in self._spec.manifest.prices:
                 raise consent.unpriced(model)
 
     def check_live(self) -> None:
         """Raise UsageError unless the session may spend what it plans to."""
-        flags, environment = self._flags, self.proposal.suite.environment
-        if (recorded := self._job.manifest.agent.command) and any(map(self._runs_agent, self.selected)):
-            if flags.agent_command is None:
+        options, environment = self._options, self.builder.suite.environment
+        if (recorded := self._spec.manifest.agent.command) and any(map(self._runs_agent, self.selected)):
+            if options.agent_command is None:
                 raise UsageError(
-                    f"The run {self._job.run} was recorded with the agent `{recorded}`, and a manifest never "
-                    "starts a command; give it again with --agent."
+                    f"The run {self._spec.run} was recorded with the agent `{recorded}`, and a manifest "
+                    "never starts a command; give it again with --agent."
                 )
-            command.split(flags.agent_command)
+            command.split(options.agent_command)
         for route in self.models.values():
             if not (route.service or route.table or route.handler):
                 raise UsageError(
@@ -109,9 +109,9 @@ class Sitting:
         if self.is_paid:
             consent.require_consent(
                 expected=self.plan.total.usd,
-                spent=self.bill.spent,
-                max_spend=flags.max_spend,
-                confirmed=flags.confirm_paid,
+                spent=self.spend_log.spent,
+                max_spend=options.max_spend,
+                confirmed=options.confirm_paid,
                 smaller=self.what_fits(),
             )
         if any(map(self._needs_browser, self.selected)):
@@ -120,58 +120,58 @@ class Sitting:
     def begin(self) -> None:
         """Write down what is about to happen."""
         with self.coordinator.writing():
-            if any(case.scored for case in self.selected) and self.manifest != self.proposal.stored:
-                self.proposal.run.write_manifest(self.manifest)
-            if self._flags.execute:
-                self.coordinator.ledger = Ledger(self.bill, self._flags.cap, self.plan.forecasts)
+            if any(case.scored for case in self.selected) and self.manifest != self.builder.stored:
+                self.builder.run.write_manifest(self.manifest)
+            if self._options.execute:
+                self.coordinator.spend_cap = SpendCap(self.spend_log, self._options.cap, self.plan.forecasts)
                 self._store.sweep()
-                if self.proposal.checks_live:
-                    self.proposal.checks.sweep()
+                if self.builder.checks_live:
+                    self.builder.checks.sweep()
                 restarted = {case.name for case in self.selected if self._restart(case)}
-                self._redo.begin(restarted, rerecord=self._flags.rerecord)
+                self._rerecord_log.begin(restarted, rerecord=self._options.rerecord)
 
-    def keep(self, case: Case, recorded: Recorded, trial_file: bytes) -> None:
+    def keep(self, case: Case, recorded: IndexEntry, trial_file: bytes) -> None:
         with self.coordinator.writing():
             old = self._index.cases.get(case.name)
             # A case can be owed and yet only replay: its cassette was sealed just before a crash.
-            sealed = self._flags.execute and not self._store.in_progress(case.name)
-            if case.live or (sealed and case.name in self._redo.owed):
+            sealed = self._options.execute and not self._store.in_progress(case.name)
+            if case.live or (sealed and case.name in self._rerecord_log.owed):
                 if old and not case.recording and old.gold == recorded.gold:
                     recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
                 self._index.add(recorded)
                 if sealed:
-                    self._redo.done(case.name)
-            write_whole(inside(self.proposal.run.reports, case.trial_file), trial_file)
+                    self._rerecord_log.done(case.name)
+            write_whole(inside(self.builder.run.reports, case.trial_file), trial_file)
 
     def note_fixture(self, name: str) -> None:
         """Record that a class of the user's own has just answered a case."""
         if name not in self.manifest.agent_fixtures:
             self.manifest.agent_fixtures = sorted([*self.manifest.agent_fixtures, name])
             with self.coordinator.writing():
-                self.proposal.run.write_manifest(self.manifest)
+                self.builder.run.write_manifest(self.manifest)
 
     def keep_old(self, case: Case) -> None:
         """The case's replacement was worse than its recording, and has been dropped."""
         with self.coordinator.writing():
-            self._redo.done(case.name)
+            self._rerecord_log.done(case.name)
 
     def end(self) -> None:
         with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
-            self.coordinator.ledger.bill.close()
+            self.coordinator.spend_cap.spend_log.close()
             self._index.close()
-            if self._flags.execute and self._uses_run:
-                self._redo.close()
+            if self._options.execute and self._uses_run:
+                self._rerecord_log.close()
 
     def what_fits(self) -> str:
         """How to come under the cap, as the end of a sentence."""
         expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
         places: dict[str, dict[str, int]] = defaultdict(dict)
         usd: dict[int, float] = defaultdict(float)
-        for case in self._job.cases:  # --query-limit counts recorded and deselected questions too
+        for case in self._spec.cases:  # --query-limit counts recorded and deselected questions too
             of_dataset = places[case.dataset]
             usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
-        checks = sum(expected.get(case.name, 0.0) for case in self._job.contract)
-        left = self._flags.cap - self.bill.spent - checks
+        checks = sum(expected.get(case.name, 0.0) for case in self._spec.contract)
+        left = self._options.cap - self.spend_log.spent - checks
         fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
         if not any(fitting):
             return "select fewer rows" * (left > 0)
@@ -179,7 +179,7 @@ class Sitting:
 
     @property
     def _uses_run(self) -> bool:
-        return not self.proposal.checks_live or any(case.scored for case in self.selected)
+        return not self.builder.checks_live or any(case.scored for case in self.selected)
 
     @property
     def _rows_to_run(self) -> list[Row]:
@@ -188,25 +188,25 @@ class Sitting:
     def _runs_agent(self, case: Case) -> bool:
         if not (case.scored and case.recording):
             return False
-        manifest = self._job.manifest
-        return manifest.uses_agent(manifest.mode(case.dataset, case.mode), self._job.row(case))
+        manifest = self._spec.manifest
+        return manifest.uses_agent(manifest.mode(case.dataset, case.mode), self._spec.row(case))
 
     def _is_due(self, case: Case) -> bool:
-        return case.name not in self.resumed or case.name in self._redo.owed
+        return case.name not in self.resumed or case.name in self._rerecord_log.owed
 
     def _restart(self, case: Case) -> bool:
         """Begin to replace the case's recordings, if that is asked for. Returns whether it is now owed."""
-        flags, store, old = self._flags, self._store, self._index.cases.get(case.name)
+        options, store, old = self._options, self._store, self._index.cases.get(case.name)
         judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
         if not case.scored:
-            self.proposal.checks.restart(case.name)
-        elif flags.rerecord and case.recording and case.name not in self.resumed:
+            self.builder.checks.restart(case.name)
+        elif options.rerecord and case.recording and case.name not in self.resumed:
             if old or store.has_cassette(case.name):
                 for name in (case.name, *judged):
                     store.restart(name)
             return True
-        elif flags.retry_errors and old and case.name not in self._redo.owed:
-            repairs = self.proposal.repairs
+        elif options.retry_errors and old and case.name not in self._rerecord_log.owed:
+            repairs = self.builder.repairs
             failed = dict.fromkeys(judged if old.ungraded else (), None) | (
                 {case.name: old.failed_calls} if case.recording and repairs.has_failed_calls(old) else {}
             )
@@ -219,10 +219,10 @@ class Sitting:
     def _needs_browser(self, case: Case) -> bool:
         if not (case.scored and case.live):
             return False
-        row, mode = self._job.row(case), self._job.manifest.mode(case.dataset, case.mode)
-        if row.kind not in ("search", "answer") or self.proposal.suite.catalog.provider(row).demo_host:
+        row, mode = self._spec.row(case), self._spec.manifest.mode(case.dataset, case.mode)
+        if row.kind not in ("search", "answer") or self.builder.suite.catalog.provider(row).demo_host:
             return False
-        fetches = mode.fetches > 0 and self._job.manifest.agent.max_fetches > 0
+        fetches = mode.fetches > 0 and self._spec.manifest.agent.max_fetches > 0
         return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)
 
 

@@ -22,7 +22,7 @@ REMEMBERED = 150
 """How many of its earlier questions the model is shown."""
 
 _FRAME = (
-    "You write questions for a test of web search services. Write {batch} new ones of this kind: {kind}\n\n"
+    "You write questions for a test of web search services. Write {batch} new ones of this kind: {description}\n\n"
     "Each must read as a real person would ask it, make sense alone, have one reading, and be answerable "
     "from public web pages. Do not hint at the answer. Vary the subject, the part of the world and the "
     "phrasing. Ask nothing about a private person.\n\n{answers}\n\n"
@@ -40,13 +40,13 @@ _EVERGREEN = (
 
 
 @dataclass(frozen=True)
-class Brief:
+class QuestionKind:
     """One kind of question."""
 
     field: str
     """The field of a question that holds the label: `category` or `difficulty`."""
     label: str
-    kind: str
+    description: str
     has_reference: bool = True
 
     def request(self, api: Api, topic: str | None, batch: int, written: Sequence[Question]) -> Request:
@@ -56,7 +56,7 @@ class Brief:
         schema = strict_object(questions={"type": "array", "items": item})
         task = _FRAME.format(
             batch=BATCH,
-            kind=self.kind,
+            description=self.description,
             answers=_WITH_REFERENCE if self.has_reference else _EVERGREEN,
             shape=dumps({"questions": [dict.fromkeys(names, "...")]}).decode(),
         )
@@ -92,22 +92,26 @@ class Brief:
                 )
 
 
-BRIEFS = {
+QUESTION_KINDS = {
     "answers": (
         # What a model remembers as the latest is stale, and as a reference would mark a right answer wrong.
-        Brief("category", "recency", "about the latest event, release or holder of a post.", False),
-        Brief("category", "factual", "a single settled fact."),
-        Brief("category", "multi-hop", "one fact must be found before a second can be looked up."),
-        Brief("category", "niche", "a detail of a specialist field that few pages cover."),
-        Brief("category", "comparison", "how two or three named things differ in a stated respect."),
-        Brief("category", "howto", "how to do one concrete task, with steps that can be checked."),
-        Brief("category", "numeric", "the answer is a figure, with its unit."),
-        Brief("category", "entity", "who or what a named organisation, place, product or public figure is."),
+        QuestionKind("category", "recency", "about the latest event, release or holder of a post.", False),
+        QuestionKind("category", "factual", "a single settled fact."),
+        QuestionKind("category", "multi-hop", "one fact must be found before a second can be looked up."),
+        QuestionKind("category", "niche", "a detail of a specialist field that few pages cover."),
+        QuestionKind("category", "comparison", "how two or three named things differ in a stated respect."),
+        QuestionKind("category", "howto", "how to do one concrete task, with steps that can be checked."),
+        QuestionKind("category", "numeric", "the answer is a figure, with its unit."),
+        QuestionKind(
+            "category", "entity", "who or what a named organisation, place, product or public figure is."
+        ),
     ),
     "citations": (
-        Brief("difficulty", "easy", "one well-known page gives the answer.", False),
-        Brief("difficulty", "medium", "the answer takes two or three facts, from different pages.", False),
-        Brief(
+        QuestionKind("difficulty", "easy", "one well-known page gives the answer.", False),
+        QuestionKind(
+            "difficulty", "medium", "the answer takes two or three facts, from different pages.", False
+        ),
+        QuestionKind(
             "difficulty", "hard", "the answer must weigh several specialist or conflicting sources.", False
         ),
     ),

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from searchbench.files import dumps
 from searchbench.judging.rubric import Rubric
-from searchbench.judging.verdicts import Ruling, Verdict
+from searchbench.judging.verdicts import PanelVerdict, Verdict
 from searchbench.models.apis.base import Completion, Request
 from searchbench.models.model import Model, ModelError, UnreadableReply
 from searchbench.search.steps import Fetch
@@ -34,13 +34,13 @@ class Judges:
     read_page: Callable[[str], Awaitable[Fetch]]
     """A cited page, fetched once for the whole run."""
 
-    async def rule(
+    async def grade(
         self, rubric: Rubric, material: Mapping[str, Any], *, subject: str = "answer", about: str = ""
-    ) -> Ruling:
+    ) -> PanelVerdict:
         """Ask all the judges at once. Never ask one thing twice at a time: replay could swap the replies."""
         quoted = untracked(dumps(material).decode())
         verdicts = await together(_ask(model, rubric, quoted) for model in self.models)
-        return Ruling([replace(verdict, subject=subject, about=about) for verdict in verdicts])
+        return PanelVerdict([replace(verdict, subject=subject, about=about) for verdict in verdicts])
 
 
 def first_failure(verdicts: Iterable[Verdict]) -> str | None:
@@ -68,15 +68,15 @@ async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
         except ModelError as error:  # the transport has already tried again where that can help
             return replace(ungraded, reason=f"{_FAILED}{error}", raw=raw)
         raw = reply.text
-        if reading := rubric.read(model.json_in(reply)):
-            values = {name: rubric.fields[name][choice] for name, choice in reading.choices.items()}
-            name, choice = [*reading.choices.items()][-1]
+        if parsed := rubric.read(model.json_in(reply)):
+            values = {name: rubric.fields[name][choice] for name, choice in parsed.choices.items()}
+            name, choice = [*parsed.choices.items()][-1]
             return replace(
                 ungraded,
                 value=values[name],
                 label=choice if isinstance(choice, str) else None,
                 values=values if len(values) > 1 else {},
-                reason=reading.reason,
+                reason=parsed.reason,
                 raw=raw,
             )
     return replace(ungraded, reason="the judge's reply could not be read, twice", raw=raw)

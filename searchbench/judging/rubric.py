@@ -20,7 +20,7 @@ Choice = str | int
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ParsedReply:
     reason: str
     choices: Mapping[str, Choice]
 
@@ -48,7 +48,7 @@ class Rubric:
         }
         return Schema(self.name, strict_object(reason={"type": "string"}, **properties))
 
-    def read(self, reply: str) -> Reading | None:
+    def read(self, reply: str) -> ParsedReply | None:
         """None unless the whole reply is one object that makes one allowed choice for every field."""
         try:
             found = json.loads(unfenced(reply), object_pairs_hook=_without_repeats)
@@ -64,7 +64,7 @@ class Rubric:
                 return None
             choices[name] = choice
         reason = found.get("reason")
-        return Reading(reason=reason if isinstance(reason, str) else "", choices=choices)
+        return ParsedReply(reason=reason if isinstance(reason, str) else "", choices=choices)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

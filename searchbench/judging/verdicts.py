@@ -25,7 +25,7 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class PanelVerdict:
     """Every judge's verdict on one thing.
 
     It has a value only if each judge gave one. Judges differ in strictness, so a mean over those that

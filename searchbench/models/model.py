@@ -20,10 +20,10 @@ from searchbench.models.refusals import without_refused
 from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.transport.budget.prices import ModelPrice, Usage
 from searchbench.transport.calls import Call, Fault, Reply
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.network.body import trimmed
-from searchbench.transport.policy import Terms
-from searchbench.transport.recording import Wire
+from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.recording import RecordingTransport
 
 if TYPE_CHECKING:
     import openai
@@ -51,13 +51,13 @@ class Turn:
 class Model:
     def __init__(
         self,
-        wire: Wire,
+        transport: RecordingTransport,
         route: Route,
         *,
         price: ModelPrice | None,
         environment: Environment | None,
         role: Literal["model", "judge", "writer"] = "model",
-        tape: Tape | None = None,
+        cassette: CassettePlayer | None = None,
         has_answered: bool = False,
     ) -> None:
         """`environment` is None in replay. `has_answered` says that the model has worked in this run."""
@@ -65,25 +65,25 @@ class Model:
         """The name that its server knows."""
         self.route = route
         self.api = route.api
-        self._wire = wire
+        self._transport = transport
         self._price = price
         key = environment.secret(route.key_env) if environment and route.key_env else None
         send_to = route.address(environment) if environment else None
         self._address = send_to or route.base_url
         self._headers = _headers(route, self._address, key, environment)
-        self._terms = Terms(
+        self._policy = RequestPolicy(
             role=role,
             account=route.account,
             title=f"the {role} {route.name} at {setup_errors.shown(self._address)}",
             key_env=route.key_env,
             key=key,
             if_refused=setup_errors.if_refused(route, self._address),
-            lane=f"{route.account}/{route.model}",
+            rate_group=f"{route.account}/{route.model}",
             timeout=600,
             base_url=route.base_url,
             send_to=send_to,
             handler=route.handler,
-            tape=tape,
+            cassette=cassette,
             refusals_may_stand=has_answered or role == "judge",
             fault=model_fault,
             price=partial(usage.cost, price),
@@ -99,7 +99,7 @@ class Model:
     @property
     def client(self) -> openai.AsyncOpenAI:
         """An OpenAI client for your own agent. Its calls are recorded, priced and capped like ours."""
-        self._wire.routes[httpx.URL(self._terms.base_url).host] = self._terms
+        self._transport.routes[httpx.URL(self._policy.base_url).host] = self._policy
         return self._client
 
     async def complete(self, request: Request, *, input_tokens: int | None = None) -> Turn:
@@ -134,14 +134,14 @@ class Model:
             return text.json_in(completion.text)
         return "" if completion.in_parts else completion.text
 
-    async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **terms: Any) -> Call:
-        """Send a ready request to a path under the base URL. `terms` replace the model's own."""
+    async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **policy: Any) -> Call:
+        """Send a ready request to a path under the base URL. `policy` replace the model's own."""
         with (
             contextlib.suppress(httpx.TransportError),
-            self._wire.calling(replace(self._terms, **terms)) as calls,
+            self._transport.calling(replace(self._policy, **policy)) as calls,
         ):
-            url = self._terms.base_url + path
-            await self._wire.client.post(url, content=content, headers={**self._headers, **headers})
+            url = self._policy.base_url + path
+            await self._transport.client.post(url, content=content, headers={**self._headers, **headers})
         return calls[-1]
 
     @property
@@ -165,7 +165,7 @@ class Model:
             worst_usd=lambda _: worst,
             fault=fault,
             setup_error=partial(setup_errors.setup_error, self.route, self._address),
-            is_unexplained=lambda reply: self._terms.role != "writer" and not is_about_the_text(reply),
+            is_unexplained=lambda reply: self._policy.role != "writer" and not is_about_the_text(reply),
         )
 
     def _overlooks(self, failed: Reply) -> bool:
@@ -177,9 +177,9 @@ class Model:
         import openai
 
         return openai.AsyncOpenAI(
-            api_key=self._terms.key or PLACEHOLDER,
-            base_url=self._terms.base_url + self.api.openai_path,
-            http_client=cast(Any, self._wire.client),
+            api_key=self._policy.key or PLACEHOLDER,
+            base_url=self._policy.base_url + self.api.openai_path,
+            http_client=cast(Any, self._transport.client),
             max_retries=0,  # its retries would sit above the cassette
         )
 

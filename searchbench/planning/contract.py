@@ -5,7 +5,7 @@ from pathlib import Path
 
 from searchbench.config.suite import BUNDLED, Suite
 from searchbench.planning.case import Case
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.coordinator import Coordinator
 
@@ -59,8 +59,10 @@ def offline_store(suite: Suite, row: str) -> Store | None:
     return live if live.has_cassette(row) else None
 
 
-def tape(case: Case, suite: Suite, coordinator: Coordinator) -> Tape:
+def cassette(case: Case, suite: Suite, coordinator: Coordinator) -> CassettePlayer:
     if not case.recording:
         coordinator = Coordinator(offline_store(suite, case.row) or DOCUMENTED)
     fix = f"check the row live with `pytest -m contract --vendors {case.row} --execute --confirm-paid`"
-    return Tape(coordinator, case.name, recording=case.recording, label=f"of {case.row}'s contract", fix=fix)
+    return CassettePlayer(
+        coordinator, case.name, recording=case.recording, label=f"of {case.row}'s contract", fix=fix
+    )

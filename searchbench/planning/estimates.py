@@ -9,11 +9,11 @@ from statistics import fmean
 
 from searchbench.benchmarks.definition import Mode
 from searchbench.config import models
-from searchbench.planning.builder import Proposal
+from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.search.adapter import PAGE_CHARS, SNIPPET_CHARS
 from searchbench.search.row import Row
-from searchbench.storage.index import Recorded
+from searchbench.storage.index import IndexEntry
 from searchbench.storage.manifest import Manifest
 from searchbench.transport.budget.cap import Forecast
 from searchbench.transport.budget.prices import FREE, Usage
@@ -91,22 +91,22 @@ class Plan:
         return replace(whole, seconds=seconds, worst_seconds=worst_seconds)
 
 
-def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case], bool]) -> Plan:
+def make_plan(builder: SessionBuilder, selected: Sequence[Case], due: Callable[[Case], bool]) -> Plan:
     """`due` says whether a case that may record really has calls left to make."""
-    job, flags = proposal.job, proposal.flags
-    plan = Plan(flags.concurrency * flags.workers, flags.vendor_concurrency)
-    history = _History(proposal.index.cases.values())
+    spec, options = builder.spec, builder.options
+    plan = Plan(options.concurrency * options.workers, options.vendor_concurrency)
+    history = _History(builder.index.cases.values())
     known: dict[tuple[str, str, str], tuple[Amount, Amount, float]] = {}
     rounds = groupby(selected, key=lambda case: (case.dataset, case.question, case.trial))
     for number, (_, cases) in enumerate(rounds):
         for case in cases:
-            row, kind = job.row(case), (case.dataset, case.mode, case.row)
+            row, kind = spec.row(case), (case.dataset, case.mode, case.row)
             if kind not in known:
-                worst = proposal.suite.catalog.provider(row).worst_usd(
-                    row, job.manifest.prices.get(row.model or "")
+                worst = builder.suite.catalog.provider(row).worst_usd(
+                    row, spec.manifest.prices.get(row.model or "")
                 )
                 known[kind] = _estimate(
-                    job.manifest, case, row.model_copy(update={"max_usd": worst}), history
+                    spec.manifest, case, row.model_copy(update={"max_usd": worst}), history
                 )
             own, judge, calls = known[kind]
             running = case.recording and due(case)
@@ -114,7 +114,7 @@ def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case]
             line = plan.rows.setdefault(row.key, RowPlan(row))
             line.recorded += not running
             line.to_run += running
-            line.to_judge += judging and not _needs_no_judge(job.manifest, case, row)
+            line.to_judge += judging and not _needs_no_judge(spec.manifest, case, row)
             line.from_recordings |= bool(history.of(*kind))
             if running:
                 line.amount += own
@@ -130,14 +130,14 @@ def make_plan(proposal: Proposal, selected: Sequence[Case], due: Callable[[Case]
 
 
 class _History:
-    def __init__(self, cases: Iterable[Recorded]) -> None:
-        self._cases: dict[tuple[str, ...], list[Recorded]] = defaultdict(list)
+    def __init__(self, cases: Iterable[IndexEntry]) -> None:
+        self._cases: dict[tuple[str, ...], list[IndexEntry]] = defaultdict(list)
         for case in cases:
             if not case.failed and case.seconds:
                 self._cases[case.dataset, case.mode].append(case)
                 self._cases[case.dataset, case.mode, case.row].append(case)
 
-    def of(self, *kind: str) -> list[Recorded]:
+    def of(self, *kind: str) -> list[IndexEntry]:
         return self._cases.get(kind, [])
 
 
@@ -163,9 +163,9 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
     usd = _mean((old.usd for old in own), prior.usd)
     seconds = _mean((old.seconds for old in own), prior.seconds)
     slowest = max((old.seconds for old in own), default=prior.worst_seconds)
-    dearest = max((old.usd or 0 for old in own), default=0)  # a vendor may charge more than its list price
+    highest = max((old.usd or 0 for old in own), default=0)  # a vendor may charge more than its list price
     model_usd = min(_mean((old.model_usd for old in own), prior.model_usd), usd)
-    amount = Amount(usd, max(prior.worst_usd, dearest, usd), seconds, slowest, model_usd)
+    amount = Amount(usd, max(prior.worst_usd, highest, usd), seconds, slowest, model_usd)
     judging = Amount() if _needs_no_judge(manifest, case, row) else _judging(manifest, case, mode, board)
     return amount, judging, calls
 
@@ -185,7 +185,7 @@ def _direct(manifest: Manifest, row: Row, *, fetches: int) -> Amount:
     return Amount(usd + fetch_usd, max(usd, row.max_usd or 0) + fetch_usd, seconds, _SLOWEST * seconds)
 
 
-def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[Recorded]) -> tuple[Amount, int]:
+def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[IndexEntry]) -> tuple[Amount, int]:
     assert mode.agent_tokens is not None
     agent, price = manifest.agent, manifest.prices.get(manifest.agent.model, FREE)
     if row.kind == "no_search":
@@ -212,7 +212,7 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[Record
     return Amount(usd, worst, seconds, _SLOWEST * seconds, model_usd), searches + fetches * row.native_fetch
 
 
-def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[Recorded]) -> Amount:
+def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[IndexEntry]) -> Amount:
     judges = manifest.judges.get(case.benchmark, []) if mode.judged else []
     prices = [manifest.prices.get(judge, FREE) for judge in judges]
     expected, most = mode.judge_calls

@@ -1,7 +1,7 @@
 """Bring flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
 
 from searchbench.benchmarks.registry import benchmarks
-from searchbench.config.options import Flags
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets import Dataset, read_dataset
 from searchbench.errors import UsageError
@@ -9,13 +9,17 @@ from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
 
 
-def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: str) -> list[Dataset]:
+def merge_datasets(
+    manifest: Manifest, index: Index, suite: Suite, options: RunOptions, run: str
+) -> list[Dataset]:
     """Add or supersede the session's datasets, and return them."""
-    specs = list(flags.datasets)
-    if not specs and not manifest.datasets and flags.live:
+    specs = list(options.datasets)
+    if not specs and not manifest.datasets and options.live:
         specs = [str(path) for path in sorted((suite.root / "benchmarks" / "datasets").glob("*.json"))]
-    read = {spec: read_dataset(spec, flags.columns, flags.sheet) for spec in specs}
-    left_out = {scope.dataset for scope in manifest.boards} - {dataset.slug for dataset in read.values()}
+    read = {spec: read_dataset(spec, options.columns, options.sheet) for spec in specs}
+    left_out = {board_spec.dataset for board_spec in manifest.boards} - {
+        dataset.slug for dataset in read.values()
+    }
     given: dict[str, Dataset] = {}
     for spec, dataset in read.items():
         if given.setdefault(dataset.slug, dataset) != dataset:
@@ -27,7 +31,7 @@ def merge_datasets(manifest: Manifest, index: Index, suite: Suite, flags: Flags,
                     f"{spec} repeats most questions of {other.slug} in the run {run}, which would be paid "
                     "for again; give it that name back, drop --dataset, or choose another --run."
                 )
-        if known is None and not flags.live:
+        if known is None and not options.live:
             raise UsageError(
                 f"The run {run} has no recording of {spec}; see --plan, then record it with --execute."
             )
@@ -54,11 +58,11 @@ def _mostly_repeats(new: Dataset, old: Dataset) -> bool:
 def _rescope(manifest: Manifest, index: Index, dataset: Dataset) -> None:
     """A question that was taken out leaves the boards, and one that is put back brings its recordings."""
     ids = {question.id for question in dataset.questions}
-    for scope in (scope for scope in manifest.boards if scope.dataset == dataset.slug):
+    for board_spec in (board_spec for board_spec in manifest.boards if board_spec.dataset == dataset.slug):
         for case in index.cases.values():
-            if (case.dataset, case.mode) == (scope.dataset, scope.mode):
-                scope.trials[case.question] = max(case.trial, scope.trials.get(case.question, 0))
-        scope.trials = {id_: trials for id_, trials in scope.trials.items() if id_ in ids}
+            if (case.dataset, case.mode) == (board_spec.dataset, board_spec.mode):
+                board_spec.trials[case.question] = max(case.trial, board_spec.trials.get(case.question, 0))
+        board_spec.trials = {id_: trials for id_, trials in board_spec.trials.items() if id_ in ids}
 
 
 def merge_weights(manifest: Manifest, suite: Suite) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from searchbench import protocol
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
-from searchbench.config.options import Flags
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets import Dataset
 from searchbench.errors import UsageError
@@ -20,15 +20,15 @@ from searchbench.transport.cassettes.store import Store
 _JUDGE_ONLY = "overlap"
 
 
-def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: Run) -> None:
+def merge_agent(manifest: Manifest, index: Index, suite: Suite, options: RunOptions, run: Run) -> None:
     """Until the agent has answered once, a mistake in its settings can still be put right."""
-    frozen = has_answered(manifest, index) or not flags.live
-    if flags.agent.get("model", None if frozen else manifest.agent.model) == _JUDGE_ONLY:
+    frozen = has_answered(manifest, index) or not options.live
+    if options.agent.get("model", None if frozen else manifest.agent.model) == _JUDGE_ONLY:
         raise UsageError(
             f"{_JUDGE_ONLY} is a judge and cannot be the agent's model; "
             f"give it with --judge, and use --model {models.BASELINE} for a free agent."
         )
-    for name, value in flags.agent.items():
+    for name, value in options.agent.items():
         if frozen and value != (recorded := getattr(manifest.agent, name)):
             flag = "--agent" if name == "command" else f"--{name.replace('_', '-')}"
             was = "the fixed agent" if recorded is None else f"{flag} {recorded}"
@@ -41,13 +41,13 @@ def merge_agent(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
         unusable = [other.agent for other in defaults.VENDORS if not suite.environment.get(other.key_env)]
         if manifest.agent.model in unusable and manifest.agent.model not in suite.settings.models:
             default["model"] = vendor.agent
-    manifest.agent = manifest.agent.model_copy(update={**default, **flags.agent})
+    manifest.agent = manifest.agent.model_copy(update={**default, **options.agent})
 
 
-def choose_prompts(manifest: Manifest, index: Index, suite: Suite, flags: Flags) -> None:
+def choose_prompts(manifest: Manifest, index: Index, suite: Suite, options: RunOptions) -> None:
     """Give a newly chosen model its prompts. Runs compare only if they have the same."""
     model = manifest.agent.model
-    if "protocol" in flags.agent or has_answered(manifest, index):
+    if "protocol" in options.agent or has_answered(manifest, index):
         return
     if model in manifest.models:
         version = protocol.LATEST
@@ -59,31 +59,31 @@ def choose_prompts(manifest: Manifest, index: Index, suite: Suite, flags: Flags)
 
 
 def merge_judges(
-    manifest: Manifest, datasets: Sequence[Dataset], index: Index, suite: Suite, flags: Flags
+    manifest: Manifest, datasets: Sequence[Dataset], index: Index, suite: Suite, options: RunOptions
 ) -> None:
     """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
     recorded = _recorded_judges(index)
-    if models.BASELINE in flags.judges and (flags.live or models.BASELINE not in recorded):
+    if models.BASELINE in options.judges and (options.live or models.BASELINE not in recorded):
         raise UsageError(
             f"{models.BASELINE} is an agent's model and cannot judge; "
             f"give it with --model, and use --judge {_JUDGE_ONLY} for a free judge."
         )
-    if not flags.live and (new := [judge for judge in flags.judges if judge not in recorded]):
+    if not options.live and (new := [judge for judge in options.judges if judge not in recorded]):
         raise UsageError(
             f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
         )
     for benchmark in (benchmarks()[dataset.benchmark] for dataset in datasets):
         if not any(mode.judged for mode in benchmark.modes):
             continue
-        if flags.judges:
-            manifest.judges[benchmark.name] = sorted(set(flags.judges))
-        elif flags.live and not flags.no_judge and benchmark.name not in manifest.judges:
+        if options.judges:
+            manifest.judges[benchmark.name] = sorted(set(options.judges))
+        elif options.live and not options.no_judge and benchmark.name not in manifest.judges:
             manifest.judges[benchmark.name] = sorted(benchmark.default_judges(suite.environment))
 
 
-def merge_specs(manifest: Manifest, index: Index, suite: Suite, flags: Flags, run: str) -> None:
+def merge_specs(manifest: Manifest, index: Index, suite: Suite, options: RunOptions, run: str) -> None:
     """Store what each model's name stands for. Once the model has answered, that cannot change."""
-    if not flags.live:
+    if not options.live:
         return
     store = Store(suite.run(run).cassettes)
     names = {manifest.agent.model, *(judge for judges in manifest.judges.values() for judge in judges)}
@@ -112,13 +112,13 @@ def merge_specs(manifest: Manifest, index: Index, suite: Suite, flags: Flags, ru
         manifest.prices.pop(name, None)
 
 
-def merge_prices(manifest: Manifest, names: Iterable[str], suite: Suite, flags: Flags) -> None:
+def merge_prices(manifest: Manifest, names: Iterable[str], suite: Suite, options: RunOptions) -> None:
     """A model keeps the list price that the run first saw, unless the settings give it another."""
     for name in names:
         spec = manifest.models.get(name)
         if own := models.own_price(name, spec, suite.settings):
             manifest.prices[name] = own
-        elif flags.live and (name not in manifest.prices or manifest.is_free(name)):
+        elif options.live and (name not in manifest.prices or manifest.is_free(name)):
             # Only this suite's settings can call a model free: the manifest may be someone else's.
             manifest.prices.pop(name, None)
             if price := models.listed_price(name, spec):
@@ -130,7 +130,7 @@ def has_answered(manifest: Manifest, index: Index) -> bool:
         not case.failed
         and manifest.uses_agent(manifest.mode(case.dataset, case.mode), manifest.rows[case.row])
         for case in index.cases.values()
-        if case.row in manifest.rows and manifest.scope(case.dataset, case.mode)
+        if case.row in manifest.rows and manifest.board_spec(case.dataset, case.mode)
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from searchbench.search.pages import FOLDER, is_failed_page
-from searchbench.storage.index import Index, Recorded
+from searchbench.storage.index import Index, IndexEntry
 from searchbench.transport.calls import Exchange
 from searchbench.transport.cassettes.file_format import AGENT_URL
 from searchbench.transport.cassettes.store import Store
@@ -14,7 +14,7 @@ _FAILED_CASE = 1_000
 """A case in error is worse than any number of failed calls."""
 
 
-def severity(case: Recorded) -> int:
+def severity(case: IndexEntry) -> int:
     """Return how far a recording is from a good one, which is 0."""
     return _FAILED_CASE * case.failed + case.vendor_errors + bool(case.ungraded and case.judges)
 
@@ -26,16 +26,16 @@ class Repairs:
         self._store = store
         self._index = index
 
-    def severity(self, case: Recorded) -> int:
+    def severity(self, case: IndexEntry) -> int:
         unlisted = () if case.failed_calls is not None else self._store.exchanges(case.name)
         return severity(case) + sum(call.attempts[-1].fault in VENDOR_FAULTS for call in unlisted)
 
-    def has_failed_calls(self, case: Recorded) -> bool:
+    def has_failed_calls(self, case: IndexEntry) -> bool:
         if case.failed or case.failed_calls is not None:
             return case.failed or bool(case.failed_calls)
         return any(map(_has_failed, self._store.exchanges(case.name)))
 
-    def has_failed_pages(self, case: Recorded) -> bool:
+    def has_failed_pages(self, case: IndexEntry) -> bool:
         return self._any_page_failed if case.failed_calls is None else case.failed_pages > 0
 
     def reusable(self, name: str, failed_calls: Sequence[str] | None = None) -> list[Exchange]:

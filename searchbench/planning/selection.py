@@ -8,7 +8,7 @@ from functools import cached_property
 from searchbench.benchmarks.definition import Mode
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.models import BASELINE
-from searchbench.config.options import Flags
+from searchbench.config.options import RunOptions
 from searchbench.datasets import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest
@@ -17,8 +17,8 @@ from searchbench.planning.repairs import Repairs
 from searchbench.search.provider import Provider
 from searchbench.search.row import Row
 from searchbench.storage.case_key import CaseKey
-from searchbench.storage.index import Index, Recorded
-from searchbench.storage.manifest import Manifest, Scope
+from searchbench.storage.index import Index, IndexEntry
+from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.transport.cassettes.store import Store
 
 
@@ -28,18 +28,18 @@ class Selection:
     index: Index
     store: Store
     repairs: Repairs
-    flags: Flags
+    options: RunOptions
     rows: Sequence[Row]
     runnable: set[str]
     """The rows that may be called live. The others can only replay, and be judged."""
-    stranded: Counter[str] = field(default_factory=Counter)
+    blocked: Counter[str] = field(default_factory=Counter)
     """By row, the cases that the run owes and this session cannot record. Filled by `cases`."""
     unrecorded: list[Case] = field(default_factory=list)
     """For the gates, the cases that a board lacks and this session does not record. Filled by `cases`."""
 
     def cases(self, datasets: Sequence[Dataset]) -> list[Case]:
         known = {question.id for dataset in datasets for question in dataset.questions}
-        if unknown := [id_ for id_ in self.flags.questions if id_ not in known]:
+        if unknown := [id_ for id_ in self.options.questions if id_ not in known]:
             raise UsageError(
                 f"No question has the id {unknown[0]!r}; `searchbench dataset check FILE` shows ids."
             )
@@ -57,11 +57,11 @@ class Selection:
             name: min(trials.values(), default=benchmarks()[dataset.benchmark].trials)
             for name, trials in asked.items()
         }
-        keeps_to_asked = self._bounded and not self.flags.picks_questions
+        keeps_to_asked = self._bounded and not self.options.picks_questions
         for position, question in self._questions_of(dataset):
             text, gold = digest(question.text), question.gold_digest()
             trials = {
-                name: self.flags.trials or known.get(question.id, usual[name])
+                name: self.options.trials or known.get(question.id, usual[name])
                 for name, known in asked.items()
                 if question.id in known or not (known and keeps_to_asked)
             }
@@ -83,23 +83,27 @@ class Selection:
                         text,
                         inputs[mode.name, row.key],
                     )
-                    owed = self.flags.live and (not unchanged or self._again(key, old))
+                    owed = self.options.live and (not unchanged or self._again(key, old))
                     recording = owed and row.key in self.runnable
                     if owed and not recording and self._bounded:
-                        self.stranded[row.key] += 1
+                        self.blocked[row.key] += 1
                     if old or recording:
                         graded = old.judges if old and old.gold == gold and not recording else ()
                         yield self._case(
                             key, id_, dataset, mode, row, old, recording=recording, graded=graded
                         )
-                    elif self.flags.gated and not row.is_control and self._is_on_board(key):
+                    elif self.options.gated and not row.is_control and self._is_on_board(key):
                         self.unrecorded.append(
                             self._case(key, id_, dataset, mode, row, None, recording=False, graded=())
                         )
 
     def _is_on_board(self, key: CaseKey) -> bool:
-        scope = self.manifest.scope(key.dataset, key.mode)
-        return scope is not None and key.row in scope.rows and key.trial <= scope.trials.get(key.question, 0)
+        board_spec = self.manifest.board_spec(key.dataset, key.mode)
+        return (
+            board_spec is not None
+            and key.row in board_spec.rows
+            and key.trial <= board_spec.trials.get(key.question, 0)
+        )
 
     def _case(
         self,
@@ -108,24 +112,24 @@ class Selection:
         dataset: Dataset,
         mode: Mode,
         row: Row,
-        old: Recorded | None,
+        old: IndexEntry | None,
         *,
         recording: bool,
         graded: Sequence[str],
     ) -> Case:
-        flags, manifest = self.flags, self.manifest
+        options, manifest = self.options, self.manifest
         judges = tuple(manifest.judges.get(dataset.benchmark, ())) if mode.judged else ()
         missing = not set(judges) <= set(graded)
         rereads = bool(
             old
             and mode.reads_pages
-            and (flags.retry_errors or flags.rerecord)
+            and (options.retry_errors or options.rerecord)
             and self.repairs.has_failed_pages(old)
         )
-        judging = bool(judges and flags.live and not flags.no_judge) and (
+        judging = bool(judges and options.live and not options.no_judge) and (
             missing
             or rereads
-            or bool(flags.retry_errors and old and old.ungraded)
+            or bool(options.retry_errors and old and old.ungraded)
             or any(self.store.in_progress(key.judge_cassette(judge)) for judge in judges)
         )
         models = [*judges, *[manifest.agent.model] * manifest.uses_agent(mode, row)]
@@ -146,80 +150,80 @@ class Selection:
             page_rereads=self._page_rereads(old, judging=judging, again=rereads),
         )
 
-    def _page_rereads(self, old: Recorded | None, *, judging: bool, again: bool) -> int:
+    def _page_rereads(self, old: IndexEntry | None, *, judging: bool, again: bool) -> int:
         """A judged case keeps the pages that it saw. One that is judged now gets the newest."""
         if not judging:
             return old.page_rereads if old else 0
-        return self.repairs.page_rereads + (again or self.flags.rerecord)
+        return self.repairs.page_rereads + (again or self.options.rerecord)
 
-    def _again(self, key: CaseKey, old: Recorded | None) -> bool:
-        retry = self.flags.retry_errors and old is not None and self.repairs.has_failed_calls(old)
-        return self.flags.rerecord or retry or self.store.in_progress(key.name)
+    def _again(self, key: CaseKey, old: IndexEntry | None) -> bool:
+        retry = self.options.retry_errors and old is not None and self.repairs.has_failed_calls(old)
+        return self.options.rerecord or retry or self.store.in_progress(key.name)
 
     def _rows_of(self, dataset: Dataset, mode: Mode) -> list[Row]:
-        flags, scope = self.flags, self.manifest.scope(dataset.slug, mode.name)
-        if self._bounded and not (scope or self._opens(dataset, mode)):
+        options, board_spec = self.options, self.manifest.board_spec(dataset.slug, mode.name)
+        if self._bounded and not (board_spec or self._opens(dataset, mode)):
             return []
         rows = [row for row in self.rows if row.kind in mode.kinds]
-        if flags.vendors:
-            rows = [row for row in rows if row.key in flags.vendors or row.is_control]
+        if options.vendors:
+            rows = [row for row in rows if row.key in options.vendors or row.is_control]
         elif self._bounded:
-            scopes = [scope] if scope else self._scopes(dataset) or self.manifest.boards
-            own = {key for scope in scopes for key in scope.rows}
+            board_specs = [board_spec] if board_spec else self._board_specs(dataset) or self.manifest.boards
+            own = {key for board_spec in board_specs for key in board_spec.rows}
             board = (dataset.benchmark, mode.name)
             rows = [
                 row
                 for row in rows
                 if row.key in own
                 or row.is_control
-                or (flags.naming.names_row(row, board) and not self._mending)
+                or (options.selectors.names_row(row, board) and not self._repairing)
             ]
-        if not any(not row.is_control or row.key in flags.vendors for row in rows):
+        if not any(not row.is_control or row.key in options.vendors for row in rows):
             return []
-        return [row for row in rows if not (row.is_control and flags.no_controls)]
+        return [row for row in rows if not (row.is_control and options.no_controls)]
 
     def _opens(self, dataset: Dataset, mode: Mode) -> bool:
         """Whether the session names a board that the run does not have yet."""
-        flags, board = self.flags, (dataset.benchmark, mode.name)
-        if self._mending and not flags.vendors:
+        options, board = self.options, (dataset.benchmark, mode.name)
+        if self._repairing and not options.vendors:
             return False
-        whole = bool(flags.datasets) or flags.naming.names_board(dataset.benchmark, board)
-        return flags.naming.names_board(mode.name, board) or (whole and not self._scopes(dataset))
+        whole = bool(options.datasets) or options.selectors.names_board(dataset.benchmark, board)
+        return options.selectors.names_board(mode.name, board) or (whole and not self._board_specs(dataset))
 
     def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
         """Each chosen question with its position."""
-        flags = self.flags
+        options = self.options
         chosen = [
             (position, question)
             for position, question in enumerate(dataset.questions, start=1)
-            if not flags.questions or question.id in flags.questions
+            if not options.questions or question.id in options.questions
         ]
-        return chosen[flags.query_offset :][: flags.query_limit]
+        return chosen[options.query_offset :][: options.query_limit]
 
     def _asked(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
         """The trials of each question on the board; for a new board, on the dataset's others."""
-        own = self.manifest.scope(dataset.slug, mode.name)
+        own = self.manifest.board_spec(dataset.slug, mode.name)
         asked: dict[str, int] = {}
-        for scope in [own] if own else self._scopes(dataset):
-            asked |= {id_: max(trials, asked.get(id_, 0)) for id_, trials in scope.trials.items()}
+        for board_spec in [own] if own else self._board_specs(dataset):
+            asked |= {id_: max(trials, asked.get(id_, 0)) for id_, trials in board_spec.trials.items()}
         return asked
 
-    def _scopes(self, dataset: Dataset) -> list[Scope]:
-        return [scope for scope in self.manifest.boards if scope.dataset == dataset.slug]
+    def _board_specs(self, dataset: Dataset) -> list[BoardSpec]:
+        return [board_spec for board_spec in self.manifest.boards if board_spec.dataset == dataset.slug]
 
     @cached_property
     def _bounded(self) -> bool:
         """A session that mends the run, or names no dataset, adds to the run only what it names."""
-        return self._mending or (bool(self.manifest.boards) and not self.flags.datasets)
+        return self._repairing or (bool(self.manifest.boards) and not self.options.datasets)
 
     @cached_property
-    def _mending(self) -> bool:
-        return bool(self.manifest.boards) and (self.flags.rerecord or self.flags.retry_errors)
+    def _repairing(self) -> bool:
+        return bool(self.manifest.boards) and (self.options.rerecord or self.options.retry_errors)
 
 
-def is_offered(row: Row, provider: type[Provider], manifest: Manifest, flags: Flags) -> bool:
+def is_offered(row: Row, provider: type[Provider], manifest: Manifest, options: RunOptions) -> bool:
     """Whether a row may join a live session. Some join only when named."""
-    if row.key in flags.vendors or row.key in manifest.rows or flags.naming.mentions(row):
+    if row.key in options.vendors or row.key in manifest.rows or options.selectors.mentions(row):
         return True
     # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
     fits_the_model = not provider.demo_host or manifest.agent.model == BASELINE

@@ -12,7 +12,7 @@ from searchbench.storage.manifest import Manifest
 
 
 @dataclass(kw_only=True)
-class Job:
+class SessionSpec:
     run: str
     manifest: Manifest
     """The run's manifest with this session's datasets, rows and settings merged in. Not yet saved."""

@@ -37,7 +37,7 @@ class Cases:
             if "agent" in item.funcargs:
                 item.funcargs["agent"] = trial._agent_for(item.funcargs["agent"])
             original = item.obj
-            item.obj = _conducted(original, trial)
+            item.obj = _wrap_test(original, trial)
             item.addfinalizer(lambda: setattr(item, "obj", original))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -65,13 +65,13 @@ class Cases:
         return record
 
 
-def _conducted(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -> Callable[..., Any]:
+def _wrap_test(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -> Callable[..., Any]:
     @functools.wraps(test)
-    async def conducted(**fixtures: object) -> None:
+    async def wrapped(**fixtures: object) -> None:
         __tracebackhide__ = True
-        await trial._conduct(lambda: test(**fixtures))
+        await trial._run_test(lambda: test(**fixtures))
 
-    return conducted
+    return wrapped
 
 
 def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: BaseException | None) -> None:

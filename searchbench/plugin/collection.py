@@ -10,7 +10,7 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.suite import Suite
 from searchbench.planning import contract
 from searchbench.planning.case import Case
-from searchbench.planning.spec import Job
+from searchbench.planning.spec import SessionSpec
 from searchbench.storage.case_key import CONTRACT
 
 _PARAMETER = "_searchbench_case"
@@ -38,9 +38,9 @@ def add_markers(config: pytest.Config, providers: Iterable[str]) -> None:
 
 
 class Collection:
-    def __init__(self, suite: Suite, job: Job) -> None:
+    def __init__(self, suite: Suite, spec: SessionSpec) -> None:
         self._suite = suite
-        self._job = job
+        self._spec = spec
         self._taken: dict[tuple[str, str], str] = {}
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -49,7 +49,7 @@ class Collection:
             return
         cases = [
             case
-            for case in self._job.by_id.values()
+            for case in self._spec.by_id.values()
             if case.benchmark == marker.name and (not marker.args or case.mode in marker.args)
         ]
         test = metafunc.definition.nodeid
@@ -87,12 +87,12 @@ class Collection:
         yield
         kept = set(items)
         places = {
-            _place(case) for item, case in collected if item in kept and not self._job.row(case).is_control
+            _place(case) for item, case in collected if item in kept and not self._spec.row(case).is_control
         }
         back = {
             item
             for item, case in collected
-            if item not in kept and self._job.row(case).is_control and _place(case) in places
+            if item not in kept and self._spec.row(case).is_control and _place(case) in places
         }
         if back:
             ours = [item for item, _ in collected if item in kept or item in back]
@@ -106,20 +106,20 @@ class Collection:
         """One skip tells the controller that the row is selected on that board."""
         seen = set()
         for item in items:
-            if (case := case_of(item)) and case.id in self._job.unrecorded:
+            if (case := case_of(item)) and case.id in self._spec.unrecorded:
                 if (row := (case.dataset, case.mode, case.row)) in seen:
                     continue
                 seen.add(row)
             yield item
 
     def _marks(self, case: Case) -> list[pytest.MarkDecorator]:
-        row = self._job.row(case)
+        row = self._spec.row(case)
         names = ["provider", *["paid"] * case.paid, *["control"] * row.is_control, *[case.mode] * case.scored]
         marks = [_mark(name) for name in names + [row.provider] * (row.kind in ("search", "answer"))]
         if not case.scored and not case.recording and contract.offline_store(self._suite, case.row) is None:
             reason = f"{case.row} has no recorded contract; make one with -m contract --execute"
             marks.append(pytest.mark.skip(reason=reason))
-        if case.id in self._job.unrecorded:
+        if case.id in self._spec.unrecorded:
             marks.append(pytest.mark.skip(reason=f"{case.row} has cases that are not recorded"))
         return marks
 

@@ -8,23 +8,23 @@ from typing import Any
 import pytest
 from pydantic import TypeAdapter
 
-from searchbench.config.options import Flags
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.execution.measurement import Measurement
-from searchbench.execution.session import Sitting
-from searchbench.planning.builder import Proposal, choose_run
+from searchbench.execution.session import RunSession
+from searchbench.planning.builder import SessionBuilder, choose_run
 from searchbench.planning.case import Case
 from searchbench.planning.contract import live_folder
-from searchbench.planning.spec import Job
+from searchbench.planning.spec import SessionSpec
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
 from searchbench.plugin.collection import case_of
-from searchbench.plugin.exit_status import Gates, Tally, Verdict
+from searchbench.plugin.exit_status import Gates, SessionResult, Tally
 from searchbench.plugin.live.remote import Host
 from searchbench.plugin.progress import Progress
 from searchbench.report.render import plan
-from searchbench.storage.index import Recorded
+from searchbench.storage.index import IndexEntry
 from searchbench.storage.run import exclusive
 from searchbench.transport.calls import total
 from searchbench.transport.coordinator import Coordinator
@@ -43,64 +43,64 @@ def usage_errors() -> Iterator[None]:
 
 
 class Controller:
-    def __init__(self, config: pytest.Config, suite: Suite, flags: Flags) -> None:
+    def __init__(self, config: pytest.Config, suite: Suite, options: RunOptions) -> None:
         self._config = config
-        self._flags = flags
-        self._looks_only = flags.plan or config.option.collectonly or config.option.setuponly
+        self._options = options
+        self._looks_only = options.plan or config.option.collectonly or config.option.setuponly
         self._gates = Gates.read(config, suite)
-        run = choose_run(suite, flags)
+        run = choose_run(suite, options)
         config.add_cleanup((cleanups := contextlib.ExitStack()).close)
-        if flags.execute and flags.naming.names_contract:
+        if options.execute and options.selectors.names_contract:
             cleanups.enter_context(exclusive(live_folder(suite), "the live contract"))
-        only_checks = flags.execute and flags.naming.only_contract
-        if not (self._looks_only or only_checks) and (flags.execute or run.exists):
+        only_checks = options.execute and options.selectors.only_contract
+        if not (self._looks_only or only_checks) and (options.execute or run.exists):
             cleanups.enter_context(run.locked())
-        self.proposal = Proposal(suite, run, flags)
-        self.coordinator = Coordinator(self.proposal.store, vendor_concurrency=flags.vendor_concurrency)
-        self.sitting: Sitting | None = None
+        self.builder = SessionBuilder(suite, run, options)
+        self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)
+        self.run_session: RunSession | None = None
         """Set once the selection is known and allowed."""
         self.tally = Tally()
-        self._verdict: Verdict | None = None
+        self._result: SessionResult | None = None
         self._host: Host | None = None
         self._progress: Progress | None = None
         self._outcomes: dict[str, tuple[bool | None, float | None]] = {}
 
     def pytest_report_header(self) -> list[str]:
-        return summary.header(self.proposal)
+        return summary.header(self.builder)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         self._host = self._host or Host(self.coordinator)
         self._host.serve(channel := node.gateway.newchannel())
         node.workerinput["searchbench_channel"] = channel
-        node.workerinput["searchbench_job"] = TypeAdapter(Job).dump_json(self.proposal.job)
+        node.workerinput["searchbench_job"] = TypeAdapter(SessionSpec).dump_json(self.builder.spec)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        if self.sitting is None and not self._looks_only:
+        if self.run_session is None and not self._looks_only:
             self._begin([case for nodeid in ids if (case := self._case(nodeid))])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         distributed = self._config.pluginmanager.has_plugin("dsession")
         aborts = session.testsfailed and not self._config.option.continue_on_collection_errors
-        if distributed or aborts or (self._looks_only and not self._flags.plan):
+        if distributed or aborts or (self._looks_only and not self._options.plan):
             return None
         self._begin([case for item in session.items if (case := case_of(item))])
-        return self._flags.plan or None
+        return self._options.plan or None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         # Other plugins keep every report until the end, so the trial file must come off it.
         payload = vars(report).pop(ATTRIBUTE, {})
         case = self._case(report.nodeid)
-        if case is None or self.sitting is None or case.id in self.proposal.job.unrecorded:
+        if case is None or self.run_session is None or case.id in self.builder.spec.unrecorded:
             return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
         elif "recorded" in payload:
-            measurement = Measurement(**payload | {"recorded": Recorded(**payload["recorded"])})
-            self._keep(self.sitting, case, measurement)
+            measurement = Measurement(**payload | {"recorded": IndexEntry(**payload["recorded"])})
+            self._keep(self.run_session, case, measurement)
             self._note_agent(case, measurement)
             self._note_judging(measurement)
         elif report.failed and report.when != "teardown":
@@ -118,40 +118,40 @@ class Controller:
             self._progress.close()
         if self._host:
             self._host.close()
-        if self.sitting and not self._flags.plan:
-            self.sitting.end()
-            self._verdict = Verdict.reach(self.sitting, self.tally, self._gates)
-            session.exitstatus = self._verdict.exit_status(session.exitstatus)
+        if self.run_session and not self._options.plan:
+            self.run_session.end()
+            self._result = SessionResult.of(self.run_session, self.tally, self._gates)
+            session.exitstatus = self._result.exit_status(session.exitstatus)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self.sitting:
-            summary.write(terminalreporter, self.sitting, self._verdict)
+        if self.run_session:
+            summary.write(terminalreporter, self.run_session, self._result)
 
     def _begin(self, selected: Sequence[Case]) -> None:
         """No case starts before this returns."""
-        unrecorded = self.proposal.job.unrecorded
+        unrecorded = self.builder.spec.unrecorded
         self.tally.unrecorded = {(c.dataset, c.mode, c.row) for c in selected if c.id in unrecorded}
         selected = [case for case in selected if case.id not in unrecorded]
         with usage_errors():
             self._check_last_failed(selected)
-            sitting = Sitting(self.proposal, selected, self.coordinator)
+            run_session = RunSession(self.builder, selected, self.coordinator)
             if any(case.scored for case in selected):
-                self._gates.check_early(sitting.manifest)
-            if self._flags.plan:
-                sitting.check_prices()
+                self._gates.check_early(run_session.manifest)
+            if self._options.plan:
+                run_session.check_prices()
             else:
-                if self._flags.execute:
-                    sitting.check_live()
-                    self._announce(sitting)
-                sitting.begin()
-        self.sitting = sitting
-        self.tally.unfinished.update(self.proposal.stranded)
-        if self._flags.execute and self._config.pluginmanager.has_plugin("terminalreporter"):
-            self._progress = Progress(self._config, sitting)
+                if self._options.execute:
+                    run_session.check_live()
+                    self._announce(run_session)
+                run_session.begin()
+        self.run_session = run_session
+        self.tally.unfinished.update(self.builder.blocked)
+        if self._options.execute and self._config.pluginmanager.has_plugin("terminalreporter"):
+            self._progress = Progress(self._config, run_session)
 
     def _check_last_failed(self, selected: Sequence[Case]) -> None:
         """When none of the tests has failed `--lf` takes them all, and a replay makes it forget failures."""
-        if selected and self._flags.rerecord and getattr(self._config.option, "lf", False):
+        if selected and self._options.rerecord and getattr(self._config.option, "lf", False):
             failed = {self._case(nodeid) for nodeid in self._config.cache.get("cache/lastfailed", {})}
             if failed.isdisjoint(selected):
                 raise UsageError(
@@ -159,13 +159,13 @@ class Controller:
                     "use --retry-errors, or drop --lf."
                 )
 
-    def _announce(self, sitting: Sitting) -> None:
+    def _announce(self, run_session: RunSession) -> None:
         terminal = self._config.pluginmanager.get_plugin("terminalreporter")
-        if terminal and sitting.plan.forecasts:
-            for line in ("", *plan.table(sitting), ""):
+        if terminal and run_session.plan.forecasts:
+            for line in ("", *plan.table(run_session), ""):
                 terminal.write_line(line)
 
-    def _keep(self, sitting: Sitting, case: Case, measurement: Measurement) -> None:
+    def _keep(self, run_session: RunSession, case: Case, measurement: Measurement) -> None:
         recorded = measurement.recorded
         usd = total([recorded.usd if case.recording else 0.0, recorded.judge_usd])
         tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL
@@ -175,12 +175,12 @@ class Controller:
         )
         try:
             if measurement.trial_file is None:
-                sitting.keep_old(case)
+                run_session.keep_old(case)
                 self.tally.kept.append(case.id)
                 return
             if case.recording and measurement.fixture:
-                sitting.note_fixture(measurement.fixture)
-            sitting.keep(case, recorded, measurement.trial_file)
+                run_session.note_fixture(measurement.fixture)
+            run_session.keep(case, recorded, measurement.trial_file)
         except Unfinished as error:
             self.tally.unfinished[str(error)] += 1
         else:
@@ -189,11 +189,11 @@ class Controller:
             self.tally.with_failed_calls += bool(has_failed_calls and not recorded.failed)
 
     def _note_agent(self, case: Case, measurement: Measurement) -> None:
-        job = self.proposal.job
-        uses_agent = job.manifest.uses_agent(job.manifest.mode(case.dataset, case.mode), job.row(case))
+        spec = self.builder.spec
+        uses_agent = spec.manifest.uses_agent(spec.manifest.mode(case.dataset, case.mode), spec.row(case))
         if uses_agent and measurement.fresh and measurement.owner != Owner.VENDOR:
-            own = job.manifest.agent.command or measurement.fixture
-            name = f"the agent `{own}`" if own else f"the model {job.manifest.agent.model}"
+            own = spec.manifest.agent.command or measurement.fixture
+            name = f"the agent `{own}`" if own else f"the model {spec.manifest.agent.model}"
             self._tell(lambda: self.coordinator.count_agent(name, failed=measurement.owner is not None))
 
     def _note_judging(self, measurement: Measurement) -> None:
@@ -219,7 +219,7 @@ class Controller:
         _, bracket, parameters = nodeid.rpartition("[")
         if not bracket:
             return None
-        cases, whole = self.proposal.job.by_id, parameters.partition("]")[0]
+        cases, whole = self.builder.spec.by_id, parameters.partition("]")[0]
         if whole in cases:
             return cases[whole]
         # A fixture's parameter puts its own id before or after the case's.

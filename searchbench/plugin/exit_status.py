@@ -8,8 +8,9 @@ import pytest
 
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.execution.session import Sitting
-from searchbench.report import gate, write_report
+from searchbench.execution.session import RunSession
+from searchbench.report import gate
+from searchbench.report.building import write_report
 from searchbench.report.model import Leaderboard
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.run import Run
@@ -62,11 +63,11 @@ class Gates:
     def check_early(self, manifest: Manifest) -> None:
         """A baseline that cannot be compared is refused before any money is spent."""
         if self.baseline:
-            gate.refuse_unlike(self.baseline, manifest)
+            gate.check_comparable(self.baseline, manifest)
 
 
 @dataclass
-class Verdict:
+class SessionResult:
     tally: Tally
     leaderboard: Leaderboard | None = None
     failures: list[str] = field(default_factory=list)
@@ -76,45 +77,45 @@ class Verdict:
     """The flags that were checked, if none failed."""
 
     @classmethod
-    def reach(cls, sitting: Sitting, tally: Tally, gates: Gates) -> Self:
-        coordinator, job = sitting.coordinator, sitting.proposal.job
+    def of(cls, session: RunSession, tally: Tally, gates: Gates) -> Self:
+        coordinator, spec = session.coordinator, session.builder.spec
         # A row that its own failures stopped is an error, not the user's state.
         own_fault = {coordinator.stopped[row] for row in coordinator.failing}
-        verdict = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
-        scored = [case for case in sitting.selected if case.scored]
+        result = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
+        scored = [case for case in session.selected if case.scored]
         if not scored:
-            if (sitting.selected or tally.unrecorded) and (gates.minimums or gates.baseline):
-                verdict.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
-            return verdict
+            if (session.selected or tally.unrecorded) and (gates.minimums or gates.baseline):
+                result.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
+            return result
         rows = {case.row for case in scored}
         boards = {(case.dataset, case.mode) for case in scored}
-        recorded = {case.row for case in job.cases if (case.dataset, case.mode) in boards}
+        recorded = {case.row for case in spec.cases if (case.dataset, case.mode) in boards}
         asked = {
             row
-            for scope in job.manifest.boards
-            if (scope.dataset, scope.mode) in boards
-            for row in scope.rows
+            for board_spec in spec.manifest.boards
+            if (board_spec.dataset, board_spec.mode) in boards
+            for row in board_spec.rows
         }
 
         def providers(keys: set[str]) -> set[str]:
-            return {key for key in keys if not job.manifest.rows[key].is_control}
+            return {key for key in keys if not spec.manifest.rows[key].is_control}
 
         # The controls count only where the user chose them over the other rows, or there are no others.
-        if not providers(recorded) and providers(asked) and not sitting.proposal.flags.vendors:
-            verdict.failures.append(
+        if not providers(recorded) and providers(asked) and not session.builder.options.vendors:
+            result.failures.append(
                 "Nothing was measured: only the controls are recorded; run --execute again."
             )
         elif not (tally.kept or any(tally.measured[row] for row in providers(rows) or rows)):
-            verdict.failures.append("Nothing was measured: no selected case ended without an error.")
+            result.failures.append("Nothing was measured: no selected case ended without an error.")
         try:
-            verdict._report(sitting, gates, {(case.dataset, case.mode, case.row) for case in scored})
+            result._report(session, gates, {(case.dataset, case.mode, case.row) for case in scored})
         except SearchbenchError as error:
-            verdict.failures.append(str(error))
+            result.failures.append(str(error))
         except OSError as error:
-            verdict.failures.append(
+            result.failures.append(
                 f"The report could not be written ({error.strerror}); mend that and run again."
             )
-        return verdict
+        return result
 
     def exit_status(self, status: int) -> int:
         if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
@@ -124,8 +125,8 @@ class Verdict:
         failed = self.failures or self.tally.unfinished or self.tally.judge_failed_now
         return pytest.ExitCode.TESTS_FAILED if failed else status
 
-    def _report(self, sitting: Sitting, gates: Gates, selected: set[tuple[str, str, str]]) -> None:
-        run = sitting.proposal.run
+    def _report(self, session: RunSession, gates: Gates, selected: set[tuple[str, str, str]]) -> None:
+        run = session.builder.run
         self.leaderboard = write_report(run, margin=gates.margin)
         touched = {(dataset, mode) for dataset, mode, _ in selected}
         for board in self.leaderboard.boards:

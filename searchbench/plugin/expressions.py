@@ -7,16 +7,16 @@ from pathlib import Path
 import pytest
 from _pytest.mark.expression import IDENT_PREFIX, Scanner, expression
 
-from searchbench.config.selectors import AllOf, AnyOf, Naming, Term, Word
+from searchbench.config.selectors import AllOf, AnyOf, Selectors, Term, Word
 
 
-def read_naming(config: pytest.Config) -> Naming:
+def read_selectors(config: pytest.Config) -> Selectors:
     option = config.option
     texts = [(option.keyword.strip(), False), (option.markexpr, True)]
     terms = [_parse(text, is_marker=is_marker) for text, is_marker in texts if text]
     if option.file_or_dir:
         terms.append(AnyOf([_argument(argument) for argument in option.file_or_dir]))
-    return Naming(terms)
+    return Selectors(terms)
 
 
 def _parse(text: str, *, is_marker: bool) -> Term:

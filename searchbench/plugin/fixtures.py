@@ -6,26 +6,28 @@ import pytest
 import pytest_asyncio
 
 from searchbench.datasets import Question
-from searchbench.execution.trial import Bench, Trial
+from searchbench.execution.trial import Trial, WorkerContext
 from searchbench.planning.case import Case
 from searchbench.search.row import Row
 
-BENCH = pytest.StashKey[Bench]()
+CONTEXT = pytest.StashKey[WorkerContext]()
 TRIAL = pytest.StashKey[Trial]()
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
-async def _searchbench_bench(pytestconfig: pytest.Config) -> AsyncIterator[Bench]:
-    bench = pytestconfig.stash[BENCH]
-    yield bench
-    bench.listener.close()
-    await bench.fetcher.aclose()
+async def _searchbench_context(pytestconfig: pytest.Config) -> AsyncIterator[WorkerContext]:
+    context = pytestconfig.stash[CONTEXT]
+    yield context
+    context.listener.close()
+    await context.fetcher.aclose()
 
 
 @pytest.fixture
-def trial(_searchbench_case: Case, _searchbench_bench: Bench, request: pytest.FixtureRequest) -> Trial:
+def trial(
+    _searchbench_case: Case, _searchbench_context: WorkerContext, request: pytest.FixtureRequest
+) -> Trial:
     """This case: its model, its judges, its way to the provider, and where its score goes."""
-    trial = request.node.stash[TRIAL] = Trial(_searchbench_case, _searchbench_bench)
+    trial = request.node.stash[TRIAL] = Trial(_searchbench_case, _searchbench_context)
     return trial
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
-from searchbench.config.options import DEFAULT_CAP, DEFAULT_CONCURRENCY, Flags
+from searchbench.config.options import DEFAULT_CAP, DEFAULT_CONCURRENCY, RunOptions
 from searchbench.datasets import parse_columns
 from searchbench.errors import UsageError
-from searchbench.plugin.expressions import read_naming
+from searchbench.plugin.expressions import read_selectors
 from searchbench.transport.rate_limits import OUTAGE_WAIT
 
 _AGENT = (
@@ -118,7 +118,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_many("--min", "METRIC=VALUE", "Fail if a row's mean is lower.")
 
 
-def read_flags(config: pytest.Config) -> Flags:
+def read_options(config: pytest.Config) -> RunOptions:
     option = config.option
     for needy in ("rerecord", "retry_errors"):
         if getattr(option, needy) and not (option.execute or option.plan):
@@ -129,7 +129,7 @@ def read_flags(config: pytest.Config) -> Flags:
         raise UsageError("--judge and --no-judge contradict each other; drop one.")
     if option.execute and getattr(option, "dist", None) == "each":
         raise UsageError("--dist each would pay for every case once on each worker; drop it.")
-    return Flags(
+    return RunOptions(
         run=option.run,
         datasets=option.dataset,
         columns=parse_columns(option.column),
@@ -139,7 +139,7 @@ def read_flags(config: pytest.Config) -> Flags:
         query_offset=option.query_offset or 0,
         query_limit=option.query_limit,
         trials=option.trials,
-        naming=read_naming(config),
+        selectors=read_selectors(config),
         gated=bool(option.min or option.baseline),
         agent={name: value for name in _AGENT if (value := getattr(option, name)) is not None},
         agent_command=option.agent,

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import pytest
 
-from searchbench.execution.session import Sitting
+from searchbench.execution.session import RunSession
 from searchbench.planning.case import Case
 from searchbench.planning.consent import dollars
 from searchbench.report.render.plan import duration
@@ -24,13 +24,13 @@ _WRITE_BELOW = "\x1bD\x1b[A\x1b7\x1b[B\r\x1b[K{}\x1b8"
 
 
 class Progress:
-    def __init__(self, config: pytest.Config, sitting: Sitting) -> None:
-        self._sitting = sitting
+    def __init__(self, config: pytest.Config, session: RunSession) -> None:
+        self._session = session
         self._writer = config.get_terminal_writer()
         self._done = 0
         self._failed: set[str] = set()
         self._errors: Counter[str] = Counter()
-        self._left = Counter(case.row for case in sitting.selected if case.live)
+        self._left = Counter(case.row for case in session.selected if case.live)
         self._took: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._next_line = 0.0
         self._lock = threading.RLock()
@@ -60,21 +60,21 @@ class Progress:
             footer.close()
 
     def _describe(self) -> str:
-        sitting = self._sitting
+        session = self._session
         parts = [
-            f"{self._done:,}/{len(sitting.selected):,} cases",
-            f"{dollars(sitting.bill.spent)} of {dollars(sitting.proposal.flags.cap)}",
+            f"{self._done:,}/{len(session.selected):,} cases",
+            f"{dollars(session.spend_log.spent)} of {dollars(session.builder.options.cap)}",
         ]
         if (left := self._left.total()) > 0:
             work = sum(count * self._usual_seconds(row) for row, count in self._left.items())
-            parts.append(f"about {duration(work / min(left, sitting.plan.concurrency))} left")
+            parts.append(f"about {duration(work / min(left, session.plan.concurrency))} left")
         errors = ", ".join(f"{row} {count:,}" for row, count in self._errors.most_common())
         return ", ".join([*parts, f"errors: {errors}" if errors else "no errors"])
 
     def _usual_seconds(self, row: str) -> float:
         """A case's time on the wall clock, waits included; until one has ended, the plan's guess."""
         total, count = self._took[row]
-        planned = self._sitting.plan.rows[row]
+        planned = self._session.plan.rows[row]
         return total / count if count else planned.amount.seconds / max(planned.to_run, 1)
 
 

@@ -9,21 +9,21 @@ from pydantic import TypeAdapter
 
 from searchbench.config.options import DEFAULT_CONCURRENCY
 from searchbench.config.suite import Suite
-from searchbench.execution.trial import Bench
+from searchbench.execution.trial import WorkerContext
 from searchbench.fetcher import Fetcher
-from searchbench.planning.spec import Job
+from searchbench.planning.spec import SessionSpec
 from searchbench.plugin.cases import Cases
 from searchbench.plugin.collection import Collection, add_markers
 from searchbench.plugin.controller import Controller, usage_errors
-from searchbench.plugin.fixtures import BENCH
-from searchbench.plugin.live.concurrency import Overlap
+from searchbench.plugin.fixtures import CONTEXT
+from searchbench.plugin.live.concurrency import ConcurrentRunner
 from searchbench.plugin.live.crashes import Crashes
 from searchbench.plugin.live.hangup import outlive_terminal
 from searchbench.plugin.live.remote import Proxy
 from searchbench.plugin.live.reruns import NoReruns
 from searchbench.plugin.live.signals import Signals
 from searchbench.plugin.live.timeouts import Timeouts
-from searchbench.plugin.options import read_flags
+from searchbench.plugin.options import read_options
 from searchbench.transport.coordinator import Coordinator
 
 _SUITE = pytest.StashKey[Suite]()
@@ -58,44 +58,46 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config, suite = session.config, session.config.stash[_SUITE]
-    overlap, manager = _overlap(session), config.pluginmanager
-    manager.register(signals := Signals(config, overlap), "searchbench-signals")
+    runner, manager = _runner(session), config.pluginmanager
+    manager.register(signals := Signals(config, runner), "searchbench-signals")
     if config.option.execute:
         outlive_terminal(config)
     with usage_errors():
         if workerinput := getattr(config, "workerinput", None):
-            job = TypeAdapter(Job).validate_json(workerinput["searchbench_job"])
+            spec = TypeAdapter(SessionSpec).validate_json(workerinput["searchbench_job"])
             proxy = Proxy(workerinput["searchbench_channel"], on_close=signals.interrupt)
             coordinator = cast(Coordinator, proxy)
             for row in suite.catalog.rows.values():
                 suite.catalog.missing_keys(row, suite.environment)  # marks each key as a secret
         else:
-            controller = Controller(config, suite, read_flags(config))
+            controller = Controller(config, suite, read_options(config))
             manager.register(controller, "searchbench-controller")
-            job, coordinator = controller.proposal.job, controller.coordinator
-            if overlap and manager.has_plugin("dsession"):
+            spec, coordinator = controller.builder.spec, controller.coordinator
+            if runner and manager.has_plugin("dsession"):
                 manager.register(Crashes(config), "searchbench-crashes")
-        if job.live and (plugin := manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")):
+        if spec.live and (plugin := manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")):
             timeouts = Timeouts(plugin, coordinator)
             manager.register(timeouts, "searchbench-timeouts")
             coordinator = timeouts.coordinator
-        config.stash[BENCH] = Bench(suite, job, coordinator, Fetcher(job.allow_hosts))
+        config.stash[CONTEXT] = WorkerContext(suite, spec, coordinator, Fetcher(spec.allow_hosts))
     add_markers(
-        config, {row.provider for row in job.manifest.rows.values() if row.kind in ("search", "answer")}
+        config, {row.provider for row in spec.manifest.rows.values() if row.kind in ("search", "answer")}
     )
-    manager.register(Collection(suite, job), "searchbench-collection")
+    manager.register(Collection(suite, spec), "searchbench-collection")
     manager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
     if hasattr(config.option, "reruns"):
         manager.register(NoReruns(), "searchbench-reruns")  # before Overlap, which is then asked first
-    if overlap and not manager.has_plugin("dsession"):
-        manager.register(overlap, "searchbench-overlap")
+    if runner and not manager.has_plugin("dsession"):
+        manager.register(runner, "searchbench-overlap")
 
 
-def _overlap(session: pytest.Session) -> Overlap | None:
+def _runner(session: pytest.Session) -> ConcurrentRunner | None:
     """Replay has nothing to wait for, and a debugger or a trace of fixtures wants one test at a time."""
     option = session.config.option
     limit = option.concurrency or DEFAULT_CONCURRENCY
     stepping = any(getattr(option, name, False) for name in ("usepdb", "trace", "setupshow"))
     return (
-        Overlap(session, limit) if option.execute and not option.plan and limit > 1 and not stepping else None
+        ConcurrentRunner(session, limit)
+        if option.execute and not option.plan and limit > 1 and not stepping
+        else None
     )

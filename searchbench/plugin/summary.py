@@ -8,10 +8,10 @@ from datetime import UTC, datetime
 import pytest
 
 from searchbench.config.suite import DEMO_RUN
-from searchbench.execution.session import Sitting
-from searchbench.planning.builder import Proposal
+from searchbench.execution.session import RunSession
+from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.consent import dollars
-from searchbench.plugin.exit_status import Tally, Verdict
+from searchbench.plugin.exit_status import SessionResult, Tally
 from searchbench.report.render import plan
 from searchbench.report.render.terminal import render
 from searchbench.report.wording import count
@@ -21,112 +21,116 @@ _NAMED_FAILURES = 3
 _NAMED_REASONS = 20
 
 
-def header(proposal: Proposal) -> list[str]:
-    flags, run, manifest = proposal.flags, proposal.run, proposal.job.manifest
-    if proposal.only_checks:
+def header(builder: SessionBuilder) -> list[str]:
+    options, run, manifest = builder.options, builder.run, builder.spec.manifest
+    if builder.only_checks:
         return ["searchbench: checking adapters live; no run is written"]
-    doing = "planning" if flags.plan else "recording" if flags.execute else "replaying"
-    why = " (the run main is empty)" if run.name == DEMO_RUN and not flags.run else ""
+    doing = "planning" if options.plan else "recording" if options.execute else "replaying"
+    why = " (the run main is empty)" if run.name == DEMO_RUN and not options.run else ""
     agent = manifest.agent
     using = f"the agent `{agent.command}`" if agent.command else f"the model {agent.model}"
     lines = [f"searchbench: {doing} the run {run.name}{why}, with {using}"]
-    if proposal.checks_live:
+    if builder.checks_live:
         lines.append("  and checking adapters live, outside the run but under its cap")
-    for dataset in proposal.datasets:
+    for dataset in builder.datasets:
         ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
         lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")
-        if dataset.notice and flags.live:
+        if dataset.notice and options.live:
             lines.append(f"      {dataset.notice}")
     return [_printable(line) for line in lines]
 
 
-def write(terminal: pytest.TerminalReporter, sitting: Sitting, verdict: Verdict | None) -> None:
-    """`verdict` is None for a plan."""
-    terminal.write_sep("=", f"searchbench: {'plan' if verdict is None else sitting.proposal.run.name}")
-    if verdict and verdict.leaderboard:
+def write(terminal: pytest.TerminalReporter, session: RunSession, result: SessionResult | None) -> None:
+    """`result` is None for a plan."""
+    terminal.write_sep("=", f"searchbench: {'plan' if result is None else session.builder.run.name}")
+    if result and result.leaderboard:
         writer = terminal.config.get_terminal_writer()
         encoding = sys.stdout.encoding or "utf-8"
         terminal.write_line(
-            render(verdict.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
+            render(result.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
         )
-    if verdict is None and sitting.selected:
-        lines = [*plan.table(sitting), *_absent(sitting), *plan.advice(sitting)]
+    if result is None and session.selected:
+        lines = [*plan.table(session), *_absent(session), *plan.advice(session)]
     else:
-        lines = [*_absent(sitting), *(_outcome(sitting, verdict) if verdict else ())]
+        lines = [*_absent(session), *(_outcome(session, result) if result else ())]
     for line in lines:
         terminal.write_line(_printable(line))
-    if verdict:
-        reasons = verdict.tally.unfinished.most_common()
+    if result:
+        reasons = result.tally.unfinished.most_common()
         for reason, cases in reasons[:_NAMED_REASONS]:
             terminal.write_line(_printable(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
         if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
             terminal.write_line(
                 f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", yellow=True
             )
-        for error, cases in verdict.tally.judge_errors.most_common(_NAMED_FAILURES):
+        for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
             fix = "the answers are kept, and --retry-errors asks it again"
             terminal.write_line(_printable(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
-        if verdict.gates_held:
-            terminal.write_line(f"Every selected row passes {verdict.gates_held}.", green=True)
-        for failure in verdict.failures:
+        if result.gates_held:
+            terminal.write_line(f"Every selected row passes {result.gates_held}.", green=True)
+        for failure in result.failures:
             terminal.write_line(_printable(failure), red=True)
 
 
-def _absent(sitting: Sitting) -> Iterator[str]:
+def _absent(session: RunSession) -> Iterator[str]:
     """Rows with no key or no recording take one line, and not thousands of skips."""
-    proposal, flags = sitting.proposal, sitting.proposal.flags
-    present = {case.row for case in (*proposal.job.cases, *(proposal.job.contract if flags.live else ()))}
-    absent = [key for key in proposal.suite.catalog.rows if key not in present]
-    if flags.vendors or not absent or (flags.naming.only_contract and not flags.live):
+    builder, options = session.builder, session.builder.options
+    present = {case.row for case in (*builder.spec.cases, *(builder.spec.contract if options.live else ()))}
+    absent = [key for key in builder.suite.catalog.rows if key not in present]
+    if options.vendors or not absent or (options.selectors.only_contract and not options.live):
         return
-    if mentioned := [key for key in absent if flags.naming.mentions(proposal.suite.catalog.rows[key])]:
+    if mentioned := [key for key in absent if options.selectors.mentions(builder.suite.catalog.rows[key])]:
         absent = mentioned
-    elif sitting.selected and (
-        flags.naming.terms or (proposal.stored.boards and not flags.datasets and flags.live)
+    elif session.selected and (
+        options.selectors.terms or (builder.stored.boards and not options.datasets and options.live)
     ):
         return  # rows were chosen, now or when the run began
-    if not flags.live:
+    if not options.live:
         yield f"Not recorded in this run: {_some(absent)}; --plan prices them and --execute records them."
-    elif variables := list(dict.fromkeys(name for key in absent for name in proposal.lacking.get(key, ()))):
+    elif variables := list(dict.fromkeys(name for key in absent for name in builder.lacking.get(key, ()))):
         yield f"Left out for want of a key: the rows that need {_some(variables)}; set those in .env."
 
 
-def _outcome(sitting: Sitting, verdict: Verdict) -> Iterator[str]:
-    proposal, flags, tally = sitting.proposal, sitting.proposal.flags, verdict.tally
-    scored = any(case.scored for case in sitting.selected)
-    if tally.checked and (flags.execute or not scored):
+def _outcome(session: RunSession, result: SessionResult) -> Iterator[str]:
+    builder, options, tally = session.builder, session.builder.options, result.tally
+    scored = any(case.scored for case in session.selected)
+    if tally.checked and (options.execute or not scored):
         adapters = "1 adapter was" if tally.checked == 1 else f"{tally.checked} adapters were"
         offline = "offline, on replies written from documentation or kept from your last live check"
         ending = "." if scored else "; nothing was scored."
-        yield f"{adapters} checked {'live' if flags.execute else offline}{ending}"
-    if flags.execute and sitting.selected:
-        yield from _spending(sitting, verdict.tally)
+        yield f"{adapters} checked {'live' if options.execute else offline}{ending}"
+    if options.execute and session.selected:
+        yield from _spending(session, result.tally)
     if tally.unmeasured:
         yield (
             f"{count(tally.unmeasured, 'case')} failed before there was a result. Nothing was deleted, "
             "so the report holds any earlier trial files of theirs."
         )
-    if verdict.leaderboard:
-        rows = [row for board in verdict.leaderboard.boards for row in board.rows]
+    if result.leaderboard:
+        rows = [row for board in result.leaderboard.boards for row in board.rows]
         owed = any((row.cases_recorded or 0) < row.cases_expected for row in rows)
-        if owed and not (flags.live or verdict.failures):
+        if owed and not (options.live or result.failures):
             yield "The run is not finished; --plan shows what is left, and --execute goes on with it."
-        page = proposal.run.reports / "index.html"
+        page = builder.run.reports / "index.html"
         yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
 
 
-def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
-    bill, calls, left = sitting.bill, sitting.coordinator.calls_made, len(sitting.selected) - tally.ended
-    planned = any(case.live and not sitting.proposal.job.row(case).is_control for case in sitting.selected)
+def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
+    spend_log, calls, left = (
+        session.spend_log,
+        session.coordinator.calls_made,
+        len(session.selected) - tally.ended,
+    )
+    planned = any(case.live and not session.builder.spec.row(case).is_control for case in session.selected)
     if calls or planned or tally.unfinished or tally.unmeasured or left > 0:
-        cap = dollars(sitting.proposal.flags.cap)
-        yield f"Recorded {count(calls, 'call')}. The run has spent {dollars(bill.spent)} of its {cap} cap."
-        if bill.unconfirmed:
+        spent, cap = dollars(spend_log.spent), dollars(session.builder.options.cap)
+        yield f"Recorded {count(calls, 'call')}. The run has spent {spent} of its {cap} cap."
+        if spend_log.unconfirmed:
             yield (
-                f"Of that, {dollars(bill.unconfirmed)} is the worst case of calls that were cut off or gave "
-                "no cost; the real bill may be lower."
+                f"Of that, {dollars(spend_log.unconfirmed)} is the worst case of calls that were cut off "
+                "or gave no cost; the real bill may be lower."
             )
-        yield from _uncounted(sitting)
+        yield from _uncounted(session)
     else:
         yield (
             "This made no call: the selected cases were all recorded. Use --rerecord to replace them, "
@@ -146,12 +150,12 @@ def _spending(sitting: Sitting, tally: Tally) -> Iterator[str]:
         )
 
 
-def _uncounted(sitting: Sitting) -> Iterator[str]:
-    bill, job = sitting.bill, sitting.proposal.job
-    for name, calls in sorted(bill.uncounted.items()):
-        fix = "set its search_usd and fetch_usd" if name in job.manifest.rows else "give it a price"
+def _uncounted(session: RunSession) -> Iterator[str]:
+    spend_log, spec = session.spend_log, session.builder.spec
+    for name, calls in sorted(spend_log.uncounted.items()):
+        fix = "set its search_usd and fetch_usd" if name in spec.manifest.rows else "give it a price"
         yield f"The cap did not count {count(calls, 'call')} of {name}, which gave no cost; {fix}."
-    if bill.spent > sitting.proposal.flags.cap + 1e-9 and sitting.coordinator.calls_made:
+    if spend_log.spent > session.builder.options.cap + 1e-9 and session.coordinator.calls_made:
         yield "That is over the cap, which can bound a call only by its list price and by earlier replies."
 
 

@@ -1,11 +1,11 @@
 """Publishing dated runs as one growing dataset, on the Hugging Face Hub or in a folder.
 
-A run becomes an `Edition`, which `add_release` adds to a `Destination`. What was published before is read
+A run becomes an `Release`, which `add_release` adds to a `Destination`. What was published before is read
 from the destination alone, so any machine can add the next date.
 """
 
 from searchbench.publish.destinations import Destination, Folder, Hub
-from searchbench.publish.release import Edition, prepare
+from searchbench.publish.release import Release, prepare
 from searchbench.publish.series import add_release
 
-__all__ = ["Destination", "Edition", "Folder", "Hub", "add_release", "prepare"]
+__all__ = ["Destination", "Folder", "Hub", "Release", "add_release", "prepare"]

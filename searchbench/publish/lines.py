@@ -5,8 +5,8 @@ from typing import Any
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets import Question, question_id
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary
 
 SNIPPET_CHARS = 300
 
@@ -42,35 +42,41 @@ def columns() -> dict[str, dict[str, Any]]:
     return {"results": _RESULT | dict.fromkeys(metrics, "float64"), "questions": _QUESTION}
 
 
-def questions(sheet: Sheet, date: str) -> Iterator[dict[str, Any]]:
+def questions(data: BoardData, date: str) -> Iterator[dict[str, Any]]:
     """Empty fields are left out, since `--dataset` tells a file's benchmark by its columns."""
-    for question in () if sheet.dataset.private else sheet.questions:
+    for question in () if data.dataset.private else data.questions:
         fields = question.model_dump(mode="json", include=set(_QUESTION), exclude_defaults=True)
-        yield {**_place(sheet, date), "id": question.id, "question": question.text, **fields}
+        yield {**_place(data, date), "id": question.id, "question": question.text, **fields}
 
 
 def result(
-    sheet: Sheet, question: Question, record: Record, trial: Mapping[str, Any], date: str, *, answers: bool
+    data: BoardData,
+    question: Question,
+    record: CaseSummary,
+    trial: Mapping[str, Any],
+    date: str,
+    *,
+    answers: bool,
 ) -> dict[str, Any]:
     """One case. `trial` is its trial file."""
-    row, answer = sheet.rows[record.row], trial["answer"] or {}
+    row, answer = data.rows[record.row], trial["answer"] or {}
     labels = {verdict["label"] for verdict in trial["verdicts"] if verdict["subject"] == "answer"}
     searches = answer.get("searches") if row.kind == "answer" else record.searches.made
     line = dict.fromkeys(_RESULT) | {
-        **_place(sheet, date),
-        "mode": sheet.mode.name,
+        **_place(data, date),
+        "mode": data.mode.name,
         "question_id": question_id(question.text),
         "provider": row.key,
-        "model": row.model or (sheet.agent_used or {}).get("model"),
+        "model": row.model or (data.agent_used or {}).get("model"),
         "trial": record.trial,
         "elapsed_seconds": record.seconds,
         "cost_usd": record.usd,
         "web_search_called": None if searches is None else searches > 0,
         "answer_quality_verdict": labels.pop() if len(labels) == 1 else None,
         "error": record.error_cause,  # the message may quote the vendor's reply
-        **{metric.name: record.metrics.get(metric.name) for metric in sheet.mode.metrics},
+        **{metric.name: record.metrics.get(metric.name) for metric in data.mode.metrics},
     }
-    if sheet.dataset.private:
+    if data.dataset.private:
         return line
     line |= {"question_id": question.id, "question": question.text}
     line |= {"category": question.category, "difficulty": question.difficulty}
@@ -81,8 +87,8 @@ def result(
     return line
 
 
-def _place(sheet: Sheet, date: str) -> dict[str, str]:
-    return {"date": date, "benchmark": sheet.dataset.benchmark, "dataset": sheet.dataset.slug}
+def _place(data: BoardData, date: str) -> dict[str, str]:
+    return {"date": date, "benchmark": data.dataset.benchmark, "dataset": data.dataset.slug}
 
 
 def _source(hit: Mapping[str, Any]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from searchbench.files import dumps, inside, loads, safe_name
 from searchbench.publish import lines
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.building import Report, read_run
-from searchbench.report.load.board_data import Sheet
+from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.wording import count
 from searchbench.storage.run import Run
@@ -19,19 +19,19 @@ from searchbench.transport.redaction import redact
 
 
 @dataclass(frozen=True)
-class Edition:
+class Release:
     date: str
     leaderboard: Leaderboard
     files: Mapping[str, bytes]
     """By path. The scoreboard comes first."""
 
 
-def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Edition:
+def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Release:
     """Raises SearchbenchError unless every board is finished, graded and valid. The caller holds the lock."""
     report = read_run(run)
     boards = report.leaderboard.boards
-    for board, sheet in zip(boards, report.sheets, strict=True):
-        if problem := _problem(board, sheet, run.name):
+    for board, data in zip(boards, report.loaded, strict=True):
+        if problem := _problem(board, data, run.name):
             raise SearchbenchError(f"Nothing was published, as {board.title} {problem}.")
     date = _date(report.leaderboard)
     if not (results := _jsonl(_results(report, date, answers=answers))):
@@ -42,10 +42,10 @@ def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Edition:
         f"results/{date}.jsonl": results,
         **_questions(report, date),
     }
-    return Edition(date, leaderboard, {path: redact(data, secrets) for path, data in files.items()})
+    return Release(date, leaderboard, {path: redact(data, secrets) for path, data in files.items()})
 
 
-def _problem(board: Board, sheet: Sheet, run: str) -> str | None:
+def _problem(board: Board, data: BoardData, run: str) -> str | None:
     for row in board.rows:
         if "incomplete" in row.flags:
             expected = count(row.cases_expected, "case")
@@ -55,7 +55,7 @@ def _problem(board: Board, sheet: Sheet, run: str) -> str | None:
             )
     if board.invalid:
         return f"is invalid ({(board.controls.problem or '').rstrip('.')}); mend that and record it again"
-    if not board.graded or any(record.unjudged for record in sheet.all_records()):
+    if not board.graded or any(record.unjudged for record in data.all_records()):
         return f"has cases that no judge has seen; run `{grading_command(run, board.judges)}`"
     return None
 
@@ -85,20 +85,20 @@ def _public(board: Board) -> Board:
 
 
 def _results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, Any]]:
-    for sheet in report.sheets:
-        questions = {question.id: question for question in sheet.questions}
-        for record in sheet.all_records():
-            if not sheet.rows[record.row].is_control:
+    for data in report.loaded:
+        questions = {question.id: question for question in data.questions}
+        for record in data.all_records():
+            if not data.rows[record.row].is_control:
                 trial = loads(inside(report.source, record.path).read_bytes())
-                yield lines.result(sheet, questions[record.question], record, trial, date, answers=answers)
+                yield lines.result(data, questions[record.question], record, trial, date, answers=answers)
 
 
 def _questions(report: Report, date: str) -> dict[str, bytes]:
     """One file of them all. `--dataset` reads one dataset at a time, so several also get a file each."""
     datasets = defaultdict[str, dict[str, Any]](dict)
-    for sheet in report.sheets:
-        for line in lines.questions(sheet, date):
-            datasets[safe_name(sheet.dataset.slug).replace("+", "--")][line["id"]] = line
+    for data in report.loaded:
+        for line in lines.questions(data, date):
+            datasets[safe_name(data.dataset.slug).replace("+", "--")][line["id"]] = line
     files = {f"questions/{date}/{name}.jsonl": _jsonl(found.values()) for name, found in datasets.items()}
     whole = {f"questions/{date}.jsonl": b"".join(files.values())} if files else {}
     return whole | files if len(files) > 1 else whole

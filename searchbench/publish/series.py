@@ -7,34 +7,34 @@ from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.publish.card import CARD, Card
 from searchbench.publish.destinations import Destination
-from searchbench.publish.release import Edition
+from searchbench.publish.release import Release
 from searchbench.report.model import Leaderboard
 
 _DATED = re.compile(r"(?:scoreboards|results|questions)/(\d{4}-\d\d-\d\d)(?:/[\w-]+)?\.jsonl?")
 
 
-def add_release(edition: Edition, destination: Destination, *, replace: bool) -> list[str]:
+def add_release(release: Release, destination: Destination, *, replace: bool) -> list[str]:
     """Write the edition, the card and `latest.json`. Returns all the dates, oldest first."""
     held = destination.paths()
     card = Card.parse(destination.read(CARD) if CARD in held else b"", destination.name)
     dated = {path: found[1] for path in held if (found := _DATED.fullmatch(path))}
-    same_day = {path for path, date in dated.items() if date == edition.date}
-    own = _scoreboard(edition.date)
-    if same_day and not replace and not (own in held and destination.read(own) == edition.files[own]):
+    same_day = {path for path, date in dated.items() if date == release.date}
+    own = _scoreboard(release.date)
+    if same_day and not replace and not (own in held and destination.read(own) == release.files[own]):
         raise UsageError(
-            f"{destination.name} has other results for {edition.date}; add --replace to overwrite them."
+            f"{destination.name} has other results for {release.date}; add --replace to overwrite them."
         )
-    paths = sorted(dated.keys() - same_day | edition.files.keys())
-    days = {edition.date, *dated.values()}
+    paths = sorted(dated.keys() - same_day | release.files.keys())
+    days = {release.date, *dated.values()}
     dates = sorted(day for day in days if _scoreboard(day) in paths and f"results/{day}.jsonl" in paths)
     newest = _scoreboard(dates[-1])
-    leaderboard = _parse(edition.files.get(newest) or destination.read(newest), newest, destination)
+    leaderboard = _parse(release.files.get(newest) or destination.read(newest), newest, destination)
     files = {
-        **edition.files,
+        **release.files,
         "latest.json": _latest(dates, paths),
         CARD: card.render(dates, paths, leaderboard),
     }
-    destination.commit(files, sorted(same_day - files.keys()), f"Publish the results of {edition.date}")
+    destination.commit(files, sorted(same_day - files.keys()), f"Publish the results of {release.date}")
     return dates
 
 

@@ -1,10 +1,5 @@
-"""Reports: from a run's trial files to its boards, and from the boards to what a person reads.
+"""Reports, in three steps: `load` reads trial files, `analysis` computes boards, and `render` shows them.
 
-A trial file becomes a `Record`, a board's records a `Sheet`, and a sheet a `Board` of the `Leaderboard`.
-Renderers read only that last, which is also leaderboard.json.
+The boards make a `Leaderboard`, which is also leaderboard.json. Renderers read only that, except the page's
+view of single questions, which reads their trial files.
 """
-
-from searchbench.report.building import Incomplete, write_report
-from searchbench.report.model import Leaderboard
-
-__all__ = ["Incomplete", "Leaderboard", "write_report"]

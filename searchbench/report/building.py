@@ -10,8 +10,8 @@ from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.trends import date_in, with_trends
-from searchbench.report.load.board_data import Sheet, read_sheets
-from searchbench.report.load.records import Record
+from searchbench.report.load.board_data import BoardData, load_boards
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
@@ -29,13 +29,13 @@ class Incomplete(SearchbenchError):
 @dataclass(frozen=True)
 class Report:
     leaderboard: Leaderboard
-    sheets: Sequence[Sheet]
+    loaded: Sequence[BoardData]
     """One for each board, in the same order: its questions, and a record of each current case by row."""
     source: Path
     """The folder from which each record's `path` leads to its trial file."""
 
-    def records(self) -> Iterator[Record]:
-        return (record for sheet in self.sheets for record in sheet.all_records())
+    def records(self) -> Iterator[CaseSummary]:
+        return (record for data in self.loaded for record in data.all_records())
 
 
 def write_report(run: Run, *, margin: float | None = None, strict: bool = False) -> Leaderboard:
@@ -48,20 +48,20 @@ def write_report(run: Run, *, margin: float | None = None, strict: bool = False)
 
 def read_run(run: Run, *, margin: float | None = None) -> Report:
     manifest = run.read_manifest()
-    sheets = list(read_sheets(run, manifest))
+    loaded = list(load_boards(run, manifest))
     leaderboard = Leaderboard(
         run=run.name,
         date=date_in(run.name) or manifest.created_at[:10],
-        notes=list(_unread(sheets, run.name)),
-        boards=build_boards(sheets, run=run.name, margin=margin),
+        notes=list(_unread(loaded, run.name)),
+        boards=build_boards(loaded, run=run.name, margin=margin),
     )
-    return Report(with_trends(leaderboard, run), sheets, run.reports)
+    return Report(with_trends(leaderboard, run), loaded, run.reports)
 
 
-def build_boards(sheets: Sequence[Sheet], *, run: str, margin: float | None) -> list[Board]:
+def build_boards(loaded: Sequence[BoardData], *, run: str, margin: float | None) -> list[Board]:
     boards, seen = [], Counter[str]()
-    for sheet in sheets:
-        board = build_board(sheet, run=run, margin=margin)
+    for data in loaded:
+        board = build_board(data, run=run, margin=margin)
         seen[board.id] += 1
         repeat = seen[board.id]
         boards.append(board.model_copy(update={"id": f"{board.id}--{repeat}"}) if repeat > 1 else board)
@@ -70,7 +70,7 @@ def build_boards(sheets: Sequence[Sheet], *, run: str, margin: float | None) -> 
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     if strict:
-        if unmatched := next(_unmatched(report.sheets, report.leaderboard.run), None):
+        if unmatched := next(_unmatched(report.loaded, report.leaderboard.run), None):
             raise Incomplete(f"--strict refuses this report. {unmatched}")
         refuse_incomplete(report.leaderboard)
     # A private dataset's text stays beside its trial files, which hold it already.
@@ -95,11 +95,11 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
     yield "llms.txt", markdown.guide(leaderboard).encode()
     yield "records.jsonl", b"".join(dumps(record.line()) + b"\n" for record in report.records())
     detailed = []
-    for board, sheet in zip(leaderboard.boards, report.sheets, strict=True):
+    for board, data in zip(leaderboard.boards, report.loaded, strict=True):
         yield from charts.files(board, leaderboard.run)
         if private or not board.private:
             detailed.append(board.id)
-            yield from questions.files(board, sheet, report.source)
+            yield from questions.files(board, data, report.source)
     yield "index.html", html.render(leaderboard, detailed).encode()
 
 
@@ -119,25 +119,25 @@ def schema() -> dict[str, Any]:
     return dialect | Leaderboard.model_json_schema(mode="serialization")
 
 
-def _unread(sheets: Sequence[Sheet], run: str) -> Iterator[str]:
+def _unread(loaded: Sequence[BoardData], run: str) -> Iterator[str]:
     replay = f"`pytest --run {run}` makes them again"
-    if damaged := [path for sheet in sheets for path in sheet.damaged]:
+    if damaged := [path for data in loaded for path in data.damaged]:
         files = count(len(damaged), "trial file")
         yield f"Not read, being damaged: {files} ({listed(damaged, 3)}); {replay}."
-    if stale := sum(sheet.stale for sheet in sheets):
+    if stale := sum(data.stale for data in loaded):
         yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
-    yield from _unmatched(sheets, run)
-    have = sum(len(s.all_records()) + s.stale + s.replaced + len(s.damaged) for s in sheets)
-    if (unreplayed := sum(sheet.recorded.total() for sheet in sheets) - have) > 0:
+    yield from _unmatched(loaded, run)
+    have = sum(len(s.all_records()) + s.stale + s.replaced + len(s.damaged) for s in loaded)
+    if (unreplayed := sum(data.recorded.total() for data in loaded) - have) > 0:
         cases = count(unreplayed, "case")
         yield f"Recorded, but not yet in this report: {cases}; `pytest --run {run}` adds them."
 
 
-def _unmatched(sheets: Sequence[Sheet], run: str) -> Iterator[str]:
-    if replaced := sum(sheet.replaced for sheet in sheets):
+def _unmatched(loaded: Sequence[BoardData], run: str) -> Iterator[str]:
+    if replaced := sum(data.replaced for data in loaded):
         files = count(replaced, "trial file")
         yield f"Not read, as they no longer match the cassettes: {files}; `pytest --run {run}` remakes them."
-    if orphans := sum(sheet.without_cassettes for sheet in sheets):
+    if orphans := sum(data.without_cassettes for data in loaded):
         files = count(orphans, "trial file")
         yield f"Read, although their cassettes are missing and so they cannot be checked: {files}."
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from searchbench.errors import UsageError
 from searchbench.report import wording
-from searchbench.report.load.board_data import Selection, read_sheets
+from searchbench.report.load.board_data import RowSet, load_boards
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
-from searchbench.report.regression import compare, refuse_unlike
+from searchbench.report.regression import check_comparable, compare
 from searchbench.storage.run import Run
 
-__all__ = ["check", "parse_minimums", "refuse_unlike"]
+__all__ = ["check", "check_comparable", "parse_minimums"]
 
 _ROUNDING = 1e-9
 """A mean that equals its minimum but for the last bit meets it."""
@@ -35,11 +35,11 @@ def check(
     leaderboard: Leaderboard,
     run: Run,
     *,
-    selected: Selection,
+    selected: RowSet,
     minimums: Mapping[str, float],
     baseline: Run | None,
     margin: float | None,
-    unrecorded: Selection = (),
+    unrecorded: RowSet = (),
 ) -> list[str]:
     """A sentence for each failure; none if the gates hold. An unlike baseline raises UsageError.
 
@@ -60,22 +60,22 @@ def check(
 
 
 def _unrecorded(
-    run: Run, rows: Selection, selected: Selection, minimums: Mapping[str, float], baseline: Run | None
+    run: Run, rows: RowSet, selected: RowSet, minimums: Mapping[str, float], baseline: Run | None
 ) -> Iterator[str]:
     """The run's record decides, since trial files can outlive it. A baseline can compare part of a row."""
-    for sheet in read_sheets(run, run.read_manifest(), rows):
-        metrics = {metric.name for metric in sheet.metrics}
-        for key, row in sheet.rows.items():
-            has_some = (sheet.dataset.slug, sheet.mode.name, key) in selected
-            cases = len(sheet.cells(row))
-            if has_some and len(sheet.records[key]) < cases:
+    for data in load_boards(run, run.read_manifest(), rows):
+        metrics = {metric.name for metric in data.metrics}
+        for key, row in data.rows.items():
+            has_some = (data.dataset.slug, data.mode.name, key) in selected
+            cases = len(data.cells(row))
+            if has_some and len(data.records[key]) < cases:
                 continue  # the board shows that the row is incomplete
             flags = [f"--min {name}={least:g}" for name, least in minimums.items() if name in metrics]
             if baseline and not has_some:
                 flags.append(f"--baseline {baseline.name}")
             for flag in flags:
                 yield (
-                    f"{flag} fails on {sheet.title}: {key} has {sheet.recorded[key]:,} of "
+                    f"{flag} fails on {data.title}: {key} has {data.recorded[key]:,} of "
                     f"{wording.count(cases, 'case')} recorded; record the rest with --execute."
                 )
 
@@ -104,14 +104,14 @@ def _falls_short(board: Board, row: BoardRow, metric: MetricInfo, least: float) 
     return f"{row.provider} has {mean:.6g}" if mean < least - _ROUNDING else None
 
 
-def _against(run: Run, baseline: Run, selected: Selection, margin: float | None) -> Iterator[str]:
+def _against(run: Run, baseline: Run, selected: RowSet, margin: float | None) -> Iterator[str]:
     flag = f"--baseline {baseline.name}"
     if baseline.reports.resolve() == run.reports.resolve():
         yield f"{flag} compared nothing, as it names this same run; name an earlier one."
         return
     manifest = run.read_manifest()
-    refuse_unlike(baseline, manifest)
-    boards = compare(read_sheets(run, manifest, selected), baseline, margin=margin)
+    check_comparable(baseline, manifest)
+    boards = compare(load_boards(run, manifest, selected), baseline, margin=margin)
     if not boards:
         yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
     for board in boards:

@@ -9,7 +9,7 @@ from typing import Any, Final, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from searchbench.search.row import Kind
-from searchbench.stats import Interval, Verdict
+from searchbench.stats import ComparisonVerdict, Interval
 
 FORMAT: Final = "searchbench-leaderboard-v1"
 
@@ -151,7 +151,7 @@ class Comparison(_Model):
     p: float | None
     p_adjusted: float | None
     """By Holm's method."""
-    verdict: Verdict
+    verdict: ComparisonVerdict
     questions_needed: int | None = None
     """For an undecided pair, the questions in all that would likely settle it."""
     usd_needed: float | None = None

@@ -10,7 +10,7 @@ from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.analysis.eligibility import is_suspect, missing_grades
-from searchbench.report.load.board_data import Sheet, read_sheets
+from searchbench.report.load.board_data import BoardData, load_boards
 from searchbench.report.model import MetricInfo
 from searchbench.report.render.screen import BOLD, RED, Column, Screen
 from searchbench.stats import Comparison, Pair, compare_pairs
@@ -31,16 +31,16 @@ class Changes:
     """A sentence for each row that both runs list but that cannot be compared."""
 
 
-def refuse_unlike(baseline: Run, manifest: Manifest) -> None:
+def check_comparable(baseline: Run, manifest: Manifest) -> None:
     """Raises UsageError unless the baseline has a report, and the judges, agent and gold of `manifest`."""
     if not baseline.exists:
         raise UsageError(f"There is no run called {baseline.name} to compare with; see cassettes/ for names.")
     theirs, name = baseline.read_manifest(), baseline.name
-    for scope in theirs.boards:
-        ours, old = manifest.dataset(scope.dataset), theirs.dataset(scope.dataset)
-        if ours is None or old is None or manifest.scope(scope.dataset, scope.mode) is None:
+    for board_spec in theirs.boards:
+        ours, old = manifest.dataset(board_spec.dataset), theirs.dataset(board_spec.dataset)
+        if ours is None or old is None or manifest.board_spec(board_spec.dataset, board_spec.mode) is None:
             continue
-        mode = theirs.mode(scope.dataset, scope.mode)
+        mode = theirs.mode(board_spec.dataset, board_spec.mode)
         _refuse_other_gold(name, old, ours)
         if mode.agent_tokens:
             _refuse_other_agent(name, theirs, manifest)
@@ -50,13 +50,13 @@ def refuse_unlike(baseline: Run, manifest: Manifest) -> None:
         raise _not_built(baseline)
 
 
-def compare(sheets: Iterable[Sheet], baseline: Run, *, margin: float | None) -> list[Changes]:
-    """For each of the sheets that the baseline has. `refuse_unlike` must have passed."""
-    ours = {(sheet.dataset.slug, sheet.mode.name): sheet for sheet in sheets}
+def compare(loaded: Iterable[BoardData], baseline: Run, *, margin: float | None) -> list[Changes]:
+    """For each of the sheets that the baseline has. `check_comparable` must have passed."""
+    ours = {(data.dataset.slug, data.mode.name): data for data in loaded}
     manifest, index = baseline.read_manifest(), baseline.index()
     wanted = {(*board, key) for board in ours for key in manifest.rows}
     found = []
-    for old in read_sheets(baseline, manifest, wanted):
+    for old in load_boards(baseline, manifest, wanted):
         if old.stale or old.replaced or old.damaged or _is_unreplayed(old, index):
             raise _not_built(baseline)
         found.append(_changes(ours[old.dataset.slug, old.mode.name], old, baseline.name, margin))
@@ -67,7 +67,7 @@ def render(boards: Sequence[Changes], baseline: str, screen: Screen) -> str:
     return "\n\n".join("\n".join(_lines(changes, baseline, screen)) for changes in boards)
 
 
-def _changes(new: Sheet, old: Sheet, name: str, margin: float | None) -> Changes:
+def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) -> Changes:
     invalid = build_board(old, run=name, margin=None).invalid
     questions, metric = sorted(question.id for question in new.questions), new.primary
     pairs, reasons = [], {}
@@ -111,12 +111,12 @@ def _lines(changes: Changes, baseline: str, screen: Screen) -> Iterator[str]:
         yield from screen.say(sentence, lead="* ")
 
 
-def _is_unreplayed(sheet: Sheet, index: Index) -> bool:
+def _is_unreplayed(data: BoardData, index: Index) -> bool:
     """Whether a recorded case has no trial file, as after a replay with `-k`."""
-    have = {(record.row, record.cell) for record in sheet.all_records()}
-    missing = {(key, cell) for key, row in sheet.rows.items() for cell in sheet.cells(row)} - have
+    have = {(record.row, record.cell) for record in data.all_records()}
+    missing = {(key, cell) for key, row in data.rows.items() for cell in data.cells(row)} - have
     return any(
-        (case.dataset, case.mode) == (sheet.dataset.slug, sheet.mode.name)
+        (case.dataset, case.mode) == (data.dataset.slug, data.mode.name)
         and (case.row, (case.question, case.trial)) in missing
         for case in index.cases.values()
     )

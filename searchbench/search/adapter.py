@@ -10,7 +10,7 @@ from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provi
 from searchbench.search.results import Answer, Hit, Page, Results
 from searchbench.search.steps import Fetch, Search, Step
 from searchbench.transport.calls import Call, Fault, Role, total
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 
 SNIPPET_CHARS = 4_000
 PAGE_CHARS = 12_000
@@ -61,16 +61,18 @@ class Adapter:
         self.fetches.append(fetch)
         return await self._read(fetch, "fetch", None, native=self._provider.row.native_fetch)
 
-    async def _read_cited(self, url: str, tape: Tape) -> Fetch:
+    async def _read_cited(self, url: str, cassette: CassettePlayer) -> Fetch:
         """A page for the judges, on its own cassette. Every row's pages are read the same way."""
         host = self._provider.demo_host
-        return await self._read(Fetch(url=url), "page", tape, native=bool(host) and f"://{host}/" in url)
+        return await self._read(Fetch(url=url), "page", cassette, native=bool(host) and f"://{host}/" in url)
 
-    async def _read(self, fetch: Fetch, role: Role, tape: Tape | None, *, native: bool) -> Fetch:
+    async def _read(
+        self, fetch: Fetch, role: Role, cassette: CassettePlayer | None, *, native: bool
+    ) -> Fetch:
         if not native:
-            await self._pages.read(fetch, role, tape)
+            await self._pages.read(fetch, role, cassette)
         else:
-            with self._step(fetch, role, tape):
+            with self._step(fetch, role, cassette):
                 page = await self._provider.fetch(fetch.url)
                 if not _text(page.text).strip():
                     raise PageError("the page is empty")
@@ -80,9 +82,9 @@ class Adapter:
         return fetch
 
     @contextlib.contextmanager
-    def _step(self, step: Step, role: Role, tape: Tape | None = None) -> Iterator[None]:
+    def _step(self, step: Step, role: Role, cassette: CassettePlayer | None = None) -> Iterator[None]:
         """Turn whatever went wrong in the block into the step's cause."""
-        with self._provider._calling(role, tape=tape) as calls:
+        with self._provider._calling(role, cassette=cassette) as calls:
             try:
                 yield
             except CallFailed as failure:

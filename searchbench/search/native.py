@@ -57,7 +57,7 @@ class ModelProvider(Provider):
                 f"The row {self.row.key} cannot read a stream; remove `stream` from its options."
             )
         replies: list[Json] = []
-        with self._connection.wire.listing() as calls:
+        with self._connection.transport.listing() as calls:
             for _ in range(_REQUESTS_PER_TURN):
                 replies.append((await self._ask("/messages", next_request(first, replies))).json)
                 if replies[-1].get("stop_reason") != "pause_turn":

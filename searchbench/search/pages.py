@@ -12,11 +12,11 @@ from searchbench.files import digest, dumps, loads
 from searchbench.search.results import Page
 from searchbench.search.steps import Fetch
 from searchbench.transport.calls import Exchange, Role
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.network.sender import NETWORK, PAUSED, Unanswered
 from searchbench.transport.network.stopwatch import Stopwatch
-from searchbench.transport.policy import Terms
-from searchbench.transport.recording import Wire
+from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.recording import RecordingTransport
 
 FOLDER = "_pages"
 """Holds the pages that judges read, which all of a run's cases share."""
@@ -28,22 +28,22 @@ _LONG_PAUSE = 3.0
 
 
 class PageReader:
-    def __init__(self, wire: Wire, fetcher: Fetcher) -> None:
-        self._wire = wire
+    def __init__(self, transport: RecordingTransport, fetcher: Fetcher) -> None:
+        self._transport = transport
         self._fetcher = fetcher
 
-    async def read(self, fetch: Fetch, role: Role, tape: Tape | None) -> None:
+    async def read(self, fetch: Fetch, role: Role, cassette: CassettePlayer | None) -> None:
         """Fill in the page, or the cause of the failure."""
-        terms = Terms(
+        policy = RequestPolicy(
             role=role,
             account="fetcher",
             title="a page",
             handler=self._serve,
-            tape=tape,
+            cassette=cassette,
             price=lambda reply: 0.0,
         )
-        with contextlib.suppress(httpx.TransportError), self._wire.calling(terms) as fetch.calls:
-            await self._wire.client.post(_URL, content=dumps({"url": fetch.url}))
+        with contextlib.suppress(httpx.TransportError), self._transport.calling(policy) as fetch.calls:
+            await self._transport.client.post(_URL, content=dumps({"url": fetch.url}))
         answered = (call := fetch.calls[-1]).exchange.reply
         reply = (
             loads(answered.body) if answered else {"cause": Cause.UNREACHABLE.value, "error": call.problem}

@@ -14,8 +14,8 @@ from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
 from searchbench.transport.budget.prices import ModelPrice
 from searchbench.transport.calls import Call, Fault, Reply, Role, fault_by_status
-from searchbench.transport.policy import Terms
-from searchbench.transport.recording import Wire
+from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.recording import RecordingTransport
 
 UNREADABLE = (LookupError, TypeError, ValueError, AttributeError)
 """What reading a reply of another shape raises."""
@@ -33,7 +33,7 @@ class CallFailed(Exception):
 class Connection:
     """What one case gives its provider."""
 
-    wire: Wire
+    transport: RecordingTransport
     row: Row
     mode: str
     environment: Environment | None
@@ -163,14 +163,14 @@ class Provider:
     async def _send(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
-        wire = self._connection.wire
+        transport = self._connection.transport
         url = self._url(path).copy_merge_params(params or {})
         headers = httpx.Headers(
             {"accept": "application/json"} | ({"content-type": "application/json"} if body else {})
         )
         headers.update(self.headers())
-        with contextlib.suppress(httpx.TransportError), wire.listing() as calls:
-            await wire.client.request(method, url, content=body, headers=headers)
+        with contextlib.suppress(httpx.TransportError), transport.listing() as calls:
+            await transport.client.request(method, url, content=body, headers=headers)
         reply = calls[-1].exchange.reply
         if calls[-1].fault or reply is None:
             raise CallFailed(calls[-1])
@@ -200,11 +200,11 @@ class Provider:
         row, environment = self.row, self._connection.environment
         fetching = role in ("fetch", "page")
         listed = row.fetch_usd if fetching else row.search_usd
-        own_lane = fetching and row.fetches_per_second
+        own_rate_group = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
         worst = None if fetching else self.worst_usd(row, self.model_price)
         # A row with an address of its own is not the vendor that the variable and the lane are named for.
-        lane = row.base_url or row.provider
+        rate_group = row.base_url or row.provider
         send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
 
         def fault(reply: Reply) -> Fault | None:
@@ -222,14 +222,14 @@ class Provider:
             # Where the price varies from call to call, the listed one is only a forecast.
             return listed if worst is None else None
 
-        terms = Terms(
+        policy = RequestPolicy(
             role=role,
             account=row.key,
             key_env=key_env,
             key=environment.get(key_env) if environment and key_env else None,
             if_refused=self.if_refused,
-            lane=f"{lane}/fetch" if own_lane else lane,
-            requests_per_second=own_lane or row.requests_per_second,
+            rate_group=f"{rate_group}/fetch" if own_rate_group else rate_group,
+            requests_per_second=own_rate_group or row.requests_per_second,
             timeout=row.timeout,
             base_url=self._base_url.partition("?")[0],
             send_to=send_to and self._address(send_to),
@@ -240,7 +240,7 @@ class Provider:
             worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
             **changes,
         )
-        with self._connection.wire.calling(terms) as calls:
+        with self._connection.transport.calling(policy) as calls:
             yield calls
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, TypeAlias
 
-from searchbench.stats.estimates import Difference, Scale, Scores, Table, estimate_difference
+from searchbench.stats.estimates import Difference, Scale, ScoreMatrix, Scores, estimate_difference
 from searchbench.stats.intervals import ALPHA, Bounded, Interval, Student, method_for_difference
 from searchbench.stats.planning import questions_to_settle
 
-Verdict: TypeAlias = Literal["better", "worse", "equivalent", "undecided"]
+ComparisonVerdict: TypeAlias = Literal["better", "worse", "equivalent", "undecided"]
 
 DEFAULT_MARGIN = 0.05
 """The share of the scale within which two rows count as equivalent."""
@@ -40,7 +40,7 @@ class Comparison:
     p: float | None = None
     p_adjusted: float | None = None
     """By Holm's method, over the pairs that have a p-value."""
-    verdict: Verdict = "undecided"
+    verdict: ComparisonVerdict = "undecided"
     questions_needed: int | None = None
     """For an undecided pair, the shared questions in all that would likely settle it."""
 
@@ -49,7 +49,7 @@ def compare_rows(
     rows: Mapping[str, Scores], scale: Scale, *, margin: float = DEFAULT_MARGIN
 ) -> list[Comparison]:
     """Compare every two rows once, `a` being the earlier in `rows`. `margin` is a share of the scale."""
-    tables = {name: Table.of(scores, scale) for name, scores in rows.items()}
+    tables = {name: ScoreMatrix.of(scores, scale) for name, scores in rows.items()}
     return _compare(
         [(a, b, estimate_difference(tables[a], tables[b], scale)) for a, b in combinations(tables, 2)], margin
     )
@@ -59,7 +59,13 @@ def compare_pairs(pairs: Iterable[Pair], scale: Scale, *, margin: float = DEFAUL
     """Compare just these pairs, in order, with Holm's correction over them."""
     return _compare(
         [
-            (p.a, p.b, estimate_difference(Table.of(p.scores_a, scale), Table.of(p.scores_b, scale), scale))
+            (
+                p.a,
+                p.b,
+                estimate_difference(
+                    ScoreMatrix.of(p.scores_a, scale), ScoreMatrix.of(p.scores_b, scale), scale
+                ),
+            )
             for p in pairs
         ],
         margin,
@@ -111,7 +117,7 @@ def _compare(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> lis
     return comparisons
 
 
-def _verdict(test: Student | Bounded, p_adjusted: float, within: float) -> Verdict:
+def _verdict(test: Student | Bounded, p_adjusted: float, within: float) -> ComparisonVerdict:
     if p_adjusted <= ALPHA:
         return "better" if test.estimate.mean > 0 else "worse"
     # Two one-sided tests at ALPHA both reject just when the interval at twice ALPHA is inside the margin.

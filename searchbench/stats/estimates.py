@@ -36,7 +36,7 @@ Scale: TypeAlias = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreMatrix:
     """Scores as an array of parts by questions, NaN where missing. A plain metric has one part."""
 
     values: Floats
@@ -62,7 +62,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MeanEstimate:
     """A mean, and all that an interval or a test needs to know about it."""
 
     mean: float
@@ -84,23 +84,23 @@ class Difference:
     questions: int
     untied: int
     """The questions on which the two rows' scores are not the same."""
-    estimate: Estimate | None
+    estimate: MeanEstimate | None
 
 
 def mean(scores: Scores) -> float | None:
     """The mean over the questions that have a score; None if a part has none at all."""
-    table = Table.of(scores)
+    table = ScoreMatrix.of(scores)
     if np.isnan(table.values).all(axis=1).any():
         return None
     return float(np.average(np.nanmean(table.values, axis=1), weights=table.weights))
 
 
-def estimate_mean(table: Table, scale: Scale) -> Estimate | None:
+def estimate_mean(table: ScoreMatrix, scale: Scale) -> MeanEstimate | None:
     """A row's mean, or None if a part has fewer than two questions."""
     return _estimate(table.values[:, table.scored], table.weights, scale)
 
 
-def estimate_difference(a: Table, b: Table, scale: Scale) -> Difference:
+def estimate_difference(a: ScoreMatrix, b: ScoreMatrix, scale: Scale) -> Difference:
     """The difference of two rows is itself a weighted sum of means, with b's weights negated."""
     if a.values.shape != b.values.shape:
         raise ValueError("rows to be compared need the same parts and questions, with None for a gap")
@@ -114,7 +114,7 @@ def estimate_difference(a: Table, b: Table, scale: Scale) -> Difference:
     return Difference(ours.shape[1], int(differs.any(axis=0).sum()), estimate)
 
 
-def _estimate(values: Floats, weights: Floats, scale: Scale) -> Estimate | None:
+def _estimate(values: Floats, weights: Floats, scale: Scale) -> MeanEstimate | None:
     size = int((~np.isnan(values)).sum(axis=1).min())
     if size < 2:
         return None
@@ -130,7 +130,7 @@ def _estimate(values: Floats, weights: Floats, scale: Scale) -> Estimate | None:
     low, high = map(float, scale)
     noise = ROUNDING * (high - low)
     centre = min(max(centre, low), high) if abs(centre) > noise else 0.0
-    return Estimate(centre, error if error > noise else 0.0, size, (low, high))
+    return MeanEstimate(centre, error if error > noise else 0.0, size, (low, high))
 
 
 def _resampled_error(values: Floats, weights: Floats) -> float:

@@ -5,7 +5,7 @@ from functools import cache
 from types import ModuleType
 from typing import TypeAlias
 
-from searchbench.stats.estimates import ROUNDING, Estimate, Scale, Scores, Table, estimate_mean
+from searchbench.stats.estimates import ROUNDING, MeanEstimate, Scale, ScoreMatrix, Scores, estimate_mean
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -33,7 +33,7 @@ def special() -> ModuleType:
 class Student:
     """The t-interval and the t-test."""
 
-    estimate: Estimate
+    estimate: MeanEstimate
 
     def interval(self, alpha: float) -> Interval:
         e = self.estimate
@@ -56,7 +56,7 @@ class Bounded:
     for scores that do not vary.
     """
 
-    estimate: Estimate
+    estimate: MeanEstimate
 
     def interval(self, alpha: float) -> Interval:
         low, high = self.estimate.scale
@@ -91,13 +91,13 @@ class Bounded:
 
 def interval(scores: Scores, scale: Scale) -> Interval | None:
     """A 95% interval for a row's mean: inside the scale, never of zero width, None under two questions."""
-    estimate = estimate_mean(Table.of(scores, scale), scale)
+    estimate = estimate_mean(ScoreMatrix.of(scores, scale), scale)
     if estimate is None:
         return None
     return method_for_mean(estimate).interval(ALPHA)
 
 
-def method_for_mean(estimate: Estimate) -> Student | Bounded:
+def method_for_mean(estimate: MeanEstimate) -> Student | Bounded:
     low, high = estimate.scale
     room = min(estimate.mean - low, high - estimate.mean) + ROUNDING * estimate.width
     needed = max(
@@ -106,5 +106,5 @@ def method_for_mean(estimate: Estimate) -> Student | Bounded:
     return Student(estimate) if estimate.error and room >= needed else Bounded(estimate)
 
 
-def method_for_difference(estimate: Estimate, untied: int) -> Student | Bounded:
+def method_for_difference(estimate: MeanEstimate, untied: int) -> Student | Bounded:
     return Student(estimate) if estimate.error and untied >= MIN_UNTIED else Bounded(estimate)

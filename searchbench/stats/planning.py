@@ -7,10 +7,10 @@ from itertools import combinations
 from statistics import NormalDist, median
 
 from searchbench.stats.estimates import (
-    Estimate,
+    MeanEstimate,
     Scale,
+    ScoreMatrix,
     Scores,
-    Table,
     estimate_difference,
 )
 from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
@@ -65,7 +65,7 @@ def detectable_difference(
 
 
 def _median_spread(rows: Iterable[Scores], scale: Scale) -> float | None:
-    tables = [Table.of(scores, scale) for scores in rows]
+    tables = [ScoreMatrix.of(scores, scale) for scores in rows]
     differences = [estimate_difference(a, b, scale) for a, b in combinations(tables, 2)]
     spreads = [
         d.estimate.error * math.sqrt(d.questions)
@@ -76,7 +76,7 @@ def _median_spread(rows: Iterable[Scores], scale: Scale) -> float | None:
 
 
 def questions_to_settle(
-    estimate: Estimate, *, questions: int, untied: int, alpha: float, margin: float
+    estimate: MeanEstimate, *, questions: int, untied: int, alpha: float, margin: float
 ) -> int | None:
     """The questions in all that would likely give a verdict, if the difference and spread are as seen.
 

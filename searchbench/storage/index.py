@@ -13,7 +13,7 @@ FORMAT = "searchbench-cases-v1"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recorded(CaseKey):
+class IndexEntry(CaseKey):
     inputs: str
     """A digest of the row's and the agent's settings."""
     text: str
@@ -48,7 +48,7 @@ class Recorded(CaseKey):
 
 
 _LATER = {"failed_calls": None, "vendor_errors": 0, "failed_pages": 0, "page_rereads": 0}
-_RECORDED = TypeAdapter(Recorded)
+_ENTRY = TypeAdapter(IndexEntry)
 
 
 class Index:
@@ -59,18 +59,18 @@ class Index:
         self._changed = False
         self.lost = not path.exists() and any(path.parent.glob("*/*/*/*-t*.json*"))
         """The run has cassettes, and no list of them."""
-        self.cases: dict[str, Recorded] = {}
+        self.cases: dict[str, IndexEntry] = {}
         for line in read_log(path, FORMAT):
             try:
                 if "format" not in line:
-                    recorded = _RECORDED.validate_python(line)
+                    recorded = _ENTRY.validate_python(line)
                     self.cases[recorded.name] = recorded
             except ValidationError:
                 raise UsageError(
                     f"{path} is damaged; delete it, and --execute lists the cassettes again."
                 ) from None
 
-    def add(self, recorded: Recorded) -> None:
+    def add(self, recorded: IndexEntry) -> None:
         if self.cases.get(recorded.name) != recorded:
             if not self._path.exists():
                 self._write()

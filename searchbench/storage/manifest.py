@@ -18,7 +18,7 @@ from searchbench.transport.budget.prices import ModelPrice
 FORMAT = "searchbench-manifest-v1"
 
 
-class Scope(BaseModel):
+class BoardSpec(BaseModel):
     """What live sessions have asked of one board. A row is complete when it has all of it."""
 
     dataset: str
@@ -46,14 +46,21 @@ class Manifest(BaseModel):
     """For the parts of a composite metric, where the settings replace the defaults."""
     prices: dict[str, ModelPrice] = {}
     rows: dict[str, Row] = {}
-    boards: list[Scope] = []
+    boards: list[BoardSpec] = []
     datasets: list[Dataset] = []
 
     def dataset(self, slug: str) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.slug == slug), None)
 
-    def scope(self, slug: str, mode: str) -> Scope | None:
-        return next((scope for scope in self.boards if (scope.dataset, scope.mode) == (slug, mode)), None)
+    def board_spec(self, slug: str, mode: str) -> BoardSpec | None:
+        return next(
+            (
+                board_spec
+                for board_spec in self.boards
+                if (board_spec.dataset, board_spec.mode) == (slug, mode)
+            ),
+            None,
+        )
 
     def mode(self, slug: str, name: str) -> Mode:
         dataset = self.dataset(slug)

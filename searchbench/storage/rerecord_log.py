@@ -8,7 +8,7 @@ from searchbench.files import append_line, dumps, read_log, write_whole
 FORMAT = "searchbench-redo-v1"
 
 
-class Redo:
+class RerecordLog:
     """A log that exists only while a replacement is owed."""
 
     def __init__(self, path: Path) -> None:

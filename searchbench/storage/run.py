@@ -16,8 +16,8 @@ from searchbench.storage import manifest
 from searchbench.storage.case_key import CONTRACT
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
-from searchbench.storage.rerecord_log import Redo
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.storage.rerecord_log import RerecordLog
+from searchbench.transport.budget.spend_log import SpendLog
 
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _KEY = re.compile(r"\w{1,64}", re.ASCII)
@@ -68,11 +68,11 @@ class Run:
     def index(self) -> Index:
         return Index(inside(self.cassettes, "cases.jsonl"))
 
-    def bill(self) -> Bill:
-        return Bill(inside(self.cassettes, "spend.jsonl"))
+    def spend_log(self) -> SpendLog:
+        return SpendLog(inside(self.cassettes, "spend.jsonl"))
 
-    def redo(self) -> Redo:
-        return Redo(inside(self.cassettes, "redo.journal"))
+    def rerecord_log(self) -> RerecordLog:
+        return RerecordLog(inside(self.cassettes, "redo.journal"))
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -100,8 +100,10 @@ def exclusive(folder: Path, what: str) -> Iterator[None]:
 def _checked(content: Manifest) -> Manifest:
     """Raises LookupError or ValueError unless its parts refer to one another."""
     modes = {(d.slug, mode.name) for d in content.datasets for mode in benchmarks()[d.benchmark].modes}
-    for scope in content.boards:
-        if (scope.dataset, scope.mode) not in modes or not set(scope.rows) <= set(content.rows):
+    for board_spec in content.boards:
+        if (board_spec.dataset, board_spec.mode) not in modes or not set(board_spec.rows) <= set(
+            content.rows
+        ):
             raise ValueError
     for key, row in content.rows.items():
         if key != row.key or row.kind is None or not (_KEY.fullmatch(key) and _KEY.fullmatch(row.provider)):

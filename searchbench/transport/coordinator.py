@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from searchbench.errors import Unfinished
-from searchbench.transport.budget.cap import Hold, Ledger
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.budget.cap import Reservation, SpendCap
+from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.calls import Fault
 from searchbench.transport.cassettes.store import Store
-from searchbench.transport.idle import lull
+from searchbench.transport.idle import wait_until_idle
 from searchbench.transport.outages import Outage
-from searchbench.transport.rate_limits import LONGEST_WAIT, Lane
+from searchbench.transport.rate_limits import LONGEST_WAIT, RateLimiter
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"
@@ -30,10 +30,10 @@ _OF_THE_ACCOUNT = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
 class _Permit:
     case: str
     account: str
-    lane: str
+    rate_group: str
     price_key: tuple[str, str]
     """Whose call it is, a row's or a model's, and its role."""
-    hold: Hold | None = None
+    reservation: Reservation | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
 
@@ -45,17 +45,17 @@ class Coordinator:
     """
 
     def __init__(
-        self, store: Store, ledger: Ledger | None = None, vendor_concurrency: int | None = None
+        self, store: Store, spend_cap: SpendCap | None = None, vendor_concurrency: int | None = None
     ) -> None:
         self.store = store
-        self.ledger = ledger or Ledger(Bill(None), 0.0)
+        self.spend_cap = spend_cap or SpendCap(SpendLog(None), 0.0)
         self.stopped: dict[str, str] = {}
         """Rows and gateways that make no more calls, with the reason."""
         self.failing: set[str] = set()
         """The stopped rows whose own failures stopped them."""
         self.calls_made = 0
         self._disk_problem: str | None = None
-        self._lanes: dict[str, Lane] = defaultdict(Lane)
+        self._rate_limiters: dict[str, RateLimiter] = defaultdict(RateLimiter)
         self._outages: dict[str, Outage] = defaultdict(Outage)
         self._outage_reasons: dict[str, str] = {}
         self._agent_has_answered = False
@@ -65,7 +65,7 @@ class Coordinator:
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims: dict[str, str] = {}
         self._tried: set[tuple[str, str]] = set()
-        self._dearest: dict[tuple[str, str], float] = defaultdict(float)
+        self._highest_cost: dict[tuple[str, str], float] = defaultdict(float)
         self._failures: Counter[str] = Counter()
         self._permits: dict[int, _Permit] = {}
         self._ids = itertools.count(1)
@@ -100,24 +100,24 @@ class Coordinator:
         self._release(name)
 
     async def admit(
-        self, case: str, row: str, role: str, account: str, lane: str, rate: float | None, usd: float
+        self, case: str, row: str, role: str, account: str, rate_group: str, rate: float | None, usd: float
     ) -> int:
         """Wait until one attempt may start and return its permit, or raise Unfinished."""
         is_vendor = account == row
-        subject = row if is_vendor else lane
+        subject = row if is_vendor else rate_group
         # A finished answer is still graded after its row has stopped.
         whose = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
         self._check(whose)
-        permit = _Permit(case, account, lane, (subject, role))
+        permit = _Permit(case, account, rate_group, (subject, role))
         try:
             await self._outages[subject].wait(lambda: self._check(whose))
             await self._reserve(permit, usd)
             if is_vendor:
                 await self._take_turn(permit)
-            await self._lanes[lane].wait(rate, lambda: self._check(whose))
-            if permit.hold:
+            await self._rate_limiters[rate_group].wait(rate, lambda: self._check(whose))
+            if permit.reservation:
                 with self.writing():
-                    self.ledger.send(permit.hold)
+                    self.spend_cap.send(permit.reservation)
         except BaseException:
             self._end(permit, 0.0)
             raise
@@ -146,22 +146,22 @@ class Coordinator:
         if not outage:
             self._outages[subject].answered()
         elif fault != Fault.RATE_LIMIT:
-            self._outages[subject].failed(may_be_billed=usd != 0 and permit.hold is not None)
+            self._outages[subject].failed(may_be_billed=usd != 0 and permit.reservation is not None)
         if fault == Fault.RATE_LIMIT:
-            if self._lanes[permit.lane].throttled(pause) > LONGEST_WAIT:
+            if self._rate_limiters[permit.rate_group].throttled(pause) > LONGEST_WAIT:
                 self.stopped.setdefault(
                     permit.account,
                     f"{permit.account} has answered only `too many requests` for "
                     f"{LONGEST_WAIT // 60} minutes; check its quota and run again",
                 )
         elif not outage:
-            self._lanes[permit.lane].succeeded()
+            self._rate_limiters[permit.rate_group].succeeded()
             self._tried.add(permit.price_key)
-        if usd and usd > (permit.hold.usd if permit.hold else 0):
-            self._dearest[permit.price_key] = max(self._dearest[permit.price_key], usd)
-        if usd is None and permit.hold is None and not outage:
+        if usd and usd > (permit.reservation.usd if permit.reservation else 0):
+            self._highest_cost[permit.price_key] = max(self._highest_cost[permit.price_key], usd)
+        if usd is None and permit.reservation is None and not outage:
             with contextlib.suppress(Unfinished), self.writing():
-                self.ledger.bill.note_uncounted(subject)
+                self.spend_cap.spend_log.note_uncounted(subject)
         self._end(permit, usd)
         return self._outages[subject].seconds
 
@@ -192,7 +192,7 @@ class Coordinator:
             self._end(self._permits.pop(number), None)
         for name in [name for name, holder in self._claims.items() if holder == case]:
             self._release(name)
-        self.ledger.close(case, usd)
+        self.spend_cap.close(case, usd)
 
     def count_judging(self, *, failed: bool) -> None:
         """A case has just been judged, or its judge failed."""
@@ -216,9 +216,11 @@ class Coordinator:
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
         """Once a reply has cost more than its worst case, the dearest so far is the better one."""
-        while (worst := max(usd, self._dearest[permit.price_key])) > (permit.hold.usd if permit.hold else 0):
-            self._drop_hold(permit, 0.0)
-            permit.hold = await self.ledger.reserve(permit.case, worst)
+        while (worst := max(usd, self._highest_cost[permit.price_key])) > (
+            permit.reservation.usd if permit.reservation else 0
+        ):
+            self._drop_reservation(permit, 0.0)
+            permit.reservation = await self.spend_cap.reserve(permit.case, worst)
 
     async def _take_turn(self, permit: _Permit) -> None:
         """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
@@ -229,9 +231,11 @@ class Coordinator:
                 permit.releases.callback(first.release)
             else:
                 first.release()
-                await lull()  # or all that were waiting would go out at once, and slow each other down
+                await (
+                    wait_until_idle()
+                )  # or all that were waiting would go out at once, and slow each other down
                 await self._reserve(permit, 0.0)
-        slots = self._slots[permit.lane.removesuffix("/fetch")]
+        slots = self._slots[permit.rate_group.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
 
@@ -253,15 +257,15 @@ class Coordinator:
 
     def _end(self, permit: _Permit, usd: float | None) -> None:
         permit.releases.close()
-        self._drop_hold(permit, usd)
+        self._drop_reservation(permit, usd)
 
-    def _drop_hold(self, permit: _Permit, usd: float | None) -> None:
-        hold, permit.hold = permit.hold, None
+    def _drop_reservation(self, permit: _Permit, usd: float | None) -> None:
+        reservation, permit.reservation = permit.reservation, None
         with contextlib.suppress(Unfinished), self.writing():
-            if hold is None and usd:  # a row with no list price, whose reply named one
-                self.ledger.send(hold := Hold(permit.case, usd))
-            if hold is not None:
-                self.ledger.settle(hold, usd)
+            if reservation is None and usd:  # a row with no list price, whose reply named one
+                self.spend_cap.send(reservation := Reservation(permit.case, usd))
+            if reservation is not None:
+                self.spend_cap.settle(reservation, usd)
 
     def _release(self, name: str) -> None:
         if self._claims.pop(name, None) is not None:

@@ -13,7 +13,7 @@ _MOST_TURNS = 16
 """A loop that is never idle must not hold the cases up for ever."""
 
 
-async def lull(*, urgent: bool = False) -> None:
+async def wait_until_idle(*, urgent: bool = False) -> None:
     """Return when the loop has nothing else to run. Ending a case is urgent, as that frees its memory."""
     loop = asyncio.get_running_loop()
     queue, front = _locks(loop)

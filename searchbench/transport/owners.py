@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from searchbench.transport import rate_limits
 from searchbench.transport.calls import Fault, Reply, describe
 from searchbench.transport.network.sender import Sent
-from searchbench.transport.policy import Terms
+from searchbench.transport.policy import RequestPolicy
 
 INVOCATIONS = 3
 """A vendor's call that gets no reply in this many invocations becomes the vendor's error."""
@@ -38,13 +38,13 @@ def is_failure(fault: str | None) -> bool:
     return fault not in _NOT_FAILURES
 
 
-def owner_of_attempt(sent: Sent, fault: Fault | None, terms: Terms) -> Owner | None:
+def owner_of_attempt(sent: Sent, fault: Fault | None, policy: RequestPolicy) -> Owner | None:
     """Return who answers for a failed attempt, or None if it did not fail."""
     if not is_failure(fault):
         return None
     if sent.no_reply or fault in (Fault.BAD_KEY, Fault.OUT_OF_CREDIT):
         return Owner.USER
-    return Owner.MODEL if terms.is_model else Owner.VENDOR
+    return Owner.MODEL if policy.is_model else Owner.VENDOR
 
 
 def owner_of_error(cause: str | None, *, a_search_failed: bool) -> Owner:
@@ -53,7 +53,7 @@ def owner_of_error(cause: str | None, *, a_search_failed: bool) -> Owner:
 
 
 @dataclass
-class Outcome:
+class AttemptOutcome:
     """What one attempt means for the bill, the lane and the account. Until read, its cost is unknown."""
 
     usd: float | None = None
@@ -69,54 +69,53 @@ class Outcome:
     may_stand: bool = False
     """The failure is recorded after all if it comes back in `INVOCATIONS` invocations.
 
-    A model's refusal also needs `Terms.refusals_may_stand`, so one that refuses everything scores no row.
+    A model's refusal also needs `refusals_may_stand`, so a model that refuses everything scores no row.
     """
 
-    def read(self, sent: Sent, terms: Terms, number: int) -> None:
+    def read(self, sent: Sent, policy: RequestPolicy, number: int) -> None:
         reply = sent.reply
-        self.fault = terms.fault(reply) if reply else sent.fault
-        self.usd = terms.price(reply) if reply else None if sent.may_be_billed else 0.0
-        self.owner = owner_of_attempt(sent, self.fault, terms)
-        self.may_stand = bool(sent.no_reply and not sent.no_reply.local and not terms.is_model)
+        self.fault = policy.fault(reply) if reply else sent.fault
+        self.usd = policy.price(reply) if reply else None if sent.may_be_billed else 0.0
+        self.owner = owner_of_attempt(sent, self.fault, policy)
+        self.may_stand = bool(sent.no_reply and not sent.no_reply.local and not policy.is_model)
         self.lasting = bool(sent.no_reply and sent.no_reply.lasting)
         asked = rate_limits.retry_after(reply.headers) if reply else None
         if self.fault in rate_limits.MAX_ATTEMPTS:
             self.pause = rate_limits.backoff(min(number, 8)) if asked is None else asked
-            self.outage = self._outage(sent, terms)
+            self.outage = self._outage(sent, policy)
         if self.outage and asked is None and self.fault is Fault.TRANSIENT:
             self.pause = min(self.pause, _LONGEST_OUTAGE_PAUSE)
         if reply:
-            self.stop = self._reason_to_stop(reply, terms)
-        if reply and not self.stop and self.fault is Fault.BAD_REQUEST and terms.is_unexplained(reply):
+            self.stop = self._reason_to_stop(reply, policy)
+        if reply and not self.stop and self.fault is Fault.BAD_REQUEST and policy.is_unexplained(reply):
             self.lasting = self.may_stand = True
             self.outage = (
-                f"{terms.title} refuses a request ({describe(reply)}); check its account and the run's "
+                f"{policy.title} refuses a request ({describe(reply)}); check its account and the run's "
                 "settings for it, and run again"
             )
         self.pause = 0.0 if self.stop else self.pause
 
-    def _outage(self, sent: Sent, terms: Terms) -> str | None:
-        who = terms.title or terms.account
+    def _outage(self, sent: Sent, policy: RequestPolicy) -> str | None:
+        who = policy.title or policy.account
         if sent.no_reply:
             later = f" (after {INVOCATIONS} such runs it counts as an error)" if self.may_stand else ""
             return f"{who} cannot be reached ({sent.error}); {sent.no_reply.advice}, and run again{later}"
         if self.owner is not Owner.MODEL:
             return None
-        if sent.reply and sent.reply.ok and (wrong := terms.setup_error(sent.reply)):
+        if sent.reply and sent.reply.ok and (wrong := policy.setup_error(sent.reply)):
             return wrong
         state = "is over its rate limit" if self.fault is Fault.RATE_LIMIT else "is unavailable"
         return f"{who} {state} ({describe(sent.reply) if sent.reply else sent.error}); run again to go on"
 
-    def _reason_to_stop(self, reply: Reply, terms: Terms) -> str | None:
+    def _reason_to_stop(self, reply: Reply, policy: RequestPolicy) -> str | None:
         if self.fault is Fault.BAD_KEY:
-            fix = terms.if_refused or f"check {terms.key_env or 'its settings'}"
-            what = "access" if terms.if_refused else "the key"
-            return terms.setup_error(reply) or f"{terms.account} refused {what} ({describe(reply)}); {fix}"
+            fix = policy.if_refused or f"check {policy.key_env or 'its settings'}"
+            what = "access" if policy.if_refused else "the key"
+            return policy.setup_error(reply) or f"{policy.account} refused {what} ({describe(reply)}); {fix}"
         if self.fault is Fault.OUT_OF_CREDIT:
-            return f"{terms.account} is out of credit ({describe(reply)}); top it up and run again"
+            return f"{policy.account} is out of credit ({describe(reply)}); top it up and run again"
         if self.pause > rate_limits.LONGEST_WAIT:
-            return (
-                f"{terms.title or terms.account} asks for a wait of {self.pause:,.0f} s; run again after that"
-            )
+            who = policy.title or policy.account
+            return f"{who} asks for a wait of {self.pause:,.0f} s; run again after that"
         # A garbled reply may be a gateway's bad moment, so it is tried again before the settings are blamed.
-        return None if self.outage and reply.ok else terms.setup_error(reply)
+        return None if self.outage and reply.ok else policy.setup_error(reply)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from searchbench.transport.calls import Fault, Handler, Reply, Role, fault_by_status
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class RequestPolicy:
     """How the transport treats the calls of one caller."""
 
     role: Role
@@ -22,7 +22,7 @@ class Terms:
     key: str | None = field(default=None, repr=False)
     if_refused: str | None = None
     """What to do about a refusal, where checking the key is not it."""
-    lane: str = ""
+    rate_group: str = ""
     """Calls in one lane share a rate and slow down together."""
     requests_per_second: float | None = None
     timeout: float = 60
@@ -33,7 +33,7 @@ class Terms:
     """The address that is dialled instead, from a `*_BASE_URL` variable."""
     handler: Handler | None = None
     """Answers in this process, in place of the network."""
-    tape: Tape | None = None
+    cassette: CassettePlayer | None = None
     """A cassette other than the case's own."""
     fault: Callable[[Reply], Fault | None] = fault_by_status
     setup_error: Callable[[Reply], str | None] = lambda reply: None

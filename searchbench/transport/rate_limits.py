@@ -23,7 +23,7 @@ _MARGIN = 1.05
 _SLOWEST_INTERVAL = 10
 
 
-class Lane:
+class RateLimiter:
     """Spaces calls evenly, first come first served.
 
     A 429 pauses the whole lane and halves its rate; each success wins a little of the rate back. That finds

@@ -13,16 +13,16 @@ import httpx
 from searchbench.errors import Halt
 from searchbench.transport import rate_limits
 from searchbench.transport.calls import Attempt, Call, Exchange, Fault, Reply
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
-from searchbench.transport.idle import lull
+from searchbench.transport.idle import wait_until_idle
 from searchbench.transport.network.client import make_client
 from searchbench.transport.network.sender import Network
-from searchbench.transport.policy import Terms
+from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.redaction import redact_request
 from searchbench.transport.retries import LiveCall
 
-_terms: ContextVar[Terms | None] = ContextVar("terms", default=None)
+_policy: ContextVar[RequestPolicy | None] = ContextVar("terms", default=None)
 _lists: ContextVar[tuple[list[Call], ...]] = ContextVar("lists", default=())
 
 
@@ -35,13 +35,13 @@ class _Request:
     body: bytes
 
 
-class Wire(httpx.AsyncBaseTransport):
+class RecordingTransport(httpx.AsyncBaseTransport):
     """Plays a call from the cassette if it is there; otherwise pays for, paces, makes and records it."""
 
     def __init__(
         self,
         coordinator: Coordinator,
-        tape: Tape,
+        cassette: CassettePlayer,
         *,
         case: str,
         row: str,
@@ -53,11 +53,11 @@ class Wire(httpx.AsyncBaseTransport):
         self._invocation = invocation
         self._outage_wait = outage_wait
         self.calls: list[Call] = []
-        self.routes: dict[str, Terms] = {}
+        self.routes: dict[str, RequestPolicy] = {}
         """By host: the terms for a client that a user's own agent drives."""
         self._halt: Halt | None = None
         self._coordinator = coordinator
-        self._tape = tape
+        self._cassette = cassette
         self._case = case
         self._row = row
         self._secrets = secrets
@@ -74,14 +74,14 @@ class Wire(httpx.AsyncBaseTransport):
         return round(self._clock_ms, 3)
 
     @contextlib.contextmanager
-    def calling(self, terms: Terms) -> Iterator[list[Call]]:
+    def calling(self, policy: RequestPolicy) -> Iterator[list[Call]]:
         """Requests that this task makes inside the block go on these terms, and are listed."""
-        token = _terms.set(terms)
+        token = _policy.set(policy)
         try:
             with self.listing() as calls:
                 yield calls
         finally:
-            _terms.reset(token)
+            _policy.reset(token)
 
     @contextlib.contextmanager
     def listing(self) -> Iterator[list[Call]]:
@@ -106,21 +106,21 @@ class Wire(httpx.AsyncBaseTransport):
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         self.check()
-        terms = _terms.get() or self._route(request.url.host)
+        policy = _policy.get() or self._route(request.url.host)
         await request.aread()
         try:
-            exchange = await self._exchange(request, terms)
+            exchange = await self._exchange(request, policy)
         except Halt as halt:
             self.end(halt)
             raise
-        if terms.tape is None:
+        if policy.cassette is None:
             self._clock_ms = max(self._clock_ms, exchange.start_ms + exchange.latency_ms)
-        if terms.role == "model":  # each request repeats the conversation, and only the cassette needs them
+        if policy.role == "model":  # each request repeats the conversation, and only the cassette needs them
             exchange = replace(exchange, body=b"")
         reply = exchange.reply
-        fault = terms.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
-        usd = terms.price(reply) if reply else 0.0
-        call = Call(role=terms.role, exchange=exchange, fault=fault, usd=usd, model=terms.model)
+        fault = policy.fault(reply) if reply else Fault(exchange.attempts[-1].fault or Fault.TRANSIENT)
+        usd = policy.price(reply) if reply else 0.0
+        call = Call(role=policy.role, exchange=exchange, fault=fault, usd=usd, model=policy.model)
         for calls in (self.calls, *_lists.get()):
             calls.append(call)
         if reply is None:
@@ -131,21 +131,21 @@ class Wire(httpx.AsyncBaseTransport):
         vars(self).pop("client", None)  # the two refer to each other, which would keep every reply alive
         await self._network.aclose()
 
-    def _route(self, host: str) -> Terms:
-        return self.routes.get(host) or Terms(role="model", account=host, lane=host)
+    def _route(self, host: str) -> RequestPolicy:
+        return self.routes.get(host) or RequestPolicy(role="model", account=host, rate_group=host)
 
-    async def _exchange(self, request: httpx.Request, terms: Terms) -> Exchange:
+    async def _exchange(self, request: httpx.Request, policy: RequestPolicy) -> Exchange:
         start_ms = self._clock_ms
         # Calls that were asked for together all read the clock before any of them, replayed, moves it.
         await asyncio.sleep(0)
-        tape = terms.tape or self._tape
+        cassette = policy.cassette or self._cassette
         address = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
-        url = redact_request(str(address).encode(), self._secrets, terms.key).decode()
-        asked = _Request(request.method, url, redact_request(request.content, self._secrets, terms.key))
-        if played := await tape.play(asked):
+        url = redact_request(str(address).encode(), self._secrets, policy.key).decode()
+        asked = _Request(request.method, url, redact_request(request.content, self._secrets, policy.key))
+        if played := await cassette.play(asked):
             return played
         if not self.calls:  # cases begin in bursts
-            await lull()
+            await wait_until_idle()
         made: list[Exchange] = []
 
         async def record(reply: Reply | None, attempts: list[Attempt]) -> None:
@@ -155,16 +155,16 @@ class Wire(httpx.AsyncBaseTransport):
                 attempts=attempts,
                 start_ms=round(start_ms, 3),
                 ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                sent_to=_host(terms.send_to) if terms.send_to else None,
+                sent_to=_host(policy.send_to) if policy.send_to else None,
             )
-            await tape.append(exchange)
+            await cassette.append(exchange)
             made.append(exchange)
 
         await LiveCall(
             request=request,
             recorded_as=asked,
-            terms=terms,
-            tape=tape,
+            policy=policy,
+            cassette=cassette,
             network=self._network,
             coordinator=self._coordinator,
             case=self._case,
@@ -173,7 +173,7 @@ class Wire(httpx.AsyncBaseTransport):
             outage_wait=rate_limits.OUTAGE_WAIT if self._outage_wait is None else self._outage_wait,
             record=record,
         ).make()
-        await lull()
+        await wait_until_idle()
         return made[0]
 
 

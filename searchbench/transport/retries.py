@@ -12,11 +12,11 @@ from searchbench.errors import Unfinished
 from searchbench.transport import rate_limits
 from searchbench.transport.calls import Attempt, Fault, Reply
 from searchbench.transport.cassettes.matching import Request
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.network.sender import Network, Sent
-from searchbench.transport.owners import INVOCATIONS, Outcome, Owner
-from searchbench.transport.policy import Terms
+from searchbench.transport.owners import INVOCATIONS, AttemptOutcome, Owner
+from searchbench.transport.policy import RequestPolicy
 
 logger = logging.getLogger("searchbench")
 
@@ -28,8 +28,8 @@ _PAGE_SHARE = 1 / 3
 class LiveCall:
     request: httpx.Request
     recorded_as: Request
-    terms: Terms
-    tape: Tape
+    policy: RequestPolicy
+    cassette: CassettePlayer
     network: Network
     coordinator: Coordinator
     case: str
@@ -39,7 +39,7 @@ class LiveCall:
     record: Callable[[Reply | None, list[Attempt]], Awaitable[None]]
     """Puts the call on disk."""
     _attempts: list[Attempt] = field(default_factory=list)
-    _last: Outcome = field(default_factory=Outcome)
+    _last: AttemptOutcome = field(default_factory=AttemptOutcome)
     _last_reply: Reply | None = None
     _waiting_since: float = field(default_factory=time.perf_counter)
     _failing_since: float | None = None
@@ -51,20 +51,20 @@ class LiveCall:
                 await asyncio.sleep(self._last.pause)
         except Unfinished as stop:
             has_lasted = self._last.may_stand and await self._has_lasted()
-            if not has_lasted or (self.terms.is_model and not self.terms.refusals_may_stand):
-                if isinstance(stop, _GaveUp) and not self.terms.handler:
+            if not has_lasted or (self.policy.is_model and not self.policy.refusals_may_stand):
+                if isinstance(stop, _GaveUp) and not self.policy.handler:
                     raise Unfinished(await self.coordinator.give_up(self._subject, str(stop))) from None
                 raise Unfinished(str(stop)) from None
             await self.record(self._last_reply, self._attempts)
 
     async def _attempt(self) -> bool:
         """Make one attempt, and return whether it was the last."""
-        permit, outcome, outage_seconds = await self._admit(), Outcome(), 0.0
+        permit, outcome, outage_seconds = await self._admit(), AttemptOutcome(), 0.0
         try:
             waited_ms = round(1000 * (time.perf_counter() - self._waiting_since), 3)
-            sent = await self.network.send(self.request, self.terms)
+            sent = await self.network.send(self.request, self.policy)
             self._waiting_since = time.perf_counter()
-            outcome.read(sent, self.terms, len(self._attempts) + 1)
+            outcome.read(sent, self.policy, len(self._attempts) + 1)
             self._note(sent, outcome, waited_ms)
             if outcome.stop:
                 raise Unfinished(outcome.stop)
@@ -77,26 +77,32 @@ class LiveCall:
                 outage_seconds = await self.coordinator.settle(
                     permit, outcome.usd, fault, outcome.pause, outcome.stop, bool(outcome.outage)
                 )
-        if outcome.outage and self._is_hopeless(outcome, outage_seconds):
+        if outcome.outage and self._should_give_up(outcome, outage_seconds):
             raise _GaveUp(outcome.outage)
         return False
 
     async def _admit(self) -> int | None:
-        terms = self.terms
-        if terms.handler:
+        policy = self.policy
+        if policy.handler:
             return None
-        if terms.key_env and terms.key is None:
-            raise Unfinished(f"{terms.key_env} is not set; put it in the environment or in .env")
-        worst = terms.worst_usd(self.request.content)
+        if policy.key_env and policy.key is None:
+            raise Unfinished(f"{policy.key_env} is not set; put it in the environment or in .env")
+        worst = policy.worst_usd(self.request.content)
         return await self.coordinator.admit(
-            self.case, self.row, terms.role, terms.account, terms.lane, terms.requests_per_second, worst
+            self.case,
+            self.row,
+            policy.role,
+            policy.account,
+            policy.rate_group,
+            policy.requests_per_second,
+            worst,
         )
 
     @property
     def _subject(self) -> str:
-        return self.row if self.terms.account == self.row else self.terms.lane
+        return self.row if self.policy.account == self.row else self.policy.rate_group
 
-    def _note(self, sent: Sent, outcome: Outcome, waited_ms: float) -> None:
+    def _note(self, sent: Sent, outcome: AttemptOutcome, waited_ms: float) -> None:
         self._last, self._last_reply = outcome, sent.reply
         if sent.no_reply:  # a timeout just before the network was found to be down was part of that
             self._attempts = [a if a.status else replace(a, owner=Owner.USER.value) for a in self._attempts]
@@ -119,26 +125,26 @@ class LiveCall:
         counted = [a for a in self._attempts if a.owner is None or a.fault == Fault.RATE_LIMIT]
         return len(counted) >= rate_limits.MAX_ATTEMPTS.get(fault, 1)
 
-    def _is_hopeless(self, outcome: Outcome, outage_seconds: float) -> bool:
+    def _should_give_up(self, outcome: AttemptOutcome, outage_seconds: float) -> bool:
         """Return whether to stop waiting. `outage_seconds` is for how long no case has had an answer."""
         if outcome.fault is Fault.RATE_LIMIT:
             return self._has_had_its_attempts(outcome.fault)
         if outcome.lasting:
             return True
-        if self.terms.handler and self.invocation in self.tape.unanswered(self.recorded_as):
+        if self.policy.handler and self.invocation in self.cassette.unanswered(self.recorded_as):
             return True  # another case has just waited for this page
         now = time.perf_counter()
         self._failing_since = self._failing_since or now
-        patience = self.outage_wait * (_PAGE_SHARE if self.terms.handler else 1)
+        patience = self.outage_wait * (_PAGE_SHARE if self.policy.handler else 1)
         return max(now - self._failing_since, outage_seconds) >= patience
 
     async def _has_lasted(self) -> bool:
         """Note that the call has failed in this invocation, and return whether it has in enough others."""
-        invocations = self.tape.unanswered(self.recorded_as)
+        invocations = self.cassette.unanswered(self.recorded_as)
         if len(invocations | {self.invocation}) >= INVOCATIONS:
             return True
         if self.invocation not in invocations:
-            await self.tape.note_unanswered(self.recorded_as, self.invocation)
+            await self.cassette.note_unanswered(self.recorded_as, self.invocation)
         return False
 
 

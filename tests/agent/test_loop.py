@@ -48,7 +48,7 @@ def run(world, tmp_path):
         async with line(tmp_path, row, world.env, mode=mode) as run.case:
             price = ModelPrice(input=5, output=30)
             model = Model(
-                run.case.wire,
+                run.case.transport,
                 route("m", None, None, for_agent=True),
                 price=price,
                 environment=run.case.environment,
@@ -94,7 +94,7 @@ async def test_the_second_request_carries_reasoning_and_tool_output_as_a_real_on
 
     assert shape(world.seen("model")[1].json["input"]) == shape(second["request"]["body"]["input"])
     assert transcript.text.startswith("- Weather in Berlin")
-    usages = [read_usage(call.exchange.reply.json) for call in run.case.wire.calls]
+    usages = [read_usage(call.exchange.reply.json) for call in run.case.transport.calls]
     assert [(usage.input, usage.output) for usage in usages] == [(112, 284), (426, 385)]
 
 

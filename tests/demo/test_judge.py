@@ -45,6 +45,6 @@ async def test_an_earlier_hit_is_worth_more(judges):
 
 
 async def test_a_rubric_that_it_does_not_know_is_left_ungraded(judges):
-    ruling = await judges.rule(Rubric(name="tone", task="", fields={"verdict": {"warm": 1}}), {})
-    assert ruling.value is None
-    assert "does not know this rubric" in ruling.verdicts[0].reason
+    panel = await judges.grade(Rubric(name="tone", task="", fields={"verdict": {"warm": 1}}), {})
+    assert panel.value is None
+    assert "does not know this rubric" in panel.verdicts[0].reason

@@ -27,7 +27,9 @@ QUESTION = "Which companies are in Texas, were founded before 1950 and have more
 
 
 async def run(case, question, form, handler=respond, **settings):
-    model = Model(case.wire, replace(BUILT_IN["baseline"], handler=handler), price=FREE, environment=None)
+    model = Model(
+        case.transport, replace(BUILT_IN["baseline"], handler=handler), price=FREE, environment=None
+    )
     return await Agent(model, AgentSettings(**settings)).run(question, case.adapter, answer=form)
 
 

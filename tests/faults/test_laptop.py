@@ -328,5 +328,5 @@ async def test_waiting_for_a_connection_is_neither_latency_nor_a_timeout(tmp_pat
         taken_ms = 1000 * (time.perf_counter() - began)
 
     assert (search.ok, fetch.ok) == (True, True)
-    assert [len(call.exchange.attempts) for call in case.wire.calls] == [1, 1]
-    assert max(call.exchange.latency_ms for call in case.wire.calls) < taken_ms - 1000
+    assert [len(call.exchange.attempts) for call in case.transport.calls] == [1, 1]
+    assert max(call.exchange.latency_ms for call in case.transport.calls) < taken_ms - 1000

@@ -14,7 +14,7 @@ import pytest
 from support.world import LIVE
 
 from searchbench.datasets import read_dataset
-from searchbench.report import Leaderboard
+from searchbench.report.model import Leaderboard
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
 

@@ -75,9 +75,9 @@ def test_any_reply_is_read_as_written_or_not_at_all(value, tail):
 async def test_an_unreadable_verdict_is_asked_for_once_more_and_then_left_ungraded(tmp_path, serve, reply):
     server = serve(lambda seen: reply)
     async with panel(tmp_path, server) as judges:
-        ruling = await judges.rule(SUPPORT, CLAIM)
-    assert ruling.value is None
-    assert "could not be read" in ruling.verdicts[0].reason
+        graded = await judges.grade(SUPPORT, CLAIM)
+    assert graded.value is None
+    assert "could not be read" in graded.verdicts[0].reason
     first, second = server.seen
     assert first.body != second.body, "at temperature 0 the same request would get the same reply"
 
@@ -86,9 +86,9 @@ async def test_a_second_reply_counts_and_replays(tmp_path, serve):
     replies = iter([completion(UNREADABLE[0]), verdict("contradicted")])
     server = serve(lambda seen: next(replies))
     async with panel(tmp_path, server) as judges:
-        live = await judges.rule(SUPPORT, CLAIM, subject="claim 1", about="Water is wet.")
+        live = await judges.grade(SUPPORT, CLAIM, subject="claim 1", about="Water is wet.")
     async with panel(tmp_path, replay=True) as judges:
-        assert await judges.rule(SUPPORT, CLAIM, subject="claim 1", about="Water is wet.") == live
+        assert await judges.grade(SUPPORT, CLAIM, subject="claim 1", about="Water is wet.") == live
     (kept,) = live.verdicts
     assert (kept.judge, kept.subject, kept.value, kept.label) == (
         "gpt-5.4-mini",
@@ -102,9 +102,9 @@ async def test_a_second_reply_counts_and_replays(tmp_path, serve):
 async def test_a_judge_that_fails_leaves_the_verdict_ungraded(tmp_path, serve):
     server = serve(lambda seen: refusal(400, "The context is too long."))
     async with panel(tmp_path, server, ["gpt-4.1"]) as judges:
-        ruling = await judges.rule(SUPPORT, CLAIM)
-    assert ruling.value is None
-    assert "The context is too long." in ruling.verdicts[0].reason
+        graded = await judges.grade(SUPPORT, CLAIM)
+    assert graded.value is None
+    assert "The context is too long." in graded.verdicts[0].reason
     assert len(server.seen) == 1
 
 
@@ -112,11 +112,11 @@ async def test_judges_are_averaged_only_when_all_can_be_read(tmp_path, serve):
     replies = {"a/strict": grades(2), "a/kind": grades(5), "a/mute": completion("")}
     server = serve(lambda seen: replies[seen.json["model"]])
     async with panel(tmp_path / "1", server, ["a/strict", "a/kind"]) as judges:
-        assert (await judges.rule(QUALITY, CLAIM)).value == 3.5
+        assert (await judges.grade(QUALITY, CLAIM)).value == 3.5
     async with panel(tmp_path / "2", server, ["a/mute", "a/kind"]) as judges:
-        ruling = await judges.rule(QUALITY, CLAIM)
-    assert (ruling.value, ruling.dimension("relevance")) == (None, None)
-    assert [each.value for each in ruling.verdicts] == [None, 5]
+        graded = await judges.grade(QUALITY, CLAIM)
+    assert (graded.value, graded.dimension("relevance")) == (None, None)
+    assert [each.value for each in graded.verdicts] == [None, 5]
 
 
 async def test_a_halt_waits_for_the_other_judges_paid_call(tmp_path, serve):
@@ -127,9 +127,9 @@ async def test_a_halt_waits_for_the_other_judges_paid_call(tmp_path, serve):
     server = serve(respond)
     async with panel(tmp_path, server, ["a/b", "gpt-5.5"]) as judges:
         with pytest.raises(Unfinished, match="REQUESTY_API_KEY"):
-            await judges.rule(SUPPORT, CLAIM)
+            await judges.grade(SUPPORT, CLAIM)
     async with panel(tmp_path, names=["gpt-5.5"], replay=True) as judges:
-        assert (await judges.rule(SUPPORT, CLAIM)).value == 1
+        assert (await judges.grade(SUPPORT, CLAIM)).value == 1
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ async def test_a_halt_waits_for_the_other_judges_paid_call(tmp_path, serve):
 async def test_the_request(tmp_path, serve, name, temperature):
     server = serve(lambda seen: verdict("supported"))
     async with panel(tmp_path, server, [name]) as judges:
-        await judges.rule(SUPPORT, CLAIM)
+        await judges.grade(SUPPORT, CLAIM)
     (seen,) = server.seen
     assert seen.path == f"/{'requesty' if '/' in name else 'openai'}/v1/chat/completions"
     assert seen.json.get("temperature") == temperature
@@ -163,7 +163,7 @@ async def test_a_model_that_refuses_temperature_is_asked_without_it(tmp_path, se
     server = serve(lambda seen: no if "temperature" in seen.json else verdict("supported"))
     for replay in (False, True):
         async with panel(tmp_path, server, ["new-model"], replay=replay) as judges:
-            assert (await judges.rule(SUPPORT, CLAIM)).value == 1
+            assert (await judges.grade(SUPPORT, CLAIM)).value == 1
     assert len(server.seen) == 2
 
 

@@ -92,7 +92,7 @@ def play(serve, tmp_path):
                 reply = turns[-1].completion
                 results = model.api.results(reply.calls, ["Done"] * len(reply.calls)) if reply.calls else []
                 messages = [*messages, *reply.messages, *results]
-            return turns, case.wire.calls, [seen.json for seen in server.seen]
+            return turns, case.transport.calls, [seen.json for seen in server.seen]
 
     return play
 

@@ -6,11 +6,11 @@ from searchbench.datasets.model import Company, Dataset, Question
 from searchbench.execution import trial_file
 from searchbench.files import dumps, write_whole
 from searchbench.planning.case import Case
-from searchbench.report import write_report
+from searchbench.report.building import write_report
 from searchbench.search.results import Hit
 from searchbench.search.row import Row
 from searchbench.search.steps import Search
-from searchbench.storage.manifest import Manifest, Scope
+from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.storage.run import Run
 
 KINDS = {"control_oracle": "oracle", "control_null": "null", "no_search": "no_search"}
@@ -46,7 +46,7 @@ class Made:
         self.run = Run(root, name)
         self.questions = [question(n) for n in range(questions)] if isinstance(questions, int) else questions
         trials = [trials] * len(self.questions) if isinstance(trials, int) else trials
-        self.scope = Scope(
+        self.board_spec = BoardSpec(
             dataset=slug, mode=mode, trials={q.id: n for q, n in zip(self.questions, trials, strict=False)}
         )
         self.dataset = Dataset(
@@ -55,7 +55,7 @@ class Made:
         )
         known = self.run.read_manifest() if self.run.exists else Manifest(created_at="2026-12-01T00:00:00Z")
         self.manifest = known.model_copy(update=settings)
-        self.manifest.boards.append(self.scope)
+        self.manifest.boards.append(self.board_spec)
         if not self.manifest.dataset(slug):
             self.manifest.datasets.append(self.dataset)
         self.mode = self.manifest.mode(slug, mode)
@@ -68,18 +68,18 @@ class Made:
         """A score for each question: a number, a list of them by trial, or None for no case."""
         row = {"key": key, "provider": "made_up", "kind": KINDS.get(key, "search"), **(settings or {})}
         self.manifest.rows.setdefault(key, Row(**row))
-        if key not in self.scope.rows:
-            self.scope.rows.append(key)
+        if key not in self.board_spec.rows:
+            self.board_spec.rows.append(key)
             self.save()
         for number, score in enumerate(scores):
-            trials = score if isinstance(score, list) else [score] * self.scope.trials[f"q{number}"]
+            trials = score if isinstance(score, list) else [score] * self.board_spec.trials[f"q{number}"]
             for trial, value in enumerate(trials, 1):
                 if value is not None:
                     self.case(key, number, value, trial=trial, **fields)
         return self
 
     def controls(self):
-        primary, size = self.mode.primary, len(self.scope.trials)
+        primary, size = self.mode.primary, len(self.board_spec.trials)
         return self.row("control_oracle", [primary.high] * size).row("control_null", [primary.low] * size)
 
     def case(self, key, number, score, *, trial=1, cause=None, searches=None, result=None, **fields):

@@ -5,7 +5,7 @@ from report.factory import Made, question, search
 
 from searchbench.benchmarks.score import Score
 from searchbench.judging.verdicts import Verdict
-from searchbench.report import Incomplete
+from searchbench.report.building import Incomplete
 
 UNJUDGED = Score(metrics={}, ungraded=True)
 UNREADABLE = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])

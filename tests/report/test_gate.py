@@ -8,7 +8,7 @@ from report.factory import Made, question, search
 from searchbench.benchmarks.score import Score
 from searchbench.errors import UsageError
 from searchbench.report import gate
-from searchbench.storage.index import Recorded
+from searchbench.storage.index import IndexEntry
 
 
 def check(made, *minimums, baseline=None, rows=None):
@@ -109,7 +109,7 @@ def test_other_judges_are_refused_with_the_command_to_grade_again(tmp_path):
     board = {"benchmark": "answers", "mode": "answer"}
     old, made = earlier(tmp_path, judges={"answers": ["x"]}, **board), Made(tmp_path, 4, **board)
     with pytest.raises(UsageError, match="grade this one with `--judge x`"):
-        gate.refuse_unlike(old.run, made.manifest)
+        gate.check_comparable(old.run, made.manifest)
     made.manifest.judges = {"answers": ["y"]}
     with pytest.raises(UsageError, match="`pytest --run old --judge y --execute --confirm-paid`"):
         check(made.row("a", [1] * 4), baseline=old)
@@ -123,9 +123,9 @@ def test_another_agent_is_refused_only_where_there_is_an_agent(tmp_path):
         )
         made.manifest.agent = made.manifest.agent.model_copy(update={"max_turns": 3})
         if mode == "retrieval":
-            gate.refuse_unlike(old.run, made.manifest)
+            gate.check_comparable(old.run, made.manifest)
     with pytest.raises(UsageError, match="max_turns was 8 in the run old and is 3 here"):
-        gate.refuse_unlike(old.run, made.manifest)
+        gate.check_comparable(old.run, made.manifest)
 
 
 def test_other_gold_is_refused(tmp_path):
@@ -133,16 +133,16 @@ def test_other_gold_is_refused(tmp_path):
     with pytest.raises(
         UsageError, match=r"other gold or wording for q1 .* `pytest --run old --dataset=FILE`"
     ):
-        gate.refuse_unlike(old.run, made.manifest)
+        gate.check_comparable(old.run, made.manifest)
 
 
 def test_a_baseline_must_be_replayed_first_and_in_full(tmp_path):
     old, made = Made(tmp_path, 4, name="old").row("a", [1] * 3), Made(tmp_path, 4).row("a", [1] * 4)
     with pytest.raises(UsageError, match="replay it first with `pytest --run old`"):
-        gate.refuse_unlike(old.run, made.manifest)
+        gate.check_comparable(old.run, made.manifest)
     old.report()
     assert check(made, baseline=old) == []
     case = {"dataset": "mine", "mode": "search_only", "row": "a", "question": "q3", "trial": 1}
-    old.run.index().add(Recorded(**case, inputs="", text=""))
+    old.run.index().add(IndexEntry(**case, inputs="", text=""))
     with pytest.raises(UsageError, match="replay it first"):
         check(made, baseline=old)

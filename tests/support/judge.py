@@ -52,7 +52,7 @@ async def panel(folder, server=None, names=("gpt-5.4-mini",), *, replay=False):
     async with line(folder, "local_answer", None if replay else variables) as case:
         judges = [
             Model(
-                case.wire,
+                case.transport,
                 models.route(name, None, Settings(), for_agent=False),
                 price=ModelPrice(input=1, output=1),
                 environment=case.environment,

@@ -9,19 +9,19 @@ from searchbench.search.adapter import Adapter
 from searchbench.search.discovery import discover
 from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection
-from searchbench.transport.budget.cap import Ledger
+from searchbench.transport.budget.cap import SpendCap
 from searchbench.transport.budget.prices import list_price
-from searchbench.transport.budget.spend_log import Bill
-from searchbench.transport.cassettes.player import Tape
+from searchbench.transport.budget.spend_log import SpendLog
+from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.coordinator import Coordinator
-from searchbench.transport.recording import Wire
+from searchbench.transport.recording import RecordingTransport
 from support import ROOT
 
 
 @dataclass
 class Line:
-    wire: Wire
+    transport: RecordingTransport
     adapter: Adapter
     coordinator: Coordinator
     environment: Environment | None
@@ -38,16 +38,20 @@ async def line(folder, row, env=None, *, mode="search_and_fetch", name="case", c
     environment = None if env is None else Environment(env)
     if environment:
         catalog.missing_keys(row, environment)
-    coordinator = Coordinator(Store(folder), Ledger(Bill(None), cap))
-    tape = Tape(coordinator, name, recording=env is not None, label=name, fix="record it again")
-    wire = Wire(coordinator, tape, case=name, row=row.key, secrets=environment.secrets if environment else ())
+    coordinator = Coordinator(Store(folder), SpendCap(SpendLog(None), cap))
+    cassette = CassettePlayer(coordinator, name, recording=env is not None, label=name, fix="record it again")
+    transport = RecordingTransport(
+        coordinator, cassette, case=name, row=row.key, secrets=environment.secrets if environment else ()
+    )
     price = list_price(row.model) if row.model else None
-    connection = Connection(wire=wire, row=row, mode=mode, environment=environment, model_price=price)
+    connection = Connection(
+        transport=transport, row=row, mode=mode, environment=environment, model_price=price
+    )
     fetcher = Fetcher(["127.0.0.1"])
     try:
-        adapter = Adapter(catalog.provider(row)(connection), PageReader(wire, fetcher))
-        yield Line(wire, adapter, coordinator, environment)
-        await tape.finish()
+        adapter = Adapter(catalog.provider(row)(connection), PageReader(transport, fetcher))
+        yield Line(transport, adapter, coordinator, environment)
+        await cassette.finish()
     finally:
-        await wire.aclose()
+        await transport.aclose()
         await fetcher.aclose()

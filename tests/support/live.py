@@ -7,7 +7,7 @@ import pytest
 import zstandard
 
 from searchbench.transport import rate_limits
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.budget.spend_log import SpendLog
 from support.judge import verdict
 from support.world import LIVE, companies, message, responses
 
@@ -66,7 +66,7 @@ class Live:
         return list(self.folder.rglob("*.journal"))
 
     def spent(self):
-        return Bill(self.folder / "spend.jsonl").spent
+        return SpendLog(self.folder / "spend.jsonl").spent
 
     def scores(self, metric="f1", mode="search_only"):
         rows = self.suite.rows(mode).items()

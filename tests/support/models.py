@@ -310,4 +310,4 @@ async def connected(folder, api, url, *, model="m-1", price=PRICE):
     table = ModelTable(api=api, base_url=url, model=model, key_env="MINE_KEY")
     found = route("mine", specify("mine", {"mine": table}), table, for_agent=True)
     async with line(folder, "local_bm25", {"MINE_KEY": KEY}, mode="search_only") as case:
-        yield Model(case.wire, found, price=price, environment=case.environment), case
+        yield Model(case.transport, found, price=price, environment=case.environment), case

@@ -21,7 +21,7 @@ from searchbench.transport import rate_limits
 from searchbench.transport.calls import Attempt, Exchange, Reply
 from searchbench.transport.cassettes import file_format
 from searchbench.transport.network import sender
-from searchbench.transport.policy import Terms
+from searchbench.transport.policy import RequestPolicy
 
 TEXT = st.text(max_size=20)
 BODIES = st.binary(max_size=40) | TEXT.map(str.encode)
@@ -127,10 +127,10 @@ def call(tmp_path):
 
     async def call(url, *bodies, live, timeout=30):
         async with line(tmp_path, "no_search", {} if live else None) as case:
-            with case.wire.calling(Terms(role="search", account="a", timeout=timeout)) as calls:
+            with case.transport.calling(RequestPolicy(role="search", account="a", timeout=timeout)) as calls:
                 for body in bodies or [b"{}"]:
                     with contextlib.suppress(httpx.TransportError):
-                        await case.wire.client.post(url, content=body)
+                        await case.transport.client.post(url, content=body)
             return calls
 
     return call

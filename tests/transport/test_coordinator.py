@@ -6,8 +6,8 @@ import pytest
 from support import clock
 
 from searchbench.errors import Unfinished
-from searchbench.transport.budget.cap import Ledger
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.budget.cap import SpendCap
+from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.coordinator import Coordinator
 
@@ -16,8 +16,8 @@ class Desk:
     """A coordinator, and calls through it that take a second."""
 
     def __init__(self, folder, cap=100, **options):
-        self.ledger = Ledger(Bill(folder / "spend.jsonl"), cap)
-        self.coordinator = Coordinator(Store(folder), self.ledger, **options)
+        self.spend_cap = SpendCap(SpendLog(folder / "spend.jsonl"), cap)
+        self.coordinator = Coordinator(Store(folder), self.spend_cap, **options)
         self.starts = []
 
     async def call(self, row="a", role="search", rate=None, usd=0.1, fault=None, pause=0, stop=None):
@@ -40,7 +40,7 @@ def test_a_rows_first_call_goes_alone_so_a_bad_key_is_tried_once(tmp_path):
 
     refusals = desk.together(*(desk.call(usd=0, fault="bad_key", stop="no") for _ in range(20)))
 
-    assert (desk.starts, refusals, desk.ledger.bill.spent) == ([0], ["no"] * 19, 0)
+    assert (desk.starts, refusals, desk.spend_cap.spend_log.spent) == ([0], ["no"] * 19, 0)
 
 
 @pytest.mark.parametrize("cap", [2, 5, 50])
@@ -49,7 +49,7 @@ def test_the_cap_holds_where_a_vendor_charges_ten_times_its_list_price(tmp_path,
 
     desk.together(*(desk.call(usd=1) for _ in range(60)))
 
-    assert desk.ledger.bill.spent == len(desk.starts) == cap
+    assert desk.spend_cap.spend_log.spent == len(desk.starts) == cap
 
 
 def test_a_fetchs_price_is_learnt_apart_from_a_searchs(tmp_path):
@@ -58,7 +58,7 @@ def test_a_fetchs_price_is_learnt_apart_from_a_searchs(tmp_path):
 
     desk.together(*(desk.call(role="fetch", usd=1) for _ in range(20)))
 
-    assert desk.ledger.bill.spent == pytest.approx(3.1)
+    assert desk.spend_cap.spend_log.spent == pytest.approx(3.1)
 
 
 def test_vendor_concurrency_covers_all_of_a_vendors_rows_and_no_other_vendor(tmp_path):
@@ -82,7 +82,7 @@ def test_calls_that_only_wait_their_turn_are_not_on_the_bill(tmp_path):
 
     async def look():
         await asyncio.sleep(5)
-        on_disk.append(Bill(tmp_path / "spend.jsonl").spent)
+        on_disk.append(SpendLog(tmp_path / "spend.jsonl").spent)
 
     desk.together(look(), *(desk.call(rate=0.1) for _ in range(30)))
 
@@ -110,7 +110,7 @@ def test_a_dead_workers_call_counts_at_its_worst_and_frees_what_it_held(tmp_path
 
     clock.run(main())
 
-    assert (desk.ledger.bill.spent, desk.ledger.bill.unconfirmed) == (0.6, 0.5)
+    assert (desk.spend_cap.spend_log.spent, desk.spend_cap.spend_log.unconfirmed) == (0.6, 0.5)
 
 
 @pytest.mark.parametrize(

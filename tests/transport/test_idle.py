@@ -1,6 +1,6 @@
 import asyncio
 
-from searchbench.transport.idle import lull
+from searchbench.transport.idle import wait_until_idle
 
 
 async def busy(log, name, turns):
@@ -10,7 +10,7 @@ async def busy(log, name, turns):
 
 
 async def after_a_lull(log, name, **options):
-    await lull(**options)
+    await wait_until_idle(**options)
     await busy(log, name, 3)
 
 

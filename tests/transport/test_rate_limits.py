@@ -10,18 +10,18 @@ from itertools import pairwise
 import pytest
 from support import clock
 
-from searchbench.transport.rate_limits import Lane, backoff, retry_after
+from searchbench.transport.rate_limits import RateLimiter, backoff, retry_after
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_calls_start_in_order_never_faster_than_the_rate_and_not_much_slower(seed):
     draw = random.Random(seed)
-    rate, lane, starts = draw.choice([0.1, 1, 17]), Lane(), []
+    rate, rate_group, starts = draw.choice([0.1, 1, 17]), RateLimiter(), []
     arrivals = sorted(draw.uniform(0, 30 / rate) for _ in range(40))
 
     async def call(arrival):
         await asyncio.sleep(arrival)
-        await lane.wait(rate)
+        await rate_group.wait(rate)
         starts.append((arrival, clock.now()))
 
     async def main():
@@ -35,45 +35,45 @@ def test_calls_start_in_order_never_faster_than_the_rate_and_not_much_slower(see
 
 
 def test_a_429_pauses_those_already_waiting_and_halves_the_rate_until_successes_win_it_back():
-    async def gap(lane):
-        await lane.wait(10)
+    async def gap(rate_group):
+        await rate_group.wait(10)
         before = clock.now()
-        await lane.wait(10)
+        await rate_group.wait(10)
         return clock.now() - before
 
     async def main():
-        lane = Lane()
-        usual = await gap(lane)
-        waiting = asyncio.ensure_future(lane.wait(10))
+        rate_group = RateLimiter()
+        usual = await gap(rate_group)
+        waiting = asyncio.ensure_future(rate_group.wait(10))
         await asyncio.sleep(0.01)
         for _ in range(30):  # in flight together, so one warning
-            lane.throttled(60)
+            rate_group.throttled(60)
         await waiting
         assert clock.now() == pytest.approx(60, abs=0.2)
-        assert await gap(lane) == pytest.approx(2 * usual)
+        assert await gap(rate_group) == pytest.approx(2 * usual)
         for _ in range(20):
-            lane.succeeded()
-        assert await gap(lane) == pytest.approx(usual)
+            rate_group.succeeded()
+        assert await gap(rate_group) == pytest.approx(usual)
 
     clock.run(main())
 
 
 @pytest.mark.parametrize(("documented", "real"), [(None, 5), (50, 2), (10, 1)])
 def test_a_lane_finds_a_limit_that_is_lower_than_the_documented_one(documented, real):
-    lane, served, attempts = Lane(), deque(), []
+    rate_group, served, attempts = RateLimiter(), deque(), []
 
     async def case():
         for _ in range(10):
             for attempt in range(1, 100):
-                await lane.wait(documented)
+                await rate_group.wait(documented)
                 if sum(clock.now() - at < 1 for at in served) < real:
                     break
-                lane.throttled(pause := backoff(attempt))
+                rate_group.throttled(pause := backoff(attempt))
                 await asyncio.sleep(pause)
             served.append(clock.now())
             attempts.append(attempt)
             await asyncio.sleep(1)
-            lane.succeeded()
+            rate_group.succeeded()
 
     async def main():
         await asyncio.gather(*(case() for _ in range(32)))

@@ -16,7 +16,7 @@ from searchbench.environment import PLACEHOLDER
 from searchbench.errors import Unfinished, UsageError
 from searchbench.models.text import json_in, without_thinking
 from searchbench.search.adapter import Adapter
-from searchbench.transport.recording import Wire
+from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import scrub
 
 DEFAULT_TIMEOUT = 600.0
@@ -57,7 +57,7 @@ class CommandAgent:
     admit: Callable[[], Awaitable[None]]
     """Raises Unfinished if the agent or its row has been stopped."""
     gateway: Gateway
-    wire: Wire
+    transport: RecordingTransport
     secrets: Collection[str]
 
     async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
@@ -102,8 +102,8 @@ class CommandAgent:
         """
         loop, own_seconds = asyncio.get_running_loop(), 0.0
         while (status := transport.get_returncode()) is None and not output.too_long:
-            self.wire.check()
-            if own_seconds + self.wire.elapsed_ms / 1000 > self.timeout:
+            self.transport.check()
+            if own_seconds + self.transport.elapsed_ms / 1000 > self.timeout:
                 return "agent_timed_out", f"gave no answer within --agent-timeout, {self.timeout:g} s"
             before = loop.time()
             await asyncio.sleep(_POLL_SECONDS)

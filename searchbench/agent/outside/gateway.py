@@ -17,7 +17,7 @@ from searchbench.errors import Halt, Unfinished
 from searchbench.files import dumps
 from searchbench.models.apis.base import ToolCall
 from searchbench.search.adapter import Adapter
-from searchbench.transport.recording import Wire
+from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import redact
 
 _TOOLS = {"/search": "web_search", "/fetch": "web_fetch"}
@@ -46,7 +46,7 @@ class Gateway:
     def __init__(
         self,
         listener: Listener,
-        wire: Wire,
+        transport: RecordingTransport,
         settings: AgentSettings,
         *,
         find_model: model_proxy.FindModel,
@@ -54,7 +54,7 @@ class Gateway:
         secrets: Collection[str],
     ) -> None:
         self._listener = listener
-        self._wire = wire
+        self._transport = transport
         self._settings = settings
         self._connect: Callable[[], Adapter] | None = None
         self._find_model = find_model
@@ -145,7 +145,7 @@ class Gateway:
         # A second at a time, so that a suspended process is not taken for a blocked one.
         if not any(started.wait(1) for _ in range(Gateway._patience)):
             Gateway._patience = 2
-            self._wire.end(Unfinished(_BLOCKED))
+            self._transport.end(Unfinished(_BLOCKED))
             return refusal(400, _BLOCKED)
         return response.result()
 
@@ -157,9 +157,9 @@ class Gateway:
         assert task is not None
         self._requests.add(task)
         try:
-            self._wire.check()
+            self._transport.check()
             began = time.perf_counter()
-            with self._wire.listing() as calls:
+            with self._transport.listing() as calls:
                 response = await self._route(request)
             waited = time.perf_counter() - began - sum(call.exchange.latency_ms for call in calls) / 1000
             if waited > _NOTICEABLE_WAIT and request.is_abandoned():
@@ -167,7 +167,7 @@ class Gateway:
             return response
         except Exception as error:  # a provider's bug must end the case, as it does under the fixed agent
             halt = error if isinstance(error, Halt) else Halt(f"{type(error).__name__}: {error}")
-            self._wire.end(halt)
+            self._transport.end(halt)
             return refusal(402, "this case has been stopped")
         except asyncio.CancelledError:
             return refusal(402, "the run has been interrupted")
@@ -179,7 +179,7 @@ class Gateway:
             return refusal(405, "send a POST with a JSON body")
         if (tool := _TOOLS.get(request.path.rstrip("/"))) is None:
             return await model_proxy.forward(request, self._find_model, self._settings.max_output_tokens)
-        turn = max(sum(call.role == "model" for call in self._wire.calls), 1)
+        turn = max(sum(call.role == "model" for call in self._transport.calls), 1)
         result = await self._tools.call(ToolCall(None, tool, request.body), turn)
         # A failed or refused call is an ordinary reply, so that the agent goes on as the fixed one does.
         empty = {"hits": result.pop("results", [])} if tool == "web_search" else {"title": "", "text": ""}

@@ -19,9 +19,9 @@ from searchbench.search.adapter import Adapter
 from searchbench.transport.budget.prices import ModelPrice
 from searchbench.transport.calls import Attempt, Exchange, Reply
 from searchbench.transport.cassettes.file_format import AGENT_URL
-from searchbench.transport.cassettes.player import Tape
-from searchbench.transport.policy import Terms
-from searchbench.transport.recording import Wire
+from searchbench.transport.cassettes.player import CassettePlayer
+from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import redact
 
 
@@ -59,8 +59,8 @@ class _Stored(BaseModel):
 class Recorder:
     """Runs one case's agent, or restores what it did."""
 
-    tape: Tape
-    wire: Wire
+    cassette: CassettePlayer
+    transport: RecordingTransport
     gateway: Gateway
     inputs: str
     """A digest of the settings. An answer that was given under others is not reused."""
@@ -76,17 +76,17 @@ class Recorder:
         """With no agent, the answer must be stored."""
         asked = {"question": question, "form": form.__name__, "inputs": self.inputs}
         request = Exchange(method="POST", url=AGENT_URL, body=self._dump(asked), reply=None, attempts=())
-        is_stored = any(old.url == AGENT_URL for old in await self.tape.unplayed())
-        if (is_stored or agent is None) and (entry := await self.tape.play(request)):
+        is_stored = any(old.url == AGENT_URL for old in await self.cassette.unplayed())
+        if (is_stored or agent is None) and (entry := await self.cassette.play(request)):
             return await self._restore(entry, adapter, form)
         assert agent is not None, "a live session refuses a run whose command it is not given"
         self.gateway.serve(adapter, form)
         transcript = await agent.run(question, adapter, answer=form, **options)
         # An agent that never asked for the gateway runs again in replay, against its recorded calls.
-        if self.gateway.used and self.tape.recording:
+        if self.gateway.used and self.cassette.recording:
             await self.gateway.close()
-            self.wire.check()
-            last = next((call for call in reversed(self.wire.calls) if call.role == "model"), None)
+            self.transport.check()
+            last = next((call for call in reversed(self.transport.calls) if call.role == "model"), None)
             if last and last.fault and not transcript.error:  # the agent has passed over its model's failure
                 error = f"the model {last.model or 'of the run'} failed: {last.problem}"
                 transcript = Transcript.failed("model_failed", error, transcript.text)
@@ -106,7 +106,7 @@ class Recorder:
             steps=[*searches, *(_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches)],
             model_calls=[
                 _ModelCall(reply=c.exchange.key, model=c.model, price=self.price_of(c.model, None))
-                for c in self.wire.calls
+                for c in self.transport.calls
                 if c.role == "model"
             ],
         )
@@ -119,7 +119,7 @@ class Recorder:
             attempts=[Attempt(status=200, latency_ms=0)],
             ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
         )
-        await self.tape.append(entry)
+        await self.cassette.append(entry)
 
     async def _restore(self, entry: Exchange, adapter: Adapter, form: type[Form]) -> Transcript[Form]:
         """Play the agent's calls again, so that hits, time and cost are read as for any other case."""
@@ -127,25 +127,25 @@ class Recorder:
             stored = _Stored.model_validate_json(entry.reply.body if entry.reply else b"")
             answer = None if stored.answer is None else form.model_validate(stored.answer)
         except ValueError:
-            raise self.tape.error("is damaged: the agent's answer cannot be read") from None
+            raise self.cassette.error("is damaged: the agent's answer cannot be read") from None
         self.name = stored.agent
         for step in stored.steps:
             if step.tool == "search":
                 await adapter.search(step.argument, step.limit, turn=step.turn)
             else:
                 await adapter.fetch(step.argument, turn=step.turn)
-        recorded = {exchange.key: exchange for exchange in await self.tape.unplayed()}
+        recorded = {exchange.key: exchange for exchange in await self.cassette.unplayed()}
         for call in stored.model_calls:
             await self._play(call, recorded.get(call.reply))
         return Transcript(answer=answer, text=stored.text, error=stored.error, cause=stored.cause)
 
     async def _play(self, call: _ModelCall, old: Exchange | None) -> None:
         if old is None:
-            raise self.tape.error("lacks one of the agent's model calls")
+            raise self.cassette.error("lacks one of the agent's model calls")
         price = partial(usage.cost, self.price_of(call.model, call.price))
-        terms = Terms(role="model", account="", model=call.model, fault=model_fault, price=price)
-        with contextlib.suppress(httpx.TransportError), self.wire.calling(terms):
-            await self.wire.client.request(old.method, old.url, content=old.body)
+        policy = RequestPolicy(role="model", account="", model=call.model, fault=model_fault, price=price)
+        with contextlib.suppress(httpx.TransportError), self.transport.calling(policy):
+            await self.transport.client.request(old.method, old.url, content=old.body)
 
     def _dump(self, value: Mapping[str, Any]) -> bytes:
         return redact(dumps(value), self.secrets)

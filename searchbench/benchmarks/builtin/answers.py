@@ -58,7 +58,7 @@ async def score_answer(answer: Answer | None, question: Question, judges: Judges
         worst = dict.fromkeys(("quality", *_DIMENSIONS), float(_WORST))
         return Score(metrics={**worst, "searched_rate": searched}, counts=unproven)
     cited = resolve(answer)
-    ruling = await judges.rule(
+    panel = await judges.grade(
         QUALITY,
         {
             "date": judges.date(),
@@ -68,12 +68,12 @@ async def score_answer(answer: Answer | None, question: Question, judges: Judges
             "sources": [_quote(hit, question) for hit in cited.sources[:_SOURCES]],
         },
     )
-    dimensions = {name: ruling.dimension(name) for name in _DIMENSIONS}
+    dimensions = {name: panel.dimension(name) for name in _DIMENSIONS}
     return Score(
-        metrics={"quality": ruling.value, **dimensions, "searched_rate": searched},
-        verdicts=ruling.verdicts,
-        ungraded=ruling.value is None,
-        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts), **unproven},
+        metrics={"quality": panel.value, **dimensions, "searched_rate": searched},
+        verdicts=panel.verdicts,
+        ungraded=panel.value is None,
+        counts={"ungraded_verdicts": count_ungraded(panel.verdicts), **unproven},
     )
 
 

@@ -11,7 +11,7 @@ from searchbench.datasets.model import Question
 from searchbench.fetcher import Cause
 from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges, together
 from searchbench.judging.rubric import Rubric
-from searchbench.judging.verdicts import Ruling, Verdict, count_ungraded
+from searchbench.judging.verdicts import PanelVerdict, Verdict, count_ungraded
 from searchbench.models.defaults import defaults
 from searchbench.search.results import Answer
 from searchbench.search.steps import Fetch
@@ -85,7 +85,7 @@ async def score_citations(answer: Answer | None, question: Question, judges: Jud
         return Score(metrics=_metrics(0.0, 0.0, 0.0))
     cited = resolve(answer)
     asked = {"date": judges.date(), "question": question.text}
-    quality = await judges.rule(RESPONSIVENESS, {**asked, "answer": cited.numbered()[:ANSWER_CHARS]})
+    quality = await judges.grade(RESPONSIVENESS, {**asked, "answer": cited.numbered()[:ANSWER_CHARS]})
     if quality.value is None:  # it may be a decline, so nothing else can be scored either
         counts = {"ungraded_verdicts": count_ungraded(quality.verdicts)}
         return Score(
@@ -103,7 +103,7 @@ async def score_citations(answer: Answer | None, question: Question, judges: Jud
 
 
 async def _score_sources(
-    cited: CitedText, quality: Ruling, asked: Mapping[str, str], judges: Judges
+    cited: CitedText, quality: PanelVerdict, asked: Mapping[str, str], judges: Judges
 ) -> Score:
     first = [hit.url for hit in cited.sources[:_PAGES]]
     fallback = [hit.url for hit in cited.listed]
@@ -163,8 +163,8 @@ class _Evidence:
             return self._unread([url])
         # The number keeps apart the requests for two addresses that lead to one page.
         material = {**self._asked, "number": number, "page": self._quote(url, self._asked["question"])}
-        ruling = await self._judges.rule(RELEVANCE, material, subject=f"source {number}", about=url)
-        return _Finding(ruling.value, ruling.verdicts)
+        panel = await self._judges.grade(RELEVANCE, material, subject=f"source {number}", about=url)
+        return _Finding(panel.value, panel.verdicts)
 
     async def support(self, number: int, claim: Claim, urls: Sequence[str]) -> _Finding:
         pages = [self._quote(url, claim.text) for url in urls if url in self._pages]
@@ -177,8 +177,8 @@ class _Evidence:
             "claim": claim.text,
             "pages": pages,
         }
-        ruling = await self._judges.rule(SUPPORT, material, subject=f"claim {number}", about=claim.text)
-        return _Finding(ruling.value, ruling.verdicts)
+        panel = await self._judges.grade(SUPPORT, material, subject=f"claim {number}", about=claim.text)
+        return _Finding(panel.value, panel.verdicts)
 
     def _unread(self, urls: Sequence[str]) -> _Finding:
         """A dead link is the row's fault. Any other page may well say what the row says it does."""

@@ -67,7 +67,7 @@ async def score_lookup(answer: ShortAnswer | None, question: Question, judges: J
             metrics={"accuracy": float(bool(given)), "not_attempted": float(not given) if answer else None},
             targets=_targets(question, found=bool(given)),
         )
-    ruling = await judges.rule(
+    panel = await judges.grade(
         CORRECTNESS,
         {
             "question": question.text,
@@ -77,12 +77,12 @@ async def score_lookup(answer: ShortAnswer | None, question: Question, judges: J
         },
     )
     return Score(
-        metrics={"accuracy": ruling.value, "not_attempted": ruling.share("not_attempted")},
+        metrics={"accuracy": panel.value, "not_attempted": panel.share("not_attempted")},
         # An ungraded answer is not known to be a miss.
-        targets=_targets(question, found=ruling.value is None or ruling.value > 0.5),
-        verdicts=ruling.verdicts,
-        ungraded=ruling.value is None,
-        counts={"ungraded_verdicts": count_ungraded(ruling.verdicts)},
+        targets=_targets(question, found=panel.value is None or panel.value > 0.5),
+        verdicts=panel.verdicts,
+        ungraded=panel.value is None,
+        counts={"ungraded_verdicts": count_ungraded(panel.verdicts)},
     )
 
 

@@ -22,7 +22,7 @@ class Layout:
     """A URL alone can answer a question, where a mere source cannot."""
 
 
-def lay_out(columns: Columns, benchmark: str | None) -> Layout:
+def choose_layout(columns: Columns, benchmark: str | None) -> Layout:
     _require(columns, "question", columns.choose("question"))
     benchmark = benchmark or _infer(columns)
     chosen = {role: columns.choose(role) for role in ("id", "question")}

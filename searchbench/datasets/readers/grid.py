@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from searchbench.datasets import limits
 from searchbench.datasets.columns.roles import listed, role_of
-from searchbench.datasets.table import Row, Table, header_key
+from searchbench.datasets.table import Table, TableRow, header_key
 from searchbench.errors import UsageError
 
 _RULE = re.compile(r":?-{3,}:?")
@@ -72,7 +72,9 @@ def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *
     else:
         headers = headers + [""] * max((len(line.cells) - len(headers) for line in body), default=0)
     limits.check(len(headers), limits.COLUMNS, "columns", source)
-    rows = [Row(f"row {number}", {i: cell for i, cell in enumerate(cells) if cell}) for number, cells in body]
+    rows = [
+        TableRow(f"row {number}", {i: cell for i, cell in enumerate(cells) if cell}) for number, cells in body
+    ]
     return Table(source=source, headers=headers, rows=rows, is_sheet=True)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from searchbench.datasets import limits
-from searchbench.datasets.table import Row, Table
+from searchbench.datasets.table import Table, TableRow
 from searchbench.errors import UsageError
 
 # Small, because a file of a few bytes can repeat one long value in every row.
@@ -21,7 +21,7 @@ def read_parquet(data: bytes, source: str) -> Table:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         _check_size(file.metadata, source)
         rows = [
-            Row(f"row {number}", dict(enumerate(values)))
+            TableRow(f"row {number}", dict(enumerate(values)))
             for number, values in enumerate(_rows(file, source), 1)
         ]
         return Table(source=source, headers=file.schema_arrow.names, rows=rows)

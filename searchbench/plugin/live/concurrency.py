@@ -34,7 +34,7 @@ import pytest_asyncio.plugin
 
 from searchbench.errors import SearchbenchError
 from searchbench.plugin.collection import case_of
-from searchbench.transport.idle import lull
+from searchbench.transport.idle import wait_until_idle
 
 _RUNNER = "_session_scoped_runner"
 _CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
@@ -44,7 +44,7 @@ _output: ContextVar[dict[str, list[str]] | None] = ContextVar("output", default=
 """In a case's body, and the tasks and threads that it starts: what it has printed and logged."""
 
 
-class _Flight:
+class _RunningCase:
     """A case between its setup and its report."""
 
     def __init__(self, item: Any) -> None:
@@ -146,20 +146,20 @@ class _Capture:
         return output is None
 
 
-class Overlap:
+class ConcurrentRunner:
     def __init__(self, session: pytest.Session, limit: int) -> None:
         self._session = session
         self._limit = limit
-        self._flights: list[_Flight] = []
-        self._ended: deque[_Flight] = deque()
-        self._in_hand: _Flight | None = None
+        self._running: list[_RunningCase] = []
+        self._ended: deque[_RunningCase] = deque()
+        self._current: _RunningCase | None = None
         """The case that pytest is setting up or reporting."""
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._news: asyncio.Future[None] | None = None
+        self._wakeup: asyncio.Future[None] | None = None
         self._interrupted = False
         self.defers_interrupts = False
         """Whether `interrupt` is sure to be noticed soon."""
-        self._landed = 0
+        self._reported = 0
         self._warned: set[str] = set()
         plugins = session.config.pluginmanager.get_plugins()
         self._worker: Any = next((p for p in plugins if type(p).__name__ == "WorkerInteractor"), None)
@@ -186,7 +186,7 @@ class Overlap:
             return None
         with self._deferring_ctrl_c():
             if not self._stopping:
-                self._take_off(item)
+                self._start(item)
             drain = self._must_drain(item, nextitem)
             if not drain:
                 self._session._setupstate.teardown_exact(nextitem)  # only nodes with nothing to tear down
@@ -194,21 +194,21 @@ class Overlap:
             def draining() -> bool:
                 return drain or self._stopping
 
-            while self._ended or len(self._flights) >= (1 if draining() else self._limit):
-                if flight := self._next_ended():
-                    self._land(flight, nextitem, draining)
+            while self._ended or len(self._running) >= (1 if draining() else self._limit):
+                if case := self._next_ended():
+                    self._report(case, nextitem, draining)
         return True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_fixture_setup(self, fixturedef: pytest.FixtureDef[Any], request: Any) -> None:
-        if (flight := self._in_hand) and request.node is flight.item:
-            flight.fixtures.append((fixturedef, request))
+        if (case := self._current) and request.node is case.item:
+            case.fixtures.append((fixturedef, request))
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, object, object]:
-        if (flight := self._in_hand) and call.when == "call":
-            call.start, call.stop = flight.start, flight.start + flight.duration
-            call.duration = flight.duration
+        if (case := self._current) and call.when == "call":
+            call.start, call.stop = case.start, case.start + case.duration
+            call.duration = case.duration
         return (yield)
 
     @property
@@ -220,73 +220,73 @@ class Overlap:
     def _capture(self) -> _Capture:
         return _Capture(self._session.config)
 
-    def _take_off(self, item: Any) -> None:
+    def _start(self, item: Any) -> None:
         if not item._request:  # it has run before
             item._initrequest()
-        flight = _Flight(item)
-        with self._handling(flight):
+        case = _RunningCase(item)
+        with self._handling(case):
             try:
-                flight.setup = _pytest.runner.call_and_report(item, "setup", log=False)
+                case.setup = _pytest.runner.call_and_report(item, "setup", log=False)
             except BaseException:  # pytest.exit() in a fixture; the other cases need their places back
                 item.session._setupstate.teardown_exact(item.parent)
                 raise
-        if flight.setup.passed:
+        if case.setup.passed:
             self._loop = loop = item._request.getfixturevalue(_RUNNER).get_loop()
             arguments = {name: item.funcargs[name] for name in item._fixtureinfo.argnames}
-            flight.task = loop.create_task(flight.run(item.obj, arguments))
-            flight.task.add_done_callback(lambda _: self._note_end(flight))
+            case.task = loop.create_task(case.run(item.obj, arguments))
+            case.task.add_done_callback(lambda _: self._note_end(case))
         else:
-            self._ended.append(flight)
-        flight.park()
-        self._flights.append(flight)
-        self._breathe()
+            self._ended.append(case)
+        case.park()
+        self._running.append(case)
+        self._yield_to_loop()
 
-    def _land(
+    def _report(
         self,
-        flight: _Flight,
+        case: _RunningCase,
         nextitem: pytest.Item | None = None,
         draining: Callable[[], bool] = lambda: False,
         *,
         log: bool = True,
     ) -> None:
         """Report a case and tear it down. The last of a drain also ends what `nextitem` does not need."""
-        item, stack = flight.item, self._session._setupstate.stack
-        self._flights.remove(flight)
+        item, stack = case.item, self._session._setupstate.stack
+        self._running.remove(case)
         # pytest keeps all that is above the next item, so the innermost collector can stand for one.
         keep: Any = next(reversed(stack), None)
-        flight.unpark()
-        with self._handling(flight):
+        case.unpark()
+        with self._handling(case):
             try:
                 if log:
                     item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
-                    item.ihook.pytest_runtest_logreport(report=flight.setup)
-                    if flight.setup.passed:
-                        flight.report_call()
+                    item.ihook.pytest_runtest_logreport(report=case.setup)
+                    if case.setup.passed:
+                        case.report_call()
             except BaseException:
                 log = False
                 raise
             finally:
-                if draining() and not self._flights:
+                if draining() and not self._running:
                     keep = None if self._stopping else nextitem
                 _pytest.runner.call_and_report(item, "teardown", log, nextitem=keep)
                 item._request, item.funcargs = False, None
             if log:
                 item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        self._landed += 1
-        if self._landed % max(4 * self._limit, 128) == 0:
+        self._reported += 1
+        if self._reported % max(4 * self._limit, 128) == 0:
             gc.collect()
-        self._breathe()
+        self._yield_to_loop()
 
     def _abandon(self) -> None:
         """The session is ending early: report the cases that have ended, and cancel the rest."""
         cancelled = set()
-        while tasks := {f.task for f in self._flights if f.task and not f.task.done()}:
+        while tasks := {f.task for f in self._running if f.task and not f.task.done()}:
             for task in tasks:
                 task.cancel()  # again if need be, as a library may swallow one
             cancelled |= tasks
             self._run(asyncio.wait(tasks, timeout=1))
-        for flight in self._flights[:]:
-            self._land(flight, log=flight.task not in cancelled)
+        for case in self._running[:]:
+            self._report(case, log=case.task not in cancelled)
 
     def _must_drain(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
         if nextitem is None or not self._overlaps(nextitem) or _shared(item) != _shared(nextitem):
@@ -327,7 +327,7 @@ class Overlap:
 
     def _next_from(self, get: Callable[[], object]) -> object:
         """An xdist worker waits here for its next item, and its cases must not wait with it."""
-        if not self._flights:
+        if not self._running:
             return get()
         got: list[object] = []
 
@@ -338,35 +338,35 @@ class Overlap:
         threading.Thread(target=fetch, daemon=True).start()
         with self._deferring_ctrl_c():
             while not got:
-                if flight := self._next_ended():
-                    self._land(flight)
+                if case := self._next_ended():
+                    self._report(case)
         return got[0]
 
-    def _next_ended(self) -> _Flight | None:
+    def _next_ended(self) -> _RunningCase | None:
         """Run the loop until a case ends, or something else needs a look."""
         if self._interrupted:
             raise KeyboardInterrupt
         if not self._ended and self._loop:
-            self._news = self._loop.create_future()
-            self._run(self._news)
+            self._wakeup = self._loop.create_future()
+            self._run(self._wakeup)
         return self._ended.popleft() if self._ended else None
 
-    def _note_end(self, flight: _Flight) -> None:
-        self._ended.append(flight)
+    def _note_end(self, case: _RunningCase) -> None:
+        self._ended.append(case)
         self._wake()
 
     def _wake(self) -> None:
-        if self._news and not self._news.done():
-            self._news.set_result(None)
+        if self._wakeup and not self._wakeup.done():
+            self._wakeup.set_result(None)
 
     def _wake_from_outside(self) -> None:
         if self._loop:
             with contextlib.suppress(RuntimeError):  # the loop has been closed
                 self._loop.call_soon_threadsafe(self._wake)
 
-    def _breathe(self) -> None:
-        if any(flight.task for flight in self._flights):
-            self._run(lull(urgent=True))
+    def _yield_to_loop(self) -> None:
+        if any(case.task for case in self._running):
+            self._run(wait_until_idle(urgent=True))
 
     def _run(self, awaitable: Any) -> None:
         assert self._loop
@@ -374,15 +374,15 @@ class Overlap:
             self._loop.run_until_complete(awaitable)
 
     @contextlib.contextmanager
-    def _handling(self, flight: _Flight) -> Iterator[None]:
+    def _handling(self, case: _RunningCase) -> Iterator[None]:
         """An xdist worker labels each report with the item that it believes is running."""
-        self._in_hand = flight
+        self._current = case
         if worker := self._worker:
-            index, worker.item_index = worker.item_index, self._indexes[flight.item]
+            index, worker.item_index = worker.item_index, self._indexes[case.item]
         try:
             yield
         finally:
-            self._in_hand = None
+            self._current = None
             if worker:
                 worker.item_index = index
 
@@ -416,7 +416,7 @@ class Overlap:
 def _collecting_seldom() -> Iterator[None]:
     """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
 
-    Cases leave little garbage, so `_land` collects after a few rounds of them. The threshold is a backstop.
+    Cases leave little garbage, so `_report` collects after a few rounds of them. The threshold is a backstop.
     """
     thresholds = gc.get_threshold()
     gc.freeze()  # or each collection would walk thousands of items

@@ -9,14 +9,14 @@ from types import FrameType
 
 import pytest
 
-from searchbench.plugin.live.concurrency import Overlap
+from searchbench.plugin.live.concurrency import ConcurrentRunner
 from searchbench.plugin.live.hangup import outlive_terminal
 
 
 class Signals:
-    def __init__(self, config: pytest.Config, overlap: Overlap | None) -> None:
+    def __init__(self, config: pytest.Config, runner: ConcurrentRunner | None) -> None:
         self._config = config
-        self._overlap = overlap
+        self._runner = runner
         self._ending = False
         self._cancelled = False
         self._handled: list[signal.Signals] = []
@@ -29,8 +29,8 @@ class Signals:
 
     def interrupt(self) -> None:
         """Stop the cases of this process. Any thread may call this."""
-        if self._overlap:
-            self._overlap.interrupt()
+        if self._runner:
+            self._runner.interrupt()
         elif self._handled and not self._ending and hasattr(signal, "pthread_kill"):
             signal.pthread_kill(threading.main_thread().ident or 0, self._handled[0])
 
@@ -56,8 +56,8 @@ class Signals:
         if self._ending:
             return
         self._ending = True
-        if self._overlap and self._overlap.defers_interrupts:
-            self._overlap.interrupt()
+        if self._runner and self._runner.defers_interrupts:
+            self._runner.interrupt()
         elif callable(on_ctrl_c := signal.getsignal(signal.SIGINT)):
             on_ctrl_c(signal.SIGINT, frame)
         else:  # a job in the background ignores Ctrl-C, so asyncio has no handler that cancels the case

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from searchbench.config.models import BUILT_IN
-from searchbench.report.analysis.eligibility import Field
+from searchbench.report.analysis.eligibility import Eligibility
 from searchbench.report.analysis.judges import own_judges
-from searchbench.report.analysis.ranking import Contest
-from searchbench.report.load.board_data import Sheet
+from searchbench.report.analysis.ranking import Ranking
+from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
 from searchbench.report.wording import count, dollars, listed, percent, score, seconds, span
 from searchbench.stats.estimates import ROUNDING
@@ -18,18 +18,18 @@ STAND_IN = "is not a language model"
 _MOST_REASONS = 3
 
 
-def coverage(sheet: Sheet, field: Field) -> str:
-    ranked, whole = len(field.questions), len(sheet.dataset.questions)
+def coverage(data: BoardData, eligibility: Eligibility) -> str:
+    ranked, whole = len(eligibility.questions), len(data.dataset.questions)
     questions = count(whole, "question")
     parts = [questions if ranked == whole else f"{ranked:,} of the dataset's {questions}"]
-    if trials := sorted(set(field.trials.values())):
+    if trials := sorted(set(eligibility.trials.values())):
         parts.append(f"{trials[0]} to " * (len(trials) > 1) + count(trials[-1], "trial"))
     return ", ".join(parts)
 
 
-def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
+def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     if not board.graded:
-        command = grading_command(run, board.judges) + " --retry-errors" * (not _unjudged(contest.sheet))
+        command = grading_command(run, board.judges) + " --retry-errors" * (not _unjudged(ranking.data))
         return Conclusion(
             sentences=[f"No answer is graded, so nothing is ranked; grade them with `{command}`."]
         )
@@ -37,18 +37,18 @@ def conclude(board: Board, contest: Contest, run: str) -> Conclusion:
         problem = f"This board is invalid: {board.controls.problem}."
         return Conclusion(sentences=[problem, "Its scores cannot be trusted, so nothing is ranked."])
     rows = {row.provider: row for row in board.rows}
-    if contest.leader is None:
+    if ranking.leader is None:
         return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
-    group = [rows[key] for key in (contest.leader, *contest.tied)]
+    group = [rows[key] for key in (ranking.leader, *ranking.tied)]
     cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
     return Conclusion(
         sentences=[
-            _lead(board, contest, group[0]),
+            _lead(board, ranking, group[0]),
             *_choice(board, group, cheapest, fastest),
             *_unmeasured(board),
         ],
-        leader=contest.leader,
-        tied=contest.tied,
+        leader=ranking.leader,
+        tied=ranking.tied,
         cheapest=cheapest.provider if cheapest else None,
         fastest=fastest.provider if fastest else None,
     )
@@ -59,17 +59,17 @@ def grading_command(run: str, judges: Sequence[str]) -> str:
     return f"pytest --run {run} {flags} --execute --confirm-paid"
 
 
-def _unjudged(sheet: Sheet) -> bool:
-    return any(record.unjudged for record in sheet.all_records())
+def _unjudged(data: BoardData) -> bool:
+    return any(record.unjudged for record in data.all_records())
 
 
-def _lead(board: Board, contest: Contest, leader: BoardRow) -> str:
+def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
     metric, estimate = board.primary, leader.metrics[board.primary_metric]
     figure = f"{metric.label} {score(estimate.mean, metric)}"
     if estimate.ci95:
         figure += f" (95% interval {span(estimate.ci95, metric)})"
-    others = [row for row in board.rows if row.provider in contest.providers[1:]]
-    behind = [row.provider for row in others if row.provider not in contest.tied]
+    others = [row for row in board.rows if row.provider in ranking.providers[1:]]
+    behind = [row.provider for row in others if row.provider not in ranking.tied]
     if not others:
         sentence = f"{leader.provider} is the only provider ranked, with {figure}"
     else:
@@ -170,27 +170,27 @@ def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None])
     return min(known, key=lambda pair: pair[0])[1]
 
 
-def notes(board: Board, sheet: Sheet, run: str) -> Iterator[str]:
+def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
     if board.notice:
         yield board.notice
     if board.agent and board.agent.get("model") in list(BUILT_IN):
         yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
-    yield from _own_agent(sheet)
+    yield from _own_agent(data)
     yield from _failed_calls(board, run)
     for judge in board.judges:
         if judge in BUILT_IN:
             yield f"The judge `{judge}` compares words and {STAND_IN}."
-    if left_out := sheet.mode.left_out(sheet.dataset.questions):
+    if left_out := data.mode.left_out(data.dataset.questions):
         yield f"The mode {left_out}"
     for judge in board.judges:
-        if own := [key for key, row in sheet.rows.items() if judge in own_judges(sheet, row)]:
+        if own := [key for key, row in data.rows.items() if judge in own_judges(data, row)]:
             yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."
     if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
         yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
-    if board.graded and _unjudged(sheet):
+    if board.graded and _unjudged(data):
         yield f"`{grading_command(run, board.judges)}` grades the cases that no judge has seen."
     for kind, mean in (("oracle", board.controls.oracle), ("null", board.controls.null)):
-        if board.controls.status == "passed" and mean is None and kind in sheet.mode.kinds:
+        if board.controls.status == "passed" and mean is None and kind in data.mode.kinds:
             yield f"control_{kind} has no score, so only one control was checked."
     for pair in board.agreement:
         verdicts = count(pair.subjects, "verdict")
@@ -214,18 +214,18 @@ def _failed_calls(board: Board, run: str) -> Iterator[str]:
         yield f"Cited pages that could not be read are not checked: {unread:,}; {retry} reads them again."
 
 
-def _own_agent(sheet: Sheet) -> Iterator[str]:
-    records = [record for record in sheet.all_records() if not sheet.rows[record.row].is_control]
+def _own_agent(data: BoardData) -> Iterator[str]:
+    records = [record for record in data.all_records() if not data.rows[record.row].is_control]
     names = sorted({f"`{record.own_agent}`" if record.own_agent else "the fixed agent" for record in records})
     if len(names) > 1:
         yield f"Warning: different agents answered these cases ({listed(names)}); give each its own --run."
     elif any(record.own_agent for record in records):
         yield f"The agent is your own: {names[0]}."
-    if sheet.agent and (unseen := sum(record.turns == 0 for record in records)):
+    if data.agent and (unseen := sum(record.turns == 0 for record in records)):
         yield (
             f"Warning: the agent made no recorded model call in {count(unseen, 'case')}, so its cost is "
             "unknown and the cap did not count it; point its client at the gateway's variables."
         )
-    searchers = [record for record in records if record.own_agent and sheet.rows[record.row].kind == "search"]
+    searchers = [record for record in records if record.own_agent and data.rows[record.row].kind == "search"]
     if idle := sum(not record.searches.made and not record.error_cause for record in searchers):
         yield f"Warning: the agent made no search in {count(idle, 'case')}, which test no row."

@@ -7,9 +7,9 @@ from typing import Literal
 
 from searchbench.benchmarks.builtin.near_miss import resembled
 from searchbench.report.analysis import scores
-from searchbench.report.analysis.ranking import Contest
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record
+from searchbench.report.analysis.ranking import Ranking
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import GoldError, Leak, Recheck
 from searchbench.report.wording import count, listed
 from searchbench.text import normalize
@@ -21,7 +21,7 @@ SEVERAL = 2
 """So many rows returning one company that the gold lacks is worth a look."""
 
 
-def leaks(records: Sequence[Record]) -> list[Leak]:
+def leaks(records: Sequence[CaseSummary]) -> list[Leak]:
     rows = defaultdict(set)
     for record in records:
         for url, kind in record.leaks:
@@ -31,40 +31,40 @@ def leaks(records: Sequence[Record]) -> list[Leak]:
     ]
 
 
-def rechecks(contest: Contest) -> list[Recheck]:
-    if len(contest.providers) < 2:
+def rechecks(ranking: Ranking) -> list[Recheck]:
+    if len(ranking.providers) < 2:
         return []
-    leaked = {record.question for records in contest.records.values() for record in records if record.leaks}
-    return [*_recheck(contest, "leaked", leaked), *_recheck(contest, "memorised", _memorised(contest))]
+    leaked = {record.question for records in ranking.records.values() for record in records if record.leaks}
+    return [*_recheck(ranking, "leaked", leaked), *_recheck(ranking, "memorised", _memorised(ranking))]
 
 
-def _memorised(contest: Contest) -> set[str]:
-    sheet, questions = contest.sheet, contest.questions
+def _memorised(ranking: Ranking) -> set[str]:
+    data, questions = ranking.data, ranking.questions
     return {
         question
-        for key, row in sheet.rows.items()
+        for key, row in data.rows.items()
         if row.kind == "no_search"
         for question, score in zip(
-            questions, scores.each(scores.scores(sheet.records[key], sheet.primary, questions)), strict=True
+            questions, scores.each(scores.scores(data.records[key], data.primary, questions)), strict=True
         )
-        if score is not None and sheet.share(score) >= MEMORISED
+        if score is not None and data.share(score) >= MEMORISED
     }
 
 
 def _recheck(
-    contest: Contest, without: Literal["leaked", "memorised"], questions: Collection[str]
+    ranking: Ranking, without: Literal["leaked", "memorised"], questions: Collection[str]
 ) -> Iterator[Recheck]:
     if not questions:
         return
-    rest = replace(contest, questions=[q for q in contest.questions if q not in questions])
+    rest = replace(ranking, questions=[q for q in ranking.questions if q not in questions])
     holds = None
     if len(rest.questions) < 2 or rest.leader is None:
         outcome = "too few are left for a verdict"
-    elif (rest.leader, set(rest.tied)) != (contest.leader, set(contest.tied)):
+    elif (rest.leader, set(rest.tied)) != (ranking.leader, set(ranking.tied)):
         holds = False
         others = f"cannot be told from {listed(rest.tied)}" if rest.tied else "is better than the rest"
         outcome = f"the verdict changes: {rest.leader} leads, and {others}"
-    elif lost := [key for key in rest.tied if key in contest.found("equivalent") - rest.found("equivalent")]:
+    elif lost := [key for key in rest.tied if key in ranking.found("equivalent") - rest.found("equivalent")]:
         holds = False
         outcome = f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {listed(lost)}"
     else:
@@ -80,11 +80,11 @@ def _recheck(
     )
 
 
-def gold_errors(sheet: Sheet, records: Sequence[Record]) -> list[GoldError]:
+def gold_errors(data: BoardData, records: Sequence[CaseSummary]) -> list[GoldError]:
     """Near misses first, then by how many rows agree."""
-    if sheet.dataset.private:
+    if data.dataset.private:
         return []
-    gold = {question.id: question.gold for question in sheet.questions}
+    gold = {question.id: question.gold for question in data.questions}
     returned = defaultdict(set)
     for record in records:
         for name, domain in record.not_in_gold:

@@ -6,20 +6,20 @@ from itertools import combinations
 from statistics import correlation, fmean
 
 from searchbench.models.routes import specify
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import Agreement
 from searchbench.search.row import Row
 
 
-def own_judges(sheet: Sheet, row: Row) -> list[str]:
+def own_judges(data: BoardData, row: Row) -> list[str]:
     """The judges that are the model which wrote this row's answers, through whatever gateway."""
-    agent = {} if row.is_control else sheet.agent_used or {}
+    agent = {} if row.is_control else data.agent_used or {}
     writers = {_model(name) for name in (row.model, *str(agent.get("model", "")).split(", ")) if name}
-    return [judge for judge in sheet.judges if _model(judge) in writers]
+    return [judge for judge in data.judges if _model(judge) in writers]
 
 
-def agreement(records: Iterable[Record]) -> list[Agreement]:
+def agreement(records: Iterable[CaseSummary]) -> list[Agreement]:
     pairs = defaultdict(list)
     for record in records:
         subjects: dict[str, dict[str, float]] = defaultdict(dict)

@@ -8,8 +8,8 @@ from math import fsum, inf
 
 from searchbench import stats
 from searchbench.report.analysis import scores
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import BoardRow, Comparison, Rankings
 from searchbench.transport.calls import total
 
@@ -18,9 +18,9 @@ _DIGITS = 9
 
 
 @dataclass(frozen=True)
-class Contest:
-    sheet: Sheet
-    records: Mapping[str, Sequence[Record]]
+class Ranking:
+    data: BoardData
+    records: Mapping[str, Sequence[CaseSummary]]
     """Of each row that competes."""
     questions: Sequence[str]
     margin: float
@@ -29,19 +29,19 @@ class Contest:
     @cached_property
     def ranks(self) -> dict[str, int]:
         """Best first, by the primary metric and then the second. A row with no mean has no rank."""
-        merits = {key: merit for key in sorted(self.records) if (merit := self._merit(key))[0] > -inf}
+        merits = {key: merit for key in sorted(self.records) if (merit := self._sort_key(key))[0] > -inf}
         ranks = {key: 1 + sum(other > merit for other in merits.values()) for key, merit in merits.items()}
         return dict(sorted(ranks.items(), key=lambda item: item[1]))
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        found = stats.compare_rows(self._scores, self.sheet.scale, margin=self.margin)
+        found = stats.compare_rows(self._scores, self.data.scale, margin=self.margin)
         return [Comparison(**asdict(pair), usd_needed=self._usd_needed(pair)) for pair in found]
 
     @cached_property
     def providers(self) -> list[str]:
         """The ranked rows that one can buy, best first."""
-        return [key for key in self.ranks if self.sheet.rows[key].kind != "no_search"]
+        return [key for key in self.ranks if self.data.rows[key].kind != "no_search"]
 
     @property
     def leader(self) -> str | None:
@@ -53,7 +53,7 @@ class Contest:
         behind = self.found("better")
         return [key for key in self.providers[1:] if key not in behind]
 
-    def found(self, verdict: stats.Verdict) -> set[str]:
+    def found(self, verdict: stats.ComparisonVerdict) -> set[str]:
         """The rows below the leader against which it has this verdict."""
         return {pair.b for pair in self.comparisons if pair.a == self.leader and pair.verdict == verdict}
 
@@ -71,11 +71,11 @@ class Contest:
     @cached_property
     def _scores(self) -> dict[str, stats.Scores]:
         return {
-            key: scores.scores(self.records[key], self.sheet.primary, self.questions) for key in self.ranks
+            key: scores.scores(self.records[key], self.data.primary, self.questions) for key in self.ranks
         }
 
-    def _merit(self, key: str) -> list[float]:
-        metrics = self.sheet.metrics[:2]
+    def _sort_key(self, key: str) -> list[float]:
+        metrics = self.data.metrics[:2]
         means = [stats.mean(scores.scores(self.records[key], m, self.questions)) for m in metrics]
         return [-inf if mean is None else round(mean, _DIGITS) for mean in means]
 

@@ -6,28 +6,28 @@ from math import fsum
 from statistics import fmean, median
 
 from searchbench.report.analysis import scores
-from searchbench.report.analysis.eligibility import Entry, awaits_grades
+from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
 from searchbench.report.analysis.judges import own_judges
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record, Steps
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary, Steps
 from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
 from searchbench.stats import percentile
 from searchbench.stats.estimates import ROUNDING
 
 
-def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
+def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
     """All but its rank and win rate, which depend on the other rows."""
     row, records = entry.row, entry.records
     assert row.kind is not None
     scored = records if graded and not awaits_grades(records) else []
-    metrics = {metric.name: scores.estimate(scored, metric) for metric in sheet.metrics}
-    for metric in sheet.mode.metrics:
+    metrics = {metric.name: scores.estimate(scored, metric) for metric in data.metrics}
+    for metric in data.mode.metrics:
         if metric.needs_every_case and any(
             record.metrics.get(metric.name) is None and not record.error_cause for record in scored
         ):
             metrics[metric.name] = Estimate()
-    primary = metrics[sheet.primary.name].mean
-    share = 0 if primary is None else sheet.share(primary)
+    primary = metrics[data.primary.name].mean
+    share = 0 if primary is None else data.share(primary)
     time, median_cost = _spread(record.seconds for record in records), cost(records, median)
     errors = _tally(record.error_cause for record in records if record.error_cause)
     counts: Counter[str] = Counter()
@@ -41,18 +41,18 @@ def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
         provider=row.key,
         label=row.label,
         kind=row.kind,
-        flags=_flags(sheet, entry),
+        flags=_flags(data, entry),
         lacks=entry.lacks,
         cases=len(records),
         cases_finished=entry.finished,
         cases_expected=entry.expected,
-        cases_recorded=max(sheet.recorded[row.key], entry.finished),
+        cases_recorded=max(data.recorded[row.key], entry.finished),
         errors=sum(errors.values()),
         errors_by_cause=errors,
         retried_errors=sum(record.retried_errors for record in records),
         ungraded=sum(record.ungraded for record in records),
         metrics=metrics,
-        categories=_categories(sheet, scored),
+        categories=_categories(data, scored),
         median_seconds=time.median,
         seconds=time,
         searches=_calls([record.searches for record in records]),
@@ -74,7 +74,7 @@ def summarise(sheet: Sheet, entry: Entry, *, graded: bool) -> BoardRow:
     )
 
 
-def cost(records: Sequence[Record], summary: Callable[[list[float]], float] = fsum) -> Cost:
+def cost(records: Sequence[CaseSummary], summary: Callable[[list[float]], float] = fsum) -> Cost:
     return Cost(
         model=_whole([record.model_usd for record in records], summary),
         provider=_whole([record.provider_usd for record in records], summary),
@@ -110,23 +110,23 @@ def _tally(causes: Iterable[str]) -> dict[str, int]:
     return dict(sorted(Counter(causes).items()))
 
 
-def _categories(sheet: Sheet, records: Sequence[Record]) -> dict[str, float | None]:
-    category = {question.id: question.category for question in sheet.questions if question.category}
+def _categories(data: BoardData, records: Sequence[CaseSummary]) -> dict[str, float | None]:
+    category = {question.id: question.category for question in data.questions if question.category}
     groups = defaultdict(list)
     for record in records:
         if record.question in category:
             groups[category[record.question]].append(record)
-    return {name: scores.mean_of(groups[name], sheet.primary) for name in sorted(groups)}
+    return {name: scores.mean_of(groups[name], data.primary) for name in sorted(groups)}
 
 
-def _flags(sheet: Sheet, entry: Entry) -> list[Flag]:
+def _flags(data: BoardData, entry: RowEntry) -> list[Flag]:
     applies: dict[Flag, object] = {
         "control": entry.row.is_control,
         "baseline": entry.row.kind == "no_search",
         "incomplete": entry.finished < entry.expected,
         "suspect": entry.suspect,
         "ungraded": any(record.ungraded for record in entry.records),
-        "self_judged": own_judges(sheet, entry.row),
+        "self_judged": own_judges(data, entry.row),
         "leaks": any(record.leaks for record in entry.records),
         "cost_is_estimate": any(record.cost_is_estimate for record in entry.records),
     }

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from searchbench.report.load.records import Record
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import Estimate, MetricInfo
 from searchbench.stats import Composite, Scores, interval, mean, sample_sd
 
 
-def scores(records: Sequence[Record], metric: MetricInfo, questions: Sequence[str]) -> Scores:
+def scores(records: Sequence[CaseSummary], metric: MetricInfo, questions: Sequence[str]) -> Scores:
     """The row's score on each of the questions, None where it has none."""
     if not metric.weights:
         return _by_question(records, metric.name, questions)
@@ -28,7 +28,7 @@ def each(values: Scores) -> Sequence[float | None]:
     return [fmean(k.values(), [values.weights[index] for index in k]) if k else None for k in known]
 
 
-def estimate(records: Sequence[Record], metric: MetricInfo) -> Estimate:
+def estimate(records: Sequence[CaseSummary], metric: MetricInfo) -> Estimate:
     questions = questions_of(records)
     values = scores(records, metric, questions)
     return Estimate(
@@ -39,16 +39,16 @@ def estimate(records: Sequence[Record], metric: MetricInfo) -> Estimate:
     )
 
 
-def mean_of(records: Sequence[Record], metric: MetricInfo) -> float | None:
+def mean_of(records: Sequence[CaseSummary], metric: MetricInfo) -> float | None:
     return mean(scores(records, metric, questions_of(records)))
 
 
-def questions_of(records: Iterable[Record]) -> list[str]:
+def questions_of(records: Iterable[CaseSummary]) -> list[str]:
     """Sorted, so that a sum's last digits do not depend on the order of a dataset."""
     return sorted({record.question for record in records})
 
 
-def _by_question(records: Iterable[Record], name: str, questions: Sequence[str]) -> list[float | None]:
+def _by_question(records: Iterable[CaseSummary], name: str, questions: Sequence[str]) -> list[float | None]:
     trials = defaultdict(list)
     for record in records:
         if not record.ungraded and (value := record.metrics.get(name)) is not None:
@@ -56,7 +56,7 @@ def _by_question(records: Iterable[Record], name: str, questions: Sequence[str])
     return [fmean(trials[question]) if question in trials else None for question in questions]
 
 
-def _trial_sd(records: Iterable[Record], metric: MetricInfo) -> float | None:
+def _trial_sd(records: Iterable[CaseSummary], metric: MetricInfo) -> float | None:
     """Over the questions that have every trial, or a hard question would pass for noise between trials."""
     trials = defaultdict(list)
     for record in records:

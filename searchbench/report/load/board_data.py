@@ -12,23 +12,23 @@ from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import inside, loads
 from searchbench.report.load.provenance import Provenance
-from searchbench.report.load.records import Record
+from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import MetricInfo, title
 from searchbench.search.row import Row
 from searchbench.stats import DEFAULT_MARGIN, Scale
 from searchbench.storage.case_key import CaseKey
-from searchbench.storage.manifest import Manifest, Scope
+from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.storage.run import Run
 
 Cell: TypeAlias = tuple[str, int]
 """A question's id and a trial's number."""
 
-Selection: TypeAlias = Collection[tuple[str, str, str]]
+RowSet: TypeAlias = Collection[tuple[str, str, str]]
 """Rows of boards, each as the dataset's slug, the mode and the row's key."""
 
 
 @dataclass(kw_only=True)
-class Sheet:
+class BoardData:
     dataset: Dataset
     mode: Mode
     rows: Mapping[str, Row]
@@ -37,7 +37,7 @@ class Sheet:
     agent: dict[str, Any] | None
     judges: Sequence[str]
     weights: Mapping[str, float] = field(default_factory=dict)
-    records: dict[str, list[Record]] = field(default_factory=dict)
+    records: dict[str, list[CaseSummary]] = field(default_factory=dict)
     """By row, in the order of the questions and then of the trials."""
     damaged: list[str] = field(default_factory=list)
     """Paths of trial files that could not be trusted."""
@@ -94,7 +94,7 @@ class Sheet:
         models = sorted({model for record in own for model in record.models})
         return {**self.agent, "model": ", ".join(models) or "unknown"}
 
-    def all_records(self) -> list[Record]:
+    def all_records(self) -> list[CaseSummary]:
         return [record for records in self.records.values() for record in records]
 
     def share(self, score: float) -> float:
@@ -123,67 +123,71 @@ class Sheet:
         ]
 
 
-def read_sheets(run: Run, manifest: Manifest, only: Selection | None = None) -> Iterator[Sheet]:
+def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> Iterator[BoardData]:
     """The run's boards, in an order that does not depend on the order in which they were recorded."""
-    sheets = [_ask(manifest, scope, only) for scope in manifest.boards]
+    loaded = [_ask(manifest, board_spec, only) for board_spec in manifest.boards]
     provenance = Provenance(run)
-    for sheet in sorted(sheets, key=order):
-        if sheet.rows:
-            for row in sheet.rows.values():
+    for data in sorted(loaded, key=order):
+        if data.rows:
+            for row in data.rows.values():
                 _read_row(
                     run,
-                    sheet,
+                    data,
                     row,
-                    manifest.fingerprint(sheet.dataset.slug, sheet.mode.name, row.key),
+                    manifest.fingerprint(data.dataset.slug, data.mode.name, row.key),
                     provenance,
                 )
-            yield sheet
+            yield data
 
 
-def order(sheet: Sheet) -> tuple[bool, str, str, int]:
+def order(data: BoardData) -> tuple[bool, str, str, int]:
     """Benchmarks that need no judge come first, as theirs are the firmest figures."""
-    modes = sheet.benchmark.modes
-    return any(m.judged for m in modes), sheet.benchmark.name, sheet.dataset.slug, modes.index(sheet.mode)
+    modes = data.benchmark.modes
+    return any(m.judged for m in modes), data.benchmark.name, data.dataset.slug, modes.index(data.mode)
 
 
-def _ask(manifest: Manifest, scope: Scope, only: Selection | None) -> Sheet:
-    dataset, mode = manifest.dataset(scope.dataset), manifest.mode(scope.dataset, scope.mode)
+def _ask(manifest: Manifest, board_spec: BoardSpec, only: RowSet | None) -> BoardData:
+    dataset, mode = manifest.dataset(board_spec.dataset), manifest.mode(board_spec.dataset, board_spec.mode)
     assert dataset is not None
-    keys = [key for key in sorted(scope.rows) if only is None or (scope.dataset, scope.mode, key) in only]
-    return Sheet(
+    keys = [
+        key
+        for key in sorted(board_spec.rows)
+        if only is None or (board_spec.dataset, board_spec.mode, key) in only
+    ]
+    return BoardData(
         dataset=dataset,
         mode=mode,
         rows={key: manifest.rows[key] for key in keys},
-        trials=scope.trials,
+        trials=board_spec.trials,
         agent=manifest.agent.stable_dump() if mode.agent_tokens else None,
         judges=manifest.judges.get(dataset.benchmark, []) if mode.judged else [],
         weights=manifest.weights,
     )
 
 
-def _read_row(run: Run, sheet: Sheet, row: Row, fingerprint: str, provenance: Provenance) -> None:
+def _read_row(run: Run, data: BoardData, row: Row, fingerprint: str, provenance: Provenance) -> None:
     """Open only the files that the manifest asks for, so that one left from an older dataset is never met."""
-    records = sheet.records[row.key] = []
-    place = (sheet.dataset.slug, sheet.mode.name, row.key)
-    for question, trial in sheet.cells(row):
+    records = data.records[row.key] = []
+    place = (data.dataset.slug, data.mode.name, row.key)
+    for question, trial in data.cells(row):
         case = CaseKey(dataset=place[0], mode=place[1], row=row.key, question=question, trial=trial)
         path = case.trial_file
-        sheet.recorded[row.key] += provenance.is_recorded(case.name)
+        data.recorded[row.key] += provenance.is_recorded(case.name)
         try:
             document = loads(inside(run.reports, path).read_bytes())
             if document["fingerprint"] != fingerprint:
-                sheet.stale += 1
+                data.stale += 1
                 continue
-            record = Record.of(document, sheet.mode, path)
+            record = CaseSummary.of(document, data.mode, path)
             if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, trial):
                 raise ValueError("it is another case's file")
             state = provenance.check(case.name, document)
         except FileNotFoundError:
             continue
         except (OSError, ValueError, LookupError, TypeError, SearchbenchError):
-            sheet.damaged.append(path)
+            data.damaged.append(path)
         else:
-            sheet.replaced += state == "replaced"
-            sheet.without_cassettes += state == "missing"
+            data.replaced += state == "replaced"
+            data.without_cassettes += state == "missing"
             if state != "replaced":
                 records.append(record)

@@ -25,7 +25,7 @@ class Steps(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Record:
+class CaseSummary:
     """One finished case."""
 
     dataset: str

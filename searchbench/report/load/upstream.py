@@ -16,7 +16,7 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 """What reading a JSON document of the wrong shape can raise."""
 
 
-def as_ours(document: Any) -> dict[str, Any] | None:
+def normalize_document(document: Any) -> dict[str, Any] | None:
     """None if it is no trial file at all. One of the wrong shape raises any of `MALFORMED`."""
     if not isinstance(document, dict):
         return None

@@ -74,7 +74,7 @@ def _board(board: Board) -> Iterator[str]:
             yield f"### {heading}\n\n{_table(table)}"
 
 
-def _table(table: tables.Table) -> str:
+def _table(table: tables.DisplayTable) -> str:
     def line(cells: Iterable[str]) -> str:
         return f"| {' | '.join(map(escape, cells))} |"
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from searchbench.execution.session import Sitting
+from searchbench.execution.session import RunSession
 from searchbench.planning import consent
 from searchbench.planning.case import Case
 from searchbench.planning.consent import dollars
@@ -21,46 +21,46 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def table(sitting: Sitting) -> list[str]:
+def table(session: RunSession) -> list[str]:
     """The rows, cases and dollars. A live session prints this before its first call."""
-    plan, lacking, total = sitting.plan, sitting.proposal.lacking, sitting.plan.total
+    plan, lacking, total = session.plan, session.builder.lacking, session.plan.total
     rows = [("row", "recorded", "to run", "expected", "worst case", "")]
     for key, line in plan.rows.items():
         usd, worst = dollars(line.amount.usd), dollars(line.amount.worst_usd)
         remark = _remark(line, lacking.get(key))
         rows.append((key, f"{line.recorded:,}", f"{line.to_run:,}", usd, worst, remark))
     if to_judge := sum(line.to_judge for line in plan.rows.values()):
-        names = sorted({judge for case in sitting.selected if case.judging for judge in case.judges})
+        names = sorted({judge for case in session.selected if case.judging for judge in case.judges})
         remark = f"{listed(names)}, on {count(to_judge, 'case')}"
         rows.append(("judges", "", "", dollars(plan.judges.usd), dollars(plan.judges.worst_usd), remark))
     recorded = sum(line.recorded for line in plan.rows.values())
     to_run = sum(line.to_run for line in plan.rows.values())
     rows.append(("total", f"{recorded:,}", f"{to_run:,}", dollars(total.usd), dollars(total.worst_usd), ""))
-    return [*_columns(rows), *_totals(sitting)]
+    return [*_columns(rows), *_totals(session)]
 
 
-def advice(sitting: Sitting) -> Iterator[str]:
+def advice(session: RunSession) -> Iterator[str]:
     """What `--plan` adds: what each board can detect, and what the run still needs."""
-    yield from _boards(sitting)
+    yield from _boards(session)
     yield ""
-    proposal, flags, plan = sitting.proposal, sitting.proposal.flags, sitting.plan
+    builder, options, plan = session.builder, session.builder.options, session.plan
     if not plan.forecasts:
         yield "All of it is recorded, and replays without --plan. --rerecord would replace it."
         return
     needy: dict[str, list[str]] = defaultdict(list)
-    for model, variable in consent.missing_keys(sitting.models.values(), proposal.suite.environment).items():
+    for model, variable in consent.missing_keys(session.models.values(), builder.suite.environment).items():
         needy[variable].append(model)
     for variable, models in needy.items():
         yield f"{variable} is needed for {listed(models)}; set it in the environment or in .env."
-    spent, expected = sitting.bill.spent, plan.total.usd
-    if expected and spent + expected > flags.cap:
-        fate = "be refused" if flags.max_spend is None else "stop there, with a partial board"
-        smaller = sitting.what_fits()
+    spent, expected = session.spend_log.spent, plan.total.usd
+    if expected and spent + expected > options.cap:
+        fate = "be refused" if options.max_spend is None else "stop there, with a partial board"
+        smaller = session.what_fits()
         yield (
             f"The expected cost passes the cap, so the run would {fate}: "
             f"give --max-spend {consent.enough(spent, expected)}{smaller and f', or {smaller}'}."
         )
-    yield f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * sitting.is_paid}."
+    yield f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * session.is_paid}."
 
 
 def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
@@ -72,21 +72,21 @@ def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
     ]
 
 
-def _totals(sitting: Sitting) -> Iterator[str]:
-    plan, total, spent = sitting.plan, sitting.plan.total, sitting.bill.spent
+def _totals(session: RunSession) -> Iterator[str]:
+    plan, total, spent = session.plan, session.plan.total, session.spend_log.spent
     if not plan.forecasts:
         return
     if total.model_usd:
         vendors = max(total.usd - total.model_usd - plan.judges.usd, 0)
         yield (
             f"Of the rows' expected cost, {dollars(total.model_usd)} goes to the agent's model, "
-            f"{sitting.manifest.agent.model}, and {dollars(round(vendors, 9))} to the providers."
+            f"{session.manifest.agent.model}, and {dollars(round(vendors, 9))} to the providers."
         )
-    if total.model_usd and sitting.manifest.agent.command:
+    if total.model_usd and session.manifest.agent.command:
         yield "Until your agent has recordings, that is what the fixed agent would use on that model."
     if total.worst_usd or spent:
         so_far = f", of which {dollars(spent)} is spent" if spent else ""
-        cap = sitting.proposal.flags.cap
+        cap = session.builder.options.cap
         beyond = " The worst case, with every budget used up, would stop there." * (
             spent + total.worst_usd > cap >= spent + total.usd
         )
@@ -95,7 +95,7 @@ def _totals(sitting: Sitting) -> Iterator[str]:
         f"It takes about {duration(total.seconds)}, at worst {duration(total.worst_seconds)}, "
         f"with up to {count(plan.concurrency, 'case')} in flight."
     )
-    if sitting.resumed:
+    if session.resumed:
         yield "An earlier --rerecord was interrupted; this finishes it and repeats none of its calls."
 
 
@@ -112,24 +112,24 @@ def _remark(line: RowPlan, lacking: Sequence[str] | None) -> str:
     return "; ".join(remarks)
 
 
-def _boards(sitting: Sitting) -> Iterator[str]:
+def _boards(session: RunSession) -> Iterator[str]:
     boards: dict[tuple[str, str], list[Case]] = defaultdict(list)
-    for case in sitting.selected:
-        if case.scored and not sitting.proposal.job.row(case).is_control:
+    for case in session.selected:
+        if case.scored and not session.builder.spec.row(case).is_control:
             boards[case.dataset, case.mode].append(case)
     if not boards:
         return
     rows = [("board", "questions", "trials", "expected", "can detect")]
     for (slug, mode), cases in boards.items():
         questions = sorted({case.question for case in cases})
-        trials, usd = max(case.trial for case in cases), dollars(sitting.plan.boards[slug, mode])
-        gap = _detectable(sitting, slug, mode, questions)
+        trials, usd = max(case.trial for case in cases), dollars(session.plan.boards[slug, mode])
+        gap = _detectable(session, slug, mode, questions)
         rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, gap))
     yield ""
     yield from _columns(rows)
     for slug, mode in boards:
-        dataset = sitting.manifest.dataset(slug)
-        if dataset and (left_out := sitting.manifest.mode(slug, mode).left_out(dataset.questions)):
+        dataset = session.manifest.dataset(slug)
+        if dataset and (left_out := session.manifest.mode(slug, mode).left_out(dataset.questions)):
             yield f"On {slug}, {left_out}"
     if any(row[-1].startswith("a gap") for row in rows):
         yield "A smaller gap between two rows may well stay undecided; more questions narrow it."
@@ -139,12 +139,14 @@ def _boards(sitting: Sitting) -> Iterator[str]:
         yield f"Each mode is a board of its own; `-m {modes[0]}` runs only that one."
 
 
-def _detectable(sitting: Sitting, slug: str, mode: str, questions: Sequence[str]) -> str:
-    metric = sitting.manifest.mode(slug, mode).primary
-    scope = sitting.manifest.scope(slug, mode)
-    rows = [key for key in (scope.rows if scope else ()) if not sitting.manifest.rows[key].is_control]
+def _detectable(session: RunSession, slug: str, mode: str, questions: Sequence[str]) -> str:
+    metric = session.manifest.mode(slug, mode).primary
+    board_spec = session.manifest.board_spec(slug, mode)
+    rows = [
+        key for key in (board_spec.rows if board_spec else ()) if not session.manifest.rows[key].is_control
+    ]
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for old in sitting.proposal.index.cases.values():
+    for old in session.builder.index.cases.values():
         if (old.dataset, old.mode) == (slug, mode) and old.score is not None:
             scores[old.row, old.question].append(old.score)
     recorded = [

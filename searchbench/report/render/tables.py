@@ -22,7 +22,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class DisplayTable:
     header: Sequence[str]
     lines: Sequence[Sequence[Cell]]
     more: int = 0
@@ -31,18 +31,20 @@ class Table:
     def __bool__(self) -> bool:
         return bool(self.lines)
 
-    def without_unknown_columns(self) -> "Table":
+    def without_unknown_columns(self) -> "DisplayTable":
         kept = [
             any(cell.text != wording.UNKNOWN for cell in column) for column in zip(*self.lines, strict=True)
         ]
-        return Table(list(compress(self.header, kept)), [list(compress(line, kept)) for line in self.lines])
+        return DisplayTable(
+            list(compress(self.header, kept)), [list(compress(line, kept)) for line in self.lines]
+        )
 
 
 T = TypeVar("T")
 Columns: TypeAlias = Mapping[str, Callable[[T], Cell | str]]
 
 
-def scores(board: Board) -> Table:
+def scores(board: Board) -> DisplayTable:
     primary, *others = board.metrics
     columns: Columns[BoardRow] = {
         "Rank": lambda row: Cell(str(row.rank or ""), "figure", row.rank),
@@ -58,7 +60,7 @@ def scores(board: Board) -> Table:
     return _table(board.rows, columns)
 
 
-def rankings(board: Board) -> Table:
+def rankings(board: Board) -> DisplayTable:
     def place(ranking: Sequence[str], row: BoardRow) -> Cell:
         return _number(ranking.index(row.provider) + 1 if row.provider in ranking else None)
 
@@ -73,7 +75,7 @@ def rankings(board: Board) -> Table:
     return _by_row([row for row in board.rows if row.rank], columns).without_unknown_columns()
 
 
-def comparisons(board: Board) -> Table:
+def comparisons(board: Board) -> DisplayTable:
     return _table(
         board.comparisons,
         {
@@ -90,7 +92,7 @@ def comparisons(board: Board) -> Table:
     ).without_unknown_columns()
 
 
-def time(board: Board) -> Table:
+def time(board: Board) -> DisplayTable:
     columns: Columns[BoardRow] = {
         "Median": lambda row: _seconds(row.seconds.median),
         "p90": lambda row: _seconds(row.seconds.p90),
@@ -106,7 +108,7 @@ def time(board: Board) -> Table:
     return _by_row(board.measured, columns)
 
 
-def cost(board: Board) -> Table:
+def cost(board: Board) -> DisplayTable:
     def median(row: BoardRow) -> Cell:
         usd = row.median_cost.total
         return Cell(wording.dollars(usd) + " (estimate)" * row.cost_is_estimate, "figure", usd)
@@ -123,7 +125,7 @@ def cost(board: Board) -> Table:
     return _by_row([row for row in board.rows if row.cases], columns)
 
 
-def faults(board: Board) -> Table:
+def faults(board: Board) -> DisplayTable:
     def tally(counts: Mapping[str, int]) -> Cell:
         words = ", ".join(f"{name} {amount}" for name, amount in counts.items() if amount)
         return Cell(words or "0", "figure", sum(counts.values()))
@@ -142,7 +144,7 @@ def faults(board: Board) -> Table:
     return _by_row(board.measured, columns)
 
 
-def misses(board: Board) -> Table:
+def misses(board: Board) -> DisplayTable:
     def missed(cause: str, row: BoardRow) -> Cell:
         return _number(row.misses.get(cause, 0))
 
@@ -150,7 +152,7 @@ def misses(board: Board) -> Table:
     return _by_row(rows, {label: partial(missed, cause) for cause, label in wording.MISS_CAUSES.items()})
 
 
-def categories(board: Board) -> Table:
+def categories(board: Board) -> DisplayTable:
     def mean(category: str, row: BoardRow) -> Cell:
         return _score(row.categories.get(category), board.primary)
 
@@ -158,7 +160,7 @@ def categories(board: Board) -> Table:
     return _by_row(board.measured if columns else [], columns)
 
 
-def agreement(board: Board) -> Table:
+def agreement(board: Board) -> DisplayTable:
     return _table(
         board.agreement,
         {
@@ -171,7 +173,7 @@ def agreement(board: Board) -> Table:
     )
 
 
-def leaks(board: Board) -> Table:
+def leaks(board: Board) -> DisplayTable:
     return _table(
         board.leaks,
         {
@@ -184,7 +186,7 @@ def leaks(board: Board) -> Table:
     )
 
 
-def gold_errors(board: Board) -> Table:
+def gold_errors(board: Board) -> DisplayTable:
     return _table(
         board.gold_errors,
         {
@@ -197,24 +199,24 @@ def gold_errors(board: Board) -> Table:
     )
 
 
-def trend(board: Board) -> Table:
+def trend(board: Board) -> DisplayTable:
     keys = board.rankings.accurate
     lines = [
         [Cell(point.run), Cell("same" if point.same_questions else "other")]
         + [_score(point.rows[key].mean if key in point.rows else None, board.primary) for key in keys]
         for point in board.trend
     ]
-    return Table(["Run", "Questions", *keys], lines)
+    return DisplayTable(["Run", "Questions", *keys], lines)
 
 
-def _by_row(rows: Sequence[BoardRow], columns: Columns[BoardRow]) -> Table:
+def _by_row(rows: Sequence[BoardRow], columns: Columns[BoardRow]) -> DisplayTable:
     return _table(rows, {"Row": lambda row: row.provider, **columns})
 
 
-def _table(items: Sequence[T], columns: Columns[T], most: int | None = None) -> Table:
+def _table(items: Sequence[T], columns: Columns[T], most: int | None = None) -> DisplayTable:
     lines = [[column(item) for column in columns.values()] for item in items[:most]]
     cells = [[Cell(cell) if isinstance(cell, str) else cell for cell in line] for line in lines]
-    return Table(list(columns), cells, len(items) - len(lines))
+    return DisplayTable(list(columns), cells, len(items) - len(lines))
 
 
 def _mean(metric: MetricInfo, row: BoardRow) -> Cell:

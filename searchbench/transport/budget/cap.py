@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from searchbench.errors import Unfinished
-from searchbench.transport.budget.spend_log import Bill
+from searchbench.transport.budget.spend_log import SpendLog
 
 _STALL_SECONDS = 5.0
 
@@ -27,7 +27,7 @@ class Forecast:
 
 
 @dataclass(eq=False)
-class Hold:
+class Reservation:
     """Room under the cap for one attempt."""
 
     case: str
@@ -40,11 +40,11 @@ class Hold:
 class _Waiter:
     round: int
     arrival: int
-    hold: Hold = field(compare=False)
+    reservation: Reservation = field(compare=False)
     granted: asyncio.Future[None] = field(compare=False)
 
 
-class Ledger:
+class SpendCap:
     """Holds each call's worst case before it is made, so that the bill cannot pass the cap.
 
     A call also leaves room for what all earlier rounds are still expected to cost. Far from the cap that
@@ -52,14 +52,14 @@ class Ledger:
     first turns of many.
     """
 
-    def __init__(self, bill: Bill, cap: float, forecasts: Iterable[Forecast] = ()) -> None:
-        self.bill = bill
+    def __init__(self, spend_log: SpendLog, cap: float, forecasts: Iterable[Forecast] = ()) -> None:
+        self.spend_log = spend_log
         self.cap = cap
-        self._holds: set[Hold] = set()
+        self._reservations: set[Reservation] = set()
         self._open = {forecast.case: forecast for forecast in forecasts}
         self._paid: dict[str, float] = {}
         self._observed: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
-        self._largest_hold = 0.0
+        self._largest_reservation = 0.0
         self._waiters: list[_Waiter] = []
         self._arrivals = itertools.count()
         self._stall: asyncio.TimerHandle | None = None
@@ -67,31 +67,31 @@ class Ledger:
         self._short_round = math.inf
         """The first round in which a call was refused. No case is begun in it or after it."""
 
-    async def reserve(self, case: str, usd: float) -> Hold:
+    async def reserve(self, case: str, usd: float) -> Reservation:
         """Wait until the call fits, or raise Unfinished if it never will."""
-        forecast, hold = self._open.get(case), Hold(case, usd)
+        forecast, reservation = self._open.get(case), Reservation(case, usd)
         granted: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        waiter = _Waiter(forecast.round if forecast else -1, next(self._arrivals), hold, granted)
+        waiter = _Waiter(forecast.round if forecast else -1, next(self._arrivals), reservation, granted)
         heapq.heappush(self._waiters, waiter)
         self._dispatch()
         try:
             await granted
         except asyncio.CancelledError:
-            self.settle(hold, 0.0)
+            self.settle(reservation, 0.0)
             raise
-        return hold
+        return reservation
 
-    def send(self, hold: Hold) -> None:
+    def send(self, reservation: Reservation) -> None:
         """The attempt is about to leave. From here on, a crash counts it at its worst case."""
-        hold.entry = self.bill.hold(hold.usd)
+        reservation.entry = self.spend_log.reservation(reservation.usd)
 
-    def settle(self, hold: Hold, usd: float | None) -> None:
+    def settle(self, reservation: Reservation, usd: float | None) -> None:
         """Give the room back, and pay `usd` if the attempt was sent; None stands for its worst case."""
-        self._holds.discard(hold)
+        self._reservations.discard(reservation)
         try:
-            if hold.entry is not None:
-                paid = self.bill.settle(hold.entry, usd)
-                self._paid[hold.case] = self._paid.get(hold.case, 0.0) + paid
+            if reservation.entry is not None:
+                paid = self.spend_log.settle(reservation.entry, usd)
+                self._paid[reservation.case] = self._paid.get(reservation.case, 0.0) + paid
         finally:
             self._dispatch()
 
@@ -109,16 +109,18 @@ class Ledger:
             self._stall.cancel()
         while self._waiters:
             waiter = self._waiters[0]
-            hold, left = waiter.hold, self.cap - self.bill.spent + 1e-9
+            reservation, left = waiter.reservation, self.cap - self.spend_log.spent + 1e-9
             if waiter.granted.done():
                 pass
-            elif hold.usd > left or (waiter.round >= self._short_round and hold.case not in self._paid):
+            elif reservation.usd > left or (
+                waiter.round >= self._short_round and reservation.case not in self._paid
+            ):
                 self._refuse(waiter)
-            elif stalled or hold.usd + self._held() + self._owed_before(waiter.round) <= left:
+            elif stalled or reservation.usd + self._held() + self._owed_before(waiter.round) <= left:
                 self._grant(waiter)
                 stalled = False
             else:
-                if not self._holds:
+                if not self._reservations:
                     # Earlier rounds may be queued behind this one, as after a worker's crash.
                     loop = waiter.granted.get_loop()
                     self._stall = loop.call_later(_STALL_SECONDS, lambda: self._dispatch(stalled=True))
@@ -126,9 +128,9 @@ class Ledger:
             heapq.heappop(self._waiters)
 
     def _grant(self, waiter: _Waiter) -> None:
-        self._largest_hold = max(self._largest_hold, waiter.hold.usd)
-        self._holds.add(waiter.hold)
-        self._paid.setdefault(waiter.hold.case, 0.0)
+        self._largest_reservation = max(self._largest_reservation, waiter.reservation.usd)
+        self._reservations.add(waiter.reservation)
+        self._paid.setdefault(waiter.reservation.case, 0.0)
         waiter.granted.set_result(None)
 
     def _refuse(self, waiter: _Waiter) -> None:
@@ -136,12 +138,12 @@ class Ledger:
         # One wording for the session, since unfinished cases are counted by their reason.
         self._refusal = self._refusal or (
             f"the run has reached its cap of ${self.cap:,.2f}, with no room for a call that may cost "
-            f"${max(waiter.hold.usd, 0.01):,.2f}; run again with a higher --max-spend to go on"
+            f"${max(waiter.reservation.usd, 0.01):,.2f}; run again with a higher --max-spend to go on"
         )
         waiter.granted.set_exception(Unfinished(self._refusal))
 
     def _held(self) -> float:
-        return sum(hold.usd for hold in self._holds)
+        return sum(reservation.usd for reservation in self._reservations)
 
     def _owed_before(self, round_: int) -> float:
         owed = 0.0
@@ -151,4 +153,4 @@ class Ledger:
             expected = 1.25 * usd / count if count else 2 * forecast.expected_usd
             owed += max(expected - self._paid.get(forecast.case, 0.0), expected / 4)
         # Their last call, too, must find room for its worst case.
-        return owed and owed + self._largest_hold
+        return owed and owed + self._largest_reservation

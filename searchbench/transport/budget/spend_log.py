@@ -9,7 +9,7 @@ from searchbench.files import append_line, dumps, read_log, write_whole
 FORMAT = "searchbench-spend-v1"
 
 
-class Bill:
+class SpendLog:
     """A log of holds and their settlements. A hold that was never settled may have been billed in full."""
 
     def __init__(self, path: Path | None) -> None:
@@ -20,7 +20,7 @@ class Bill:
         """The worst case of calls that were cut off, timed out or gave no usage."""
         self.uncounted: Counter[str] = Counter()
         """By row or model, the calls that had no price and reported no cost. They are not in `spent`."""
-        self.holds: dict[int, float] = {}
+        self.reservations: dict[int, float] = {}
         self._path = path
         self._ids = itertools.count(1)
         self._logging = False
@@ -33,24 +33,26 @@ class Bill:
                     "unconfirmed": float(unconfirmed) | int(unconfirmed),
                 }:
                     self.spent, self.unconfirmed = max(spent, 0), max(unconfirmed, 0)
-                case {"hold": int(hold), "at_most": float(usd) | int(usd)}:
-                    self.holds[hold] = max(usd, 0)
-                case {"hold": int(hold), "usd": float() | int() | None as usd} if hold in self.holds:
-                    self._settle(hold, usd)
-        for hold in list(self.holds):
-            self._settle(hold, None)
+                case {"hold": int(reservation), "at_most": float(usd) | int(usd)}:
+                    self.reservations[reservation] = max(usd, 0)
+                case {"hold": int(reservation), "usd": float() | int() | None as usd} if (
+                    reservation in self.reservations
+                ):
+                    self._settle(reservation, usd)
+        for reservation in list(self.reservations):
+            self._settle(reservation, None)
 
-    def hold(self, usd: float) -> int:
+    def reservation(self, usd: float) -> int:
         self._open()
-        hold = next(self._ids)
-        self._log({"hold": hold, "at_most": usd})
-        self.holds[hold] = usd
-        return hold
+        reservation = next(self._ids)
+        self._log({"hold": reservation, "at_most": usd})
+        self.reservations[reservation] = usd
+        return reservation
 
-    def settle(self, hold: int, usd: float | None) -> float:
+    def settle(self, reservation: int, usd: float | None) -> float:
         """Replace a hold by the call's cost, or with None by its worst case. Returns the amount."""
-        amount = self._settle(hold, usd)
-        self._log({"hold": hold, "usd": usd})
+        amount = self._settle(reservation, usd)
+        self._log({"hold": reservation, "usd": usd})
         return amount
 
     def note_uncounted(self, name: str) -> None:
@@ -59,8 +61,8 @@ class Bill:
         self._log({"uncounted": {name: 1}})
 
     def close(self) -> None:
-        for hold in list(self.holds):
-            self._settle(hold, None)
+        for reservation in list(self.reservations):
+            self._settle(reservation, None)
         if self._logging:
             self._summarise()
 
@@ -69,8 +71,8 @@ class Bill:
             self._summarise()
             self._logging = True
 
-    def _settle(self, hold: int, usd: float | None) -> float:
-        worst = self.holds.pop(hold)
+    def _settle(self, reservation: int, usd: float | None) -> float:
+        worst = self.reservations.pop(reservation)
         amount = worst if usd is None else max(usd, 0)
         self.spent += amount
         self.unconfirmed += worst if usd is None else 0

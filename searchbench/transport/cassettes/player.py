@@ -9,7 +9,7 @@ from searchbench.files import digest, dumps, parse_lines
 from searchbench.transport.calls import Exchange
 from searchbench.transport.cassettes import file_format, matching
 from searchbench.transport.cassettes.store import RESTART, UNANSWERED, digest_of
-from searchbench.transport.idle import lull
+from searchbench.transport.idle import wait_until_idle
 
 _NOTE = f'{{"{UNANSWERED}"'.encode()
 
@@ -23,7 +23,7 @@ class CassetteAccess(Protocol):
     async def abandon(self, name: str) -> None: ...
 
 
-class Tape:
+class CassettePlayer:
     """Drives a vcrpy `Cassette` directly: `use_cassette` patches globally, which mixes concurrent cases."""
 
     def __init__(
@@ -104,7 +104,7 @@ class Tape:
             data = file_format.encode(self._played, lines) if self._played or lines else None
             await self._coordinator.seal(self.name, data)
             self.digest = None if data is None else digest_of(data)
-            await lull(urgent=True)
+            await wait_until_idle(urgent=True)
 
     async def _new_lines(self) -> list[bytes]:
         """Read back what was appended. Keeping it would take a megabyte for each case in flight."""

@@ -14,7 +14,7 @@ from searchbench.transport.calls import Fault, Handler, Reply
 from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, read_body
 from searchbench.transport.network.connections import Connections, is_proxied
 from searchbench.transport.network.stopwatch import Stopwatch
-from searchbench.transport.policy import Terms
+from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.redaction import redact, scrub
 
 MAX_REPLY_BYTES = 32_000_000
@@ -105,10 +105,10 @@ class Network:
         self._secrets = secrets
         self._connections = Connections()
 
-    async def send(self, request: httpx.Request, terms: Terms) -> Sent:
-        if terms.handler:
-            return await self._handle(request, terms.handler)
-        outgoing, watch = self._outgoing(request, terms), Stopwatch(terms.timeout)
+    async def send(self, request: httpx.Request, policy: RequestPolicy) -> Sent:
+        if policy.handler:
+            return await self._handle(request, policy.handler)
+        outgoing, watch = self._outgoing(request, policy), Stopwatch(policy.timeout)
         try:
             async with self._connections.to(outgoing.url) as pool, watch:
                 response = await pool.handle_async_request(outgoing)
@@ -119,10 +119,10 @@ class Network:
         except (BodyTooLarge, httpx.DecodingError) as error:
             return Sent(latency_ms=_ms(watch.seconds), error=str(error), fault=Fault.CHANGED_SCHEMA)
         except (httpx.TransportError, OSError) as error:
-            return self._failed(error, watch, terms, proxied=is_proxied(outgoing.url))
+            return self._failed(error, watch, policy, proxied=is_proxied(outgoing.url))
         if response.status_code in _IN_BETWEEN:
             refusal = httpx.ProxyError(f"HTTP {response.status_code}")
-            return self._failed(refusal, watch, terms, proxied=True)
+            return self._failed(refusal, watch, policy, proxied=True)
         return Sent(latency_ms=_ms(watch.seconds), reply=self._reply(response, body))
 
     async def _handle(self, request: httpx.Request, handler: Handler) -> Sent:
@@ -136,11 +136,11 @@ class Network:
         seconds = time.perf_counter() - started - response.extensions.get("waited", 0)
         return Sent(latency_ms=_ms(max(seconds, 0)), reply=self._reply(response, response.content))
 
-    def _failed(self, error: Exception, watch: Stopwatch, terms: Terms, *, proxied: bool) -> Sent:
+    def _failed(self, error: Exception, watch: Stopwatch, policy: RequestPolicy, *, proxied: bool) -> Sent:
         text = scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets)
         no_reply: NoReply | None = _diagnose(error, proxied=proxied)
         if isinstance(error, TimeoutError) and error.errno is None:  # the request arrived, and time ran out
-            text, no_reply = f"timed out after {terms.timeout:g} s", None
+            text, no_reply = f"timed out after {policy.timeout:g} s", None
         if watch.paused_seconds and no_reply in (None, NETWORK):
             text, no_reply = f"{text}, after this process was paused", PAUSED
         return Sent(
@@ -154,11 +154,13 @@ class Network:
     async def aclose(self) -> None:
         await self._connections.aclose()
 
-    def _outgoing(self, request: httpx.Request, terms: Terms) -> httpx.Request:
-        url = redirect(request.url, terms.base_url, terms.send_to) if terms.send_to else request.url
+    def _outgoing(self, request: httpx.Request, policy: RequestPolicy) -> httpx.Request:
+        url = redirect(request.url, policy.base_url, policy.send_to) if policy.send_to else request.url
         headers = request.headers.copy()
         headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
-        timeouts = {"connect": min(0.9 * terms.timeout, 20)}  # or a dead network would pass for a slow vendor
+        timeouts = {
+            "connect": min(0.9 * policy.timeout, 20)
+        }  # or a dead network would pass for a slow vendor
         return httpx.Request(
             request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
         )

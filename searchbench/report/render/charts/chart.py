@@ -43,14 +43,14 @@ class Chart:
         drawing, top = self.draw(_FILE_WIDTH), _MARGIN + 2 * LINE
         lines = [line for words in (self.caption, *context) for line in wrap(words, _FILE_WIDTH)]
         bottom = top + drawing.height + LINE
-        sheet = Canvas(_FILE_WIDTH + 2 * _MARGIN, bottom + LINE * len(lines) + _MARGIN / 2)
-        sheet.box(0, 0, sheet.width, sheet.height, "paper")
-        sheet.text(_MARGIN, _MARGIN + LINE / 2, self.title, "title")
-        sheet.parts += [f'<g transform="translate({_MARGIN} {top})">', *drawing.parts, "</g>"]
+        data = Canvas(_FILE_WIDTH + 2 * _MARGIN, bottom + LINE * len(lines) + _MARGIN / 2)
+        data.box(0, 0, data.width, data.height, "paper")
+        data.text(_MARGIN, _MARGIN + LINE / 2, self.title, "title")
+        data.parts += [f'<g transform="translate({_MARGIN} {top})">', *drawing.parts, "</g>"]
         for number, line in enumerate(lines):
-            sheet.text(_MARGIN, bottom + LINE * number, line, "quiet")
-        start = f'{self._opening(sheet)} xmlns="http://www.w3.org/2000/svg">'
-        return f"{start}<style>{style()}</style>{''.join(sheet.parts)}</svg>\n"
+            data.text(_MARGIN, bottom + LINE * number, line, "quiet")
+        start = f'{self._opening(data)} xmlns="http://www.w3.org/2000/svg">'
+        return f"{start}<style>{style()}</style>{''.join(data.parts)}</svg>\n"
 
     def _opening(self, canvas: Canvas) -> str:
         width, height = round(canvas.width), round(canvas.height)

@@ -14,9 +14,9 @@ from searchbench.files import digest, dumps, loads
 from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import awaits_grades
-from searchbench.report.load.board_data import Sheet
-from searchbench.report.load.records import Record
-from searchbench.report.load.upstream import MALFORMED, as_ours
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.upstream import MALFORMED, normalize_document
 from searchbench.report.model import Board
 from searchbench.report.render.html.case import describe
 
@@ -24,19 +24,19 @@ SIGNATURE = "searchbenchLoaded("
 """How each of these files begins: elements.js has the function."""
 
 
-def files(board: Board, sheet: Sheet, source: Path) -> Iterator[tuple[str, bytes]]:
+def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
     """`source` is the folder from which each record's path leads to its trial file."""
-    cases: dict[str, list[Record]] = defaultdict(list)
-    for record in sheet.all_records():
+    cases: dict[str, list[CaseSummary]] = defaultdict(list)
+    for record in data.all_records():
         cases[record.question].append(record)
-    begun = [question for question in sheet.questions if question.id in cases]
+    begun = [question for question in data.questions if question.id in cases]
     for question in begun:
         content = {
             "expected": _expected(question),
             "cases": [_case(record, board, source) for record in cases[question.id]],
         }
         yield _script(f"{board.id}.{digest(question.id)}", content)
-    yield _script(board.id, _listing(board, sheet, begun, cases))
+    yield _script(board.id, _listing(board, data, begun, cases))
 
 
 def _script(name: str, content: object) -> tuple[str, bytes]:
@@ -44,10 +44,10 @@ def _script(name: str, content: object) -> tuple[str, bytes]:
 
 
 def _listing(
-    board: Board, sheet: Sheet, questions: Sequence[Question], cases: Mapping[str, Sequence[Record]]
+    board: Board, data: BoardData, questions: Sequence[Question], cases: Mapping[str, Sequence[CaseSummary]]
 ) -> dict[str, Any]:
     rows, ids = [row.provider for row in board.measured], [question.id for question in questions]
-    graded = {key: [] if awaits_grades(sheet.records[key]) else sheet.records[key] for key in rows}
+    graded = {key: [] if awaits_grades(data.records[key]) else data.records[key] for key in rows}
     means = [scores.each(scores.scores(graded[key], board.primary, ids)) for key in rows]
     marked = {
         "error": {id_ for id_ in ids if any(record.error_cause for record in cases[id_])},
@@ -56,7 +56,7 @@ def _listing(
     }
     return {
         "metric": board.primary.label,
-        "scale": sheet.scale,
+        "scale": data.scale,
         "rows": rows,
         "controls": [row.provider for row in board.rows if row.cases and "control" in row.flags],
         "questions": [
@@ -82,7 +82,7 @@ def _expected(question: Question) -> list[tuple[str, str]]:
     return [(label, words) for label, words in parts.items() if words]
 
 
-def _case(record: Record, board: Board, source: Path) -> dict[str, Any]:
+def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
     primary, *others = board.metrics
     known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
     cost = wording.dollars(record.usd)
@@ -95,6 +95,6 @@ def _case(record: Record, board: Board, source: Path) -> dict[str, Any]:
         "took": f"{wording.seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
     }
     try:
-        return summary | describe(as_ours(loads((source / record.path).read_bytes())) or {})
+        return summary | describe(normalize_document(loads((source / record.path).read_bytes())) or {})
     except (OSError, *MALFORMED):
         return summary | {"error": f"The rest of {record.path} cannot be read."}
