@@ -12,6 +12,7 @@ from searchbench.cli.generate import generate
 from searchbench.datasets import Question, parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
 from searchbench.datasets.reading import check_hash, load_unverified
+from searchbench.formatting import printable
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -96,8 +97,5 @@ def _fields(question: Question) -> Iterator[tuple[str, str]]:
 
 
 def _say(label: str, text: str) -> None:
-    """Print a line, if there is text. What a terminal would obey, or cannot show, appears as its escape."""
     if text:
-        visible = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-        encoding = sys.stdout.encoding or "utf-8"
-        typer.echo(f"{label + ':':<13}{visible.encode(encoding, 'backslashreplace').decode(encoding)}")
+        typer.echo(f"{label + ':':<13}{printable(text, sys.stdout.encoding or 'utf-8')}")

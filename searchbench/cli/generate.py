@@ -7,13 +7,13 @@ from typing import Annotated
 
 import typer
 
+from searchbench import formatting
 from searchbench.config.options import DEFAULT_CAP, RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
+from searchbench.formatting import dollars
 from searchbench.generation.writing import CostEstimate, Generation, GenerationRequest
 from searchbench.models.defaults import defaults
-from searchbench.planning.consent import dollars
-from searchbench.report import wording
 
 
 def generate(
@@ -56,8 +56,8 @@ def generate(
     with suite.environment.connecting():
         written = len(generation.execute().questions)
     _say(
-        f"Wrote {wording.count(written, 'model-labelled question')} to {file}, with "
-        f"{wording.count(generation.coordinator.calls_made, 'new call')}; "
+        f"Wrote {formatting.count(written, 'model-labelled question')} to {file}, with "
+        f"{formatting.count(generation.coordinator.calls_made, 'new call')}; "
         f"{dollars(generation.spend_log().spent)} is spent on it in all."
     )
     _say(f"Read them before use: searchbench dataset check {shlex.quote(str(file))} --rows {written}")
@@ -71,8 +71,8 @@ def generate(
 def _show(generation: Generation, estimate: CostEstimate, options: RunOptions) -> None:
     job, spent = generation.job, generation.spend_log().spent
     _say(
-        f"{wording.count(job.count, 'question')} for {job.benchmark}, by {job.model}: "
-        f"{wording.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
+        f"{formatting.count(job.count, 'question')} for {job.benchmark}, by {job.model}: "
+        f"{formatting.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
     )
     _say(
         f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
@@ -91,4 +91,4 @@ def _advise(generation: Generation, estimate: CostEstimate, options: RunOptions)
 
 
 def _say(words: str) -> None:
-    typer.echo(wording.visible(words))
+    typer.echo(formatting.printable(words))

@@ -7,8 +7,8 @@ import typer
 
 from searchbench.config.suite import DEFAULT_RUN, Suite
 from searchbench.errors import UsageError
+from searchbench.formatting import count, printable
 from searchbench.publish import Folder, Hub, add_release, prepare
-from searchbench.report import wording
 
 
 def publish(
@@ -40,7 +40,7 @@ def publish(
     dates = add_release(release, destination, replace=replace)
     said = [
         f"Published the run {name} as {release.date} to {destination.name}, "
-        f"which has {wording.count(len(dates), 'date')}; the latest is {dates[-1]}."
+        f"which has {count(len(dates), 'date')}; the latest is {dates[-1]}."
     ]
     if isinstance(destination, Hub) and destination.created:
         said.append(
@@ -50,4 +50,4 @@ def publish(
         said.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
     if len({board.dataset for board in release.leaderboard.boards if not board.private}) > 1:
         said.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
-    typer.echo("\n".join(map(wording.visible, said)))
+    typer.echo("\n".join(map(printable, said)))

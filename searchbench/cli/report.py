@@ -8,7 +8,8 @@ import typer
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.report import regression, wording
+from searchbench.formatting import printable
+from searchbench.report import regression
 from searchbench.report.building import Incomplete, Report, read_run, refuse_incomplete, write
 from searchbench.report.folder import read_folder
 from searchbench.report.render import spreadsheet, terminal
@@ -56,7 +57,7 @@ def report(
             ) from None
     boards = terminal.render(leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding)
     where = f"Report: {_short(out / 'index.html')}" if out else "Add --out DIR to write the report's files."
-    typer.echo("\n\n".join(filter(None, [boards, changes, wording.visible(where, screen.encoding)])))
+    typer.echo("\n\n".join(filter(None, [boards, changes, printable(where, screen.encoding)])))
     if any(board.invalid for board in leaderboard.boards):
         raise typer.Exit(1)
 

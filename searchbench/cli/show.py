@@ -10,6 +10,7 @@ import typer
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import inside, loads, parse_lines
+from searchbench.formatting import count, dollars, join_names, printable, seconds
 from searchbench.report import wording
 from searchbench.report.load.board_data import load_boards
 from searchbench.report.load.upstream import MALFORMED, normalize_document
@@ -54,7 +55,7 @@ def _find(run: Run, case: str) -> Path:
             f"`pytest --run {run.name} -v` makes them and lists their ids."
         )
     if len(paths) > 1:
-        examples = wording.visible(wording.listed(sorted(paths), 3))
+        examples = printable(join_names(sorted(paths), 3))
         raise UsageError(f"{wanted!r} is part of {len(paths):,} ids ({examples}); give more of one.")
     return inside(run.reports, paths.popitem()[1])
 
@@ -90,9 +91,7 @@ def _facts(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     """One with no words is not shown."""
     case, result = document["case"], document["result"]
     scores = [f"{name} {value:.4g}" for name, value in document["metrics"].items() if value is not None]
-    costs = [
-        f"{wording.dollars(result.get(f'{who}_cost_usd'))} {who}" for who in ("model", "provider", "judge")
-    ]
+    costs = [f"{dollars(result.get(f'{who}_cost_usd'))} {who}" for who in ("model", "provider", "judge")]
     yield "Dataset", f"{document['dataset']['slug']}, question {case['case_key']}"
     yield "Question", case["question"]
     yield (
@@ -101,7 +100,7 @@ def _facts(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     )
     yield "Reference", case.get("reference") or ""
     yield "Scores", ", ".join(["ungraded"] * document.get("ungraded", False) + scores)
-    yield "Took", f"{_seconds(result)}, {wording.count(result.get('model_turn_count') or 0, 'turn')}"
+    yield "Took", f"{_seconds(result)}, {count(result.get('model_turn_count') or 0, 'turn')}"
     yield "Cost", ", ".join(costs)
     yield "Error", f"{result['error_cause']}: {result['error']}" if result["status"] != "ok" else ""
 
@@ -111,7 +110,7 @@ def _steps(result: Mapping[str, Any], screen: Screen, full: bool) -> Iterator[st
         call, hits = step["call"], step["call"].get("hits") or []
         page = (call.get("page") or {}).get("text") or ""
         asked = f'search "{step["query"]}"' if "query" in step else f"fetch {step['url']}"
-        got = wording.count(len(hits), "hit") if "query" in step else wording.count(len(page), "character")
+        got = count(len(hits), "hit") if "query" in step else count(len(page), "character")
         outcome = got if call["status"] == "ok" else f"failed ({call.get('error') or call['status']})"
         turn = f"turn {step['turn_index']}: " if step.get("turn_index") else ""
         yield from screen.say(f"{turn}{asked}: {outcome}, {_seconds(call)}", lead="  ")
@@ -148,4 +147,4 @@ def _verdict(verdict: Mapping[str, Any]) -> str:
 
 
 def _seconds(timed: Mapping[str, Any]) -> str:
-    return wording.seconds(None if timed.get("latency_ms") is None else timed["latency_ms"] / 1000)
+    return seconds(None if timed.get("latency_ms") is None else timed["latency_ms"] / 1000)

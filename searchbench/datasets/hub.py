@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns.roles import listed
+from searchbench.datasets.columns.roles import quoted_headers
 from searchbench.datasets.readers.sources import RELEASE_CASES, RELEASE_METADATA, release_folder
 from searchbench.environment import Environment, suite_root
 from searchbench.errors import UsageError
@@ -173,4 +173,6 @@ def _pick(spec: str, what: str, options: Mapping[str, T], wanted: str | None, us
         if name in options:
             return options[name]
     problem = f"has no such {what}" if wanted else f"has several {what}s"
-    raise UsageError(f"{spec} {problem}; in hf:owner/name:config:split, give one of {listed(options)}.")
+    raise UsageError(
+        f"{spec} {problem}; in hf:owner/name:config:split, give one of {quoted_headers(options)}."
+    )

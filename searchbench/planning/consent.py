@@ -6,11 +6,8 @@ from collections.abc import Iterable
 from searchbench.config.options import DEFAULT_CAP
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
+from searchbench.formatting import dollars
 from searchbench.models.routes import Route
-
-
-def dollars(usd: float) -> str:
-    return f"${usd:,.2f}" if usd >= 0.095 or usd == 0 else f"${usd:.3f}" if usd >= 0.001 else "under $0.001"
 
 
 def unpriced(model: str) -> UsageError:

@@ -11,8 +11,8 @@ from collections.abc import Callable
 import pytest
 
 from searchbench.execution.session import RunSession
+from searchbench.formatting import dollars
 from searchbench.planning.case import Case
-from searchbench.planning.consent import dollars
 from searchbench.report.render.plan import duration
 
 _PLAIN_SECONDS = 30.0

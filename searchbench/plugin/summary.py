@@ -9,14 +9,13 @@ import pytest
 
 from searchbench.config.suite import DEMO_RUN
 from searchbench.execution.session import RunSession
+from searchbench.formatting import count, dollars, join_names, printable
 from searchbench.planning.builder import SessionBuilder
-from searchbench.planning.consent import dollars
 from searchbench.plugin.exit_status import SessionResult, Tally
 from searchbench.report.render import plan
 from searchbench.report.render.terminal import render
-from searchbench.report.wording import count
 
-_NAMED_ROWS = 6
+_NAMED_ROWS = 7
 _NAMED_FAILURES = 3
 _NAMED_REASONS = 20
 
@@ -37,7 +36,7 @@ def header(builder: SessionBuilder) -> list[str]:
         lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")
         if dataset.notice and options.live:
             lines.append(f"      {dataset.notice}")
-    return [_printable(line) for line in lines]
+    return [_indented(line) for line in lines]
 
 
 def write(terminal: pytest.TerminalReporter, session: RunSession, result: SessionResult | None) -> None:
@@ -54,22 +53,22 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
     else:
         lines = [*_absent(session), *(_outcome(session, result) if result else ())]
     for line in lines:
-        terminal.write_line(_printable(line))
+        terminal.write_line(_indented(line))
     if result:
         reasons = result.tally.unfinished.most_common()
         for reason, cases in reasons[:_NAMED_REASONS]:
-            terminal.write_line(_printable(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
+            terminal.write_line(_indented(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
         if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
             terminal.write_line(
                 f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", yellow=True
             )
         for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
             fix = "the answers are kept, and --retry-errors asks it again"
-            terminal.write_line(_printable(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
+            terminal.write_line(_indented(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
         if result.gates_held:
             terminal.write_line(f"Every selected row passes {result.gates_held}.", green=True)
         for failure in result.failures:
-            terminal.write_line(_printable(failure), red=True)
+            terminal.write_line(_indented(failure), red=True)
 
 
 def _absent(session: RunSession) -> Iterator[str]:
@@ -86,9 +85,10 @@ def _absent(session: RunSession) -> Iterator[str]:
     ):
         return  # rows were chosen, now or when the run began
     if not options.live:
-        yield f"Not recorded in this run: {_some(absent)}; --plan prices them and --execute records them."
+        rows = join_names(absent, _NAMED_ROWS)
+        yield f"Not recorded in this run: {rows}; --plan prices them and --execute records them."
     elif variables := list(dict.fromkeys(name for key in absent for name in builder.lacking.get(key, ()))):
-        yield f"Left out for want of a key: the rows that need {_some(variables)}; set those in .env."
+        yield f"Rows with a missing API key are left out; set {join_names(variables, _NAMED_ROWS)} in .env."
 
 
 def _outcome(session: RunSession, result: SessionResult) -> Iterator[str]:
@@ -146,7 +146,7 @@ def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
     if tally.kept:
         yield (
             f"Kept the earlier recording of {count(len(tally.kept), 'case')}, as the new one had an error: "
-            f"{_some(sorted(tally.kept))}."
+            f"{join_names(sorted(tally.kept), _NAMED_ROWS)}."
         )
 
 
@@ -159,10 +159,6 @@ def _uncounted(session: RunSession) -> Iterator[str]:
         yield "That is over the cap, which can bound a call only by its list price and by earlier replies."
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _NAMED_ROWS} more" if len(names) > _NAMED_ROWS else ""
-    return ", ".join(names[:_NAMED_ROWS]) + more
-
-
-def _printable(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+def _indented(line: str) -> str:
+    """Return a printable line that keeps its runs of spaces, which align it."""
+    return " ".join(map(printable, line.split(" ")))

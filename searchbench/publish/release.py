@@ -8,12 +8,12 @@ from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, loads, safe_name
+from searchbench.formatting import count
 from searchbench.publish import lines
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.building import Report, read_run
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
-from searchbench.report.wording import count
 from searchbench.storage.run import Run
 from searchbench.transport.redaction import redact
 

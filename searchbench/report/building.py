@@ -8,6 +8,7 @@ from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
+from searchbench.formatting import count, join_names
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.trends import date_in, with_trends
 from searchbench.report.load.board_data import BoardData, load_boards
@@ -15,7 +16,6 @@ from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
-from searchbench.report.wording import count, listed
 from searchbench.storage.run import Run
 
 _OURS = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
@@ -123,7 +123,7 @@ def _unread(loaded: Sequence[BoardData], run: str) -> Iterator[str]:
     replay = f"`pytest --run {run}` makes them again"
     if damaged := [path for data in loaded for path in data.damaged]:
         files = count(len(damaged), "trial file")
-        yield f"Not read, being damaged: {files} ({listed(damaged, 3)}); {replay}."
+        yield f"Not read, being damaged: {files} ({join_names(damaged, 3)}); {replay}."
     if stale := sum(data.stale for data in loaded):
         yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
     yield from _unmatched(loaded, run)

@@ -11,12 +11,12 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest, loads
+from searchbench.formatting import count, join_names
 from searchbench.report.building import Report, build_boards
 from searchbench.report.load.board_data import BoardData, Cell, order
 from searchbench.report.load.records import CaseSummary
 from searchbench.report.load.upstream import MALFORMED, normalize_document
 from searchbench.report.model import Leaderboard
-from searchbench.report.wording import count, listed
 from searchbench.search.row import Row
 
 
@@ -56,7 +56,9 @@ def read_folder(folder: Path, *, margin: float | None = None) -> Report:
             problem = "damaged"
         if problem:
             unread[problem].append(path)
-    notes = [f"Not read, being {why}: {count(len(f), 'file')} ({listed(f, 3)})." for why, f in unread.items()]
+    notes = [
+        f"Not read, being {why}: {count(len(f), 'file')} ({join_names(f, 3)})." for why, f in unread.items()
+    ]
     if not groups:
         raise UsageError(" ".join([f"{folder} holds no trial file; name a run or a folder of them.", *notes]))
     boards = Counter(board_key[:3] for board_key in groups)
@@ -148,5 +150,5 @@ def _keys(files: _BoardFiles) -> Iterator[tuple[str, tuple[str, str]]]:
 def _separation_notice(key: _BoardKey) -> str:
     return (
         "Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
-        f"{key.receipt[:19] or 'none'}, the agent {key.agent} and {listed(key.judges) or 'no judge'}."
+        f"{key.receipt[:19] or 'none'}, the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
     )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from searchbench.errors import UsageError
+from searchbench.formatting import count, printable
 from searchbench.report import wording
 from searchbench.report.load.board_data import RowSet, load_boards
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
@@ -56,7 +57,7 @@ def check(
         failures += _unrecorded(run, unrecorded, selected, minimums, baseline)
     if baseline:
         failures += _against(run, baseline, selected, margin)
-    return [wording.visible(failure) for failure in dict.fromkeys(failures)]
+    return [printable(failure) for failure in dict.fromkeys(failures)]
 
 
 def _unrecorded(
@@ -76,7 +77,7 @@ def _unrecorded(
             for flag in flags:
                 yield (
                     f"{flag} fails on {data.title}: {key} has {data.recorded[key]:,} of "
-                    f"{wording.count(cases, 'case')} recorded; record the rest with --execute."
+                    f"{count(cases, 'case')} recorded; record the rest with --execute."
                 )
 
 

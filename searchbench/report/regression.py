@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
+from searchbench.formatting import join_names, number, p_value, printable
 from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import build_board
@@ -102,8 +103,8 @@ def _lines(changes: Changes, baseline: str, screen: Screen) -> Iterator[str]:
         Column("Verdict", [pair.verdict for pair in pairs], left=True),
         Column("Change", [wording.score(pair.difference, metric, sign=True) for pair in pairs]),
         Column("95% CI", [wording.span(pair.ci95, metric, sign=True) for pair in pairs], 1),
-        Column("Adj. p", [wording.p_value(pair.p_adjusted) for pair in pairs], 3),
-        Column("Questions", [wording.number(pair.questions) for pair in pairs], 2),
+        Column("Adj. p", [p_value(pair.p_adjusted) for pair in pairs], 3),
+        Column("Questions", [number(pair.questions) for pair in pairs], 2),
     ]
     if pairs:
         yield from screen.table(columns, [RED if pair.verdict == "worse" else "" for pair in pairs])
@@ -138,7 +139,7 @@ def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
         )
     if differing:
         raise UsageError(
-            f"The run {name} has other gold or wording for {wording.visible(differing[0])} of {old.slug}, "
+            f"The run {name} has other gold or wording for {printable(differing[0])} of {old.slug}, "
             f"so they cannot be compared; re-score it on the same file: `pytest --run {name} --dataset=FILE`."
         )
 
@@ -163,6 +164,6 @@ def _refuse_other_judges(name: str, theirs: Sequence[str], ours: Sequence[str]) 
             f"re-grade it with `{grading_command(name, ours)}`" if ours else f"grade this one with `{judges}`"
         )
         raise UsageError(
-            f"The run {name} was graded by {wording.listed(theirs) or 'no judge'} and this one by "
-            f"{wording.listed(ours) or 'no judge'}, so they cannot be compared; {fix}."
+            f"The run {name} was graded by {join_names(theirs) or 'no judge'} and this one by "
+            f"{join_names(ours) or 'no judge'}, so they cannot be compared; {fix}."
         )

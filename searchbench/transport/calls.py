@@ -9,6 +9,7 @@ from typing import Any, Literal
 import httpx
 
 from searchbench.files import digest, loads
+from searchbench.formatting import printable
 
 Role = Literal["model", "search", "fetch", "answer", "judge", "page", "writer"]
 Handler = Callable[[httpx.Request], Awaitable[httpx.Response]]
@@ -147,8 +148,7 @@ def describe(reply: Reply) -> str:
     """A failed reply's status and message, in one short line."""
     paths = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
     message = next((text for path in paths if isinstance(text := reply.get(path), str)), reply.text)
-    printable = "".join(c for c in " ".join(message[:400].split()) if c.isprintable())
-    return f"HTTP {reply.status} {printable[:160]}".strip()
+    return f"HTTP {reply.status} {printable(message[:400])[:160]}".strip()
 
 
 def total(amounts: Sequence[float | None]) -> float | None:

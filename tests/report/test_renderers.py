@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from report.factory import Made, question, took
 
-from searchbench.report import wording
+from searchbench.formatting import dollars, printable
 from searchbench.report.render import markdown, spreadsheet, terminal
 
 HOSTILE = "=1+1 </script> [x](javascript:alert(1)) a|b [red] \x1b[2J\x07 \u202e *é* 東京\n# https://x.example"
@@ -84,20 +84,20 @@ def test_text_stays_text_in_markdown(hostile):
     assert {child.type for child in inline} == {"text", "code_inline"}
     assert not any(token.type == "html_block" for token in tokens)
     cells = {token.children[0].content for token in tokens if token.children}
-    assert {wording.visible(HOSTILE), f"a ({wording.visible(HOSTILE)})"} <= cells
+    assert {printable(HOSTILE), f"a ({printable(HOSTILE)})"} <= cells
 
 
 @given(st.text("ab1_*`[]()<>!|\\&#;:/~$ \n"))
 def test_escaped_text_reads_back_from_a_cell(words):
     tokens = READER.parse(f"| x |\n|---|\n| {markdown.escape(words)} |")
     cell = [token for token in tokens if token.type == "inline"][-1]
-    assert "".join(child.content for child in cell.children) == wording.visible(words)
+    assert "".join(child.content for child in cell.children) == printable(words)
     assert {child.type for child in cell.children} <= {"text"}
 
 
 def test_text_stays_text_in_csv_and_unknown_is_empty(hostile):
     first, _ = csv.DictReader(io.StringIO(spreadsheet.render(hostile).decode("utf-8-sig")))
-    assert first["label"] == first["dataset"] == f"'{wording.visible(HOSTILE)}"
+    assert first["label"] == first["dataset"] == f"'{printable(HOSTILE)}"
     assert (first["provider"], first["f1"], first["recall"]) == ("a", "0.5", "")
 
 
@@ -113,4 +113,4 @@ def test_text_stays_text_in_csv_and_unknown_is_empty(hostile):
     ],
 )
 def test_a_cheap_call_never_reads_as_free(value, words):
-    assert wording.dollars(value) == words
+    assert dollars(value) == words

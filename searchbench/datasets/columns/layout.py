@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from searchbench.datasets.columns.roles import Columns, listed, role_of
+from searchbench.datasets.columns.roles import Columns, quoted_headers, role_of
 from searchbench.datasets.table import header_key, shown
 from searchbench.errors import UsageError
 
@@ -146,7 +146,7 @@ def _urls(columns: Columns) -> list[int]:
 def _require(columns: Columns, role: str, found: list[int]) -> None:
     if not found:
         raise UsageError(
-            f"{columns.table.source} has no {role} column among {listed(columns.table.headers)}; "
+            f"{columns.table.source} has no {role} column among {quoted_headers(columns.table.headers)}; "
             f"name it with --column {role}=HEADER."
         )
 

@@ -147,11 +147,11 @@ class Columns:
         if len(found) != 1:
             raise UsageError(
                 f"{self.table.source} has {len(found) or 'no'} columns named {shown(wanted)}; "
-                f"--column {role}= takes one of {listed(self.table.headers)}."
+                f"--column {role}= takes one of {quoted_headers(self.table.headers)}."
             )
         return found[0]
 
 
-def listed(headers: Iterable[str]) -> str:
+def quoted_headers(headers: Iterable[str]) -> str:
     names = [shown(header) for header in headers if header]
     return ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns.roles import listed, role_of
+from searchbench.datasets.columns.roles import quoted_headers, role_of
 from searchbench.datasets.table import Table, from_records, header_key, shown
 from searchbench.errors import UsageError
 
@@ -124,7 +124,7 @@ def _records_in(document: dict[str, Any], source: str) -> Iterable[tuple[str, An
         return [("line 1", document)]
     keys = keys or [key for key, value in lists.items() if value and isinstance(value[0], dict)]
     if len(keys) > 1:
-        raise UsageError(f"{source}: the questions could be under {listed(keys)}; keep one list.")
+        raise UsageError(f"{source}: the questions could be under {quoted_headers(keys)}; keep one list.")
     if keys:
         return _items(lists[keys[0]])
     if all(isinstance(value, dict) for value in document.values()):

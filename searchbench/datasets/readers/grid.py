@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns.roles import listed, role_of
+from searchbench.datasets.columns.roles import quoted_headers, role_of
 from searchbench.datasets.table import Table, TableRow, header_key
 from searchbench.errors import UsageError
 
@@ -97,6 +97,6 @@ def _headers_of_a_list(source: str, top: Sequence[Line], overrides: Mapping[str,
     if len(widest.filled) == 1 and is_question(top[0]) and not overrides and not any(map(_is_named, top)):
         return ["question" if cell else "" for cell in top[0].cells]
     raise UsageError(
-        f"{source} has no question column (row {widest.number} holds {listed(widest.cells)}); "
+        f"{source} has no question column (row {widest.number} holds {quoted_headers(widest.cells)}); "
         "add a header row with `question` in it, or name the column with --column question=HEADER."
     )

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns.roles import listed
+from searchbench.datasets.columns.roles import quoted_headers
 from searchbench.datasets.readers.grid import Line, find_header, is_question, to_table
 from searchbench.datasets.readers.number_formats import displayed
 from searchbench.datasets.table import Table, shown
@@ -80,7 +80,7 @@ def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: 
     if len(found) == 1:
         return found[0]
     problem = "has several sheets that could hold the questions" if found else "has no such sheet"
-    titles = listed(sheet.title for sheet in found or sheets)
+    titles = quoted_headers(sheet.title for sheet in found or sheets)
     raise UsageError(f"{source} {problem}; give --sheet one of {titles}.")
 
 

@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from searchbench.config.models import BUILT_IN
+from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report.analysis.eligibility import Eligibility
 from searchbench.report.analysis.judges import own_judges
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
-from searchbench.report.wording import count, dollars, listed, percent, score, seconds, span
+from searchbench.report.wording import score, span
 from searchbench.stats.estimates import ROUNDING
 
 STAND_IN = "is not a language model"
@@ -79,7 +80,9 @@ def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
         sentence = f"{leader.provider} {verb} with {figure}"
     if behind:
         everyone = f"every other {'ranked ' * any(row.lacks for row in board.rows)}provider"
-        sentence += f" and is better than {everyone if len(behind) == len(others) > 2 else listed(behind, 3)}"
+        sentence += (
+            f" and is better than {everyone if len(behind) == len(others) > 2 else join_names(behind, 3)}"
+        )
     for row in board.rows:
         pair = board.standing(leader.provider, row.provider) if row.kind == "no_search" else None
         if pair and pair.verdict != "better":
@@ -105,7 +108,7 @@ def _choice(
     for row in tied:
         if pair := board.standing(leader.provider, row.provider):
             pairs[pair.verdict].append(pair)
-    names = {verdict: listed([pair.b for pair in each]) for verdict, each in pairs.items()}
+    names = {verdict: join_names([pair.b for pair in each]) for verdict, each in pairs.items()}
     clauses = []
     # Where rows have different questions ungraded, the higher mean can lose on those that both have.
     if "worse" in pairs:
@@ -155,7 +158,7 @@ def _unmeasured(board: Board) -> Iterator[str]:
         groups[_MOST_REASONS - 1 :] = [("lacks what leaderboard.md says", rest)]
     for lacks, keys in groups:
         verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
-        clauses.append(f"{listed(keys)} {verb} not ranked ({each} {lacks})")
+        clauses.append(f"{join_names(keys)} {verb} not ranked ({each} {lacks})")
     if board.controls.status == "unchecked":
         clauses.append("no control has a score, so the board is unchecked")
     if clauses:
@@ -184,7 +187,7 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
         yield f"The mode {left_out}"
     for judge in board.judges:
         if own := [key for key, row in data.rows.items() if judge in own_judges(data, row)]:
-            yield f"The judge {judge} grades its own model's answers in {listed(own)}, and may favour them."
+            yield f"The judge {judge} grades its own answers in {join_names(own)}, and may favour them."
     if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
         yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
     if board.graded and _unjudged(data):
@@ -209,7 +212,7 @@ def _failed_calls(board: Board, run: str) -> Iterator[str]:
         if row.searches.failed
     ]
     if failed:
-        yield f"Searches that failed count against their row: {listed(failed)}; {retry} makes them again."
+        yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
     if unread := sum(row.counts.get("unreadable_pages", 0) for row in board.rows):
         yield f"Cited pages that could not be read are not checked: {unread:,}; {retry} reads them again."
 
@@ -218,7 +221,7 @@ def _own_agent(data: BoardData) -> Iterator[str]:
     records = [record for record in data.all_records() if not data.rows[record.row].is_control]
     names = sorted({f"`{record.own_agent}`" if record.own_agent else "the fixed agent" for record in records})
     if len(names) > 1:
-        yield f"Warning: different agents answered these cases ({listed(names)}); give each its own --run."
+        yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
     elif any(record.own_agent for record in records):
         yield f"The agent is your own: {names[0]}."
     if data.agent and (unseen := sum(record.turns == 0 for record in records)):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Literal
 
 from searchbench.benchmarks.builtin.near_miss import resembled
+from searchbench.formatting import count, join_names
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.records import CaseSummary
 from searchbench.report.model import GoldError, Leak, Recheck
-from searchbench.report.wording import count, listed
 from searchbench.text import normalize
 
 MEMORISED = 0.5
@@ -62,11 +62,13 @@ def _recheck(
         outcome = "too few are left for a verdict"
     elif (rest.leader, set(rest.tied)) != (ranking.leader, set(ranking.tied)):
         holds = False
-        others = f"cannot be told from {listed(rest.tied)}" if rest.tied else "is better than the rest"
+        others = f"cannot be told from {join_names(rest.tied)}" if rest.tied else "is better than the rest"
         outcome = f"the verdict changes: {rest.leader} leads, and {others}"
     elif lost := [key for key in rest.tied if key in ranking.found("equivalent") - rest.found("equivalent")]:
         holds = False
-        outcome = f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {listed(lost)}"
+        outcome = (
+            f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {join_names(lost)}"
+        )
     else:
         holds, outcome = True, "the verdict holds"
     which = "whose answer leaked into a hit" if without == "leaked" else "that no_search already answers"

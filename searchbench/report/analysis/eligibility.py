@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from searchbench.formatting import count
 from searchbench.report.load.board_data import BoardData, Cell
 from searchbench.report.load.records import CaseSummary
-from searchbench.report.wording import count
 from searchbench.search.row import Row
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from searchbench.report import wording
+from searchbench.formatting import UNKNOWN, printable
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import tables
 
@@ -29,16 +29,14 @@ _COMMAND = re.compile(r"\\`([\w ./=-]+)\\`")
 
 def escape(words: str) -> str:
     """Text that no Markdown reader takes for a link, a tag, a table's edge or emphasis."""
-    return _MARKUP.sub(r"\\\g<0>", wording.visible(words))
+    return _MARKUP.sub(r"\\\g<0>", printable(words))
 
 
 def render(leaderboard: Leaderboard) -> str:
     blocks = [f"# searchbench: {escape(leaderboard.run)}", _bullets(leaderboard.notes)]
     for board in leaderboard.boards:
         blocks += _board(board)
-    blocks.append(
-        f"Unknown figures are shown as `{wording.UNKNOWN}`. leaderboard.json holds them all unrounded."
-    )
+    blocks.append(f"Unknown figures are shown as `{UNKNOWN}`. leaderboard.json holds them all unrounded.")
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from searchbench.execution.session import RunSession
+from searchbench.formatting import count, dollars, join_names
 from searchbench.planning import consent
 from searchbench.planning.case import Case
-from searchbench.planning.consent import dollars
 from searchbench.planning.estimates import RowPlan
-from searchbench.report.wording import count, listed
 from searchbench.stats import detectable_difference
 
 _ASSUMED = " *"
@@ -31,7 +30,7 @@ def table(session: RunSession) -> list[str]:
         rows.append((key, f"{line.recorded:,}", f"{line.to_run:,}", usd, worst, remark))
     if to_judge := sum(line.to_judge for line in plan.rows.values()):
         names = sorted({judge for case in session.selected if case.judging for judge in case.judges})
-        remark = f"{listed(names)}, on {count(to_judge, 'case')}"
+        remark = f"{join_names(names)}, on {count(to_judge, 'case')}"
         rows.append(("judges", "", "", dollars(plan.judges.usd), dollars(plan.judges.worst_usd), remark))
     recorded = sum(line.recorded for line in plan.rows.values())
     to_run = sum(line.to_run for line in plan.rows.values())
@@ -51,7 +50,7 @@ def advice(session: RunSession) -> Iterator[str]:
     for model, variable in consent.missing_keys(session.models.values(), builder.suite.environment).items():
         needy[variable].append(model)
     for variable, models in needy.items():
-        yield f"{variable} is needed for {listed(models)}; set it in the environment or in .env."
+        yield f"{variable} is needed for {join_names(models)}; set it in the environment or in .env."
     spent, expected = session.spend_log.spent, plan.total.usd
     if expected and spent + expected > options.cap:
         fate = "be refused" if options.max_spend is None else "stop there, with a partial board"
@@ -102,7 +101,7 @@ def _totals(session: RunSession) -> Iterator[str]:
 def _remark(line: RowPlan, lacking: Sequence[str] | None) -> str:
     remarks = []
     if lacking and line.to_run:
-        remarks.append(f"needs {listed(lacking)}")
+        remarks.append(f"needs {join_names(lacking)}")
     if line.unpriced:
         remarks.append("its own price is unknown, so neither this nor the cap counts it: set search_usd")
     elif line.from_recordings and line.to_run:

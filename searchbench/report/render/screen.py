@@ -10,7 +10,7 @@ from typing import Self
 
 from rich.cells import cell_len
 
-from searchbench.report.wording import visible
+from searchbench.formatting import printable
 
 BOLD, DIM, RED = "1", "2", "1;31"
 
@@ -44,11 +44,11 @@ class Screen:
 
     def say(self, words: str, *, style: str = "", lead: str = "") -> Iterator[str]:
         """A wrapped paragraph, hanging under `lead`."""
-        return (self._paint(line, style) for line in self._wrap(visible(words, self.encoding), lead))
+        return (self._paint(line, style) for line in self._wrap(printable(words, self.encoding), lead))
 
     def series(self, items: Sequence[str], *, lead: str) -> Iterator[str]:
         """Items between commas, each kept on one line."""
-        tied = ", ".join(visible(item, self.encoding).replace(" ", _TIE) for item in items)
+        tied = ", ".join(printable(item, self.encoding).replace(" ", _TIE) for item in items)
         return (line.replace(_TIE, " ") for line in self._wrap(tied, lead, hang=2))
 
     def table(self, columns: Sequence[Column], styles: Sequence[str] = ()) -> Iterator[str]:
@@ -74,7 +74,7 @@ class Screen:
         )
 
     def _padded(self, column: Column) -> list[str]:
-        header, *cells = (visible(cell, self.encoding) for cell in (column.header, *column.cells))
+        header, *cells = (printable(cell, self.encoding) for cell in (column.header, *column.cells))
         words = header.split()
         upper = len(words) // 2 if len(header) > max(map(cell_len, cells), default=0) else 0
         cells = [" ".join(words[:upper]), " ".join(words[upper:]), *cells]

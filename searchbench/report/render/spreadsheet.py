@@ -3,8 +3,8 @@
 import csv
 import io
 
+from searchbench.formatting import printable
 from searchbench.report.model import Board, BoardRow, Leaderboard
-from searchbench.report.wording import visible
 
 _FORMULA = ("=", "+", "-", "@")
 
@@ -61,5 +61,5 @@ def _inert(value: object) -> object:
     if not isinstance(value, str):
         return value
     # Where the separator is a semicolon, a spreadsheet starts a new cell at each.
-    parts = visible(value).split(";")
+    parts = printable(value).split(";")
     return ";".join(f"'{part}" if part.lstrip(' "').startswith(_FORMULA) else part for part in parts)

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
+from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
 from searchbench.report.model import Board, BoardRow, MetricInfo
 from searchbench.stats import Interval
@@ -32,9 +33,7 @@ class DisplayTable:
         return bool(self.lines)
 
     def without_unknown_columns(self) -> "DisplayTable":
-        kept = [
-            any(cell.text != wording.UNKNOWN for cell in column) for column in zip(*self.lines, strict=True)
-        ]
+        kept = [any(cell.text != UNKNOWN for cell in column) for column in zip(*self.lines, strict=True)]
         return DisplayTable(
             list(compress(self.header, kept)), [list(compress(line, kept)) for line in self.lines]
         )
@@ -84,7 +83,7 @@ def comparisons(board: Board) -> DisplayTable:
             "A is": lambda pair: pair.verdict,
             "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
             "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
-            "Adjusted p": lambda pair: Cell(wording.p_value(pair.p_adjusted), "figure", pair.p_adjusted),
+            "Adjusted p": lambda pair: Cell(p_value(pair.p_adjusted), "figure", pair.p_adjusted),
             "Questions": lambda pair: _number(pair.questions),
             "Questions to settle": lambda pair: _number(pair.questions_needed),
             "Cost to settle": lambda pair: _dollars(pair.usd_needed),
@@ -111,7 +110,7 @@ def time(board: Board) -> DisplayTable:
 def cost(board: Board) -> DisplayTable:
     def median(row: BoardRow) -> Cell:
         usd = row.median_cost.total
-        return Cell(wording.dollars(usd) + " (estimate)" * row.cost_is_estimate, "figure", usd)
+        return Cell(dollars(usd) + " (estimate)" * row.cost_is_estimate, "figure", usd)
 
     columns: Columns[BoardRow] = {
         "Median case": median,
@@ -180,7 +179,7 @@ def leaks(board: Board) -> DisplayTable:
             "Question": lambda leak: Cell(leak.question, "question"),
             "URL": lambda leak: leak.url,
             "Kind": lambda leak: leak.kind.replace("_", " "),
-            "Rows": lambda leak: wording.listed(leak.rows),
+            "Rows": lambda leak: join_names(leak.rows),
         },
         MOST_LISTED,
     )
@@ -193,7 +192,7 @@ def gold_errors(board: Board) -> DisplayTable:
             "Question": lambda error: Cell(error.question, "question"),
             "Returned": lambda error: wording.company(error.name, error.domain),
             "Why": lambda error: f"resembles {error.resembles}" if error.resembles else "several rows agree",
-            "Rows": lambda error: wording.listed(error.rows),
+            "Rows": lambda error: join_names(error.rows),
         },
         MOST_LISTED,
     )
@@ -232,16 +231,16 @@ def _span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) 
 
 
 def _number(value: float | None, digits: int = 0) -> Cell:
-    return Cell(wording.number(value, digits), "figure", value)
+    return Cell(number(value, digits), "figure", value)
 
 
 def _percent(value: float | None) -> Cell:
-    return Cell(wording.percent(value), "figure", value)
+    return Cell(percent(value), "figure", value)
 
 
 def _seconds(value: float | None) -> Cell:
-    return Cell(wording.seconds(value), "figure", value)
+    return Cell(seconds(value), "figure", value)
 
 
 def _dollars(value: float | None) -> Cell:
-    return Cell(wording.dollars(value), "figure", value)
+    return Cell(dollars(value), "figure", value)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from searchbench.formatting import UNKNOWN, count, dollars, join_names, percent, seconds
 from searchbench.report import wording
 from searchbench.report.analysis.conclusions import STAND_IN
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
@@ -28,7 +29,7 @@ def _notices(boards: Sequence[Board]) -> Iterator[str]:
             alike[board.notice.rsplit("; ", 1)[0]].append(board)
     for opening, group in alike.items():
         slugs = [board.dataset for board in group]
-        about = "" if all(board.dataset in slugs for board in boards) else f"{wording.listed(slugs)}: "
+        about = "" if all(board.dataset in slugs for board in boards) else f"{join_names(slugs)}: "
         if len({board.notice for board in group}) == 1:
             yield f"{about}{group[0].notice}"
         else:
@@ -62,7 +63,7 @@ def _board(screen: Screen, board: Board) -> Iterator[str]:
         if note != board.notice and STAND_IN not in note:
             yield from screen.say(note, lead="* ")
     if board.gold_errors:
-        answers = wording.count(len(board.gold_errors), "answer")
+        answers = count(len(board.gold_errors), "answer")
         yield from screen.say(
             f"The report lists {answers} scored as wrong that the gold may lack.", lead="* "
         )
@@ -88,15 +89,15 @@ def _columns(board: Board) -> list[Column]:
         column(primary.label, partial(mean, primary)),
         column("95% CI", interval, 2),
         *(column(m.label, partial(mean, m), need) for m, need in zip(others, needs, strict=False)),
-        column("Wins", lambda row: wording.percent(row.win_rate), needs[-1] + 2),
-        column("Time", lambda row: wording.seconds(row.median_seconds), 3),
-        column("Cost", lambda row: "~" * row.cost_is_estimate + wording.dollars(row.median_cost_usd), 3),
+        column("Wins", lambda row: percent(row.win_rate), needs[-1] + 2),
+        column("Time", lambda row: seconds(row.median_seconds), 3),
+        column("Cost", lambda row: "~" * row.cost_is_estimate + dollars(row.median_cost_usd), 3),
     ]
     if any(row.errors for row in board.rows):
         columns.append(column("Errors", lambda row: str(row.errors), 1))
     if any(map(_flags, board.rows)):
         columns.append(column("Flags", _flags, 7, left=True))
-    return [each for each in columns if not each.need or set(each.cells) != {wording.UNKNOWN}]
+    return [each for each in columns if not each.need or set(each.cells) != {UNKNOWN}]
 
 
 def _flags(row: BoardRow) -> str:
@@ -110,13 +111,13 @@ def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
         return
 
     def price(row: BoardRow) -> str:
-        whole = wording.dollars(row.usd_per_score)
+        whole = dollars(row.usd_per_score)
         if rankings.cheapest_by == "usd_per_score":
             return whole
-        return f"{wording.dollars(row.model_usd_per_score)} model ({whole} total)"
+        return f"{dollars(row.model_usd_per_score)} model ({whole} total)"
 
     yield "Most accurate", [f"{place}. {key}" for place, key in enumerate(rankings.accurate, start=1)]
-    fastest = [f"{key} {wording.seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
+    fastest = [f"{key} {seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
     yield "Fastest, by time / score", fastest
     if board.free:
         yield "Cheapest", ["all are free"]

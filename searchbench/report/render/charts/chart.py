@@ -6,9 +6,9 @@ from functools import cache
 from html import escape
 from importlib.resources import files
 
+from searchbench.formatting import printable
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.render.charts.svg import LINE, Canvas, clip, measure, wrap
-from searchbench.report.wording import visible
 
 WIDE, NARROW = 480, 340
 """A chart is laid out afresh for a phone, since shrinking it would shrink its text."""
@@ -55,7 +55,7 @@ class Chart:
     def _opening(self, canvas: Canvas) -> str:
         width, height = round(canvas.width), round(canvas.height)
         size = f'viewBox="0 0 {width} {height}" width="{width}" height="{height}"'
-        return f'{SIGNATURE} {size} role="img" aria-label="{escape(visible(self.title))}"'
+        return f'{SIGNATURE} {size} role="img" aria-label="{escape(printable(self.title))}"'
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import Literal, TypeAlias
 
-from searchbench.report.wording import visible
+from searchbench.formatting import printable
 
 Point: TypeAlias = tuple[float, float]
 Shape: TypeAlias = Literal["circle", "square", "diamond"]
@@ -25,12 +25,12 @@ _WIDTHS = {
 
 def measure(words: str) -> float:
     """At least as wide as a browser will set them."""
-    return FONT * sum(_WIDTHS.get(char, 1.05) for char in visible(words))
+    return FONT * sum(_WIDTHS.get(char, 1.05) for char in printable(words))
 
 
 def clip(words: str, width: float) -> str:
     """Cut in the middle, since the names of one vendor's rows differ at the end."""
-    words = clipped = visible(words)
+    words = clipped = printable(words)
     keep = min(len(words), int(width / 4))
     while measure(clipped) > width and keep > 1:
         keep -= 1
@@ -113,7 +113,7 @@ class Canvas:
         if upright:
             place += f' transform="rotate(-90 {_n(x)} {_n(y)})"'
         classes = f' class="{style}"' if style else ""
-        self.parts.append(f"<text{classes} {place}>{escape(visible(words))}</text>")
+        self.parts.append(f"<text{classes} {place}>{escape(printable(words))}</text>")
 
 
 def _n(value: float) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-from searchbench.report import wording
+from searchbench.formatting import join_names
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.render.charts.chart import Chart
 from searchbench.report.render.charts.labels import Box, Room
@@ -68,7 +68,7 @@ def _chart(
         "beats them on both counts. Upright lines are 95% intervals."
     )
     if unknown:
-        caption += f" Left out, as their {name} is unknown: {wording.listed(unknown)}."
+        caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
     return Chart(
         name=name,
         title=f"{board.primary.label} against {name}",

@@ -12,6 +12,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
+from searchbench import formatting
 from searchbench.report import wording
 from searchbench.report.model import Flag, Leaderboard
 from searchbench.report.render import charts, tables
@@ -53,11 +54,13 @@ def _template() -> "Template":
         loader=jinja2.FunctionLoader(_read),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=lambda value: wording.visible(value) if type(value) is str else value,
+        finalize=lambda value: formatting.printable(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, tables=tables, text=wording, FLAGS=FLAGS)
+    environment.globals.update(
+        charts=charts, tables=tables, formatting=formatting, wording=wording, FLAGS=FLAGS
+    )
     environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
     return environment.get_template("index.html.jinja")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from searchbench.formatting import count
 from searchbench.report import wording
 
 _ANSWER_CHARS, _REASON_CHARS, _SNIPPET_CHARS = 6000, 1000, 240
@@ -52,11 +53,11 @@ def _step(step: Mapping[str, Any]) -> dict[str, Any]:
     call = step["call"]
     if "query" in step:
         asked, hits = step["query"], call.get("hits") or []
-        got = wording.count(len(hits), "hit")
+        got = count(len(hits), "hit")
     else:
         page = call.get("page") or {}
         asked, hits = step["url"], [{**page, "url": step["url"], "snippet": page.get("text")}]
-        got = f"fetched {wording.count(len(page.get('text') or ''), 'character')}"
+        got = f"fetched {count(len(page.get('text') or ''), 'character')}"
     failed = call["status"] != "ok"
     return {
         "asked": _cut(asked, _REASON_CHARS),

@@ -11,6 +11,7 @@ from typing import Any
 
 from searchbench.datasets.model import Question
 from searchbench.files import digest, dumps, loads
+from searchbench.formatting import dollars, seconds
 from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import awaits_grades
@@ -85,14 +86,14 @@ def _expected(question: Question) -> list[tuple[str, str]]:
 def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
     primary, *others = board.metrics
     known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
-    cost = wording.dollars(record.usd)
+    cost = dollars(record.usd)
     summary = {
         "row": record.row,
         "trial": record.trial,
         "id": record.case_id or record.path,
         "score": "ungraded" if record.ungraded else wording.score(record.metrics.get(primary.name), primary),
         "metrics": [(metric.label, wording.score(value, metric)) for metric, value in known],
-        "took": f"{wording.seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
+        "took": f"{seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
     }
     try:
         return summary | describe(normalize_document(loads((source / record.path).read_bytes())) or {})
