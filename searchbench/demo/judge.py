@@ -20,10 +20,11 @@ _DECLINES = re.compile(r"\b(?:i|we) (?:found no|can ?not|could not|do not know|(
 
 async def respond(request: httpx.Request) -> httpx.Response:
     body = loads(request.content)
-    grade = _GRADERS.get(body["response_format"]["json_schema"]["name"])
-    if grade is None:
+    try:
+        grade = _GRADERS[body["response_format"]["json_schema"]["name"]]
+        verdict = grade(loads(body["messages"][-1]["content"]))
+    except (LookupError, TypeError):  # a user's rubric may have the name of one of ours
         return httpx.Response(400, json={"error": {"message": "overlap does not know this rubric"}})
-    verdict = grade(loads(body["messages"][-1]["content"]))
     message = {"role": "assistant", "content": dumps(verdict).decode()}
     return httpx.Response(200, json={"choices": [{"message": message, "finish_reason": "stop"}]})
 

@@ -87,7 +87,8 @@ class AttemptOutcome:
             self.pause = min(self.pause, _LONGEST_OUTAGE_PAUSE)
         if reply:
             self.stop = self._reason_to_stop(reply, policy)
-        if reply and not self.stop and self.fault is Fault.BAD_REQUEST and policy.is_unexplained(reply):
+        is_refusal = self.fault is Fault.BAD_REQUEST and not (self.stop or policy.handler)
+        if reply and is_refusal and policy.is_unexplained(reply):
             self.lasting = self.may_stand = True
             self.outage = (
                 f"{policy.title} refuses a request ({describe(reply)}); check its account and the run's "
