@@ -22,7 +22,7 @@ REMEMBERED = 150
 """How many of its earlier questions the model is shown."""
 
 _FRAME = (
-    "You write questions for a test of web search services. Write {batch} new ones of this kind: {description}\n\n"
+    "You write questions for a test of web search services. Write {batch} new ones of this kind: {kind}\n\n"
     "Each must read as a real person would ask it, make sense alone, have one reading, and be answerable "
     "from public web pages. Do not hint at the answer. Vary the subject, the part of the world and the "
     "phrasing. Ask nothing about a private person.\n\n{answers}\n\n"
@@ -56,7 +56,7 @@ class QuestionKind:
         schema = strict_object(questions={"type": "array", "items": item})
         task = _FRAME.format(
             batch=BATCH,
-            description=self.description,
+            kind=self.description,
             answers=_WITH_REFERENCE if self.has_reference else _EVERGREEN,
             shape=dumps({"questions": [dict.fromkeys(names, "...")]}).decode(),
         )

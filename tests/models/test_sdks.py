@@ -145,7 +145,7 @@ async def test_a_first_turn_a_result_a_last_turn_and_a_judge_s_request(serve, tm
     async with connected(tmp_path, api, server.url, model=name) as (model, case):
         agent = Agent(model, AgentSettings(protocol=2, max_turns=3, max_fetches=0))
         await agent.run("Who founded BlackRock?", case.adapter, answer=ShortAnswer)
-        await Judges(models=[model], date=str, read_page=None).rule(CORRECTNESS, {"answer": "Fink"})
+        await Judges(models=[model], date=str, read_page=None).grade(CORRECTNESS, {"answer": "Fink"})
     ours = [*map(essentials, server.seen)]
 
     sdk(server, name, *server.asked[-2:])

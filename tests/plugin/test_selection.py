@@ -92,7 +92,7 @@ def test_rows_without_a_recording_or_a_key_take_one_line_and_no_skips(suite, wor
     live = suite.pytest(suite.dataset(companies(1)), "--trials", "1", *LIVE, env=world.env)
     replay = suite.pytest()
 
-    assert live.out.count("Left out for want of a key") == replay.out.count("Not recorded in this run") == 1
+    assert live.out.count("Rows with a missing API key") == replay.out.count("Not recorded in this run") == 1
     assert "skipped" not in live.out + replay.out
 
 

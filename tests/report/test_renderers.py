@@ -45,7 +45,7 @@ def plain(tmp_path_factory):
 def test_the_terminal_fits_80_columns_and_uses_more(plain):
     narrow, wide = shown(plain), shown(plain, 160)
     assert max(map(len, narrow.splitlines())) <= 80
-    assert re.search(r"^1  a_row_with_a_long_name  0\.433 .* 49\.8 s  \$0\.866$", narrow, re.MULTILINE)
+    assert re.search(r"^1  a_row_with_a_long_name  0\.433 .* 49\.8 s  \$0\.87$", narrow, re.MULTILINE)
     assert "Fastest, by time / score: a_row_with_a_long_name 115 s, short 249 s" in narrow
     assert "Cheapest, by cost / score: a_row_with_a_long_name $1.00 model ($2.00 total)," in narrow
     assert ("Cited" in narrow, "Cited" in wide) == (False, True)
@@ -105,10 +105,10 @@ def test_text_stays_text_in_csv_and_unknown_is_empty(hostile):
     ("value", "words"),
     [
         (None, "-"),
-        (0, "$0"),
+        (0, "$0.00"),
         (0.00004, "<$0.0001"),
         (0.005, "$0.0050"),
-        (0.717, "$0.717"),
+        (0.717, "$0.72"),
         (1234.5, "$1,234.50"),
     ],
 )
