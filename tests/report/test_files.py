@@ -60,7 +60,7 @@ def test_the_order_of_recording_changes_no_byte(tmp_path):
     def record(root, step):
         for mode in ["search_only", "search_and_fetch"][::step]:
             made = Made(root, 7, mode=mode)
-            made.board_spec.trials = dict(list(made.scope.trials.items())[::step])
+            made.board_spec.trials = dict(list(made.board_spec.trials.items())[::step])
             for key in ["a", "b", "c"][::step]:
                 made.row(key)
                 for number in range(7)[::step]:
