@@ -42,7 +42,7 @@ class Perplexity(ModelProvider):
     async def search(self, query: str, limit: int) -> Results:
         body = {"query": query, "max_results": min(limit, 20)}
         if not {"max_tokens", "max_tokens_per_page"} & self.options.keys():  # not to be combined with a size
-            body["search_context_size"] = "high" if self.mode == "search_and_fetch" else "low"
+            body["search_context_size"] = "high" if self.can_fetch else "low"
         items = listed(await self.post("/search", body | self.options), "results")
         return Results(
             [Hit(url=r["url"], title=r.get("title"), snippet=r["snippet"], date=r.get("date")) for r in items]

@@ -7,24 +7,37 @@ from searchbench.benchmarks.builtin.answers import score_answer
 from searchbench.benchmarks.builtin.citations import score_citations
 from searchbench.benchmarks.builtin.companies import score_companies
 from searchbench.benchmarks.builtin.lookup import score_lookup, score_retrieval
+from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
+from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
+from searchbench.datasets.schema import Column
 from searchbench.execution.trial import Trial
+from searchbench.judging.rubric import Rubric
+from searchbench.report.load.trials import load_run
 from searchbench.search.adapter import Adapter
 from searchbench.search.native import ModelProvider
 from searchbench.search.provider import PageError, Provider, listed
 from searchbench.search.results import Answer, Citation, Hit, Page, Results
 from searchbench.search.row import Row
+from searchbench.storage.trial_record import TrialRecord
 from searchbench.transport.calls import Fault, Reply
 
 __all__ = [
     "Adapter",
     "Agent",
     "Answer",
+    "Benchmark",
+    "BoardCase",
+    "BoardReview",
+    "CaseView",
     "Citation",
+    "Column",
     "CompanySet",
     "Fault",
     "Hit",
+    "Metric",
+    "Mode",
     "ModelProvider",
     "Page",
     "PageError",
@@ -33,12 +46,15 @@ __all__ = [
     "Reply",
     "Results",
     "Row",
+    "Rubric",
     "Score",
     "ShortAnswer",
     "Transcript",
     "Trial",
+    "TrialRecord",
     "ask",
     "listed",
+    "load_run",
     "parse_answer",
     "score_answer",
     "score_citations",

@@ -11,7 +11,7 @@ def dollars(value: float | None) -> str:
         return UNKNOWN
     if 0 < value < 0.0001:
         return "<$0.0001"
-    return f"${value:,.{2 if value == 0 or value >= 0.0995 else 3 if value >= 0.00995 else 4}f}"
+    return f"${value:,.{2 if value == 0 or value >= 0.095 else 3 if value >= 0.0095 else 4}f}"
 
 
 def seconds(value: float | None) -> str:

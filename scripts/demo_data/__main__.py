@@ -9,7 +9,7 @@ from typing import Any
 from scripts.demo_data import company_questions, fact_questions
 from scripts.demo_data.facts import companies
 from scripts.demo_data.pages import pages
-from searchbench.datasets import freeze_document
+from searchbench.datasets.receipts import freeze_document
 from searchbench.files import write_whole
 
 _SOURCE = "Facts from Wikipedia's contributors, by way of the pytickersymbols package."

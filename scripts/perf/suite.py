@@ -9,7 +9,7 @@ import orjson
 from scripts.perf import content
 from scripts.perf.process import ROOT, Unmeasured, Usage, python
 from scripts.perf.servers import Servers, Tally
-from searchbench.datasets import freeze_document
+from searchbench.datasets.receipts import freeze_document
 from searchbench.transport.calls import Exchange
 from searchbench.transport.cassettes import file_format
 

@@ -1,36 +1,60 @@
-"""What the plugin and the report need to know of a benchmark. Neither ever asks which one it is."""
+"""What a benchmark declares. The rest of searchbench knows a benchmark only through these classes."""
 
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal, get_args
 
+from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
+from searchbench.datasets.schema import DatasetSchema, Gold
 from searchbench.environment import Environment
+from searchbench.files import digest
+from searchbench.judging.rubric import Rubric
+from searchbench.models.defaults import defaults
 from searchbench.search.results import Answer
 from searchbench.search.row import Kind
+
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class Metric:
+    """One number that each case of a mode scores. Higher is better."""
+
     name: str
     label: str
     low: float = 0
     high: float | None = 1
-    """None for an amount that has no top, such as tokens."""
+    """The best score, or None for an amount with no upper limit, such as tokens."""
     parts: Mapping[str, float] = field(default_factory=dict)
     """For a composite: the metrics whose means it weighs, with their default weights."""
     needs_every_case: bool = False
-    """A row's mean is unknown if a case that did not fail lacks it, since the rest are no fair sample."""
+    """Whether a row's mean is unknown if any case without an error lacks the metric."""
 
 
-def exact_controls(oracle: float | None, null: float | None) -> str | None:
-    """The oracle answers with the gold and must score 1; the null answers with nothing and must score 0."""
-    if oracle is not None and oracle < 1 - 1e-9:
-        return f"control_oracle scored {oracle:.3f} and must score 1"
-    if null is not None and null > 1e-9:
-        return f"control_null scored {null:.3f} and must score 0"
-    return None
+@dataclass(frozen=True, kw_only=True)
+class CaseView:
+    """What the page and `searchbench show` present of a case, beside its scores, verdicts and searches."""
+
+    answer: str | None = None
+    """The text to show in place of the final reply."""
+    lists: Mapping[str, Sequence[str | tuple[str, str]]] = field(default_factory=dict)
+    """Lists by heading. An item is a text, or a text and a tag."""
+    cited_urls: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class QuestionKind:
+    """One kind of question that `searchbench dataset generate` asks a model to write."""
+
+    field: Literal["category", "difficulty"]
+    """The field of a question that holds the label."""
+    label: str
+    description: str
+    has_reference: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,59 +64,121 @@ class Mode:
     name: str
     metrics: Sequence[Metric]
     """The first ranks the rows, and the second breaks ties."""
-    kinds: Sequence[Kind]
-    """The rows that take part."""
-    script: Callable[[Question, Kind], Answer | None]
-    """What a control answers; None if it sits this question out."""
-    scorable: Callable[[Question], bool] = lambda question: True
-    """A question that is not is left out for every row, at no cost, and counted."""
-    scorable_if: str = ""
-    """What such a question lacks, to follow "needs"."""
-    check_controls: Callable[[float | None, float | None], str | None] = exact_controls
-    """From the oracle's and the null's mean, why the board is invalid."""
-    agent_tokens: tuple[int, int] | None = None
-    """Input and output that the agent is expected to use on a case; None if there is no agent."""
-    searches: int = 1
-    """Expected in a case, for the plan."""
-    fetches: int = 0
-    judge_calls: tuple[int, int] = (0, 0)
-    """For each judge on one case: expected, and at most."""
-    judge_tokens: tuple[int, int] = (0, 0)
-    """Input and output expected of one such call."""
-    judge_max_tokens: tuple[int, int] = (0, 0)
-    """The same at most."""
+    rows: Sequence[Kind] = ("search",)
+    """The kinds of row that compete: `search`, `answer` and `no_search`."""
+    uses_agent: bool = False
+    tools: Sequence[Literal["search", "fetch"]] = ("search",)
+    rubrics: Sequence[Rubric] = ()
+    """The rubrics by which its cases are judged. Without any, it has no judges."""
     reads_pages: bool = False
-    """The judges read cited pages with the local fetcher."""
+    """Whether the judges read cited pages with the local fetcher."""
+    scorable: Callable[[Question], bool] = lambda question: True
+    """A question that fails this is left out for every row, at no cost."""
+    scorable_if: str = "more than the question gives"
+    """What such a question lacks, worded to follow "it needs"."""
+
+    oracle: Callable[[Question], Answer | None] | None = None
+    """Returns the answer of the control that must score best, or None to skip the question."""
+    null: Callable[[Question], Answer | None] | None = None
+    """Returns the answer of the control that must score worst, or None to skip the question."""
+    check_controls: Callable[[float | None, float | None], str | None] | None = None
+    """Takes the two controls' means, and returns why the board is invalid. By default they must be exact."""
+    judges_controls: bool = True
+    """False if the controls' answers are scored without asking a judge."""
+
+    view: Callable[[Mapping[str, Any], Mapping[str, Any]], CaseView] = lambda answer, details: CaseView()
+    """Takes a case's answer and its score's details, both as JSON."""
+    review: Callable[[Sequence[BoardCase]], BoardReview] | None = None
+    """Takes all the finished cases of a board, whenever a report is built."""
+
+    # What the plan expects of one case, until the run has recordings.
+    searches: int = 1
+    fetches: int = 0
+    agent_tokens: tuple[int, int] = (15_000, 800)
+    """Input and output tokens of the agent."""
+    judge_calls: tuple[int, int] = (1, 1)
+    """Expected and maximum verdicts of each judge."""
+    judge_tokens: tuple[int, int] = (1_500, 200)
+    """Expected input and output tokens of one judge call."""
+    judge_max_input_tokens: int = 8_000
+
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        _check_choices("rows", self.rows, ("search", "answer", "no_search"))
+        _check_choices("tools", self.tools, ("search", "fetch"))
+        if not self.metrics or self.primary.high is None or self.primary.high <= self.primary.low:
+            raise ValueError(f"the mode {self.name} needs a first metric whose `high` is above its `low`")
 
     @property
     def primary(self) -> Metric:
         return self.metrics[0]
 
-    def left_out(self, questions: Sequence[Question]) -> str | None:
-        """A sentence on the questions that it cannot score, if there are any."""
-        if not (left := sum(not self.scorable(question) for question in questions)):
-            return None
-        return (
-            f"{self.name} leaves out {left:,} of {len(questions):,} questions: it needs {self.scorable_if}."
-        )
-
     @property
     def judged(self) -> bool:
-        return self.judge_calls[1] > 0
+        return bool(self.rubrics)
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The kinds of row that take part, controls included."""
+        return [*self.rows, *(kind for kind in ("oracle", "null") if getattr(self, kind))]
+
+    @cached_property
+    def rubrics_digest(self) -> str:
+        """A digest of all that the judges are told, which is empty if there are none."""
+        prompts = [rubric.instructions(again=False) for rubric in self.rubrics]
+        return digest("".join(prompts)) if prompts else ""
+
+    def script(self, question: Question, kind: Kind | None) -> Answer | None:
+        """Return what a control answers, or None if it skips this question or the row is no control."""
+        control = self.oracle if kind == "oracle" else self.null if kind == "null" else None
+        return control(question) if control else None
+
+    def controls_problem(self, oracle: float | None, null: float | None) -> str | None:
+        """Return why a board with these means of its controls is invalid, or None if it is valid."""
+        if self.check_controls:
+            return self.check_controls(oracle, null)
+        for name, mean, exact in (("oracle", oracle, self.primary.high), ("null", null, self.primary.low)):
+            if mean is not None and exact is not None and abs(mean - exact) > _ROUNDING:
+                return f"control_{name} scored {mean:.3f} and must score {exact:g}"
+        return None
+
+    def left_out(self, questions: Sequence[Question]) -> str | None:
+        """Return a sentence on the questions that the mode cannot score, if there are any."""
+        left = sum(not self.scorable(question) for question in questions)
+        share = f"{left:,} of {len(questions):,} questions"
+        return f"{self.name} leaves out {share}: it needs {self.scorable_if}." if left else None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Benchmark:
-    name: str
-    """Also its marker."""
+class Benchmark(DatasetSchema):
+    """A benchmark. Assigning one to a name in a file of the suite's `benchmarks/` registers it."""
+
     summary: str
+    """What it asks, as a phrase."""
     modes: Sequence[Mode]
     trials: int = 1
-    default_judges: Callable[[Environment], Sequence[str]] = lambda environment: ()
+    default_judges: Callable[[Environment], Sequence[str]] = lambda env: [defaults(env).small_judge]
+    question_kinds: Sequence[QuestionKind] = ()
     upstream_schema: str | None = None
     """The `schema_version` of another tool's trial files, of which this benchmark's are a superset."""
     score_upstream: Callable[[Mapping[str, Any]], Score] | None = None
     """Scores one of those files."""
 
+    def __post_init__(self) -> None:
+        _check_name(self.name)
+        _check_choices("gold", [self.gold] if self.gold else [], get_args(Gold))
+        if not self.modes or len({mode.name for mode in self.modes}) < len(self.modes):
+            raise ValueError(f"{self.name} needs at least one mode, and a different name for each")
+
     def mode(self, name: str) -> Mode:
-        return next(mode for mode in self.modes if mode.name == name)
+        return {mode.name: mode for mode in self.modes}[name]
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{2,39}", name):
+        raise ValueError(f"the name {name!r} must be 3 to 40 lower-case letters, digits or underscores")
+
+
+def _check_choices(field: str, given: Collection[object], allowed: Sequence[str]) -> None:
+    if isinstance(given, str) or not set(given) <= set(allowed):
+        raise ValueError(f"`{field}` is {given!r}, and its choices are {list(allowed)}")

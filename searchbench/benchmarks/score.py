@@ -1,10 +1,10 @@
-"""What scoring one case gives."""
+"""The score of one case."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
-from searchbench.judging.verdicts import Verdict
+from searchbench.judging.verdicts import PanelVerdict, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,20 +16,31 @@ class Target:
     phrases: Sequence[str] = ()
     """Any of these, as whole words in a hit or page, is evidence of it."""
     domain: str | None = None
-    """So is a URL on this domain."""
+    """A URL on this domain is evidence of it too."""
     urls: Sequence[str] = ()
     """Pages that are known to hold it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Score:
+    """What a test records for its case."""
+
     metrics: Mapping[str, float | None]
-    """None is unknown or does not apply, and is left out of a mean."""
+    """Values by name. None is unknown or does not apply, and is left out of a mean."""
     targets: Sequence[Target] = ()
     verdicts: Sequence[Verdict] = ()
     ungraded: bool = False
-    """It needed a verdict and has none: there was no judge, or none could be read."""
+    """Whether it needed a verdict and has none, because there was no judge or none could be read."""
     counts: Mapping[str, int] = field(default_factory=dict)
-    """Added up on the board, such as `blocked_pages`."""
+    """Counts that the board adds up, such as `blocked_pages`."""
     details: Mapping[str, Any] = field(default_factory=dict)
-    """More top-level fields for the trial file."""
+    """More fields for the trial file, as JSON. `Mode.view` and `Mode.review` are given them."""
+
+    @classmethod
+    def judged(cls, metrics: Mapping[str, float | None], *panels: PanelVerdict, **fields: Any) -> Self:
+        """Return a score that keeps the judges' verdicts, and is ungraded if any is missing."""
+        verdicts = [verdict for panel in panels for verdict in panel.verdicts]
+        counts = {"ungraded_verdicts": sum(verdict.value is None for verdict in verdicts)}
+        ungraded = any(panel.value is None for panel in panels)
+        fields["counts"] = {**counts, **fields.get("counts", {})}
+        return cls(metrics=metrics, verdicts=verdicts, ungraded=ungraded, **fields)

@@ -1,17 +1,20 @@
 """`searchbench dataset`: see a file as a run would, freeze it, or have one written."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from searchbench.benchmarks.definition import Benchmark
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.cli.generate import generate
-from searchbench.datasets import Question, parse_columns
+from searchbench.config.suite import Suite
+from searchbench.datasets.columns.roles import parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
-from searchbench.datasets.reading import check_hash, load_unverified
+from searchbench.datasets.model import Question
+from searchbench.datasets.reading import load_unverified, read_dataset
 from searchbench.formatting import printable
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
@@ -36,16 +39,17 @@ def check(
     rows: Annotated[int, typer.Option(min=0, help="How many questions to show.")] = 3,
 ) -> None:
     """Show how a dataset is understood: its benchmark, columns and first questions."""
-    reading = load_unverified(spec, parse_columns(column or []), sheet)
-    check_hash(reading.table)
+    reading = read_dataset(spec, *_how_to_read(column), sheet)
     dataset = reading.dataset
     _say("dataset", dataset.slug if dataset.name == dataset.slug else f"{dataset.slug} ({dataset.name})")
     _say("read from", reading.table.source)
     _say("benchmark", dataset.benchmark)
     _say("questions", str(len(dataset.questions)))
     _say("receipt", dataset.receipt)
-    _say("columns", "; ".join(f"{role}={', '.join(headers)}" for role, headers in reading.chosen.items()))
-    _say("not read", ", ".join(reading.unused))
+    headers, layout = reading.table.headers, reading.layout
+    roles = layout.columns | {name: [position] for name, position in layout.own.items()}
+    _say("columns", "; ".join(f"{role}={', '.join(headers[c] for c in at)}" for role, at in roles.items()))
+    _say("metadata", ", ".join(headers[position] for position in layout.unused))
     for mode in benchmarks()[dataset.benchmark].modes:
         if left_out := mode.left_out(dataset.questions):
             first = next(question for question in dataset.questions if not mode.scorable(question))
@@ -60,7 +64,7 @@ def check(
         return
     for question in dataset.questions[:rows]:
         typer.echo()
-        for label, text in _fields(question):
+        for label, text in _fields(layout.schema.scored_part(question)):
             _say(label, text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "...")
 
 
@@ -72,13 +76,19 @@ def freeze(
     sheet: Sheet = None,
 ) -> None:
     """Write the hash of a company JSON file into it, or with --to write any dataset as JSON."""
-    dataset, path = freeze_dataset(spec, parse_columns(column or []), sheet, to)
-    _say("frozen", str(path))
-    _say("questions", str(len(dataset.questions)))
-    _say("receipt", dataset.receipt)
+    reading = load_unverified(spec, *_how_to_read(column), sheet)
+    _say("frozen", str(freeze_dataset(reading, to)))
+    _say("questions", str(len(reading.dataset.questions)))
+    _say("receipt", reading.dataset.receipt)
 
 
 app.command()(generate)
+
+
+def _how_to_read(column: list[str] | None) -> tuple[Mapping[str, Benchmark], dict[str, str]]:
+    """Return the suite's benchmarks, and the headers that `--column` gives."""
+    Suite.around(Path.cwd())
+    return benchmarks(), parse_columns(column or [], benchmarks().values())
 
 
 def _fields(question: Question) -> Iterator[tuple[str, str]]:
@@ -94,8 +104,9 @@ def _fields(question: Question) -> Iterator[tuple[str, str]]:
     yield "reference", question.reference or ""
     yield "category", question.category or ""
     yield "difficulty", question.difficulty or ""
+    yield from ((name, str(value)) for name, value in question.metadata.items())
 
 
 def _say(label: str, text: str) -> None:
     if text:
-        typer.echo(f"{label + ':':<13}{printable(text, sys.stdout.encoding or 'utf-8')}")
+        typer.echo(f"{label + ':':<12} {printable(text, sys.stdout.encoding or 'utf-8')}")

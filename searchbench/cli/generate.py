@@ -12,7 +12,7 @@ from searchbench.config.options import DEFAULT_CAP, RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.formatting import dollars
-from searchbench.generation.writing import CostEstimate, Generation, GenerationRequest
+from searchbench.generation.writing import CostEstimate, Generation, GenerationRequest, writable_benchmarks
 from searchbench.models.defaults import defaults
 
 
@@ -20,8 +20,8 @@ def generate(
     file: Annotated[Path, typer.Argument(metavar="FILE.json", help="The dataset to write.")],
     count: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many questions.")] = 80,
     benchmark: Annotated[
-        str, typer.Option(metavar="NAME", help="answers, with references; or citations, with none.")
-    ] = "answers",
+        str | None, typer.Option(metavar="NAME", help="By default, the one that is judged by references.")
+    ] = None,
     topic: Annotated[str | None, typer.Option(metavar="TEXT", help="What to ask about.")] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Named as a judge is. By default, the agent's default.")
@@ -42,6 +42,7 @@ def generate(
         raise UsageError(f"--max-spend {max_spend:g} is not an amount; give dollars, such as 5.")
     options = RunOptions(plan=plan, execute=execute, confirm_paid=confirm_paid, max_spend=max_spend)
     suite = Suite.around(Path.cwd())
+    benchmark = benchmark or writable_benchmarks()[0]
     model = model or defaults(suite.environment).agent
     job = GenerationRequest(
         file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite

@@ -10,8 +10,7 @@ from searchbench.errors import UsageError
 from searchbench.files import write_whole
 from searchbench.formatting import printable
 from searchbench.report import regression
-from searchbench.report.building import Incomplete, Report, read_run, refuse_incomplete, write
-from searchbench.report.folder import read_folder
+from searchbench.report.building import Incomplete, Report, read_folder, read_run, refuse_incomplete, write
 from searchbench.report.render import spreadsheet, terminal
 from searchbench.report.render.screen import Screen
 from searchbench.storage.run import Run

@@ -1,21 +1,24 @@
 """`searchbench show`: what happened in one case."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
-from searchbench.files import inside, loads, parse_lines
+from searchbench.files import inside, parse_lines
 from searchbench.formatting import count, dollars, join_names, printable, seconds
+from searchbench.judging.verdicts import Verdict
 from searchbench.report import wording
-from searchbench.report.load.board_data import load_boards
-from searchbench.report.load.upstream import MALFORMED, normalize_document
+from searchbench.report.load.run import load_boards
+from searchbench.report.load.upstream import MALFORMED, read_any_trial
 from searchbench.report.render.screen import BOLD, DIM, RED, Screen
 from searchbench.storage.run import Run
+from searchbench.storage.trial_record import ResultRecord, TrialRecord
 
 _PARAMETERS = re.compile(r"\[(.+)\]")
 _EXCERPT_CHARS = 200
@@ -27,11 +30,11 @@ def show(
     full: Annotated[bool, typer.Option("--full", help="Also print each snippet and page, whole.")] = False,
 ) -> None:
     """Print one case's searches, answer, misses and verdicts."""
-    is_path = case.endswith(".json")
-    path = Path(case) if is_path else _find(Suite.around(Path.cwd()).run_to_read(run), case)
+    suite = Suite.around(Path.cwd())
+    path = Path(case) if case.endswith(".json") else _find(suite.run_to_read(run), case)
     try:
-        document = normalize_document(loads(path.read_bytes()))
-        lines = list(_describe(document, Screen.of_stdout(), full)) if document else None
+        trial = read_any_trial(path)
+        lines = list(_describe(trial, Screen.of_stdout(), full)) if trial else None
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); check it, or replay its run.") from None
     except MALFORMED:
@@ -66,85 +69,78 @@ def _matching(cases: Iterable[tuple[object, object]], wanted: str) -> dict[str, 
     return {wanted: paths[wanted]} if wanted in paths else paths
 
 
-def _describe(document: Mapping[str, Any], screen: Screen, full: bool) -> Iterator[str]:
-    result = document["result"]
-    place = (document["vendor_key"], document["research_mode"], f"trial {document['trial_index']}")
-    yield from screen.say(document.get("case_id") or ", ".join(place), style=BOLD)
-    for label, words in _facts(document):
-        yield from screen.say(words, lead=f"{label + ':':<11}", style=RED if label == "Error" else "")
-    sections = {
-        "Searches": _steps(result, screen, full),
-        "Answer": _answer(document, screen),
-        "Misses": _items(
-            screen, (f"{m['name']}: {m['cause'].replace('_', ' ')}" for m in document["misses"])
-        ),
-        "Not in the gold": _items(screen, map(_company, document.get("not_in_gold", []))),
-        "Leaks": _items(screen, (f"{leak['url']}: {leak['kind']}" for leak in document["leaks"])),
-        "Verdicts": _items(screen, map(_verdict, document.get("verdicts", []))),
+def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
+    title = trial.case_id or f"{trial.vendor_key}, {trial.research_mode}, trial {trial.trial_index}"
+    yield from screen.say(title, style=BOLD)
+    for label, words in _facts(trial):
+        yield from screen.say(
+            words, lead=f"{printable(label) + ':':<10} ", style=RED if label == "Error" else ""
+        )
+    answer, own_lists, _ = wording.view_of(trial)
+    lists = {
+        **{
+            name: [f"{text}: {tag}" if tag else text for text, tag in items]
+            for name, items in own_lists.items()
+        },
+        "Misses": [f"{miss.name}: {miss.cause.replace('_', ' ')}" for miss in trial.misses],
+        "Leaks": [f"{leak.url}: {leak.kind}" for leak in trial.leaks],
+        "Verdicts": list(map(_verdict, trial.verdicts)),
     }
-    for heading, section in sections.items():
-        if lines := list(section):
+    sections = {
+        "Searches": list(_steps(trial.result, screen, full)),
+        "Answer": [line for paragraph in answer.splitlines() for line in screen.say(paragraph, lead="  ")],
+    }
+    for heading, items in lists.items():
+        sections.setdefault(heading, []).extend(
+            line for item in items for line in screen.say(item, lead="  - ")
+        )
+    for heading, lines in sections.items():
+        if lines:
             yield from ["", *screen.say(heading, style=BOLD), *lines]
 
 
-def _facts(document: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """One with no words is not shown."""
-    case, result = document["case"], document["result"]
-    scores = [f"{name} {value:.4g}" for name, value in document["metrics"].items() if value is not None]
-    costs = [f"{dollars(result.get(f'{who}_cost_usd'))} {who}" for who in ("model", "provider", "judge")]
-    yield "Dataset", f"{document['dataset']['slug']}, question {case['case_key']}"
-    yield "Question", case["question"]
-    yield (
-        "Gold",
-        "; ".join([*map(_company, case.get("gold") or []), *case.get("answers", []), *case.get("urls", [])]),
-    )
-    yield "Reference", case.get("reference") or ""
-    yield "Scores", ", ".join(["ungraded"] * document.get("ungraded", False) + scores)
-    yield "Took", f"{_seconds(result)}, {count(result.get('model_turn_count') or 0, 'turn')}"
-    yield "Cost", ", ".join(costs)
-    yield "Error", f"{result['error_cause']}: {result['error']}" if result["status"] != "ok" else ""
+def _facts(trial: TrialRecord) -> Iterator[tuple[str, str]]:
+    result = trial.result
+    scores = [f"{name} {value:.4g}" for name, value in trial.metrics.items() if value is not None]
+    costs = {
+        "model": result.model_cost_usd,
+        "provider": result.provider_cost_usd,
+        "judge": result.judge_cost_usd,
+    }
+    yield "Dataset", f"{trial.dataset.slug}, question {trial.case.case_key}"
+    yield "Question", trial.case.question
+    yield from wording.expected(benchmarks()[trial.benchmark].scored_part(trial.question))
+    yield "Scores", ", ".join(["ungraded", *scores] if trial.ungraded else scores)
+    yield "Took", f"{_seconds(result.latency_ms)}, {count(result.model_turn_count or 0, 'turn')}"
+    yield "Cost", ", ".join(f"{dollars(usd)} {who}" for who, usd in costs.items())
+    if result.failed:
+        yield "Error", f"{result.error_cause}: {result.error}"
 
 
-def _steps(result: Mapping[str, Any], screen: Screen, full: bool) -> Iterator[str]:
-    for step in sorted([*result["searches"], *result["fetches"]], key=lambda s: s.get("turn_index") or 0):
-        call, hits = step["call"], step["call"].get("hits") or []
-        page = (call.get("page") or {}).get("text") or ""
-        asked = f'search "{step["query"]}"' if "query" in step else f"fetch {step['url']}"
-        got = count(len(hits), "hit") if "query" in step else count(len(page), "character")
-        outcome = got if call["status"] == "ok" else f"failed ({call.get('error') or call['status']})"
-        turn = f"turn {step['turn_index']}: " if step.get("turn_index") else ""
-        yield from screen.say(f"{turn}{asked}: {outcome}, {_seconds(call)}", lead="  ")
+def _steps(result: ResultRecord, screen: Screen, full: bool) -> Iterator[str]:
+    for step in result.steps:
+        call, hits = step.call, step.call.hits or []
+        page = (call.page.text if call.page else None) or ""
+        asked = f"fetch {step.url}" if step.query is None else f'search "{step.query}"'
+        got = count(len(page), "character") if step.query is None else count(len(hits), "hit")
+        outcome = got if call.status == "ok" else f"failed ({call.error or call.status})"
+        turn = f"turn {step.turn_index}: " if step.turn_index else ""
+        yield from screen.say(f"{turn}{asked}: {outcome}, {_seconds(call.latency_ms)}", lead="  ")
         for rank, hit in enumerate(hits, 1):
-            yield from screen.say(f"{hit['url']} {hit.get('title') or ''}", lead=f"{rank:>6}. ", style=DIM)
-            yield from screen.say(hit.get("snippet") or "" if full else "", lead=" " * 8)
+            yield from screen.say(f"{hit.url} {hit.title or ''}", lead=f"{rank:>6}. ", style=DIM)
+            yield from screen.say(hit.snippet or "" if full else "", lead=" " * 8)
         yield from screen.say(page if full else "", lead=" " * 8)
 
 
-def _answer(document: Mapping[str, Any], screen: Screen) -> Iterator[str]:
-    if companies := document.get("parsed_companies"):
-        yield from _items(screen, map(_company, companies))
-        return
-    for paragraph in str(document["result"].get("final_response") or "").splitlines():
-        yield from screen.say(paragraph, lead="  ")
-
-
-def _items(screen: Screen, items: Iterable[str]) -> Iterator[str]:
-    return (line for item in items for line in screen.say(item, lead="  - "))
-
-
-def _company(company: Mapping[str, Any]) -> str:
-    return wording.company(company.get("name"), company.get("domain"))
-
-
-def _verdict(verdict: Mapping[str, Any]) -> str:
-    about = f" ({verdict['about'][:_EXCERPT_CHARS]})" if verdict["about"] else ""
-    if verdict["value"] is None:
-        replied = f" It replied: {verdict['raw'][:_EXCERPT_CHARS]}" if verdict["raw"] else ""
-        said = f"ungraded, as {verdict['reason']}.{replied}"
+def _verdict(verdict: Verdict) -> str:
+    about = f" ({verdict.about[:_EXCERPT_CHARS]})" if verdict.about else ""
+    if verdict.value is None:
+        replied = f" It replied: {verdict.raw[:_EXCERPT_CHARS]}" if verdict.raw else ""
+        said = f"ungraded, as {verdict.reason}.{replied}"
     else:
-        said = f"{verdict['label'] or format(verdict['value'], 'g')}. {verdict['reason']}"
-    return f"{verdict['judge']} on {verdict['subject']}{about}: {said}"
+        said = f"{verdict.label or format(verdict.value, 'g')}. {verdict.reason}"
+    return f"{verdict.judge} on {verdict.subject}{about}: {said}"
 
 
-def _seconds(timed: Mapping[str, Any]) -> str:
-    return seconds(None if timed.get("latency_ms") is None else timed["latency_ms"] / 1000)
+def _seconds(milliseconds: float | None) -> str:
+    return seconds(None if milliseconds is None else milliseconds / 1000)

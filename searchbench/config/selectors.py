@@ -7,10 +7,10 @@ selection that the board at hand can satisfy.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TypeAlias
 
-from searchbench.benchmarks.registry import benchmarks
+from searchbench.benchmarks.registry import benchmarks, markers
 from searchbench.search.row import Row
 from searchbench.storage.case_key import CONTRACT
 
@@ -31,11 +31,11 @@ class Word:
     def matches_row(self, row: Row) -> bool:
         if self.is_marker:
             return self.text == ("control" if row.is_control else row.provider)
-        return self.text == row.provider or (self.text in row.key and self.text not in _board_markers())
+        return self.text == row.provider or (self.text in row.key and self.text not in _markers())
 
     def wanted(self, board: _Board) -> set["Word"] | None:
         """The words that can select a case of the board; None if none of its cases can pass."""
-        if self._stem in _board_markers() and any(map(self.matches_board, board)) == self.negated:
+        if self._stem in _markers() and any(map(self.matches_board, board)) == self.negated:
             return None
         return set() if self.negated else {self}
 
@@ -103,6 +103,5 @@ def _boards() -> list[_Board]:
     return [(CONTRACT,), *((name, mode.name) for name, each in benchmarks().items() for mode in each.modes)]
 
 
-@cache
-def _board_markers() -> frozenset[str]:
-    return frozenset(name for board in _boards() for name in board)
+def _markers() -> set[str]:
+    return {CONTRACT, *markers()}

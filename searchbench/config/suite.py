@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from searchbench.benchmarks.registry import benchmarks
+from searchbench import demo
+from searchbench.benchmarks import registry
 from searchbench.config.settings import Settings
 from searchbench.environment import Environment, suite_root
 from searchbench.errors import UsageError
@@ -14,19 +15,20 @@ from searchbench.storage.case_key import CONTRACT
 from searchbench.storage.run import Run
 
 DEFAULT_RUN = "main"
-DEMO_RUN = "demo"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 BUNDLED = _PACKAGE / "_suite" if (_PACKAGE / "_suite").is_dir() else _PACKAGE.parent
 """The suite that ships with searchbench: the wheel's copy, or else the checkout."""
 
-_MARKERS = {CONTRACT, "provider", "control", "paid"}
 _PYTESTS_MARKERS = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "asyncio"}
+_MARKERS = {CONTRACT, "provider", "control", "paid", *_PYTESTS_MARKERS}
 
 
 class Suite:
     def __init__(self, root: Path) -> None:
+        """Open the suite in this folder, which registers its benchmarks."""
         self.root = root
+        registry.register_suite(root, _MARKERS)
 
     @classmethod
     def around(cls, folder: Path) -> Self:
@@ -55,19 +57,18 @@ class Suite:
         """The rows with the settings applied."""
         catalog = replace(self.declared, rows=dict(self.declared.rows))
         self.settings.apply(catalog)
-        modes = {mode.name for benchmark in benchmarks().values() for mode in benchmark.modes}
-        markers = {*_MARKERS, *_PYTESTS_MARKERS, *benchmarks(), *modes}
-        # A provider's name is its marker, and `-m lookup` must not select, and pay for, something else.
-        for name in (row.provider for row in catalog.rows.values() if row.provider in markers):
+        # A provider's name is its marker, and a benchmark's marker must not select and pay for other cases.
+        if taken := {row.provider for row in catalog.rows.values()} & (_MARKERS | registry.markers()):
+            name = min(taken)
             where = catalog.files.get(name, f"[tool.searchbench.rows.{name}] in pyproject.toml")
-            raise UsageError(f"{where} has the name of the marker `{name}`; rename it.")
+            raise UsageError(f"{where} has the name of the marker `{name}`; rename one of the two.")
         return catalog
 
     def run(self, name: str) -> Run:
         return Run(self.root, name)
 
     def run_to_read(self, name: str | None) -> Run:
-        """The named run; by default `main`, or the demo while `main` is empty."""
-        if name is None and not self.run(DEFAULT_RUN).exists and self.run(DEMO_RUN).exists:
-            return self.run(DEMO_RUN)
+        """Return the named run; by default `main`, or the demo while `main` is empty."""
+        if name is None and not self.run(DEFAULT_RUN).exists and self.run(demo.RUN).exists:
+            return self.run(demo.RUN)
         return self.run(name or DEFAULT_RUN)

@@ -1,21 +1,18 @@
-"""Writing a dataset down, so that it reads the same from then on."""
+"""Freezing a dataset: writing it as JSON that reads the same from then on."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from searchbench.datasets.model import Dataset
 from searchbench.datasets.readers.sources import RELEASE_METADATA, release_folder
-from searchbench.datasets.reading import load_unverified
+from searchbench.datasets.reading import Reading
 from searchbench.datasets.receipts import freeze_document, to_document
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
 
 
-def freeze(spec: str, columns: Mapping[str, str], sheet: str | None, to: Path | None) -> tuple[Dataset, Path]:
-    """Write the dataset to `to`, or else the hash of a company file into that file. Returns where."""
-    reading = load_unverified(spec, columns, sheet)
+def freeze(reading: Reading, to: Path | None) -> Path:
+    """Write the dataset to `to`, or else a company file's hash into that file, and return the path."""
     dataset, path, source = reading.dataset, reading.path, reading.table.source
     if dataset.private:
         raise UsageError(f"The authors of {source} forbid storing it as plain text; use the file as it is.")
@@ -28,14 +25,14 @@ def freeze(spec: str, columns: Mapping[str, str], sheet: str | None, to: Path | 
         if to.suffix.lower() != ".json" or (path and to.resolve() == path.resolve()):
             raise UsageError(f"--to {to} must name a .json file other than the dataset itself.")
         _write(to, frozen or to_document(dataset))
-        return dataset, to
+        return to
     if not (frozen and path):
         raise UsageError(f"Only a company JSON file is frozen in place; add --to FILE.json for {source}.")
     folder = release_folder(path)
     path = folder / RELEASE_METADATA if folder else path
     if frozen != document:
         _write(path, {key: value for key, value in frozen.items() if not (folder and key == "cases")})
-    return dataset, path
+    return path
 
 
 def _write(path: Path, document: dict[str, Any]) -> None:

@@ -21,7 +21,7 @@ class KnownSet:
     """Roles that the headers leave open."""
     prepare: Callable[[Record], Record] | None = None
     partly_answered: bool = False
-    """Some rows have no gold by design, so the set is judged, with what gold it has as references."""
+    """Whether some rows lack gold by design, so that the set is judged with its gold as references."""
     private: bool = False
 
 
@@ -72,7 +72,7 @@ _SETS = (
 
 
 def recognise(table: Table) -> KnownSet:
-    """The public set that this is, or one with nothing special about it."""
+    """Return the public set that the table is, or a default that changes nothing."""
     keys = {header_key(header): column for column, header in enumerate(table.headers)}
     if "canary" in keys and any("browsecomp" in str(value).lower() for value in table.values(keys["canary"])):
         # A copy that someone has decrypted is no less private.

@@ -1,10 +1,11 @@
 """Questions as every benchmark sees them, whatever file they came from.
 
-A run's manifest stores these models as JSON, so a field with a default may be added, but none may be renamed
-or removed.
+A run's manifest stores these models as JSON, so no field may be renamed or removed. See `Stored` to add one.
 """
 
-from pydantic import BaseModel, ConfigDict
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
 
 from searchbench.files import digest, dumps
 from searchbench.stored import Stored
@@ -35,22 +36,27 @@ class Question(_Frozen, Stored):
     """The dataset's own id, else a hash of the text; never a position."""
     text: str
     gold: tuple[Company, ...] = ()
-    """companies: the whole set that answers the question."""
+    """The whole set of companies that answers the question."""
     constraints: tuple[str, ...] = ()
-    """companies: the conditions that the question states."""
+    """The conditions that the question states."""
     answers: tuple[str, ...] = ()
-    """lookup: the answer, then others that are also right."""
+    """The short answer, then others that are also right."""
     answer_is_set: bool = False
-    """lookup: the answer lists several items, and all are needed."""
+    """Whether the answer lists several items, all of which are needed."""
     urls: tuple[str, ...] = ()
-    """lookup: pages known to hold the answer."""
+    """Pages known to hold the answer."""
     reference: str | None = None
-    """answers: a good answer, for the judges to compare with."""
+    """A good answer, for the judges to compare with."""
     category: str | None = None
     difficulty: str | None = None
+    metadata: dict[str, Any] = Field(default={}, exclude_if=lambda metadata: not metadata)
+    """The file's other columns by header, as text; lists and objects stay as they are."""
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.text))
 
     def gold_digest(self) -> str:
-        """Return a digest of the question with its gold, against which a verdict was given."""
+        """Return a digest of the question and its gold, which tells whether a verdict still applies."""
         return digest(dumps(self.stable_dump()).decode())
 
 
@@ -66,4 +72,9 @@ class Dataset(_Frozen):
     notice: str | None = None
     """What a reader of the scores must know, such as that the references are model-labelled."""
     private: bool = False
-    """Its authors forbid publishing its plain text."""
+    """Whether its authors forbid publishing its plain text."""
+
+
+def with_domain(name: str, domain: str | None) -> str:
+    """Return a company as it is shown to a reader."""
+    return f"{name} ({domain})" if domain else name

@@ -1,4 +1,4 @@
-"""Rows into questions, refusing any row that cannot be scored as its author meant."""
+"""Turning rows into questions. A row that cannot be scored as its author meant is refused."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from searchbench.datasets import limits
 from searchbench.datasets.columns import cells
 from searchbench.datasets.columns.layout import Layout
+from searchbench.datasets.columns.metadata import read_metadata
 from searchbench.datasets.model import Company, Question
 from searchbench.datasets.table import Table, TableRow, header_key, shown
 from searchbench.errors import UsageError
@@ -18,7 +19,7 @@ _SET_ANSWER = {"setanswer", "set", "list", "true", "yes", "1"}
 
 
 def question_id(text: str) -> str:
-    """The id of a question that has none. The letter keeps a spreadsheet from taking it for a number."""
+    """Return an id for a question that has none. The letter keeps a spreadsheet from seeing a number."""
     return "q" + digest(" ".join(text.split()))
 
 
@@ -57,8 +58,8 @@ class _Reader:
 
 
 def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -> tuple[Question, ...]:
-    """`drop_copies` forgives a row that is an exact copy, for a file that the user cannot mend."""
-    if layout.benchmark != "companies":  # a row is a question, so there is no need to read them first
+    """Return the table's questions. `drop_copies` skips repeated rows, for a file that cannot be edited."""
+    if layout.schema.gold != "company_sets":  # a row is a question, so there is no need to read them first
         limits.check(
             len(table.values(layout.columns["question"][0])), limits.QUESTIONS, "questions", table.source
         )
@@ -70,7 +71,7 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
         place = places.setdefault(question.id, reader.row.place)
         limits.check(len(questions), limits.QUESTIONS, "questions", table.source)
         if known is not question:
-            if drop_copies and known == question:
+            if drop_copies and layout.schema.scored_part(known) == layout.schema.scored_part(question):
                 continue
             if known.text != question.text or len(question.gold) != 1 or len(known.gold) != 1:
                 if question.id == question_id(question.text):
@@ -106,7 +107,7 @@ def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
 
 
 def _has_content(reader: _Reader) -> bool:
-    """In a sheet, a row that was numbered in advance, or holds a remark off to the side, is empty."""
+    """Return whether a row is filled in. In a sheet, a number or a remark in the margin does not count."""
     columns = [column for role, found in reader.layout.columns.items() if role != "id" for column in found]
     if not reader.table.is_sheet:
         columns = list(reader.row.cells)
@@ -114,7 +115,7 @@ def _has_content(reader: _Reader) -> bool:
 
 
 def _first_spellings(table: Table, layout: Layout) -> dict[str, tuple[str, str]]:
-    """The text and id of each question that spans rows, whose copies were retyped or lack the id."""
+    """Return the first text and id of each question that spans rows, where copies may be retyped."""
     firsts: dict[str, tuple[str, str]] = {}
     for row in table.rows:
         reader = _Reader(table, layout, row)
@@ -135,28 +136,28 @@ def _loosely(text: str) -> str:
 
 
 def _question(reader: _Reader, key: str, text: str) -> Question:
+    layout = reader.layout
     is_set = header_key(reader.text("answer_type")) in _SET_ANSWER
     answers = reader.all("answer", cells.items)
     if is_set and not reader.header("answer").endswith("s"):
         # A list under `answers` holds alternatives; under `answer` it is the set itself.
         answers = [", ".join(items) for items in reader.each("answer", cells.items) if items]
     urls = reader.all("url", cells.urls)
-    if reader.layout.benchmark == "lookup" and not (answers or (urls and reader.layout.urls_are_gold)):
-        wanted = "answer" if "answer" in reader.layout.columns else "URL"
-        raise reader.refuse(
-            f"has no {wanted}; fill it in, delete the row, or put `answers:` before the path to judge it"
-        )
-    if reader.layout.urls_are_gold and not urls:
+    if layout.schema.gold == "short_answers" and not (answers or (urls and layout.urls_are_gold)):
+        wanted = "answer" if "answer" in layout.columns else "URL"
+        judge = f"put `{layout.judged_by}:` before the path to judge it"
+        raise reader.refuse(f"has no {wanted}; fill it in, delete the row, or {judge}")
+    if layout.urls_are_gold and not urls:
         # Most likely the answer, pushed along by a stray separator.
         for stray in reader.all("url", cells.items):
             if "." not in stray and header_key(stray) not in _NOTHING:
                 raise reader.refuse(
-                    f"has {shown(stray)} where a URL belongs; mend it, or add `--column url=`"
+                    f"has {shown(stray)} where a URL belongs; correct it, or add `--column url=`"
                 )
     return Question(
         id=key,
         text=text,
-        gold=tuple(_gold(reader)) if reader.layout.benchmark == "companies" else (),
+        gold=tuple(_gold(reader)) if layout.schema.gold == "company_sets" else (),
         constraints=tuple(reader.all("constraints", _constraints)),
         answers=tuple(dict.fromkeys(answers + reader.aliases())) if answers else (),
         answer_is_set=is_set,
@@ -164,11 +165,12 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
         reference="; ".join(reader.all("reference", cells.items)) or None,
         category=reader.label("category"),
         difficulty=reader.label("difficulty"),
+        metadata=read_metadata(reader.table, reader.row, layout.schema, layout.own, layout.unused),
     )
 
 
 def _constraints(value: Any) -> list[str]:
-    """Some sets keep machine-readable predicates under this name, which are not ours to read."""
+    """Return the conditions in a cell. Some sets keep predicates as objects there, which are skipped."""
     if isinstance(value, dict) or (isinstance(value, list) and any(isinstance(v, dict) for v in value)):
         return []
     return cells.items(value, ";|\n")

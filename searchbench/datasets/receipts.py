@@ -15,13 +15,13 @@ def _sha256(value: Any) -> str:
 
 
 def freeze_document(document: dict[str, Any]) -> dict[str, Any]:
-    """A company document with the `content_sha256` of everything else in it."""
+    """Return a company document with the `content_sha256` of everything else in it."""
     content = {key: value for key, value in document.items() if key != "content_sha256"}
     return {**document, "content_sha256": _sha256(content)}
 
 
 def receipt_of(benchmark: str, questions: Iterable[Question]) -> str:
-    """A digest of the questions as understood, in any order.
+    """Return a digest of the questions as they were read, in any order.
 
     Fields at their default are left out, so that a field added to `Question` changes no old receipt.
     """
@@ -32,7 +32,7 @@ def receipt_of(benchmark: str, questions: Iterable[Question]) -> str:
 
 
 def to_document(dataset: Dataset) -> dict[str, Any]:
-    """The dataset as JSON that reads back the same."""
+    """Return the dataset as JSON that reads back the same."""
     return {
         "schema_version": SCHEMA,
         "dataset": dataset.model_dump(include={"slug", "name", "benchmark", "notice"}, exclude_none=True),

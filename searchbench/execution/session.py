@@ -125,8 +125,8 @@ class RunSession:
             if self._options.execute:
                 self.coordinator.spend_cap = SpendCap(self.spend_log, self._options.cap, self.plan.forecasts)
                 self._store.sweep()
-                if self.builder.checks_live:
-                    self.builder.checks.sweep()
+                if self.builder.checks.live:
+                    self.builder.checks.store.sweep()
                 restarted = {case.name for case in self.selected if self._restart(case)}
                 self._rerecord_log.begin(restarted, rerecord=self._options.rerecord)
 
@@ -136,7 +136,12 @@ class RunSession:
             # A case can be owed and yet only replay: its cassette was sealed just before a crash.
             sealed = self._options.execute and not self._store.in_progress(case.name)
             if case.live or (sealed and case.name in self._rerecord_log.owed):
-                if old and not case.recording and old.gold == recorded.gold:
+                if (
+                    old
+                    and not case.recording
+                    and old.gold == recorded.gold
+                    and old.has_rubrics(recorded.rubrics)
+                ):
                     recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
                 self._index.add(recorded)
                 if sealed:
@@ -170,7 +175,7 @@ class RunSession:
         for case in self._spec.cases:  # --query-limit counts recorded and deselected questions too
             of_dataset = places[case.dataset]
             usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
-        checks = sum(expected.get(case.name, 0.0) for case in self._spec.contract)
+        checks = sum(expected.get(case.name, 0.0) for case in self._spec.checks)
         left = self._options.cap - self.spend_log.spent - checks
         fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
         if not any(fitting):
@@ -179,7 +184,7 @@ class RunSession:
 
     @property
     def _uses_run(self) -> bool:
-        return not self.builder.checks_live or any(case.scored for case in self.selected)
+        return not self.builder.checks.live or any(case.scored for case in self.selected)
 
     @property
     def _rows_to_run(self) -> list[Row]:
@@ -199,7 +204,7 @@ class RunSession:
         options, store, old = self._options, self._store, self._index.cases.get(case.name)
         judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
         if not case.scored:
-            self.builder.checks.restart(case.name)
+            self.builder.checks.store.restart(case.name)
         elif options.rerecord and case.recording and case.name not in self.resumed:
             if old or store.has_cassette(case.name):
                 for name in (case.name, *judged):
@@ -222,7 +227,7 @@ class RunSession:
         row, mode = self._spec.row(case), self._spec.manifest.mode(case.dataset, case.mode)
         if row.kind not in ("search", "answer") or self.builder.suite.catalog.provider(row).demo_host:
             return False
-        fetches = mode.fetches > 0 and self._spec.manifest.agent.max_fetches > 0
+        fetches = "fetch" in mode.tools and self._spec.manifest.agent.max_fetches > 0
         return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)
 
 

@@ -20,25 +20,27 @@ from searchbench.config import models
 from searchbench.config.suite import Suite
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
-from searchbench.execution import trial_file
-from searchbench.execution.measurement import FinishedCase, Measurement
+from searchbench.execution.finished import FinishedCase, recorded_at
+from searchbench.execution.judges import CaseJudges
+from searchbench.execution.measurement import Measurement, index_entry, owner_of
 from searchbench.execution.outside_models import OutsideModels
 from searchbench.fetcher import Fetcher
-from searchbench.judging.panel import Judges
+from searchbench.judging.panel import Judges, first_failure
 from searchbench.models.model import Model
 from searchbench.models.routes import Route
 from searchbench.planning import contract
 from searchbench.planning.case import Case
+from searchbench.planning.repairs import severity
 from searchbench.planning.spec import SessionSpec
 from searchbench.search.adapter import Adapter
-from searchbench.search.pages import PageReader, cassette_name
+from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection, Provider
 from searchbench.search.row import Row
-from searchbench.search.steps import Fetch
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.network_guard import closed_network
 from searchbench.transport.recording import RecordingTransport
+from searchbench.transport.redaction import redact
 
 
 @dataclass(frozen=True)
@@ -59,13 +61,16 @@ class Trial:
         self._manifest = context.spec.manifest
         self._environment = context.suite.environment
         self._adapters: list[Adapter] = []
-        self._pages: list[tuple[bool, int]] = []
         self._result: tuple[Transcript[Any], Score] | None = None
         self._measurement: Measurement | None = None
-        self._cassettes = [self._own_cassette()]
+        self._cassette = (
+            self._open_cassette(case.name, recording=case.recording)
+            if case.scored
+            else contract.cassette(case, context.suite, context.coordinator)
+        )
         self._transport = RecordingTransport(
             context.coordinator,
-            self._cassettes[0],
+            self._cassette,
             case=case.name,
             row=case.row,
             secrets=self._environment.secrets,
@@ -83,6 +88,14 @@ class Trial:
             secrets=self._environment.secrets,
         )
         self._recorder: Recorder | None = None
+        self._judges = CaseJudges(
+            case=case,
+            coordinator=context.coordinator,
+            transport=self._transport,
+            open_cassette=partial(self._open_cassette, recording=case.judging),
+            open_model=self._judge,
+            read_cited=lambda url, cassette: self._adapter()._read_cited(url, cassette),
+        )
 
     @property
     def number(self) -> int:
@@ -129,11 +142,7 @@ class Trial:
 
     @cached_property
     def judges(self) -> Judges:
-        return Judges(
-            models=[self._judge(name) for name in self._case.judges],
-            date=lambda: trial_file.recorded_at(self._transport.calls, self._manifest)[:10],
-            read_page=self._read_page,
-        )
+        return self._judges.panel(lambda: recorded_at(self._transport.calls, self._manifest)[:10])
 
     def connect(self, provider: type[Provider] | None = None) -> Adapter:
         """An adapter for this case's row, through the row's own provider or the one given."""
@@ -160,7 +169,7 @@ class Trial:
         if not (self._case.scored and may_be_stored):
             return fixture
         self._recorder = Recorder(
-            cassette=self._cassettes[0],
+            cassette=self._cassette,
             transport=self._transport,
             gateway=self._gateway,
             inputs=manifest.inputs(manifest.mode(self._case.dataset, self._case.mode), self.row),
@@ -212,100 +221,92 @@ class Trial:
             await self._transport.aclose()
 
     async def _finish(self) -> None:
+        case, judges = self._case, self._judges
+        # A case with no journal of its own counts as finished, so while recording that one is sealed last.
+        cassettes = [self._cassette, *judges.cassettes][:: -1 if case.recording else 1]
         if self._result is None:
-            await self._seal()
+            for cassette in cassettes:
+                await cassette.finish()
             return
+        transcript, score = self._result
+        shared = set(map(id, judges.shared_calls))
         finished = FinishedCase(
             manifest=self._manifest,
-            case=self._case,
+            case=case,
             question=self.question,
-            transcript=self._result[0],
-            score=self._result[1],
+            transcript=transcript,
+            score=score,
             searches=[search for adapter in self._adapters for search in adapter.searches],
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
-            calls=self._transport.calls,
+            calls=[call for call in self._transport.calls if id(call) not in shared],
+            shared_verdicts=dict(sorted(judges.shared_verdicts.items())),
             latency_ms=self._transport.elapsed_ms,
             agent=self._recorder.name if self._recorder else None,
-            pages=self._pages,
-            fresh=self._cassettes[0].grew,
-            judged=any(cassette.grew for cassette in self._cassettes[1:]),
+            fresh=self._cassette.grew,
         )
-        if any(cassette.replacing for cassette in self._cassettes) and finished.is_worse_than_before:
-            for cassette in self._cassettes:
+        entry, error, judge_error = (
+            index_entry(finished, judges),
+            transcript.error,
+            first_failure(score.verdicts),
+        )
+        is_worse = case.old_severity is not None and severity(entry) > case.old_severity
+        if is_worse and any(cassette.replacing for cassette in cassettes):
+            for cassette in cassettes:
                 await cassette.abandon()
-            self._measurement = finished.measure(None, self._environment.secrets)
+            failure = next(
+                (step.error for step in finished.steps if not step.ok), "a verdict could not be read"
+            )
+            why, trial_file = error or judge_error or failure, None
+            error = f"the earlier recording is kept, because the new one has an error: {why}"
         else:
-            await self._seal()
-            digests = {cassette.name: cassette.digest for cassette in self._cassettes}
-            self._measurement = finished.measure(digests, self._environment.secrets)
-
-    async def _seal(self) -> None:
-        # A case with no journal of its own counts as whole, so that one is sealed last.
-        for cassette in reversed(self._cassettes) if self._case.recording else self._cassettes:
-            await cassette.finish()
+            for cassette in cassettes:
+                await cassette.finish()
+            finished.record.cassettes = dict(sorted((each.name, each.digest) for each in cassettes))
+            trial_file = redact(finished.record.to_json(), self._environment.secrets)
+        self._measurement = Measurement(
+            recorded=entry,
+            trial_file=trial_file,
+            error=error,
+            owner=owner.value if (owner := owner_of(finished)) else None,
+            fresh=finished.fresh,
+            judged=judges.were_called,
+            judge_error=judge_error,
+            fixture=None if self.settings.command else finished.agent,
+        )
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row
-        mode = self._manifest.mode(case.dataset, case.mode) if row.is_control else None
+        mode = self._manifest.mode(case.dataset, case.mode) if case.scored else None
         connection = Connection(
             transport=self._transport,
             row=row,
             mode=case.mode,
+            can_fetch=mode is None or "fetch" in mode.tools,
             environment=self._environment if case.recording else None,
             model_price=self._manifest.prices.get(row.model or ""),
-            script=mode.script(self.question, row.kind) if mode and row.kind else None,
+            script=mode.script(self.question, row.kind) if mode else None,
         )
         if provider is None or row.is_control:
             provider = self._context.suite.catalog.provider(row)
         return Adapter(provider(connection), PageReader(self._transport, self._context.fetcher))
 
-    def _judge(self, name: str) -> Model:
-        self._cassettes.append(self._cassette(self._case.judge_cassette(name), recording=self._case.judging))
+    def _judge(self, name: str, cassette: CassettePlayer) -> Model:
         return Model(
             self._transport,
             self._route(name, for_agent=False),
             price=self._manifest.prices.get(name),
             environment=self._environment if self._case.judging else None,
             role="judge",
-            cassette=self._cassettes[-1],
+            cassette=cassette,
         )
 
     def _route(self, name: str, *, for_agent: bool) -> Route:
         model_spec = self._manifest.models.get(name)
         return models.route(name, model_spec, self._context.suite.settings, for_agent=for_agent)
 
-    async def _read_page(self, url: str) -> Fetch:
-        for reread in range(self._case.page_rereads + 1):
-            fetch = await self._read_shared(url, cassette_name(url, reread))
-            if fetch.ok:
-                break
-        self._pages.append((fetch.ok, reread))
-        return fetch
-
-    async def _read_shared(self, url: str, name: str) -> Fetch:
-        coordinator = self._context.coordinator
-        await coordinator.claim(self._case.name, name)
-        try:
-            cassette = self._cassette(name, recording=self._case.judging)
-            fetch = await self._adapter()._read_cited(url, cassette)
-            await cassette.finish()
-        finally:
-            await coordinator.release(name)
-        return fetch
-
-    def _own_cassette(self) -> CassettePlayer:
-        case, context = self._case, self._context
-        if case.scored:
-            return self._cassette(case.name, recording=case.recording)
-        return contract.cassette(case, context.suite, context.coordinator)
-
-    def _cassette(self, name: str, *, recording: bool) -> CassettePlayer:
-        run = self._context.spec.run
-        command = (
-            f"pytest --run {run} -k {self._case.id} --execute --rerecord"
-            + " --confirm-paid" * self._case.paid
-        )
+    def _open_cassette(self, name: str, *, recording: bool) -> CassettePlayer:
+        run, consent = self._context.spec.run, " --confirm-paid" if self._case.paid else ""
+        command = f"pytest --run {run} -k {self._case.id} --execute --rerecord{consent}"
         fix = f"undo the change or restore the file, or record it again with `{command}`"
-        return CassettePlayer(
-            self._context.coordinator, name, recording=recording, label=f"cassettes/{run}/{name}", fix=fix
-        )
+        label = f"cassettes/{run}/{name}"
+        return CassettePlayer(self._context.coordinator, name, recording=recording, label=label, fix=fix)

@@ -11,21 +11,25 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from searchbench import demo
+from searchbench.benchmarks.definition import QuestionKind
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
-from searchbench.datasets import Dataset, Question, receipt_of, to_document
+from searchbench.datasets.model import Dataset, Question
 from searchbench.datasets.reading import slug_of
+from searchbench.datasets.receipts import receipt_of, to_document
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
 from searchbench.generation.prompts import (
     BATCH,
     MAX_OUTPUT_TOKENS,
-    QUESTION_KINDS,
     REMEMBERED,
-    QuestionKind,
+    build_request,
     normalised,
+    read_reply,
 )
 from searchbench.judging.panel import together
 from searchbench.models.apis.base import Request
@@ -86,14 +90,17 @@ class CostEstimate:
     worst_usd: float
 
 
+def writable_benchmarks() -> list[str]:
+    """Return the benchmarks for which a model can write questions. The first is the default."""
+    return [name for name, benchmark in benchmarks().items() if benchmark.question_kinds]
+
+
 class Generation:
     def __init__(self, suite: Suite, job: GenerationRequest, options: RunOptions) -> None:
         """Raises UsageError for all that is wrong with the order itself."""
-        if job.benchmark not in QUESTION_KINDS:
-            raise UsageError(
-                f"--benchmark {job.benchmark} cannot be written; use {' or '.join(QUESTION_KINDS)}."
-            )
-        if job.model in models.BUILT_IN:
+        if job.benchmark not in (writable := writable_benchmarks()):
+            raise UsageError(f"--benchmark {job.benchmark} cannot be written; use {' or '.join(writable)}.")
+        if job.model in demo.MODELS:
             raise UsageError(f"{job.model} is not a language model and cannot write; give --model another.")
         self.job, self._options, self._environment = job, options, suite.environment
         self._check_file()
@@ -165,7 +172,7 @@ class Generation:
 
     async def _collect(self, ask: Callable[[Request], Awaitable[str | None]]) -> list[Bucket]:
         """In rounds of a call for each kind, so that which repeat is dropped never depends on timing."""
-        kinds, seen = QUESTION_KINDS[self.job.benchmark], set[str]()
+        kinds, seen = benchmarks()[self.job.benchmark].question_kinds, set[str]()
         share, odd = divmod(self.job.count, len(kinds))
         buckets = waiting = [Bucket(kind, share + (index < odd)) for index, kind in enumerate(kinds)]
         while waiting := [bucket for bucket in waiting if bucket.calls_allowed]:
@@ -173,7 +180,7 @@ class Generation:
             answered = [(p, reply) for p, reply in zip(waiting, replies, strict=True) if reply is not None]
             for bucket, reply in answered:
                 bucket.calls += 1
-                for question in bucket.kind.read(reply):
+                for question in read_reply(bucket.kind, reply):
                     bucket.written.append(question)
                     if len(bucket.kept) < bucket.quota and (key := normalised(question.text)) not in seen:
                         seen.add(key)
@@ -185,7 +192,7 @@ class Generation:
         self, bucket: Bucket, ask: Callable[[Request], Awaitable[str | None]]
     ) -> str | None:
         request, if_unread = (
-            bucket.kind.request(self._route.api, self.job.topic, bucket.calls + ahead, bucket.written)
+            build_request(bucket.kind, self._route.api, self.job.topic, bucket.calls + ahead, bucket.written)
             for ahead in (1, 2)
         )
         # An earlier release could not read this reply, and went on. Reading it would change later requests.

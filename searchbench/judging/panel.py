@@ -4,9 +4,10 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
-from searchbench.files import dumps
+from searchbench.files import digest, dumps
 from searchbench.judging.rubric import Rubric
 from searchbench.judging.verdicts import PanelVerdict, Verdict
 from searchbench.models.apis.base import Completion, Request
@@ -33,13 +34,30 @@ class Judges:
     """The day on which the case's answer was recorded."""
     read_page: Callable[[str], Awaitable[Fetch]]
     """A cited page, fetched once for the whole run."""
+    share: Callable[[str, str, Callable[[Model], Awaitable[Verdict]]], Awaitable[Verdict]] | None = None
+    """Takes a judge's name, a digest of what it is asked and a way to ask it, and asks once in the run."""
 
     async def grade(
-        self, rubric: Rubric, material: Mapping[str, Any], *, subject: str = "answer", about: str = ""
+        self,
+        rubric: Rubric,
+        material: Mapping[str, Any],
+        *,
+        subject: str = "answer",
+        about: str = "",
+        shared: bool = False,
     ) -> PanelVerdict:
-        """Ask all the judges at once. Never ask one thing twice at a time: replay could swap the replies."""
+        """Have every judge grade the material, which is sent as JSON.
+
+        With `shared`, all the run's cases that send the same material get one verdict, paid for once. Without
+        it, do not send the same material twice at the same time: replay could swap the replies.
+        """
         quoted = untracked(dumps(material).decode())
-        verdicts = await together(_ask(model, rubric, quoted) for model in self.models)
+        ask = partial(_ask, rubric=rubric, material=quoted)
+        if shared and self.share:
+            key = digest(f"{rubric.name} {rubric.instructions(again=False)} {quoted}", 24)
+            verdicts = await together(self.share(model.route.name, key, ask) for model in self.models)
+        else:
+            verdicts = await together(map(ask, self.models))
         return PanelVerdict([replace(verdict, subject=subject, about=about) for verdict in verdicts])
 
 

@@ -1,6 +1,7 @@
 """What a judge is asked, and how its reply is read. All that a judge sees is part of the protocol."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,10 +28,21 @@ class ParsedReply:
 
 @dataclass(frozen=True, kw_only=True)
 class Rubric:
+    """What a judge is to decide, and the choices that it has."""
+
     name: str
     task: str
     fields: Mapping[str, Mapping[Any, float]]
     """For each field of the reply, its choices and what each is worth. The last field is the verdict."""
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"[\w-]{1,64}", self.name, re.ASCII):  # it names the schema in a request
+            raise ValueError(f"the rubric's name {self.name!r} must be letters, digits, `_` and `-`")
+        if not self.fields or "reason" in self.fields or not all(map(_are_choices, self.fields.values())):
+            raise ValueError(
+                f"each field of the rubric {self.name} needs a name other than `reason`, "
+                "and a mapping from lower-case words, or from integers, to their values"
+            )
 
     def instructions(self, *, again: bool) -> str:
         """The prompt names the fields too, since a gateway may drop the schema without a word."""
@@ -65,6 +77,12 @@ class Rubric:
             choices[name] = choice
         reason = found.get("reason")
         return ParsedReply(reason=reason if isinstance(reason, str) else "", choices=choices)
+
+
+def _are_choices(choices: object) -> bool:
+    if not isinstance(choices, Mapping) or set(map(type, choices)) not in ({str}, {int}):
+        return False
+    return all(str(choice) == str(choice).strip().lower() for choice in choices)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from dataclasses import replace
 from searchbench.agent.outside.command import without_keys
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import DEFAULT_RUN, Suite
-from searchbench.datasets import Dataset
+from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.planning import contract, merge, merge_models
-from searchbench.planning.case import Case, ContractCase
+from searchbench.planning.case import Case
 from searchbench.planning.repairs import Repairs
 from searchbench.planning.selection import Selection, is_offered
 from searchbench.planning.spec import SessionSpec
@@ -39,11 +39,10 @@ class SessionBuilder:
         self.suite = suite
         self.run = run
         self.options = options
-        self.checks_live = options.live and options.selectors.names_contract
-        self.only_checks = options.live and options.selectors.only_contract
-        """The session has nothing to do with the run."""
-        self.checks = Store(contract.live_folder(suite))
-        self.store = self.checks if self.only_checks else Store(run.cassettes)
+        self.checks = contract.Checks(suite, options)
+        self.only_checks = options.live and self.checks.alone
+        """Whether the session has nothing to do with the run."""
+        self.store = self.checks.store if self.only_checks else Store(run.cassettes)
         self.stored = run.read_manifest() if run.exists and not self.only_checks else Manifest()
         self.index = run.index()
         self.repairs = Repairs(self.store, self.index)
@@ -73,13 +72,15 @@ class SessionBuilder:
         if not self.only_checks:
             self._add_cases()
         self._priced_for_run = set(self.spec.manifest.prices)
-        if options.selectors.names_contract or not (options.live or options.datasets):
-            self._add_contract()
-        if options.live or not options.selectors.only_contract:
-            checked = self.spec.contract if options.selectors.names_contract else ()
-            self._require_named({case.row for case in (*self.spec.cases, *checked)})
-        if self.checks_live and not self.only_checks:
-            self.store = contract.SessionStore(self.store, self.checks, set(self.spec.contract_rows))
+        checks = self.spec.checks = self.checks.cases(self._may_run)
+        if options.live or not self.checks.alone:
+            self._require_named(
+                {case.row for case in (*self.spec.cases, *(checks if self.checks.named else ()))}
+            )
+        if self.checks.live:
+            models = filter(None, (check.configuration.model for check in checks))
+            merge_models.merge_prices(self.spec.manifest, models, suite, options)
+            self.store = contract.SessionStore(self.store, self.checks.store, {check.row for check in checks})
 
     def settle(self, selected: Sequence[Case]) -> Manifest:
         """The manifest to keep for this selection: rows and judges left out stay as they were."""
@@ -110,7 +111,7 @@ class SessionBuilder:
 
     def _add_cases(self) -> None:
         suite, options, manifest = self.suite, self.options, self.spec.manifest
-        if self.index.lost and not (options.live or options.selectors.only_contract):
+        if self.index.lost and not (options.live or self.checks.alone):
             raise UsageError(
                 f"{self.run.cassettes / 'cases.jsonl'} is missing; restore it, "
                 "or --execute lists the cassettes again without repeating their calls."
@@ -154,26 +155,6 @@ class SessionBuilder:
         for name in set(manifest.judges) - set(self.stored.judges):
             if not any(case.judges for case in self.spec.cases if case.benchmark == name):
                 del manifest.judges[name]
-
-    def _add_contract(self) -> None:
-        suite, options = self.suite, self.options
-        for key, row in suite.catalog.rows.items():
-            own_pages = suite.catalog.provider(row).demo_host
-            if (
-                row.kind not in ("search", "answer")
-                or own_pages
-                or (options.vendors and key not in options.vendors)
-            ):
-                continue
-            if options.live and not self._may_run(row):
-                continue
-            # A documented reply answers the row as its file declares it, whatever the settings change.
-            documented = not options.live and contract.is_documented(suite, key)
-            self.spec.contract_rows[key] = (suite.declared.rows.get(key, row) if documented else row).public()
-            self.spec.contract.append(ContractCase(row=key, id=key, recording=options.live, paid=row.paid))
-        models = [row.model for row in self.spec.contract_rows.values() if row.model]
-        if self.checks_live:
-            merge_models.merge_prices(self.spec.manifest, models, suite, options)
 
     def _may_run(self, row: Row) -> bool:
         options, catalog = self.options, self.suite.catalog

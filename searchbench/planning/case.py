@@ -1,9 +1,8 @@
 """A case, and what one session is to do with it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
-from searchbench.storage.case_key import CONTRACT, CaseKey
+from searchbench.storage.case_key import CaseKey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,28 +22,14 @@ class Case(CaseKey):
     """How many earlier recordings of it ended in error."""
     old_severity: int | None = None
     """How bad the recording is that it may replace. A worse one is dropped."""
-    page_rereads: int = 0
-    """How many times a cited page that failed may be read again."""
+    shared_retries: int = 0
+    """How many times a cited page or a shared verdict that failed may be retried."""
 
     @property
     def scored(self) -> bool:
-        return self.benchmark != CONTRACT
+        """False for a check of an adapter, which has no dataset."""
+        return bool(self.dataset)
 
     @property
     def live(self) -> bool:
         return self.recording or self.judging
-
-
-@dataclass(frozen=True, kw_only=True)
-class ContractCase(Case):
-    """A check of one row's adapter. It has no question, and belongs to no run."""
-
-    benchmark: str = CONTRACT
-    dataset: str = ""
-    mode: str = "search_and_fetch"
-    question: str = ""
-    trial: int = 1
-
-    @cached_property
-    def name(self) -> str:
-        return self.row

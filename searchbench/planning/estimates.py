@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
 
+from searchbench import demo
 from searchbench.benchmarks.definition import Mode
-from searchbench.config import models
+from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS
 from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.search.adapter import PAGE_CHARS, SNIPPET_CHARS
@@ -154,11 +155,15 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
     board, own = history.of(case.dataset, case.mode), history.of(case.dataset, case.mode, case.row)
     if row.is_control:
         prior, calls = Amount(), 0
-    elif mode.agent_tokens is None:
-        prior, calls = _direct(manifest, row, fetches=0), 1
+    elif not mode.uses_agent:
+        fetches = mode.fetches if row.native_fetch else 0
+        prior, calls = (
+            _direct(manifest, row, searches=mode.searches, fetches=fetches),
+            mode.searches + fetches,
+        )
     else:
         prior, calls = _with_agent(manifest, mode, row, [old for old in board if old.row != "no_search"])
-    if not row.paid and manifest.agent.model in models.BUILT_IN:  # no one is waited for
+    if not row.paid and manifest.agent.model in demo.MODELS:  # no one is waited for
         prior = Amount()
     usd = _mean((old.usd for old in own), prior.usd)
     seconds = _mean((old.seconds for old in own), prior.seconds)
@@ -171,33 +176,31 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
 
 
 def _needs_no_judge(manifest: Manifest, case: Case, row: Row) -> bool:
-    """A control that stands in for the agent answers with the gold itself, or with nothing."""
-    return row.is_control and manifest.mode(case.dataset, case.mode).agent_tokens is not None
+    return row.is_control and not manifest.mode(case.dataset, case.mode).judges_controls
 
 
-def _direct(manifest: Manifest, row: Row, *, fetches: int) -> Amount:
-    """One search or answer, and some fetches."""
+def _direct(manifest: Manifest, row: Row, *, searches: int = 1, fetches: int) -> Amount:
+    """Return the amount of calls that are made with no agent."""
     price = manifest.prices.get(row.model or "", FREE)
     if (usd := row.search_usd) is None:
         usd = price.cost(_ANSWER_USAGE) + (price.search_usd or 0) or row.max_usd or 0
     fetch_usd = fetches * (row.fetch_usd or 0)
-    seconds = _CALL_SECONDS.get(row.kind or "", 0.0) * (1 + fetches)
-    return Amount(usd + fetch_usd, max(usd, row.max_usd or 0) + fetch_usd, seconds, _SLOWEST * seconds)
+    seconds = _CALL_SECONDS.get(row.kind or "", 0.0) * (searches + fetches)
+    worst = searches * max(usd, row.max_usd or 0) + fetch_usd
+    return Amount(searches * usd + fetch_usd, worst, seconds, _SLOWEST * seconds)
 
 
 def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[IndexEntry]) -> tuple[Amount, int]:
-    assert mode.agent_tokens is not None
     agent, price = manifest.agent, manifest.prices.get(manifest.agent.model, FREE)
     if row.kind == "no_search":
         usd = price.cost(Usage(input=_PROMPT_TOKENS, output=mode.agent_tokens[1]))
         worst = price.worst(_PROMPT_TOKENS, agent.max_output_tokens)
         return Amount(usd, worst, _AGENT_SECONDS / 3, _AGENT_SECONDS, model_usd=usd), 0
     most_searches = min(agent.max_searches, agent.searches_per_turn * (agent.max_turns - 1))
-    most_fetches = (
-        min(agent.max_fetches, agent.fetches_per_turn * (agent.max_turns - 1)) if mode.fetches else 0
-    )
+    fetch_budget = agent.max_fetches if "fetch" in mode.tools else 0
+    most_fetches = min(fetch_budget, agent.fetches_per_turn * (agent.max_turns - 1))
     searches, fetches = min(mode.searches, most_searches), min(mode.fetches, most_fetches)
-    share = max(searches, 1) / mode.searches
+    share = max(searches, 1) / max(mode.searches, 1)
     tokens = Usage(input=round(mode.agent_tokens[0] * share), output=round(mode.agent_tokens[1] * share))
     fetch_usd = (row.fetch_usd or 0) * row.native_fetch
     model_usd = _mean((old.model_usd for old in board), price.cost(tokens))
@@ -219,6 +222,6 @@ def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[IndexEn
     usage = Usage(input=mode.judge_tokens[0], output=mode.judge_tokens[1])
     prior = expected * sum(price.cost(usage) for price in prices)
     usd = _mean((old.judge_usd for old in board if set(old.judges) == set(judges)), prior)
-    worst = most * sum(price.worst(*mode.judge_max_tokens) for price in prices)
-    seconds = _JUDGE_SECONDS * any(judge not in models.BUILT_IN for judge in judges)
+    worst = ASKS * most * sum(price.worst(mode.judge_max_input_tokens, MAX_OUTPUT_TOKENS) for price in prices)
+    seconds = _JUDGE_SECONDS * any(judge not in demo.MODELS for judge in judges)
     return Amount(usd, max(usd, worst), seconds, _SLOWEST * seconds)

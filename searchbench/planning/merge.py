@@ -3,7 +3,8 @@
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
-from searchbench.datasets import Dataset, read_dataset
+from searchbench.datasets.model import Dataset
+from searchbench.datasets.reading import read_dataset
 from searchbench.errors import UsageError
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
@@ -16,7 +17,7 @@ def merge_datasets(
     specs = list(options.datasets)
     if not specs and not manifest.datasets and options.live:
         specs = [str(path) for path in sorted((suite.root / "benchmarks" / "datasets").glob("*.json"))]
-    read = {spec: read_dataset(spec, options.columns, options.sheet) for spec in specs}
+    read = {spec: read_dataset(spec, benchmarks(), options.columns, options.sheet).dataset for spec in specs}
     left_out = {board_spec.dataset for board_spec in manifest.boards} - {
         dataset.slug for dataset in read.values()
     }

@@ -3,31 +3,26 @@
 import contextlib
 from collections.abc import Iterable, Sequence
 
-from searchbench import protocol
+from searchbench import demo, protocol
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
-from searchbench.datasets import Dataset
+from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.models import defaults
 from searchbench.models.routes import ModelSpec, is_openais_own, specify
+from searchbench.storage.case_key import shared_verdicts_folder
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.run import Run
 from searchbench.transport.cassettes.store import Store
 
-_JUDGE_ONLY = "overlap"
-
 
 def merge_agent(manifest: Manifest, index: Index, suite: Suite, options: RunOptions, run: Run) -> None:
     """Until the agent has answered once, a mistake in its settings can still be put right."""
     frozen = has_answered(manifest, index) or not options.live
-    if options.agent.get("model", None if frozen else manifest.agent.model) == _JUDGE_ONLY:
-        raise UsageError(
-            f"{_JUDGE_ONLY} is a judge and cannot be the agent's model; "
-            f"give it with --judge, and use --model {models.BASELINE} for a free agent."
-        )
+    demo.check_role(options.agent.get("model", None if frozen else manifest.agent.model), as_judge=False)
     for name, value in options.agent.items():
         if frozen and value != (recorded := getattr(manifest.agent, name)):
             flag = "--agent" if name == "command" else f"--{name.replace('_', '-')}"
@@ -51,7 +46,7 @@ def choose_prompts(manifest: Manifest, index: Index, suite: Suite, options: RunO
         return
     if model in manifest.models:
         version = protocol.LATEST
-    elif is_openais_own(model) or model in models.BUILT_IN:
+    elif is_openais_own(model) or model in demo.MODELS:
         version = 1
     else:
         version = _earlier_prompts(suite, model) or protocol.LATEST
@@ -63,11 +58,9 @@ def merge_judges(
 ) -> None:
     """`--judge` replaces the judges. The old ones' cassettes stay, so going back to them is free."""
     recorded = _recorded_judges(index)
-    if models.BASELINE in options.judges and (options.live or models.BASELINE not in recorded):
-        raise UsageError(
-            f"{models.BASELINE} is an agent's model and cannot judge; "
-            f"give it with --model, and use --judge {_JUDGE_ONLY} for a free judge."
-        )
+    for judge in options.judges:
+        if options.live or judge not in recorded:
+            demo.check_role(judge, as_judge=True)
     if not options.live and (new := [judge for judge in options.judges if judge not in recorded]):
         raise UsageError(
             f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
@@ -87,15 +80,14 @@ def merge_specs(manifest: Manifest, index: Index, suite: Suite, options: RunOpti
         return
     store = Store(suite.run(run).cassettes)
     names = {manifest.agent.model, *(judge for judges in manifest.judges.values() for judge in judges)}
-    for name in sorted(names - set(models.BUILT_IN)):
+    for name in sorted(names - set(demo.MODELS)):
         was, now = manifest.models.get(name), specify(name, suite.settings.models)
         if now == was:
             continue
         # A case that ended in error lists its judges, though it asked them nothing.
-        used = (name == manifest.agent.model and has_answered(manifest, index)) or any(
-            name in case.judges and store.has_cassette(case.judge_cassette(name))
-            for case in index.cases.values()
-        )
+        judged = (case.judge_cassette(name) for case in index.cases.values() if name in case.judges)
+        used = any(map(store.has_cassette, judged)) or (store.root / shared_verdicts_folder(name)).is_dir()
+        used = used or (name == manifest.agent.model and has_answered(manifest, index))
         if now is None:  # a table that is gone matters only if the model must be called
             if not used and is_openais_own(name):
                 del manifest.models[name]

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from searchbench import demo
 from searchbench.benchmarks.definition import Mode
 from searchbench.benchmarks.registry import benchmarks
-from searchbench.config.models import BASELINE
 from searchbench.config.options import RunOptions
-from searchbench.datasets import Dataset, Question
+from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest
 from searchbench.planning.case import Case
@@ -59,7 +59,10 @@ class Selection:
         }
         keeps_to_asked = self._bounded and not self.options.picks_questions
         for position, question in self._questions_of(dataset):
-            text, gold = digest(question.text), question.gold_digest()
+            text, gold = (
+                digest(question.text),
+                benchmarks()[dataset.benchmark].scored_part(question).gold_digest(),
+            )
             trials = {
                 name: self.options.trials or known.get(question.id, usual[name])
                 for name, known in asked.items()
@@ -70,7 +73,7 @@ class Selection:
                 for mode, rows in boards
                 if mode.name in trials and mode.scorable(question)
                 for row in rows
-                if not (row.is_control and row.kind and mode.script(question, row.kind) is None)
+                if not (row.is_control and mode.script(question, row.kind) is None)
             ]
             for trial in range(1, max(trials.values(), default=0) + 1):
                 for mode, row in (pair for pair in playing if trial <= trials[pair[0].name]):
@@ -88,7 +91,8 @@ class Selection:
                     if owed and not recording and self._bounded:
                         self.blocked[row.key] += 1
                     if old or recording:
-                        graded = old.judges if old and old.gold == gold and not recording else ()
+                        same = old and old.gold == gold and old.has_rubrics(mode.rubrics_digest)
+                        graded = old.judges if old and same and not recording else ()
                         yield self._case(
                             key, id_, dataset, mode, row, old, recording=recording, graded=graded
                         )
@@ -120,18 +124,15 @@ class Selection:
         options, manifest = self.options, self.manifest
         judges = tuple(manifest.judges.get(dataset.benchmark, ())) if mode.judged else ()
         missing = not set(judges) <= set(graded)
-        rereads = bool(
-            old
-            and mode.reads_pages
-            and (options.retry_errors or options.rerecord)
-            and self.repairs.has_failed_pages(old)
+        has_failed_pages = bool(
+            old and self._repairing and mode.reads_pages and self.repairs.has_failed_pages(old)
         )
+        retries = has_failed_pages or bool(options.retry_errors and old and old.ungraded)
         judging = bool(judges and options.live and not options.no_judge) and (
-            missing
-            or rereads
-            or bool(options.retry_errors and old and old.ungraded)
-            or any(self.store.in_progress(key.judge_cassette(judge)) for judge in judges)
+            missing or retries or any(self.store.in_progress(key.judge_cassette(judge)) for judge in judges)
         )
+        # A judged case keeps the shared cassettes that it saw. One that is judged now gets the newest.
+        newest = self.repairs.page_rereads + (retries or options.rerecord)
         models = [*judges, *[manifest.agent.model] * manifest.uses_agent(mode, row)]
         return Case(
             dataset=key.dataset,
@@ -147,14 +148,8 @@ class Selection:
             paid=row.paid or not all(map(manifest.is_free, models)),
             failures=old.failures if old else 0,
             old_severity=self.repairs.severity(old) if old and (recording or judging) else None,
-            page_rereads=self._page_rereads(old, judging=judging, again=rereads),
+            shared_retries=newest if judging else old.page_rereads if old else 0,
         )
-
-    def _page_rereads(self, old: IndexEntry | None, *, judging: bool, again: bool) -> int:
-        """A judged case keeps the pages that it saw. One that is judged now gets the newest."""
-        if not judging:
-            return old.page_rereads if old else 0
-        return self.repairs.page_rereads + (again or self.options.rerecord)
 
     def _again(self, key: CaseKey, old: IndexEntry | None) -> bool:
         retry = self.options.retry_errors and old is not None and self.repairs.has_failed_calls(old)
@@ -226,5 +221,5 @@ def is_offered(row: Row, provider: type[Provider], manifest: Manifest, options: 
     if row.key in options.vendors or row.key in manifest.rows or options.selectors.mentions(row):
         return True
     # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
-    fits_the_model = not provider.demo_host or manifest.agent.model == BASELINE
+    fits_the_model = not provider.demo_host or manifest.agent.model in demo.MODELS
     return fits_the_model and provider.since_protocol <= manifest.protocol

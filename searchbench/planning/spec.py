@@ -6,7 +6,8 @@ from functools import cached_property
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.datasets.model import Question
-from searchbench.planning.case import Case, ContractCase
+from searchbench.planning.case import Case
+from searchbench.planning.contract import ContractCase
 from searchbench.search.row import Row
 from searchbench.storage.manifest import Manifest
 
@@ -20,8 +21,7 @@ class SessionSpec:
     """Question by question across the rows, so that all meet the same web and a stopped run is still fair."""
     unrecorded: dict[str, Case] = field(default_factory=dict)
     """By id, cases that never run. They are collected so that the gates learn whether pytest selects them."""
-    contract: list[ContractCase] = field(default_factory=list)
-    contract_rows: dict[str, Row] = field(default_factory=dict)
+    checks: list[ContractCase] = field(default_factory=list)
     live: bool = False
     agent_has_answered: bool = False
     """In an earlier session, which shows that its settings work."""
@@ -34,14 +34,14 @@ class SessionSpec:
     allow_hosts: list[str] = field(default_factory=list)
 
     def row(self, case: Case) -> Row:
-        return (self.manifest.rows if case.scored else self.contract_rows)[case.row]
+        return case.configuration if isinstance(case, ContractCase) else self.manifest.rows[case.row]
 
     def question(self, case: Case) -> Question:
         return self._questions[case.dataset, case.question]
 
     @cached_property
     def by_id(self) -> dict[str, Case]:
-        return {case.id: case for case in (*self.cases, *self.unrecorded.values(), *self.contract)}
+        return {case.id: case for case in (*self.cases, *self.unrecorded.values(), *self.checks)}
 
     @cached_property
     def _questions(self) -> dict[tuple[str, str], Question]:

@@ -6,10 +6,9 @@ from typing import Any
 
 import pytest
 
-from searchbench.benchmarks.registry import benchmarks
-from searchbench.config.suite import Suite
-from searchbench.planning import contract
+from searchbench.benchmarks.registry import benchmarks, built_in
 from searchbench.planning.case import Case
+from searchbench.planning.contract import ContractCase
 from searchbench.planning.spec import SessionSpec
 from searchbench.storage.case_key import CONTRACT
 
@@ -38,8 +37,7 @@ def add_markers(config: pytest.Config, providers: Iterable[str]) -> None:
 
 
 class Collection:
-    def __init__(self, suite: Suite, spec: SessionSpec) -> None:
-        self._suite = suite
+    def __init__(self, spec: SessionSpec) -> None:
         self._spec = spec
         self._taken: dict[tuple[str, str], str] = {}
 
@@ -57,6 +55,14 @@ class Collection:
             if (other := self._taken.setdefault(board, test)) != test:
                 message = f"{other} and {test} would both pay for {' '.join(board)}; keep one of them."
                 pytest.fail(message, pytrace=False)
+            # The plan, the keys and the consent would leave the model out. Older suites may do as they did.
+            is_own = marker.name in benchmarks() and marker.name not in built_in()
+            if (
+                is_own
+                and "agent" in metafunc.fixturenames
+                and not benchmarks()[board[0]].mode(board[1]).uses_agent
+            ):
+                pytest.fail(f"{test} uses the agent; give its mode `uses_agent=True`.", pytrace=False)
         if cases:
             params = [pytest.param(case, id=case.id, marks=self._marks(case)) for case in cases]
             metafunc.parametrize(_PARAMETER, params)
@@ -116,9 +122,8 @@ class Collection:
         row = self._spec.row(case)
         names = ["provider", *["paid"] * case.paid, *["control"] * row.is_control, *[case.mode] * case.scored]
         marks = [_mark(name) for name in names + [row.provider] * (row.kind in ("search", "answer"))]
-        if not case.scored and not case.recording and contract.offline_store(self._suite, case.row) is None:
-            reason = f"{case.row} has no recorded contract; make one with -m contract --execute"
-            marks.append(pytest.mark.skip(reason=reason))
+        if isinstance(case, ContractCase) and case.skip_reason:
+            marks.append(pytest.mark.skip(reason=case.skip_reason))
         if case.id in self._spec.unrecorded:
             marks.append(pytest.mark.skip(reason=f"{case.row} has cases that are not recorded"))
         return marks

@@ -15,7 +15,7 @@ from searchbench.execution.measurement import Measurement
 from searchbench.execution.session import RunSession
 from searchbench.planning.builder import SessionBuilder, choose_run
 from searchbench.planning.case import Case
-from searchbench.planning.contract import live_folder
+from searchbench.planning.contract import Checks
 from searchbench.planning.spec import SessionSpec
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
@@ -25,7 +25,6 @@ from searchbench.plugin.live.remote import Host
 from searchbench.plugin.progress import Progress
 from searchbench.report.render import plan
 from searchbench.storage.index import IndexEntry
-from searchbench.storage.run import exclusive
 from searchbench.transport.calls import total
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.owners import Owner
@@ -50,10 +49,8 @@ class Controller:
         self._gates = Gates.read(config, suite)
         run = choose_run(suite, options)
         config.add_cleanup((cleanups := contextlib.ExitStack()).close)
-        if options.execute and options.selectors.names_contract:
-            cleanups.enter_context(exclusive(live_folder(suite), "the live contract"))
-        only_checks = options.execute and options.selectors.only_contract
-        if not (self._looks_only or only_checks) and (options.execute or run.exists):
+        cleanups.enter_context((checks := Checks(suite, options)).lock())
+        if not (self._looks_only or (checks.live and checks.alone)) and (options.execute or run.exists):
             cleanups.enter_context(run.locked())
         self.builder = SessionBuilder(suite, run, options)
         self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 import pytest
 import pytest_asyncio
 
-from searchbench.datasets import Question
+from searchbench.datasets.model import Question
 from searchbench.execution.trial import Trial, WorkerContext
 from searchbench.planning.case import Case
 from searchbench.search.row import Row

@@ -8,8 +8,9 @@ import pytest
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.options import DEFAULT_CAP, DEFAULT_CONCURRENCY, RunOptions
-from searchbench.datasets import parse_columns
+from searchbench.datasets.columns.roles import parse_columns
 from searchbench.errors import UsageError
 from searchbench.plugin.expressions import read_selectors
 from searchbench.transport.rate_limits import OUTAGE_WAIT
@@ -132,7 +133,7 @@ def read_options(config: pytest.Config) -> RunOptions:
     return RunOptions(
         run=option.run,
         datasets=option.dataset,
-        columns=parse_columns(option.column),
+        columns=parse_columns(option.column, benchmarks().values()),
         sheet=option.sheet,
         vendors=[key for keys in option.vendors for key in keys.replace(",", " ").lower().split()],
         questions=option.question,

@@ -7,6 +7,7 @@ from typing import cast
 import pytest
 from pydantic import TypeAdapter
 
+from searchbench.benchmarks.registry import forget_suite
 from searchbench.config.options import DEFAULT_CONCURRENCY
 from searchbench.config.suite import Suite
 from searchbench.execution.trial import WorkerContext
@@ -44,8 +45,11 @@ def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    suite = config.stash[_SUITE] = Suite(config.rootpath)
-    with usage_errors():
+    config.add_cleanup(forget_suite)
+    with usage_errors(), pytest.MonkeyPatch.context() as patch:
+        # A benchmark's file uses its own marker, which can be declared only after the file is imported.
+        patch.setattr(pytest.mark, "_config", None, raising=False)
+        suite = config.stash[_SUITE] = Suite(config.rootpath)
         if config.option.execute:
             connecting = contextlib.ExitStack()
             connecting.enter_context(suite.environment.connecting())
@@ -83,7 +87,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     add_markers(
         config, {row.provider for row in spec.manifest.rows.values() if row.kind in ("search", "answer")}
     )
-    manager.register(Collection(suite, spec), "searchbench-collection")
+    manager.register(Collection(spec), "searchbench-collection")
     manager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
     if hasattr(config.option, "reruns"):
         manager.register(NoReruns(), "searchbench-reruns")  # before Overlap, which is then asked first

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from searchbench.config.suite import DEMO_RUN
+from searchbench.config.suite import DEFAULT_RUN
 from searchbench.execution.session import RunSession
 from searchbench.formatting import count, dollars, join_names, printable
 from searchbench.planning.builder import SessionBuilder
@@ -25,11 +25,11 @@ def header(builder: SessionBuilder) -> list[str]:
     if builder.only_checks:
         return ["searchbench: checking adapters live; no run is written"]
     doing = "planning" if options.plan else "recording" if options.execute else "replaying"
-    why = " (the run main is empty)" if run.name == DEMO_RUN and not options.run else ""
+    why = "" if options.run or run.name == DEFAULT_RUN else f" (the run {DEFAULT_RUN} is empty)"
     agent = manifest.agent
     using = f"the agent `{agent.command}`" if agent.command else f"the model {agent.model}"
     lines = [f"searchbench: {doing} the run {run.name}{why}, with {using}"]
-    if builder.checks_live:
+    if builder.checks.live:
         lines.append("  and checking adapters live, outside the run but under its cap")
     for dataset in builder.datasets:
         ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
@@ -74,9 +74,9 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
 def _absent(session: RunSession) -> Iterator[str]:
     """Rows with no key or no recording take one line, and not thousands of skips."""
     builder, options = session.builder, session.builder.options
-    present = {case.row for case in (*builder.spec.cases, *(builder.spec.contract if options.live else ()))}
+    present = {case.row for case in (*builder.spec.cases, *(builder.spec.checks if options.live else ()))}
     absent = [key for key in builder.suite.catalog.rows if key not in present]
-    if options.vendors or not absent or (options.selectors.only_contract and not options.live):
+    if options.vendors or not absent or (builder.checks.alone and not options.live):
         return
     if mentioned := [key for key in absent if options.selectors.mentions(builder.suite.catalog.rows[key])]:
         absent = mentioned
@@ -95,10 +95,7 @@ def _outcome(session: RunSession, result: SessionResult) -> Iterator[str]:
     builder, options, tally = session.builder, session.builder.options, result.tally
     scored = any(case.scored for case in session.selected)
     if tally.checked and (options.execute or not scored):
-        adapters = "1 adapter was" if tally.checked == 1 else f"{tally.checked} adapters were"
-        offline = "offline, on replies written from documentation or kept from your last live check"
-        ending = "." if scored else "; nothing was scored."
-        yield f"{adapters} checked {'live' if options.execute else offline}{ending}"
+        yield builder.checks.summary(tally.checked, scored=scored)
     if options.execute and session.selected:
         yield from _spending(session, result.tally)
     if tally.unmeasured:

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from searchbench.benchmarks.registry import benchmarks
-from searchbench.datasets import Question, question_id
+from searchbench.datasets.model import Question
+from searchbench.datasets.questions import question_id
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.summary import CaseSummary
+from searchbench.storage.trial_record import TrialRecord
 
 SNIPPET_CHARS = 300
 
@@ -53,14 +55,14 @@ def result(
     data: BoardData,
     question: Question,
     record: CaseSummary,
-    trial: Mapping[str, Any],
+    trial: TrialRecord,
     date: str,
     *,
     answers: bool,
 ) -> dict[str, Any]:
-    """One case. `trial` is its trial file."""
-    row, answer = data.rows[record.row], trial["answer"] or {}
-    labels = {verdict["label"] for verdict in trial["verdicts"] if verdict["subject"] == "answer"}
+    """Return the line of one case."""
+    row, answer = data.rows[record.row], trial.answer or {}
+    labels = {verdict.label for verdict in trial.verdicts if verdict.subject == "answer"}
     searches = answer.get("searches") if row.kind == "answer" else record.searches.made
     line = dict.fromkeys(_RESULT) | {
         **_place(data, date),
@@ -81,7 +83,7 @@ def result(
     line |= {"question_id": question.id, "question": question.text}
     line |= {"category": question.category, "difficulty": question.difficulty}
     if answers and not record.error_cause:
-        line["answer"] = trial["result"]["final_response"] or None
+        line["answer"] = trial.result.final_response or None
         if row.kind == "answer":  # a search API's hits are its product, and stay in the cassettes
             line["sources"] = [_source(hit) for hit in answer.get("sources", ())]
     return line

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.files import dumps, inside, loads, safe_name
+from searchbench.files import dumps, inside, safe_name
 from searchbench.formatting import count
 from searchbench.publish import lines
 from searchbench.report.analysis.conclusions import grading_command
@@ -15,6 +15,7 @@ from searchbench.report.building import Report, read_run
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
 from searchbench.storage.run import Run
+from searchbench.storage.trial_record import TrialRecord
 from searchbench.transport.redaction import redact
 
 
@@ -89,7 +90,7 @@ def _results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, 
         questions = {question.id: question for question in data.questions}
         for record in data.all_records():
             if not data.rows[record.row].is_control:
-                trial = loads(inside(report.source, record.path).read_bytes())
+                trial = TrialRecord.read(inside(report.source, record.path))
                 yield lines.result(data, questions[record.question], record, trial, date, answers=answers)
 
 

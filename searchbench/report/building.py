@@ -8,11 +8,13 @@ from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
-from searchbench.formatting import count, join_names
+from searchbench.formatting import count
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.trends import date_in, with_trends
-from searchbench.report.load.board_data import BoardData, load_boards
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.folder import load_folder
+from searchbench.report.load.run import load_boards, mismatch_notes, unread_notes
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
@@ -29,7 +31,7 @@ class Incomplete(SearchbenchError):
 @dataclass(frozen=True)
 class Report:
     leaderboard: Leaderboard
-    loaded: Sequence[BoardData]
+    loaded: list[BoardData]
     """One for each board, in the same order: its questions, and a record of each current case by row."""
     source: Path
     """The folder from which each record's `path` leads to its trial file."""
@@ -48,17 +50,23 @@ def write_report(run: Run, *, margin: float | None = None, strict: bool = False)
 
 def read_run(run: Run, *, margin: float | None = None) -> Report:
     manifest = run.read_manifest()
-    loaded = list(load_boards(run, manifest))
+    loaded = load_boards(run, manifest)
     leaderboard = Leaderboard(
         run=run.name,
         date=date_in(run.name) or manifest.created_at[:10],
-        notes=list(_unread(loaded, run.name)),
-        boards=build_boards(loaded, run=run.name, margin=margin),
+        notes=list(unread_notes(loaded, run.name)),
+        boards=_build_boards(loaded, run=run.name, margin=margin),
     )
     return Report(with_trends(leaderboard, run), loaded, run.reports)
 
 
-def build_boards(loaded: Sequence[BoardData], *, run: str, margin: float | None) -> list[Board]:
+def read_folder(folder: Path, *, margin: float | None = None) -> Report:
+    name, (loaded, notes) = folder.resolve().name, load_folder(folder)
+    leaderboard = Leaderboard(run=name, notes=notes, boards=_build_boards(loaded, run=name, margin=margin))
+    return Report(leaderboard, loaded, folder)
+
+
+def _build_boards(loaded: Sequence[BoardData], *, run: str, margin: float | None) -> list[Board]:
     boards, seen = [], Counter[str]()
     for data in loaded:
         board = build_board(data, run=run, margin=margin)
@@ -70,7 +78,7 @@ def build_boards(loaded: Sequence[BoardData], *, run: str, margin: float | None)
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     if strict:
-        if unmatched := next(_unmatched(report.loaded, report.leaderboard.run), None):
+        if unmatched := next(mismatch_notes(report.loaded, report.leaderboard.run), None):
             raise Incomplete(f"--strict refuses this report. {unmatched}")
         refuse_incomplete(report.leaderboard)
     # A private dataset's text stays beside its trial files, which hold it already.
@@ -117,29 +125,6 @@ def _remove_stale(folder: Path, written: Collection[Path]) -> None:
 def schema() -> dict[str, Any]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return dialect | Leaderboard.model_json_schema(mode="serialization")
-
-
-def _unread(loaded: Sequence[BoardData], run: str) -> Iterator[str]:
-    replay = f"`pytest --run {run}` makes them again"
-    if damaged := [path for data in loaded for path in data.damaged]:
-        files = count(len(damaged), "trial file")
-        yield f"Not read, being damaged: {files} ({join_names(damaged, 3)}); {replay}."
-    if stale := sum(data.stale for data in loaded):
-        yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
-    yield from _unmatched(loaded, run)
-    have = sum(len(s.all_records()) + s.stale + s.replaced + len(s.damaged) for s in loaded)
-    if (unreplayed := sum(data.recorded.total() for data in loaded) - have) > 0:
-        cases = count(unreplayed, "case")
-        yield f"Recorded, but not yet in this report: {cases}; `pytest --run {run}` adds them."
-
-
-def _unmatched(loaded: Sequence[BoardData], run: str) -> Iterator[str]:
-    if replaced := sum(data.replaced for data in loaded):
-        files = count(replaced, "trial file")
-        yield f"Not read, as they no longer match the cassettes: {files}; `pytest --run {run}` remakes them."
-    if orphans := sum(data.without_cassettes for data in loaded):
-        files = count(orphans, "trial file")
-        yield f"Read, although their cassettes are missing and so they cannot be checked: {files}."
 
 
 def refuse_incomplete(leaderboard: Leaderboard) -> None:

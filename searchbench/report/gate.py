@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from searchbench.errors import UsageError
 from searchbench.formatting import count, printable
 from searchbench.report import wording
-from searchbench.report.load.board_data import RowSet, load_boards
+from searchbench.report.load.board_data import RowSet
+from searchbench.report.load.run import load_boards
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.regression import check_comparable, compare
 from searchbench.storage.run import Run

@@ -8,6 +8,7 @@ from typing import Any, Final, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
+from searchbench.benchmarks.review import GoldError
 from searchbench.search.row import Kind
 from searchbench.stats import ComparisonVerdict, Interval
 
@@ -235,20 +236,6 @@ class Leak(_Model):
     kind: str
     """`question_with_answer` or `dataset_mirror`."""
     rows: list[str]
-
-
-class GoldError(_Model):
-    """An answer that scored as wrong and may be right. It changes no score."""
-
-    question: str
-    """Its id."""
-    name: str
-    domain: str | None
-    kind: Literal["near_miss", "several_rows"]
-    resembles: str | None = None
-    """For a near miss, the name in the gold."""
-    rows: list[str]
-    """Those that returned it."""
 
 
 class TrendPoint(_Model):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.formatting import join_names, number, p_value, printable
@@ -11,7 +12,8 @@ from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.analysis.eligibility import is_suspect, missing_grades
-from searchbench.report.load.board_data import BoardData, load_boards
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.run import load_boards
 from searchbench.report.model import MetricInfo
 from searchbench.report.render.screen import BOLD, RED, Column, Screen
 from searchbench.stats import Comparison, Pair, compare_pairs
@@ -43,7 +45,7 @@ def check_comparable(baseline: Run, manifest: Manifest) -> None:
             continue
         mode = theirs.mode(board_spec.dataset, board_spec.mode)
         _refuse_other_gold(name, old, ours)
-        if mode.agent_tokens:
+        if mode.uses_agent:
             _refuse_other_agent(name, theirs, manifest)
         if mode.judged:
             _refuse_other_judges(name, *(each.judges.get(old.benchmark, []) for each in (theirs, manifest)))
@@ -130,8 +132,9 @@ def _not_built(baseline: Run) -> UsageError:
 
 def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
     """Questions that only one run has are no obstacle: they are left out of the pairs."""
-    theirs = {question.id: question for question in old.questions}
-    differing = [question.id for question in ours.questions if theirs.get(question.id, question) != question]
+    scored_part = benchmarks()[ours.benchmark].scored_part
+    theirs = {question.id: scored_part(question) for question in old.questions}
+    differing = [q.id for q in map(scored_part, ours.questions) if theirs.get(q.id, q) != q]
     if old.benchmark != ours.benchmark:
         raise UsageError(
             f"{old.slug} feeds {old.benchmark} in the run {name} and {ours.benchmark} here, "

@@ -1,8 +1,13 @@
-"""How scores, misses and companies are written in every report."""
+"""How scores, misses, gold and answers are written in every report."""
 
+from searchbench.benchmarks.definition import CaseView
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.datasets.model import Question, with_domain
 from searchbench.formatting import UNKNOWN
+from searchbench.importing import describe_error
 from searchbench.report.model import MetricInfo
 from searchbench.stats import Interval
+from searchbench.storage.trial_record import TrialRecord
 
 MISS_CAUSES = {
     "never_retrieved": "Never retrieved",
@@ -24,5 +29,26 @@ def span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) -
     return " to ".join(score(end, metric, sign=sign) for end in interval) if interval else UNKNOWN
 
 
-def company(name: object, domain: object) -> str:
-    return f"{name} ({domain})" if domain else str(name)
+def expected(question: Question) -> list[tuple[str, str]]:
+    """Return the labels and texts of a question's gold and metadata."""
+    parts = {
+        "Gold": "; ".join([*(with_domain(c.name, c.domain) for c in question.gold), *question.answers]),
+        "Gold pages": " ".join(question.urls),
+        "Reference": question.reference,
+    }
+    return [(label, str(value)) for label, value in (*parts.items(), *question.metadata.items()) if value]
+
+
+def view_of(trial: TrialRecord) -> tuple[str, dict[str, list[tuple[str, str]]], list[str]]:
+    """Return what a case's benchmark shows of it: its answer, its lists of tagged texts, and cited URLs."""
+    mode = benchmarks()[trial.benchmark].mode(trial.research_mode)
+    try:
+        view = mode.view(trial.answer or {}, trial.details)
+        lists = {
+            heading: [(item, "") if isinstance(item, str) else (str(item[0]), str(item[1])) for item in items]
+            for heading, items in view.lists.items()
+        }
+    except Exception as error:  # a fault in a user's view must not cost them the report
+        view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(error), "")]}
+    answer = trial.result.final_response if view.answer is None else view.answer
+    return str(answer or ""), lists, list(dict.fromkeys(view.cited_urls))

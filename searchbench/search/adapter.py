@@ -27,7 +27,7 @@ class Adapter:
         self.searches: list[Search] = []
         self.fetches: list[Fetch] = []
         self.can_search = provider.row.kind != "no_search"
-        self.can_fetch = self.can_search and provider.mode == "search_and_fetch"
+        self.can_fetch = self.can_search and provider.can_fetch
         self._provider = provider
         self._pages = pages
 

@@ -1,22 +1,16 @@
 """Find providers: each is a file in a `providers/` folder, and there is no list to edit."""
 
 import difflib
-import importlib.machinery
-import importlib.util
 import inspect
 import re
-import sys
-import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
-from pydantic import ValidationError
-
 from searchbench.environment import Environment
 from searchbench.errors import UsageError
-from searchbench.files import digest
+from searchbench.importing import import_file
 from searchbench.search.endpoint import EndpointProvider, refuse_short_secrets
 from searchbench.search.provider import Provider, defines
 from searchbench.search.row import Row
@@ -70,7 +64,7 @@ def discover(folders: Iterable[Path]) -> Catalog:
     for folder in folders:
         catalog.files |= _files_in(folder)
     for name, path in sorted(catalog.files.items()):
-        provider = catalog.providers[name] = _provider_in(path, _load(name, path))
+        provider = catalog.providers[name] = _provider_in(path, import_file(name, path))
         for key, row in (provider.rows or {name: Row()}).items():
             check_key(key, str(path))
             if key in catalog.rows:
@@ -122,32 +116,3 @@ def _provider_in(path: Path, module: ModuleType) -> type[Provider]:
         if not inspect.iscoroutinefunction(inspect.unwrap(getattr(provider, method))):
             raise UsageError(f"`{method}` in {path} must be a coroutine; write `async def {method}`.")
     return provider
-
-
-def _load(name: str, path: Path) -> ModuleType:
-    # In a private package, so that providers/openai.py shadows nothing and `from ._helper import x` works.
-    package = importlib.machinery.ModuleSpec(f"_searchbench_providers_{digest(str(path.parent))}", None)
-    package.submodule_search_locations = [str(path.parent)]
-    sys.modules.setdefault(package.name, importlib.util.module_from_spec(package))
-    spec = importlib.util.spec_from_file_location(f"{package.name}.{name}", path)
-    assert spec is not None
-    assert spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-        ]
-        where = f"{path}, line {lines[-1]}," if lines else str(path)
-        raise UsageError(f"{where} could not be loaded ({_reason(error)}); mend that file.") from None
-    return module
-
-
-def _reason(error: BaseException) -> str:
-    if isinstance(
-        error, ValidationError
-    ):  # its own text has several lines, and the value, which may be a key
-        first = error.errors()[0]
-        return f"{'.'.join([error.title, *map(str, first['loc'])])}: {first['msg']}"
-    return f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"

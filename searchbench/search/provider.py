@@ -36,6 +36,7 @@ class Connection:
     transport: RecordingTransport
     row: Row
     mode: str
+    can_fetch: bool = False
     environment: Environment | None
     """None in replay, which reads no variable."""
     model_price: ModelPrice | None = None
@@ -79,6 +80,8 @@ class Provider:
         self.row = connection.row
         self.options = connection.row.options
         self.mode = connection.mode
+        self.can_fetch = connection.can_fetch
+        """Whether the mode lets the agent read pages."""
         self.model_price = connection.model_price
         """The token prices of `row.model`, if known."""
         self.script = connection.script

@@ -34,3 +34,8 @@ class CaseKey:
     @property
     def _place(self) -> str:
         return "/".join(map(safe_name, (self.dataset, self.mode, self.row, self.question)))
+
+
+def shared_verdicts_folder(judge: str) -> str:
+    """Return the folder of a run that holds a judge's verdicts on what several cases have in common."""
+    return f"_verdicts/{safe_name(judge)}"

@@ -25,6 +25,8 @@ class IndexEntry(CaseKey):
     """Every judge that has a recording of this one."""
     gold: str = ""
     """A digest of the whole question, with the gold that they judged against."""
+    rubrics: str = ""
+    """A digest of the rubrics that they judged by. It is empty in a line that an earlier release wrote."""
     ungraded: bool = False
     usd: float | None = None
     """The provider's and the model's part."""
@@ -40,14 +42,17 @@ class IndexEntry(CaseKey):
     failed_pages: int = 0
     """Cited pages that could not be read."""
     page_rereads: int = 0
-    """How many times its failed pages were read again."""
+    """How many times its failed pages and shared verdicts were retried."""
+
+    def has_rubrics(self, digest: str) -> bool:
+        return self.rubrics in ("", digest)
 
     def line(self) -> bytes:
         """Its line of the index. The later fields are left out while they say nothing."""
         return dumps({name: value for name, value in asdict(self).items() if _LATER.get(name, ...) != value})
 
 
-_LATER = {"failed_calls": None, "vendor_errors": 0, "failed_pages": 0, "page_rereads": 0}
+_LATER = {"rubrics": "", "failed_calls": None, "vendor_errors": 0, "failed_pages": 0, "page_rereads": 0}
 _ENTRY = TypeAdapter(IndexEntry)
 
 

@@ -68,7 +68,7 @@ class Manifest(BaseModel):
         return benchmarks()[dataset.benchmark].mode(name)
 
     def uses_agent(self, mode: Mode, row: Row) -> bool:
-        return mode.agent_tokens is not None and not row.is_control
+        return mode.uses_agent and not row.is_control
 
     def is_free(self, model: str) -> bool:
         return model in self.prices and self.prices[model].free

@@ -12,6 +12,7 @@ from searchbench import protocol
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.errors import UsageError
 from searchbench.files import dumps, inside, loads, write_whole
+from searchbench.formatting import printable
 from searchbench.storage import manifest
 from searchbench.storage.case_key import CONTRACT
 from searchbench.storage.index import Index
@@ -47,7 +48,7 @@ class Run:
             is_ours = document["schema_version"] == manifest.FORMAT
             if not is_ours or max(document["protocol"], document["agent"]["protocol"]) > protocol.LATEST:
                 raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
-            return _checked(Manifest.model_validate(document))
+            return _checked(Manifest.model_validate(document), self.name)
         except ValidationError as error:
             problem = ".".join(map(str, error.errors()[0]["loc"]))
         except (ValueError, LookupError, TypeError):
@@ -97,13 +98,19 @@ def exclusive(folder: Path, what: str) -> Iterator[None]:
         lock.release()
 
 
-def _checked(content: Manifest) -> Manifest:
-    """Raises LookupError or ValueError unless its parts refer to one another."""
-    modes = {(d.slug, mode.name) for d in content.datasets for mode in benchmarks()[d.benchmark].modes}
-    for board_spec in content.boards:
-        if (board_spec.dataset, board_spec.mode) not in modes or not set(board_spec.rows) <= set(
-            content.rows
-        ):
+def _checked(content: Manifest, run: str) -> Manifest:
+    """Return the manifest, or raise unless its parts refer to one another and to known benchmarks."""
+    for dataset in content.datasets:
+        benchmark = benchmarks().get(dataset.benchmark)
+        unknown = {board.mode for board in content.boards if board.dataset == dataset.slug}
+        if benchmark is None or (unknown := unknown - {mode.name for mode in benchmark.modes}):
+            needed = printable(" ".join([dataset.benchmark, *sorted(unknown)])[:100])
+            raise UsageError(
+                f"The run {run} needs the benchmark `{needed}`, which this suite lacks; "
+                "add its file to benchmarks/, or upgrade searchbench."
+            )
+    for board in content.boards:
+        if content.dataset(board.dataset) is None or not set(board.rows) <= set(content.rows):
             raise ValueError
     for key, row in content.rows.items():
         if key != row.key or row.kind is None or not (_KEY.fullmatch(key) and _KEY.fullmatch(row.provider)):

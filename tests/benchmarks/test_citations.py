@@ -140,7 +140,7 @@ async def test_the_limits_on_pages_and_claims(score, serve, site):
     assert sorted(seen.query["n"] for seen in site.seen) == ["3", "4", "5", "6", "7"]
     checked = [material(seen)["pages"] for seen in judge.seen if rubric(seen) == "support"]
     assert [len(pages) for pages in checked] == [4] * 12
-    assert 2 * len(judge.seen) == BENCHMARK.mode("answer").judge_calls[1]
+    assert len(judge.seen) == BENCHMARK.mode("answer").judge_calls[1]
 
 
 async def test_the_judge_is_told_the_date_and_no_tell_tale(score, serve):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 from support import sample
+from support.datasets import read_dataset
 from typer.testing import CliRunner
 
 from searchbench.cli.dataset import app
-from searchbench.datasets import read_dataset
 from searchbench.errors import UsageError
 
 
@@ -30,7 +30,7 @@ def test_check_shows_what_was_understood(sheet):
         "questions: 2",
         f"receipt: {receipt}",
         "columns: question=Query; answer=Reply",
-        "not read: Owner",
+        "metadata: Owner",
     ]
     assert lines[-3:] == ["question: Who?", "answer: 007", ""]
 
@@ -40,7 +40,7 @@ def test_text_stays_text_on_any_terminal(tmp_path):
     text = "[red]a[/red] \x1b[2J\x9b\u202e :smile: 東\nreceipt: x"
     path.write_text(json.dumps({"dataset": {"name": text}, "questions": [{"question": text, text: 1}]}))
     lines = run("check", path, charset="cp1252")
-    assert r"question: [red]a[/red] \x1b[2J\x9b\u202e :smile: \u6771\nreceipt: x" in lines
+    assert r"question: [red]a[/red] \x1b[2J\x9b\u202e :smile: \u6771 receipt: x" in lines
     assert all(line.isascii() and line.isprintable() for line in lines)
 
 

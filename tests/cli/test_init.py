@@ -15,7 +15,7 @@ from support import program
 from support.world import companies
 
 from searchbench.cli.init import init
-from searchbench.datasets import freeze_document
+from searchbench.datasets.receipts import freeze_document
 from searchbench.errors import UsageError
 
 COMMIT = {"vcs": "git", "commit_id": "abc123"}

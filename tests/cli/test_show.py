@@ -42,7 +42,7 @@ def test_a_case_s_searches_answer_and_misses(invoke, made, case):
     assert "Question:  Question 0?" in output
     assert 'search "a query": 1 hit' in output
     assert 'search "a query": failed (timeout)' in output
-    assert "Answer\n  - Wrong (wrong.example)" in output
+    assert "Companies\n  - Wrong (wrong.example): not in the gold" in output
     assert "Misses\n  - Acme Robotics: not returned" in output
 
 

@@ -2,8 +2,8 @@ import io
 import json
 
 import pytest
+from support.datasets import read_dataset
 
-from searchbench.datasets import read_dataset
 from searchbench.errors import UsageError
 
 

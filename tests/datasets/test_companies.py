@@ -3,9 +3,10 @@ import json
 from pathlib import Path
 
 import pytest
+from support.datasets import freeze, read_dataset
 
-from searchbench.datasets import company_key, freeze_document, read_dataset
-from searchbench.datasets.freezing import freeze
+from searchbench.datasets.columns.cells import company_key
+from searchbench.datasets.receipts import freeze_document
 from searchbench.errors import UsageError
 
 CASE = {
@@ -59,7 +60,7 @@ def test_a_wrong_hash_is_refused_until_frozen(write):
     path = write({**DOCUMENT, "content_sha256": "sha256:0"}, "set.json")
     with pytest.raises(UsageError, match="`searchbench dataset freeze`"):
         read_dataset(path)
-    freeze(path, {}, None, None)
+    freeze(path)
     assert json.loads(Path(path).read_bytes()) == {**DOCUMENT, "content_sha256": HASH}
 
 
@@ -72,7 +73,7 @@ def test_the_two_file_release(write, tmp_path):
     write({**CASE, "question": "Which others?"}, "release/data/test.jsonl")
     with pytest.raises(UsageError, match="content_sha256"):
         read_dataset(cases)
-    assert freeze(cases, {}, None, None)[0] == read_dataset(metadata) != whole
+    assert freeze(cases)[0] == read_dataset(metadata) != whole
     assert "cases" not in json.loads(Path(metadata).read_bytes())
 
 
@@ -97,7 +98,7 @@ def test_the_entity_key():
 def test_gold_in_a_sheet(read, write, tmp_path, text):
     dataset = read(text)
     assert names(dataset) == [[("Acme", "acme.com", "ACME Corp"), ("Bolt", None)], [("Core", "core.io")]]
-    freeze(write(text), {}, None, tmp_path / "frozen.json")
+    freeze(write(text), tmp_path / "frozen.json")
     assert read_dataset(str(tmp_path / "frozen.json")) == dataset
 
 

@@ -11,8 +11,8 @@ from urllib.parse import unquote
 import pytest
 from support.server import Send
 
-from searchbench.datasets import freeze_document
 from searchbench.datasets.hub import select
+from searchbench.datasets.receipts import freeze_document
 from searchbench.errors import UsageError
 
 COMMIT = "c0ffee" + "0" * 34
@@ -31,11 +31,12 @@ configs:
 """
 READ = """
 import json, sys
-from searchbench.datasets import read_dataset
+from searchbench.benchmarks.registry import built_in
+from searchbench.datasets.reading import read_dataset
 from searchbench.errors import UsageError
 for spec in sys.argv[1:]:
     try:
-        dataset = read_dataset(spec)
+        dataset = read_dataset(spec, built_in(), {}, None).dataset
         print(json.dumps([dataset.slug, dataset.benchmark, [q.text for q in dataset.questions]]))
     except UsageError as error:
         print(json.dumps(str(error)))

@@ -5,9 +5,8 @@ from itertools import cycle
 
 import pytest
 from support import sample
+from support.datasets import freeze, read_dataset
 
-from searchbench.datasets import read_dataset
-from searchbench.datasets.freezing import freeze
 from searchbench.errors import UsageError
 
 SETS = [
@@ -32,7 +31,7 @@ def test_a_public_set_loads_unchanged_and_freezes_to_the_same(name, benchmark, c
     dataset = published(name)
     assert (dataset.benchmark, len(dataset.questions), dataset.private) == (benchmark, count, False)
     assert next(iter(dataset.questions[0].answers), None) == answer
-    freeze(str(sample(f"datasets/{name}")), {}, None, tmp_path / "frozen.json")
+    freeze(str(sample(f"datasets/{name}")), tmp_path / "frozen.json")
     assert read_dataset(str(tmp_path / "frozen.json")) == dataset
 
 
@@ -99,7 +98,7 @@ def test_an_encrypted_set_is_never_frozen(write, refusal, tmp_path):
     [plain] = read_dataset(path).questions
     assert (plain.text, plain.answers) == ("Which café?", ("Zoë's",))
     with pytest.raises(UsageError, match="forbid"):
-        freeze(path, {}, None, tmp_path / "out.json")
+        freeze(path, tmp_path / "out.json")
     assert not (tmp_path / "out.json").exists()
     assert read_dataset(write(f"problem,answer,canary\nWhich café?,Zoë's,{canary}\n")).private
     assert "row 2 is damaged" in refusal(f"problem,answer,canary\n{question[1:]},{answer},{canary}\n")

@@ -4,9 +4,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from support.datasets import read_dataset
 from support.world import LIVE
 
-from searchbench.datasets import limits, read_dataset
+from searchbench.datasets import limits
 from searchbench.datasets.readers import workbook
 from searchbench.errors import UsageError
 

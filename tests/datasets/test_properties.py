@@ -8,8 +8,11 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.datasets import read_dataset
 
-from searchbench.datasets import Question, question_id, read_dataset, receipt_of
+from searchbench.datasets.model import Question
+from searchbench.datasets.questions import question_id
+from searchbench.datasets.receipts import receipt_of
 from searchbench.errors import UsageError
 
 AWKWARD = ["007", "None", "NA", "null", "1e5", "1.50", "03/04/2021", "TRUE", "-", "[1, 2]", "Zoë", "€5"]

@@ -1,6 +1,6 @@
 import pytest
+from support.datasets import parse_columns, read_dataset
 
-from searchbench.datasets import parse_columns, read_dataset
 from searchbench.errors import UsageError
 
 
@@ -111,7 +111,7 @@ def test_aliases_and_urls(read):
 def test_a_question_is_known_by_its_id_or_text_and_never_its_position(read):
     one = read("#,question,answer\n1,Who?,Ada\n2,Café?,Yes\n3,,\n", "One set.csv")
     two = read("question,answer\nCafe\u0301?,Yes\nquestion,answer\nWho?,Ada\n", "two.csv")
-    assert one.questions == two.questions[::-1]
+    assert [(q.id, q.text) for q in one.questions] == [(q.id, q.text) for q in two.questions[::-1]]
     assert one.receipt == two.receipt != read("question,answer\nWho?,Eve\nCafé?,Yes\n").receipt
     assert (one.slug, two.slug) == ("one-set", "two")
 

@@ -6,8 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 from support import ROOT
-
-from searchbench.datasets import read_dataset
+from support.datasets import read_dataset
 
 DATASETS = ROOT / "benchmarks" / "datasets"
 DERIVED = [

@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openai.types.responses import Response
 from support import ROOT
+from support.datasets import read_dataset
 from support.line import line
 from support.server import Send
 
 from searchbench import Agent, CompanySet, ShortAnswer, score_companies
 from searchbench.agent.settings import AgentSettings
 from searchbench.config.models import BUILT_IN
-from searchbench.datasets import read_dataset
 from searchbench.demo.model import respond
 from searchbench.models.model import Model
 from searchbench.search.discovery import discover

@@ -11,9 +11,9 @@ import shutil
 from pathlib import Path
 
 import pytest
+from support.datasets import read_dataset
 from support.world import LIVE
 
-from searchbench.datasets import read_dataset
 from searchbench.report.model import Leaderboard
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 import zstandard
 from support.command import searchbench
+from support.datasets import read_dataset
 from support.judge import completion, material, refusal
 from support.world import KEYS, LIVE
 
-from searchbench.datasets import question_id, read_dataset
+from searchbench.datasets.questions import question_id
 
 KEY = KEYS["OPENAI_API_KEY"]
 CALL_USD = 0.1

@@ -3,10 +3,10 @@
 import json
 
 import pytest
+from support.datasets import read_dataset
 from support.models import APIS, CALL_USD, KEY, ModelServer, require
 from support.world import KEYS, LIVE
 
-from searchbench.datasets import read_dataset
 from searchbench.environment import Environment
 from searchbench.models.routes import ModelTable, route, specify
 

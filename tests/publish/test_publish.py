@@ -10,11 +10,11 @@ import yaml
 from report.factory import Made, question, search
 from support import ROOT, sample
 from support.command import searchbench
+from support.datasets import read_dataset
 from support.hub import TOKEN, Hub
 from support.world import KEYS, LIVE
 
 from searchbench.benchmarks.score import Score
-from searchbench.datasets import read_dataset
 from searchbench.judging.verdicts import Verdict
 from searchbench.storage.run import Run
 

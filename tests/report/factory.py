@@ -3,8 +3,8 @@
 from searchbench.agent.transcript import Transcript
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Company, Dataset, Question
-from searchbench.execution import trial_file
-from searchbench.files import dumps, write_whole
+from searchbench.execution.finished import FinishedCase
+from searchbench.files import dumps, loads, write_whole
 from searchbench.planning.case import Case
 from searchbench.report.building import write_report
 from searchbench.search.results import Hit
@@ -98,17 +98,16 @@ class Made:
         )
         if searches is None:
             searches = [] if key in KINDS else [search("a snippet")]
-        document = trial_file.build(
+        finished = FinishedCase(
             manifest=self.manifest,
             case=case,
             question=self.questions[number],
             transcript=Transcript.failed(cause, "it broke") if cause else Transcript(text="an answer"),
             score=score,
             searches=searches,
-            fetches=[],
-            calls=[],
             latency_ms=1000,
         )
+        document = loads(finished.record.to_json())
         document["result"].update(result or {})
         write_whole(self.run.reports / case.trial_file, dumps(document | fields))
         return self.run.reports / case.trial_file

@@ -222,12 +222,12 @@ def test_judges_agreement_and_a_judge_of_its_own_model(tmp_path):
     assert [row.provider for row in board.rows if "self_judged" in row.flags] == ["native"]
 
 
-def test_the_notice_and_the_stand_ins_for_models_are_noted(tmp_path):
+def test_the_notice_and_the_demos_models_are_noted(tmp_path):
     made = Made(
         tmp_path, 1, benchmark="lookup", judges={"lookup": ["overlap"]}, dataset={"notice": "Beware."}
     )
     made.manifest.agent = made.manifest.agent.model_copy(update={"model": "baseline"})
-    notice, model, _, judge = made.row("a", [1]).board().notes
+    notice, model, judge, _ = made.row("a", [1]).board().notes
     assert notice == "Beware."
     assert "`baseline`" in model
     assert "`overlap` compares words and is not a language model" in judge

@@ -3,7 +3,7 @@
 import pytest
 from report.factory import Made
 
-from searchbench.benchmarks.builtin.near_miss import resembled
+from searchbench.benchmarks.builtin.companies.gold_errors import resembled
 from searchbench.datasets.model import Company
 
 LEAK = [{"url": "https://mirror.example/set", "kind": "dataset_mirror"}]

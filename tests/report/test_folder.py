@@ -4,7 +4,7 @@ import pytest
 from report.factory import Made, question, upstream_file
 
 from searchbench.errors import UsageError
-from searchbench.report.folder import read_folder
+from searchbench.report.building import read_folder
 
 
 def test_upstream_s_files_are_scored(tmp_path):

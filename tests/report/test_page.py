@@ -18,8 +18,7 @@ from searchbench.agent.answers import CompanySet
 from searchbench.benchmarks.builtin.companies import score_companies
 from searchbench.benchmarks.score import Score
 from searchbench.judging.verdicts import Verdict
-from searchbench.report.building import write
-from searchbench.report.folder import read_folder
+from searchbench.report.building import read_folder, write
 from searchbench.search.results import Hit
 from searchbench.search.steps import Search
 
@@ -158,7 +157,7 @@ def test_a_question_opens_to_the_rows_side_by_side_and_is_loaded_only_then(reade
     page.get_by_text("Who makes robots?").click()
     compare = page.locator(".compare")
     expect(compare.locator("thead b")).to_have_text(["a", "b", "c"])
-    expect(compare.locator(".companies")).to_have_text(["Acme Robotics", "Stranger not in the gold"])
+    expect(compare.locator(".own")).to_have_text(["Acme Robotics", "Stranger not in the gold"])
     compare.get_by_text("a query").first.click()
     expect(compare.get_by_role("link", name="https://pages.example/0")).to_be_visible()
     page.get_by_label("Trial", exact=True).select_option("2")

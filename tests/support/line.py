@@ -45,7 +45,12 @@ async def line(folder, row, env=None, *, mode="search_and_fetch", name="case", c
     )
     price = list_price(row.model) if row.model else None
     connection = Connection(
-        transport=transport, row=row, mode=mode, environment=environment, model_price=price
+        transport=transport,
+        row=row,
+        mode=mode,
+        can_fetch=mode == "search_and_fetch",
+        environment=environment,
+        model_price=price,
     )
     fetcher = Fetcher(["127.0.0.1"])
     try:

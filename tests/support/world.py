@@ -12,7 +12,7 @@ import sys
 import threading
 from dataclasses import dataclass
 
-from searchbench.datasets import freeze_document
+from searchbench.datasets.receipts import freeze_document
 from support import ROOT
 from support.server import Send
 

@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.definition import Benchmark, Metric, Mode, QuestionKind
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.environment import Environment
-from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges
+from searchbench.judging.panel import Judges
 from searchbench.judging.rubric import Rubric
-from searchbench.judging.verdicts import count_ungraded
 from searchbench.models.defaults import available
 from searchbench.search.results import Answer, Hit
-from searchbench.search.row import Kind
 from searchbench.text import normalize
 from searchbench.text.citation_parser import resolve
 from searchbench.text.passages import Passages
@@ -51,7 +49,7 @@ QUALITY = Rubric(
 
 
 async def score_answer(answer: Answer | None, question: Question, judges: Judges) -> Score:
-    """A failure, or a reply with neither text nor hits, is the worst answer and needs no judge."""
+    """Have the judges grade an answer. A failure or an empty reply scores worst without them."""
     searched = None if answer is None or answer.searches is None else float(answer.searches > 0)
     unproven = {"no_sign_of_search": 1} if answer and searched is None else {}
     if answer is None or not (answer.text.strip() or answer.sources):
@@ -69,12 +67,8 @@ async def score_answer(answer: Answer | None, question: Question, judges: Judges
         },
     )
     dimensions = {name: panel.dimension(name) for name in _DIMENSIONS}
-    return Score(
-        metrics={"quality": panel.value, **dimensions, "searched_rate": searched},
-        verdicts=panel.verdicts,
-        ungraded=panel.value is None,
-        counts={"ungraded_verdicts": count_ungraded(panel.verdicts), **unproven},
-    )
+    metrics = {"quality": panel.value, **dimensions, "searched_rate": searched}
+    return Score.judged(metrics, panel, counts=unproven)
 
 
 def _quote(hit: Hit, question: Question) -> dict[str, str]:
@@ -85,10 +79,8 @@ def _quote(hit: Hit, question: Question) -> dict[str, str]:
     }
 
 
-def _script(question: Question, kind: Kind) -> Answer | None:
-    """The oracle has a source too, or a sound judge would mark it down as ungrounded and void the board."""
-    if kind != "oracle":
-        return IRRELEVANT
+def _oracle(question: Question) -> Answer | None:
+    """Return the reference with a source, without which a good judge would mark it as ungrounded."""
     if not question.reference:
         return None
     source = Hit(url="https://example.org/notes", title="Notes", snippet=question.reference)
@@ -122,13 +114,29 @@ BENCHMARK = Benchmark(
                 # Some replies can prove a search but not its absence, so those that tell would average 100%.
                 Metric("searched_rate", "Searched", needs_every_case=True),
             ],
-            kinds=["search", "answer", "oracle", "null"],
-            script=_script,
+            rows=["search", "answer"],
+            rubrics=[QUALITY],
+            oracle=_oracle,
+            null=lambda question: IRRELEVANT,
             check_controls=_check_controls,
-            judge_calls=(1, ASKS),
             judge_tokens=(2_500, 400),
-            judge_max_tokens=(14_000, MAX_OUTPUT_TOKENS),
+            judge_max_input_tokens=14_000,
         )
     ],
+    gold="references",
+    default_for=["references", "categories"],
     default_judges=_default_judges,
+    question_kinds=[
+        # What a model remembers as the latest is stale, and as a reference would mark a right answer wrong.
+        QuestionKind("category", "recency", "about the latest event, release or holder of a post.", False),
+        QuestionKind("category", "factual", "a single settled fact."),
+        QuestionKind("category", "multi-hop", "one fact must be found before a second can be looked up."),
+        QuestionKind("category", "niche", "a detail of a specialist field that few pages cover."),
+        QuestionKind("category", "comparison", "how two or three named things differ in a stated respect."),
+        QuestionKind("category", "howto", "how to do one concrete task, with steps that can be checked."),
+        QuestionKind("category", "numeric", "the answer is a figure, with its unit."),
+        QuestionKind(
+            "category", "entity", "who or what a named organisation, place, product or public figure is."
+        ),
+    ],
 )

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from searchbench.benchmarks.builtin.answers import ANSWER_CHARS, IRRELEVANT
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.definition import Benchmark, Metric, Mode, QuestionKind
+from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.fetcher import Cause
-from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges, together
+from searchbench.judging.panel import Judges, together
 from searchbench.judging.rubric import Rubric
 from searchbench.judging.verdicts import PanelVerdict, Verdict, count_ungraded
-from searchbench.models.defaults import defaults
 from searchbench.search.results import Answer
 from searchbench.search.steps import Fetch
 from searchbench.text.citation_parser import CitedText, resolve
@@ -72,7 +72,7 @@ SUPPORT = Rubric(
 
 @dataclass(frozen=True)
 class _Finding:
-    """What became of one page or claim."""
+    """The result for one page or claim."""
 
     value: float | None
     """None if its pages could not be read, or the verdict could not."""
@@ -80,17 +80,14 @@ class _Finding:
 
 
 async def score_citations(answer: Answer | None, question: Question, judges: Judges) -> Score:
-    """A failure, or an empty answer, scores 0 throughout and needs no judge."""
+    """Have the judges check an answer against its sources. A failure or an empty answer scores 0."""
     if answer is None or not answer.text.strip():
         return Score(metrics=_metrics(0.0, 0.0, 0.0))
     cited = resolve(answer)
     asked = {"date": judges.date(), "question": question.text}
     quality = await judges.grade(RESPONSIVENESS, {**asked, "answer": cited.numbered()[:ANSWER_CHARS]})
     if quality.value is None:  # it may be a decline, so nothing else can be scored either
-        counts = {"ungraded_verdicts": count_ungraded(quality.verdicts)}
-        return Score(
-            metrics=_metrics(None, None, None), verdicts=quality.verdicts, ungraded=True, counts=counts
-        )
+        return Score.judged(_metrics(None, None, None), quality)
     if quality.share("appropriate_decline") == 1:
         return Score(
             metrics=_metrics(None, quality.value, None), verdicts=quality.verdicts, counts={"declines": 1}
@@ -181,11 +178,11 @@ class _Evidence:
         return _Finding(panel.value, panel.verdicts)
 
     def _unread(self, urls: Sequence[str]) -> _Finding:
-        """A dead link is the row's fault. Any other page may well say what the row says it does."""
+        """Score pages that could not be read: 0 for dead links, which are the row's fault, else unknown."""
         return _Finding(0.0 if all(_cause(self.fetches[url]) == Cause.DEAD_LINK for url in urls) else None)
 
     def _quote(self, url: str, query: str) -> dict[str, str]:
-        """Under the address that it ends at, since a vendor's redirect would name the vendor."""
+        """Return a page for the judges, under its final address: a redirect could name the vendor."""
         page, passages = self._pages[url]
         return {
             "url": (page.url or url)[:_TITLE_CHARS],
@@ -195,7 +192,7 @@ class _Evidence:
 
 
 def _cause(fetch: Fetch) -> str | None:
-    """A source that is no web address leads nowhere, like a dead link."""
+    """Return why a page was not read. A source that is no web address counts as a dead link."""
     return fetch.cause if fetch.url.lower().startswith(("http://", "https://")) else Cause.DEAD_LINK.value
 
 
@@ -205,12 +202,12 @@ def _mean(findings: Sequence[_Finding]) -> float | None:
 
 
 def _is_ungraded(findings: Sequence[_Finding]) -> bool:
-    """Whether judges were asked and graded nothing. The dead links alone would then make the part 0."""
+    """Return whether the judges were asked and graded nothing, so that only dead links would count."""
     return {finding.value for finding in findings if finding.verdicts} == {None}
 
 
 def _metrics(*values: float | None) -> dict[str, float | None]:
-    """A case's composite weighs the parts that it has, and is for display: a row's is made from its means."""
+    """Return the parts and their composite, which is for display: a row's is made from its means."""
     parts = dict(zip(_WEIGHTS, values, strict=True))
     known = {name: value for name, value in parts.items() if value is not None}
     composite = fmean(known.values(), [_WEIGHTS[name] for name in known]) if known else None
@@ -221,6 +218,12 @@ def _check_controls(oracle: float | None, null: float | None) -> str | None:
     if null is not None and null > _HIGHEST_NULL:
         return f"control_null scored {null:.3f} and must score at most {_HIGHEST_NULL}"
     return None
+
+
+def _review(cases: Sequence[BoardCase]) -> BoardReview:
+    unread = sum(case.counts.get("unreadable_pages", 0) for case in cases)
+    note = f"Cited pages that could not be read are not checked: {unread:,}; --retry-errors reads them again."
+    return BoardReview(notes=[note] if unread else [])
 
 
 BENCHMARK = Benchmark(
@@ -235,15 +238,25 @@ BENCHMARK = Benchmark(
                 Metric("answer_quality", "Answer quality"),
                 Metric("groundedness", "Groundedness"),
             ],
-            # With no answer key there is nothing for an oracle to know.
-            kinds=["answer", "null"],
-            script=lambda question, kind: IRRELEVANT if kind == "null" else None,
-            check_controls=_check_controls,
-            judge_calls=(12, ASKS * (1 + _PAGES + _CLAIMS)),
-            judge_tokens=(1_500, 150),
-            judge_max_tokens=(6_000, MAX_OUTPUT_TOKENS),
+            rows=["answer"],
+            rubrics=[RESPONSIVENESS, RELEVANCE, SUPPORT],
             reads_pages=True,
+            null=lambda question: IRRELEVANT,  # with no gold, there is no oracle
+            check_controls=_check_controls,
+            review=_review,
+            judge_calls=(12, 1 + _PAGES + _CLAIMS),
+            judge_tokens=(1_500, 150),
+            judge_max_input_tokens=6_000,
         )
     ],
-    default_judges=lambda environment: [defaults(environment).small_judge],
+    default_for=["questions"],
+    question_kinds=[
+        QuestionKind("difficulty", "easy", "one well-known page gives the answer.", False),
+        QuestionKind(
+            "difficulty", "medium", "the answer takes two or three facts, from different pages.", False
+        ),
+        QuestionKind(
+            "difficulty", "hard", "the answer must weigh several specialist or conflicting sources.", False
+        ),
+    ],
 )

@@ -1,20 +1,18 @@
 """lookup: short facts, found by one search or by the agent. The judge's prompt is part of the protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from searchbench.agent.answers import ShortAnswer
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
 from searchbench.benchmarks.score import Score, Target
 from searchbench.datasets.model import Question
 from searchbench.files import dumps
-from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS, Judges
+from searchbench.judging.panel import Judges
 from searchbench.judging.rubric import Rubric
-from searchbench.judging.verdicts import count_ungraded
-from searchbench.models.defaults import defaults
 from searchbench.search.adapter import SNIPPET_CHARS
 from searchbench.search.plaintext import cut_at_word
 from searchbench.search.results import Answer, Hit
-from searchbench.search.row import Kind
 from searchbench.text import mentions, normalize
 
 _CUTOFFS = (1, 5, 10)
@@ -42,7 +40,7 @@ CORRECTNESS = Rubric(
 
 
 def score_retrieval(answer: Answer | None, question: Question) -> Score:
-    """How high the first useful hit stands. A failed search, with no answer, has none."""
+    """Score the rank of the first useful hit. A failed search scores 0."""
     hits = answer.sources[: _CUTOFFS[-1]] if answer else []
     rank = _first_rank(hits, question, SNIPPET_CHARS)
     equal_rank = _first_rank(hits, question, _EQUAL_CHARS)
@@ -60,7 +58,7 @@ def score_retrieval(answer: Answer | None, question: Question) -> Score:
 
 
 async def score_lookup(answer: ShortAnswer | None, question: Question, judges: Judges) -> Score:
-    """Whether the agent's answer is right. The gold itself, no answer and a failure need no judge."""
+    """Score the agent's answer. An exact match, an empty answer and a failure need no judge."""
     given = answer.answer.strip() if answer else ""
     if not given or _spelling(given) in map(_spelling, question.answers):
         return Score(
@@ -76,23 +74,19 @@ async def score_lookup(answer: ShortAnswer | None, question: Question, judges: J
             "answer": given[:_ANSWER_CHARS],
         },
     )
-    return Score(
-        metrics={"accuracy": panel.value, "not_attempted": panel.share("not_attempted")},
-        # An ungraded answer is not known to be a miss.
-        targets=_targets(question, found=panel.value is None or panel.value > 0.5),
-        verdicts=panel.verdicts,
-        ungraded=panel.value is None,
-        counts={"ungraded_verdicts": count_ungraded(panel.verdicts)},
-    )
+    # An ungraded answer is not known to be a miss.
+    targets = _targets(question, found=panel.value is None or panel.value > 0.5)
+    metrics = {"accuracy": panel.value, "not_attempted": panel.share("not_attempted")}
+    return Score.judged(metrics, panel, targets=targets)
 
 
 def _spelling(text: str) -> str:
-    """Stricter than `identity.words`, to which -5 is 5 and C++ is C#."""
+    """Normalize only case and spacing. To `normalize.words`, -5 would be 5 and C++ would be C#."""
     return " ".join(text.casefold().split()).removesuffix(".")
 
 
 def _phrases(question: Question) -> list[str]:
-    """The answers that words can find."""
+    """Return the answers that can be looked for in a text."""
     return [
         answer
         for answer in question.answers
@@ -105,7 +99,7 @@ def _findable(question: Question) -> bool:
 
 
 def _targets(question: Question, *, found: bool) -> list[Target]:
-    """None where no hit could show the answer, for its miss would always be called never retrieved."""
+    """Return the answer as a target, unless no hit could show it and so every miss would blame search."""
     if not _findable(question):
         return []
     name = (*question.answers, *question.urls)[0]
@@ -121,17 +115,19 @@ def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | No
     return None
 
 
-def _script_hits(question: Question, kind: Kind) -> Answer:
-    if kind != "oracle":
-        return Answer(text="")
+def _oracle_hits(question: Question) -> Answer:
     url = next(iter(question.urls), "https://oracle.invalid/")
     phrase = next(iter(_phrases(question)), "")
     # The adapter would read an answer such as `&lt;br&gt;` as markup, so the title has its bare words.
     return Answer(text="", sources=[Hit(url=url, title=mentions.words(phrase), snippet=phrase)])
 
 
-def _script_answer(question: Question, kind: Kind) -> Answer:
-    return Answer(text=dumps({"answer": question.answers[0] if kind == "oracle" else ""}).decode())
+def _as_reply(answer: str) -> Answer:
+    return Answer(text=dumps({"answer": answer}).decode())
+
+
+def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
+    return CaseView(answer=answer.get("answer") or None, cited_urls=answer.get("cited_urls") or ())
 
 
 _EVIDENCE_RECALL = Metric("evidence_recall", "Evidence recall")
@@ -141,16 +137,21 @@ def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
     return Mode(
         name=name,
         metrics=[Metric("accuracy", "Accuracy"), _EVIDENCE_RECALL, Metric("not_attempted", "Not attempted")],
-        kinds=["search", "no_search", "oracle", "null"],
-        script=_script_answer,
+        rows=["search", "no_search"],
+        uses_agent=True,
+        tools=["search", "fetch"] if fetches else ["search"],
+        rubrics=[CORRECTNESS],
         scorable=lambda question: bool(question.answers),
         scorable_if="an answer",
-        agent_tokens=tokens,
+        oracle=lambda question: _as_reply(question.answers[0]),
+        null=lambda question: _as_reply(""),
+        judges_controls=False,
+        view=_view,
         searches=3,
         fetches=fetches,
-        judge_calls=(1, ASKS),
+        agent_tokens=tokens,
         judge_tokens=(400, 200),
-        judge_max_tokens=(3_000, MAX_OUTPUT_TOKENS),
+        judge_max_input_tokens=3_000,
     )
 
 
@@ -167,8 +168,8 @@ BENCHMARK = Benchmark(
                 Metric("snippet_tokens", "Snippet tokens", high=None),
                 _EVIDENCE_RECALL,
             ],
-            kinds=["search", "oracle", "null"],
-            script=_script_hits,
+            oracle=_oracle_hits,
+            null=lambda question: Answer(text=""),
             scorable=_findable,
             scorable_if=f"a url, or an answer of at least {_FEWEST_CHARS} characters "
             f"and at most {_MOST_WORDS} words",
@@ -176,5 +177,6 @@ BENCHMARK = Benchmark(
         _agent_mode("search_only", tokens=(15_000, 800), fetches=0),
         _agent_mode("search_and_fetch", tokens=(22_000, 1_000), fetches=1),
     ],
-    default_judges=lambda environment: [defaults(environment).small_judge],
+    gold="short_answers",
+    default_for=["short_answers"],
 )

@@ -1,13 +1,14 @@
 """Which benchmark a table feeds, and from which columns."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from searchbench.datasets.columns.roles import Columns, quoted_headers, role_of
+from searchbench.datasets.schema import Content, DatasetSchema, default_schema
 from searchbench.datasets.table import header_key, shown
 from searchbench.errors import UsageError
 
-BENCHMARKS = ("companies", "lookup", "answers", "citations")
 _LIKE_GOLD = re.compile(
     r"answer|gold|truth|expect|correct|solution|reference|response|reply|result|output|label"
 )
@@ -15,37 +16,74 @@ _LIKE_GOLD = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
-    benchmark: str
+    schema: DatasetSchema
     columns: dict[str, list[int]]
-    """By role; only the roles that this benchmark reads and the table has."""
-    urls_are_gold: bool = False
-    """A URL alone can answer a question, where a mere source cannot."""
+    """Positions by role, for the standard roles that the benchmark reads and the table has."""
+    own: dict[str, int]
+    """Positions of the benchmark's own columns, by name."""
+    unused: list[int]
+    """Positions of the remaining columns that have a header."""
+    urls_are_gold: bool
+    """Whether a URL alone can answer a question, which a mere source cannot."""
+    judged_by: str
+    """The benchmark to suggest for questions that lack an answer."""
 
 
-def choose_layout(columns: Columns, benchmark: str | None) -> Layout:
+def choose_layout(columns: Columns, schema: DatasetSchema, own: dict[str, int], judged_by: str) -> Layout:
     _require(columns, "question", columns.choose("question"))
-    benchmark = benchmark or _infer(columns)
     chosen = {role: columns.choose(role) for role in ("id", "question")}
-    if benchmark == "companies":
+    if schema.gold == "company_sets":
         chosen |= _company_columns(columns)
-    elif benchmark == "lookup":
+    elif schema.gold == "short_answers":
         chosen |= {"answer": _first(columns, "answer", "gold", "reference"), "url": _urls(columns)}
         chosen |= {role: columns.choose(role) for role in ("alias", "answer_type")}
         _require(columns, "answer", chosen["answer"] or chosen["url"])
-    elif benchmark == "answers":
+    elif schema.gold == "references":
         chosen["reference"] = _first(columns, "reference", "answer")[:1]
     chosen |= {role: columns.choose(role) for role in ("category", "difficulty")}
+    used = {*own.values(), *(column for found in chosen.values() for column in found)}
+    unused = [column for column, header in enumerate(columns.table.headers) if header and column not in used]
     urls_are_gold = columns.is_named("url") or not chosen.get("answer")
-    return Layout(benchmark, {role: found for role, found in chosen.items() if found}, urls_are_gold)
+    chosen = {role: found for role, found in chosen.items() if found}
+    return Layout(schema, chosen, own, unused, urls_are_gold, judged_by)
+
+
+def infer_schema(columns: Columns, schemas: Collection[DatasetSchema]) -> DatasetSchema:
+    """Return the benchmark that the headers imply, or raise UsageError where two are as likely."""
+
+    def ambiguous(role: str, meanings: str, other: Content) -> UsageError:
+        header = columns.table.headers[columns.candidates(role)[0]]
+        one, two = default_schema(schemas, "company_sets"), default_schema(schemas, other)
+        return UsageError(
+            f"{columns.table.source}: the column {shown(header)} could hold {meanings}; "
+            f"put `{one.name}:` or `{two.name}:` before the path."
+        )
+
+    _require(columns, "question", columns.choose("question"))
+    if _holds_companies(columns):
+        return default_schema(schemas, "company_sets")
+    if columns.has("answer"):
+        return default_schema(schemas, "short_answers")
+    if columns.has("gold"):
+        raise ambiguous("gold", "company names or short answers", "short_answers")
+    if columns.has("reference") and not columns.is_named("url"):
+        return default_schema(schemas, "references")
+    without_gold: Content = "categories" if columns.has("category") else "questions"
+    content: Content = "short_answers" if _urls(columns) else without_gold
+    if columns.is_named("company"):
+        raise ambiguous("company", "the gold or only a note", content)
+    schema = default_schema(schemas, content)
+    _check_no_gold_is_lost(columns, schema.name)
+    return schema
 
 
 def _first(columns: Columns, *roles: str) -> list[int]:
-    """The columns of the first of these roles that the table has."""
+    """Return the columns of the first of these roles that the table has."""
     return next((columns.choose(role) for role in roles if columns.has(role)), [])
 
 
 def _company_columns(columns: Columns) -> dict[str, list[int]]:
-    """A whole gold set in each cell, or one company on each row with its domain and aliases beside it."""
+    """Return the columns of a whole gold set in each cell, or of one company on each row."""
     names = _first(columns, "gold", "company") or columns.choose("answer")
     _require(columns, "gold", names)
     chosen = {"constraints": columns.choose("constraints")}
@@ -68,26 +106,6 @@ def _company_columns(columns: Columns) -> dict[str, list[int]]:
     }
 
 
-def _infer(columns: Columns) -> str:
-    """The benchmark that the headers imply. Where two are as likely, the user must say."""
-    if _holds_companies(columns):
-        return "companies"
-    if columns.has("answer"):
-        return "lookup"
-    if columns.has("gold"):
-        raise _either(columns, "gold", "company names or short answers", "lookup")
-    if columns.is_named("url"):
-        benchmark = "lookup"
-    elif columns.has("reference"):
-        return "answers"
-    else:
-        benchmark = "lookup" if _urls(columns) else "answers" if columns.has("category") else "citations"
-    if columns.is_named("company"):
-        raise _either(columns, "company", "the gold or only a note", benchmark)
-    _check_no_gold_is_lost(columns, benchmark)
-    return benchmark
-
-
 def _holds_companies(columns: Columns) -> bool:
     table = columns.table
     names = columns.candidates("gold") or columns.candidates("company")
@@ -106,7 +124,7 @@ def _holds_companies(columns: Columns) -> bool:
 
 
 def _check_no_gold_is_lost(columns: Columns, benchmark: str) -> None:
-    """Answers under a header that is not known would go unused, and the run would pay for judges instead."""
+    """Refuse what looks like answers under an unknown header: the run would pay for judges instead."""
     table = columns.table
     for column, header in enumerate(table.headers):
         if role_of(header, {}) or columns.is_taken(column):
@@ -132,7 +150,7 @@ def _has_domains(value: object) -> bool:
 
 
 def _urls(columns: Columns) -> list[int]:
-    """A column such as `source` counts only if it mostly holds URLs."""
+    """Return the columns of gold URLs. One such as `source` counts only if it mostly holds URLs."""
     if columns.is_named("url"):
         return columns.choose("url")
 
@@ -149,11 +167,3 @@ def _require(columns: Columns, role: str, found: list[int]) -> None:
             f"{columns.table.source} has no {role} column among {quoted_headers(columns.table.headers)}; "
             f"name it with --column {role}=HEADER."
         )
-
-
-def _either(columns: Columns, role: str, meanings: str, other: str) -> UsageError:
-    header = columns.table.headers[columns.candidates(role)[0]]
-    return UsageError(
-        f"{columns.table.source}: the column {shown(header)} could hold {meanings}; "
-        f"put `companies:` or `{other}:` before the path."
-    )

@@ -1,9 +1,10 @@
-"""Which column plays which role."""
+"""The roles that columns can have, and the headers that stand for each."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
+from searchbench.datasets.schema import DatasetSchema
 from searchbench.datasets.table import Table, header_key, shown
 from searchbench.errors import UsageError
 
@@ -15,7 +16,7 @@ class Role:
     hints: str = ""
     """Headers that may mean it, used only when the file has none of `names`."""
     several: bool = False
-    """Numbered columns, such as `answer_1` and `answer_2`, are all read."""
+    """Whether numbered columns, such as `answer_1` and `answer_2`, are all read."""
 
 
 ROLES = {
@@ -58,23 +59,24 @@ _BY_NAME = {header_key(name): role for role, known in ROLES.items() for name in 
 _BY_HINT = {header_key(name): role for role, known in ROLES.items() for name in known.hints.split()}
 
 
-def parse_columns(flags: Iterable[str]) -> dict[str, str]:
-    """The values of `--column ROLE=HEADER` by role. An empty header says that no column has the role."""
+def parse_columns(flags: Iterable[str], schemas: Iterable[DatasetSchema]) -> dict[str, str]:
+    """Return the headers of `--column ROLE=HEADER` by role. An empty one says that no column has the role."""
+    own = [column.name for schema in schemas for column in schema.columns]
+    roles = {role.lower(): role for role in (*ROLES, *own)}
     columns: dict[str, str] = {}
     for flag in flags:
         role, equals, header = (part.strip() for part in flag.partition("="))
-        role = role.lower()
-        if not equals or role not in ROLES:
+        if not equals or role.lower() not in roles:
             raise UsageError(
-                f"--column {shown(flag)} must be ROLE=HEADER, with a role of {', '.join(ROLES)}."
+                f"--column {shown(flag)} must be ROLE=HEADER, with a role of {', '.join(roles)}."
             )
-        if columns.setdefault(role, header) != header:
+        if columns.setdefault(roles[role.lower()], header) != header:
             raise UsageError(f"--column gives the role {role} twice; keep one.")
     return columns
 
 
 def role_of(header: str, overrides: Mapping[str, str]) -> str | None:
-    """The role that a header suggests, taken alone."""
+    """Return the role that a header suggests, whatever the other headers are."""
     key = header_key(header)
     for role, wanted in overrides.items():
         if wanted and (wanted == header or (key and header_key(wanted) == key)):
@@ -93,16 +95,19 @@ def _role(header: str, known: Mapping[str, str]) -> str | None:
 class Columns:
     """The columns of one table by role. A clash matters only once a benchmark asks for that role."""
 
-    def __init__(self, table: Table, overrides: Mapping[str, str]) -> None:
+    def __init__(self, table: Table, overrides: Mapping[str, str], reserved: Collection[int] = ()) -> None:
+        """`reserved` are the benchmark's own columns, in whose headers no hint is looked for."""
         self.table = table
         self._named = {
-            role: [self._find(role, header)] if header else [] for role, header in overrides.items()
+            role: [find_column(table, role, header)] if header else []
+            for role, header in overrides.items()
+            if role in ROLES
         }
         self._taken = {column for columns in self._named.values() for column in columns}
         self._hinted: dict[str, list[int]] = {}
-        for known, found in ((_BY_NAME, self._named), (_BY_HINT, self._hinted)):
-            for column, header in enumerate(table.headers):
-                role = _role(header, known)
+        for column, header in enumerate(table.headers):
+            hint = None if column in reserved else _role(header, _BY_HINT)
+            for role, found in ((_role(header, _BY_NAME), self._named), (hint, self._hinted)):
                 if role and role not in overrides and column not in self._taken:
                     found.setdefault(role, []).append(column)
 
@@ -110,11 +115,11 @@ class Columns:
         return bool(self.candidates(role))
 
     def is_named(self, role: str) -> bool:
-        """Whether a header or a flag gives the role outright, and not by a hint."""
+        """Return whether a header or a flag gives the role outright, and not by a hint."""
         return bool(self._named.get(role))
 
     def is_taken(self, column: int) -> bool:
-        """Whether a flag gave the column a role."""
+        """Return whether a flag gave the column a role."""
         return column in self._taken
 
     def candidates(self, role: str) -> list[int]:
@@ -137,19 +142,19 @@ class Columns:
             )
         return columns
 
-    def _find(self, role: str, wanted: str) -> int:
-        if role not in ROLES:
-            raise UsageError(f"--column names the role {shown(role)}; use one of {', '.join(ROLES)}.")
-        headers = list(enumerate(self.table.headers))
-        found = [column for column, header in headers if header == wanted] or [
-            column for column, header in headers if header and header_key(header) == header_key(wanted)
-        ]
-        if len(found) != 1:
-            raise UsageError(
-                f"{self.table.source} has {len(found) or 'no'} columns named {shown(wanted)}; "
-                f"--column {role}= takes one of {quoted_headers(self.table.headers)}."
-            )
-        return found[0]
+
+def find_column(table: Table, role: str, wanted: str) -> int:
+    """Return the position of the one column with this header, or raise UsageError."""
+    headers = list(enumerate(table.headers))
+    found = [column for column, header in headers if header == wanted] or [
+        column for column, header in headers if header and header_key(header) == header_key(wanted)
+    ]
+    if len(found) != 1:
+        raise UsageError(
+            f"{table.source} has {len(found) or 'no'} columns named {shown(wanted)}; "
+            f"--column {role}= takes one of {quoted_headers(table.headers)}."
+        )
+    return found[0]
 
 
 def quoted_headers(headers: Iterable[str]) -> str:

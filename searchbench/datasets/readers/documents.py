@@ -49,7 +49,7 @@ _DECODER = json.JSONDecoder(
 
 
 def parse_values(text: str, source: str) -> list[tuple[str, Any]]:
-    """Each JSON value in the text, with its place: one for a JSON file, many for JSON Lines."""
+    """Return each JSON value in the text, with its place: one for a JSON file, many for JSON Lines."""
     # These marks bound the number of values, so this refuses before they take up memory.
     limits.check(sum(map(text.count, ",[{")), limits.CELLS, "cells", source)
     values = []
@@ -63,12 +63,12 @@ def parse_values(text: str, source: str) -> list[tuple[str, Any]]:
             if error.msg.startswith("Unterminated") or error.pos >= len(text.rstrip()):
                 problem = f"is cut off at line {error.lineno}; copy or export it again"
             else:
-                problem = f"is not valid JSON at line {error.lineno}, column {error.colno}; mend it there"
+                problem = f"is not valid JSON at line {error.lineno}, column {error.colno}; fix it there"
             raise UsageError(f"{source} {problem}.") from None
         except RecursionError:
             raise limits.exceeded(limits.NESTING, "levels of nesting", where) from None
         except ValueError as error:
-            raise UsageError(f"{where}: {str(error).partition(';')[0]}; mend it.") from None
+            raise UsageError(f"{where}: {str(error).partition(';')[0]}; fix it.") from None
         _check_nesting(value, where)
         values.append((f"line {line}", value))
         limits.check(len(values), limits.ROWS, "rows", source)
@@ -107,14 +107,12 @@ def read_document(document: dict[str, Any], source: str) -> Table:
     table = _records(source, _records_in(document, source))
     declared = document.get("dataset")
     declared = declared if isinstance(declared, dict) else {}
-    is_company_file = version == COMPANY_SCHEMA or "content_sha256" in document or "case_key" in table.headers
-    if is_company_file and "cases" in document:
-        return replace(table, declared={"benchmark": "companies", **declared}, document=document)
-    return replace(table, declared=declared)
+    has_hash = version == COMPANY_SCHEMA or "content_sha256" in document or "case_key" in table.headers
+    return replace(table, declared=declared, document=document if has_hash and "cases" in document else None)
 
 
 def _records_in(document: dict[str, Any], source: str) -> Iterable[tuple[str, Any]]:
-    """An object holds a list of records, a list for each column, or records by id; or it is one record."""
+    """Return an object's records: from a list, a list for each column, a mapping by id, or itself."""
     if "cases" not in document and (by_column := _by_column(document, source)) is not None:
         return by_column
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
@@ -133,7 +131,7 @@ def _records_in(document: dict[str, Any], source: str) -> Iterable[tuple[str, An
 
 
 def _by_column(document: dict[str, Any], source: str) -> Iterable[tuple[str, Any]] | None:
-    """Records from `{"question": [...], "answer": [...]}`, or from the same as pandas writes it."""
+    """Return records from `{"question": [...], "answer": [...]}`, or pandas' form of that."""
     columns = {
         key: dict(enumerate(value, 1)) if isinstance(value, list) else value
         for key, value in document.items()
@@ -144,7 +142,7 @@ def _by_column(document: dict[str, Any], source: str) -> Iterable[tuple[str, Any
         return None
     for key, cells in columns.items():
         if cells.keys() != questions.keys() and role_of(key, {}):
-            raise UsageError(f"{source}: {shown(key)} does not have one entry for each question; mend it.")
+            raise UsageError(f"{source}: {shown(key)} does not have one entry for each question; fix it.")
     columns = {key: cells for key, cells in columns.items() if cells.keys() == questions.keys()}
     return ((f"item {index!r}", {key: cells[index] for key, cells in columns.items()}) for index in questions)
 

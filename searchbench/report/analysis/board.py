@@ -58,7 +58,7 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         agreement=agreement(measured),
         leaks=diagnostics.leaks(measured),
         rechecks=diagnostics.rechecks(ranking),
-        gold_errors=diagnostics.gold_errors(data, measured),
+        gold_errors=[] if dataset.private else list(data.review.gold_errors),
         total_cost=cost(data.all_records()),
     )
     # The words are made from the finished figures, so the two cannot disagree.
@@ -74,7 +74,7 @@ def _check_controls(data: BoardData, rows: Sequence[BoardRow]) -> Controls:
     oracle, null = means.get("oracle"), means.get("null")
     if oracle is None and null is None:
         return Controls(status="unchecked")
-    problem = data.mode.check_controls(oracle, null)
+    problem = data.mode.controls_problem(oracle, null)
     return Controls(status="invalid" if problem else "passed", problem=problem, oracle=oracle, null=null)
 
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from searchbench.config.models import BUILT_IN
+from searchbench import demo
 from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report.analysis.eligibility import Eligibility
 from searchbench.report.analysis.judges import own_judges
@@ -12,9 +12,6 @@ from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
 from searchbench.report.wording import score, span
 from searchbench.stats.estimates import ROUNDING
-
-STAND_IN = "is not a language model"
-"""In each note about a built-in model or judge."""
 
 _MOST_REASONS = 3
 
@@ -176,13 +173,10 @@ def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None])
 def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
     if board.notice:
         yield board.notice
-    if board.agent and board.agent.get("model") in list(BUILT_IN):
-        yield f"The model `{board.agent['model']}` follows fixed rules and {STAND_IN}."
+    yield from demo_notes(board)
     yield from _own_agent(data)
     yield from _failed_calls(board, run)
-    for judge in board.judges:
-        if judge in BUILT_IN:
-            yield f"The judge `{judge}` compares words and {STAND_IN}."
+    yield from data.review.notes
     if left_out := data.mode.left_out(data.dataset.questions):
         yield f"The mode {left_out}"
     for judge in board.judges:
@@ -204,6 +198,12 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
     yield from (recheck.sentence for recheck in board.rechecks)
 
 
+def demo_notes(board: Board) -> list[str]:
+    """Return a note on each of the board's models that is not a language model."""
+    names = [str((board.agent or {}).get("model")), *board.judges]
+    return [demo.MODELS[name].note for name in names if name in demo.MODELS]
+
+
 def _failed_calls(board: Board, run: str) -> Iterator[str]:
     retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
     failed = [
@@ -213,13 +213,11 @@ def _failed_calls(board: Board, run: str) -> Iterator[str]:
     ]
     if failed:
         yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
-    if unread := sum(row.counts.get("unreadable_pages", 0) for row in board.rows):
-        yield f"Cited pages that could not be read are not checked: {unread:,}; {retry} reads them again."
 
 
 def _own_agent(data: BoardData) -> Iterator[str]:
     records = [record for record in data.all_records() if not data.rows[record.row].is_control]
-    names = sorted({f"`{record.own_agent}`" if record.own_agent else "the fixed agent" for record in records})
+    names = sorted({f"`{r.own_agent.name}`" if r.own_agent else "the fixed agent" for r in records})
     if len(names) > 1:
         yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
     elif any(record.own_agent for record in records):

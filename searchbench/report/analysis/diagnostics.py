@@ -5,27 +5,21 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from searchbench.benchmarks.builtin.near_miss import resembled
 from searchbench.formatting import count, join_names
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.ranking import Ranking
-from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary
-from searchbench.report.model import GoldError, Leak, Recheck
-from searchbench.text import normalize
+from searchbench.report.load.summary import CaseSummary
+from searchbench.report.model import Leak, Recheck
 
 MEMORISED = 0.5
 """The share of the scale from which `no_search` counts as answering a question."""
-
-SEVERAL = 2
-"""So many rows returning one company that the gold lacks is worth a look."""
 
 
 def leaks(records: Sequence[CaseSummary]) -> list[Leak]:
     rows = defaultdict(set)
     for record in records:
-        for url, kind in record.leaks:
-            rows[record.question, url, kind].add(record.row)
+        for leak in record.leaks:
+            rows[record.question, leak.url, leak.kind].add(record.row)
     return [
         Leak(question=q, url=url, kind=kind, rows=sorted(by)) for (q, url, kind), by in sorted(rows.items())
     ]
@@ -80,34 +74,3 @@ def _recheck(
         holds=holds,
         sentence=f"Without the {count(len(questions), 'question')} {which}, {outcome}.",
     )
-
-
-def gold_errors(data: BoardData, records: Sequence[CaseSummary]) -> list[GoldError]:
-    """Near misses first, then by how many rows agree."""
-    if data.dataset.private:
-        return []
-    gold = {question.id: question.gold for question in data.questions}
-    returned = defaultdict(set)
-    for record in records:
-        for name, domain in record.not_in_gold:
-            returned[record.question, name, domain or ""].add(record.row)
-    # Spellings of one company are joined by domain, or else by name; the first in order stands for them.
-    companies: dict[tuple[str, str], tuple[str, str, set[str]]] = {}
-    for (question, name, domain), rows in sorted(returned.items()):
-        key = (question, normalize.domain(domain) or normalize.company_name(name))
-        companies.setdefault(key, (name, domain, set()))[2].update(rows)
-    found = []
-    for (question, _), (name, domain, rows) in companies.items():
-        like = resembled(name, domain, gold[question])
-        if like or len(rows) >= SEVERAL:
-            found.append(
-                GoldError(
-                    question=question,
-                    name=name,
-                    domain=domain or None,
-                    kind="near_miss" if like else "several_rows",
-                    resembles=like.name if like else None,
-                    rows=sorted(rows),
-                )
-            )
-    return sorted(found, key=lambda error: (error.kind, -len(error.rows)))

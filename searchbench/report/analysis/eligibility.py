@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from searchbench.formatting import count
 from searchbench.report.load.board_data import BoardData, Cell
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.summary import CaseSummary
 from searchbench.search.row import Row
 
 

@@ -7,7 +7,7 @@ from statistics import correlation, fmean
 
 from searchbench.models.routes import specify
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import Agreement
 from searchbench.search.row import Row
 

@@ -9,7 +9,7 @@ from math import fsum, inf
 from searchbench import stats
 from searchbench.report.analysis import scores
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import BoardRow, Comparison, Rankings
 from searchbench.transport.calls import total
 

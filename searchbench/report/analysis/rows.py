@@ -9,7 +9,7 @@ from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
 from searchbench.report.analysis.judges import own_judges
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary, Steps
+from searchbench.report.load.summary import CaseSummary, Steps
 from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
 from searchbench.stats import percentile
 from searchbench.stats.estimates import ROUNDING
@@ -32,7 +32,7 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
     errors = _tally(record.error_cause for record in records if record.error_cause)
     counts: Counter[str] = Counter()
     for record in records:
-        counts.update(dict(record.counts))
+        counts.update(record.counts)
 
     def per_score(amount: float | None) -> float | None:
         return amount / share if amount is not None and share > ROUNDING else None

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from searchbench.report.load.records import CaseSummary
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import Estimate, MetricInfo
 from searchbench.stats import Composite, Scores, interval, mean, sample_sd
 

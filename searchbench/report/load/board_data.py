@@ -1,24 +1,23 @@
 """A sheet: what was asked of one board, and the cases that are finished. A board is computed from one."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from searchbench.benchmarks.definition import Benchmark, Mode
 from searchbench.benchmarks.registry import benchmarks
+from searchbench.benchmarks.review import BoardCase, BoardReview
+from searchbench.benchmarks.score_check import scale_problem
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.files import inside, loads
-from searchbench.report.load.provenance import Provenance
-from searchbench.report.load.records import CaseSummary
+from searchbench.importing import describe_error
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import MetricInfo, title
 from searchbench.search.row import Row
 from searchbench.stats import DEFAULT_MARGIN, Scale
-from searchbench.storage.case_key import CaseKey
-from searchbench.storage.manifest import BoardSpec, Manifest
-from searchbench.storage.run import Run
+from searchbench.transport.calls import total
 
 Cell: TypeAlias = tuple[str, int]
 """A question's id and a trial's number."""
@@ -49,6 +48,7 @@ class BoardData:
     """Trial files whose cassettes are gone. They are read, as they are all that is left of paid work."""
     recorded: Counter[str] = field(default_factory=Counter)
     """By row, the cases that the run has recorded, with or without a trial file."""
+    review: BoardReview = field(default_factory=BoardReview)
 
     @property
     def benchmark(self) -> Benchmark:
@@ -88,10 +88,10 @@ class BoardData:
     @cached_property
     def agent_used(self) -> dict[str, Any] | None:
         """The agent's settings, with the models that the user's own agent called in place of the run's."""
-        own = [record for record in self.all_records() if record.own_agent]
+        own = [record.own_agent for record in self.all_records() if record.own_agent]
         if self.agent is None or not own:
             return self.agent
-        models = sorted({model for record in own for model in record.models})
+        models = sorted({model for agent in own for model in agent.models})
         return {**self.agent, "model": ", ".join(models) or "unknown"}
 
     def all_records(self) -> list[CaseSummary]:
@@ -114,80 +114,55 @@ class BoardData:
 
     def cells(self, row: Row) -> list[Cell]:
         """The cases that the row has when it is complete."""
-        control = row.kind if row.is_control else None
         return [
             (question.id, trial)
             for question in self.questions
-            if control is None or self.mode.script(question, control) is not None
+            if not row.is_control or self.mode.script(question, row.kind) is not None
             for trial in range(1, self.trials[question.id] + 1)
         ]
 
+    @property
+    def order(self) -> tuple[bool, str, str, int]:
+        """The key by which boards are sorted. Those that need no judge come first, being the most certain."""
+        modes = self.benchmark.modes
+        return any(m.judged for m in modes), self.benchmark.name, self.dataset.slug, modes.index(self.mode)
 
-def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> Iterator[BoardData]:
-    """The run's boards, in an order that does not depend on the order in which they were recorded."""
-    loaded = [_ask(manifest, board_spec, only) for board_spec in manifest.boards]
-    provenance = Provenance(run)
-    for data in sorted(loaded, key=order):
-        if data.rows:
-            for row in data.rows.values():
-                _read_row(
-                    run,
-                    data,
-                    row,
-                    manifest.fingerprint(data.dataset.slug, data.mode.name, row.key),
-                    provenance,
-                )
-            yield data
+    def complete(self) -> None:
+        """Fill in what depends on all the cases: the cost of shared verdicts, and the benchmark's review."""
+        users = Counter(name for record in self.all_records() for name in record.shared_verdicts)
+        reviewed = self._run_review() if self.mode.review else {}
+        for records in self.records.values():
+            for index, record in enumerate(records):
+                parts = [usd and usd / users[name] for name, usd in record.shared_verdicts.items()]
+                if (metrics := reviewed.get(record.path)) or parts:
+                    metrics = {**record.metrics, **(metrics or {})}
+                    records[index] = replace(
+                        record, metrics=metrics, judge_usd=total([record.judge_usd, *parts])
+                    )
 
-
-def order(data: BoardData) -> tuple[bool, str, str, int]:
-    """Benchmarks that need no judge come first, as theirs are the firmest figures."""
-    modes = data.benchmark.modes
-    return any(m.judged for m in modes), data.benchmark.name, data.dataset.slug, modes.index(data.mode)
-
-
-def _ask(manifest: Manifest, board_spec: BoardSpec, only: RowSet | None) -> BoardData:
-    dataset, mode = manifest.dataset(board_spec.dataset), manifest.mode(board_spec.dataset, board_spec.mode)
-    assert dataset is not None
-    keys = [
-        key
-        for key in sorted(board_spec.rows)
-        if only is None or (board_spec.dataset, board_spec.mode, key) in only
-    ]
-    return BoardData(
-        dataset=dataset,
-        mode=mode,
-        rows={key: manifest.rows[key] for key in keys},
-        trials=board_spec.trials,
-        agent=manifest.agent.stable_dump() if mode.agent_tokens else None,
-        judges=manifest.judges.get(dataset.benchmark, []) if mode.judged else [],
-        weights=manifest.weights,
-    )
-
-
-def _read_row(run: Run, data: BoardData, row: Row, fingerprint: str, provenance: Provenance) -> None:
-    """Open only the files that the manifest asks for, so that one left from an older dataset is never met."""
-    records = data.records[row.key] = []
-    place = (data.dataset.slug, data.mode.name, row.key)
-    for question, trial in data.cells(row):
-        case = CaseKey(dataset=place[0], mode=place[1], row=row.key, question=question, trial=trial)
-        path = case.trial_file
-        data.recorded[row.key] += provenance.is_recorded(case.name)
+    def _run_review(self) -> dict[str, Mapping[str, float | None]]:
+        """Run the mode's review, and return the metrics that it adds, by the path of each trial file."""
+        assert self.mode.review is not None
+        questions = {question.id: question for question in self.questions}
+        paths = {
+            BoardCase(
+                row=self.rows[record.row],
+                question=questions[record.question],
+                trial=record.trial,
+                metrics=record.metrics,
+                counts=record.counts,
+                details=record.details,
+            ): record.path
+            for record in self.all_records()
+        }
         try:
-            document = loads(inside(run.reports, path).read_bytes())
-            if document["fingerprint"] != fingerprint:
-                data.stale += 1
-                continue
-            record = CaseSummary.of(document, data.mode, path)
-            if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, trial):
-                raise ValueError("it is another case's file")
-            state = provenance.check(case.name, document)
-        except FileNotFoundError:
-            continue
-        except (OSError, ValueError, LookupError, TypeError, SearchbenchError):
-            data.damaged.append(path)
-        else:
-            data.replaced += state == "replaced"
-            data.without_cassettes += state == "missing"
-            if state != "replaced":
-                records.append(record)
+            self.review = self.mode.review(list(paths))
+            for metrics in self.review.metrics.values():
+                if problem := scale_problem(metrics, self.mode):
+                    raise ValueError(problem)
+            return {paths[case]: metrics for case, metrics in self.review.metrics.items()}
+        except Exception as error:
+            raise SearchbenchError(
+                f"The review of {self.title} failed ({describe_error(error)}); correct it and run again, "
+                "which repeats no call."
+            ) from error

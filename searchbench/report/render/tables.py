@@ -6,6 +6,7 @@ from functools import partial
 from itertools import compress
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
+from searchbench.datasets.model import with_domain
 from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
 from searchbench.report.model import Board, BoardRow, MetricInfo
@@ -190,7 +191,7 @@ def gold_errors(board: Board) -> DisplayTable:
         board.gold_errors,
         {
             "Question": lambda error: Cell(error.question, "question"),
-            "Returned": lambda error: wording.company(error.name, error.domain),
+            "Returned": lambda error: with_domain(error.name, error.domain),
             "Why": lambda error: f"resembles {error.resembles}" if error.resembles else "several rows agree",
             "Rows": lambda error: join_names(error.rows),
         },

@@ -6,7 +6,7 @@ from functools import partial
 
 from searchbench.formatting import UNKNOWN, count, dollars, join_names, percent, seconds
 from searchbench.report import wording
-from searchbench.report.analysis.conclusions import STAND_IN
+from searchbench.report.analysis.conclusions import demo_notes
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
 
@@ -15,8 +15,8 @@ def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) 
     """Lines with no last line break. What holds for a whole dataset or run is said once, at the end."""
     screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
     blocks = [list(_board(screen, board)) for board in boards]
-    stand_ins = dict.fromkeys(note for board in boards for note in board.notes if STAND_IN in note)
-    closing = [*_notices(boards), *stand_ins, *_legend(boards), *leaderboard.notes]
+    demo = dict.fromkeys(note for board in boards for note in demo_notes(board))
+    closing = [*_notices(boards), *demo, *_legend(boards), *leaderboard.notes]
     blocks.append([line for note in closing for line in screen.say(note, lead="* ")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -60,7 +60,7 @@ def _board(screen: Screen, board: Board) -> Iterator[str]:
     for name, entries in _rankings(board):
         yield from screen.series(entries, lead=f"{name}: ")
     for note in board.notes:
-        if note != board.notice and STAND_IN not in note:
+        if note not in (board.notice, *demo_notes(board)):
             yield from screen.say(note, lead="* ")
     if board.gold_errors:
         answers = count(len(board.gold_errors), "answer")

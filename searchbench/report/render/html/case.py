@@ -1,77 +1,57 @@
-"""What the page shows of one trial file. Long texts are cut; `searchbench show --full` has them whole."""
+"""What the page shows of one trial record. Long texts are cut; `searchbench show --full` has them whole."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from searchbench.formatting import count
-from searchbench.report import wording
+from searchbench.judging.verdicts import Verdict
+from searchbench.report.wording import MISS_CAUSES, view_of
+from searchbench.storage.trial_record import HitRecord, StepRecord, TrialRecord
 
 _ANSWER_CHARS, _REASON_CHARS, _SNIPPET_CHARS = 6000, 1000, 240
 
 
-def describe(document: Mapping[str, Any]) -> dict[str, Any]:
-    result, answer = document["result"], document.get("answer") or {}
-    companies = document.get("parsed_companies") or []
-    wrong = {(company["name"], company.get("domain")) for company in document.get("not_in_gold", [])}
-    words = answer.get("answer") or ("" if "companies" in answer or companies else result["final_response"])
-    cited = [url for each in (answer, *companies) for url in each.get("cited_urls") or []]
-    steps = sorted([*result["searches"], *result["fetches"]], key=lambda step: step.get("turn_index") or 0)
+def describe(trial: TrialRecord) -> dict[str, Any]:
+    result, (answer, lists, cited) = trial.result, view_of(trial)
+    sources = [*(trial.answer or {}).get("sources", ()), *({"url": url} for url in cited)]
     return {
-        "error": _cut(f"{result['error_cause']}: {result['error']}", _REASON_CHARS)
-        * (result["status"] != "ok"),
-        "answer": _cut(words, _ANSWER_CHARS),
-        "companies": [
-            {
-                "name": wording.company(c["name"], c.get("domain")),
-                "wrong": (c["name"], c.get("domain")) in wrong,
-            }
-            for c in companies
-        ],
-        "misses": [(m["name"], wording.MISS_CAUSES.get(m["cause"], m["cause"])) for m in document["misses"]],
-        "leaks": [(leak["url"], leak["kind"].replace("_", " ")) for leak in document["leaks"]],
-        "verdicts": list(map(_verdict, document.get("verdicts", []))),
-        "sources": [
-            *map(_hit, answer.get("sources") or []),
-            *(_hit({"url": u}) for u in dict.fromkeys(cited)),
-        ],
-        "steps": list(map(_step, steps)),
+        "error": _cut(f"{result.error_cause}: {result.error}", _REASON_CHARS) if result.failed else "",
+        "answer": _cut(answer, _ANSWER_CHARS),
+        "lists": lists,
+        "misses": [(miss.name, MISS_CAUSES[miss.cause]) for miss in trial.misses],
+        "leaks": [(leak.url, leak.kind.replace("_", " ")) for leak in trial.leaks],
+        "verdicts": list(map(_verdict, trial.verdicts)),
+        "sources": [_hit(HitRecord.model_validate(source)) for source in sources],
+        "steps": list(map(_step, result.steps)),
     }
 
 
-def _verdict(verdict: Mapping[str, Any]) -> dict[str, str]:
-    readable = verdict["value"] is not None
+def _verdict(verdict: Verdict) -> dict[str, str]:
     return {
-        "judge": verdict["judge"],
-        "subject": verdict["subject"],
-        "about": _cut(verdict["about"], _SNIPPET_CHARS),
-        "label": (verdict["label"] or f"{verdict['value']:g}") if readable else "unreadable",
-        "reason": _cut(verdict["reason" if readable else "raw"], _REASON_CHARS),
+        "judge": verdict.judge,
+        "subject": verdict.subject,
+        "about": _cut(verdict.about, _SNIPPET_CHARS),
+        "label": "unreadable" if verdict.value is None else verdict.label or f"{verdict.value:g}",
+        "reason": _cut((verdict.value is None and verdict.raw) or verdict.reason, _REASON_CHARS),
     }
 
 
-def _step(step: Mapping[str, Any]) -> dict[str, Any]:
-    call = step["call"]
-    if "query" in step:
-        asked, hits = step["query"], call.get("hits") or []
-        got = count(len(hits), "hit")
-    else:
-        page = call.get("page") or {}
-        asked, hits = step["url"], [{**page, "url": step["url"], "snippet": page.get("text")}]
-        got = f"fetched {count(len(page.get('text') or ''), 'character')}"
-    failed = call["status"] != "ok"
+def _step(step: StepRecord) -> dict[str, Any]:
+    call, hits = step.call, step.call.hits or []
+    got, failed = count(len(hits), "hit"), call.status != "ok"
+    if step.query is None and call.page:
+        hits = [HitRecord(url=step.url, title=call.page.title, snippet=call.page.text)]
+        got = f"fetched {count(len(call.page.text or ''), 'character')}"
     return {
-        "asked": _cut(asked, _REASON_CHARS),
-        "got": _cut(f"failed: {call.get('error') or call['status']}", _SNIPPET_CHARS) if failed else got,
+        "asked": _cut(step.query or step.url, _REASON_CHARS),
+        "got": _cut(f"failed: {call.error or call.status}", _SNIPPET_CHARS) if failed else got,
         "failed": failed,
         "hits": [] if failed else list(map(_hit, hits)),
     }
 
 
-def _hit(hit: Mapping[str, Any]) -> tuple[str, str, str]:
-    title, snippet = _cut(hit.get("title"), _SNIPPET_CHARS), _cut(hit.get("snippet"), _SNIPPET_CHARS)
-    return str(hit.get("url") or ""), title, snippet
+def _hit(hit: HitRecord) -> tuple[str, str, str]:
+    return hit.url or "", _cut(hit.title, _SNIPPET_CHARS), _cut(hit.snippet, _SNIPPET_CHARS)
 
 
-def _cut(words: object, most: int) -> str:
-    whole = str(words or "")
-    return whole if len(whole) <= most else f"{whole[:most]}…"
+def _cut(text: str | None, most: int) -> str:
+    return f"{text[:most]}…" if text and len(text) > most else text or ""

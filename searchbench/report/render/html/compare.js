@@ -4,7 +4,6 @@ const PARTS = {
   Answer: (c) => [
     c.error && element("p.fault", {}, c.error),
     c.answer && element("p.answer", {}, c.answer),
-    list("ul.companies", c.companies, ({ name, wrong }) => [name, " ", wrong && tag("not in the gold")]),
   ],
   Missed: (c) => [list("ul", c.misses, ([name, cause]) => [name, " ", tag(cause.toLowerCase())])],
   Leaks: (c) => [list("ul", c.leaks, ([url, kind]) => [link(url), " ", tag(kind)])],
@@ -92,6 +91,11 @@ function sideBySide(rows, cases, trial, metric) {
     const trials = all.length > 1 && element("p.quiet", {}, `Trials: ${all.join(", ")}`);
     return element("th", { scope: "col" }, element("b", {}, row), element("p", {}, score), trials);
   };
+  // The lists that the benchmark adds come right after the answer.
+  const [answer, ...others] = Object.entries(PARTS);
+  const headings = [...new Set(shown.flatMap((c) => Object.keys(c?.lists ?? {})))];
+  const item = ([words, label]) => [words, " ", label && tag(label)];
+  const ownList = (name) => [name, (c) => [list("ul.own", c.lists?.[name], item)]];
   const line = ([name, part]) => {
     const cells = shown.map((c) => (c ? part(c).filter(Boolean) : []));
     if (!cells.some((cell) => cell.length)) return null;
@@ -102,7 +106,7 @@ function sideBySide(rows, cases, trial, metric) {
     "table.compare",
     {},
     element("thead", {}, element("tr", {}, rows.map(heading))),
-    element("tbody", {}, Object.entries(PARTS).map(line)),
+    element("tbody", {}, [answer, ...headings.map(ownList), ...others].map(line)),
   );
 }
 

@@ -4,20 +4,21 @@ They are scripts, as a page that was opened from disk may not fetch JSON. Trial 
 and only what the page shows is kept of each.
 """
 
+import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from searchbench.datasets.model import Question
-from searchbench.files import digest, dumps, loads
+from searchbench.files import digest, dumps
 from searchbench.formatting import dollars, seconds
 from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import awaits_grades
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.load.records import CaseSummary
-from searchbench.report.load.upstream import MALFORMED, normalize_document
+from searchbench.report.load.summary import CaseSummary
+from searchbench.report.load.upstream import MALFORMED, read_any_trial
 from searchbench.report.model import Board
 from searchbench.report.render.html.case import describe
 
@@ -33,7 +34,7 @@ def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, by
     begun = [question for question in data.questions if question.id in cases]
     for question in begun:
         content = {
-            "expected": _expected(question),
+            "expected": wording.expected(data.benchmark.scored_part(question)),
             "cases": [_case(record, board, source) for record in cases[question.id]],
         }
         yield _script(f"{board.id}.{digest(question.id)}", content)
@@ -74,15 +75,6 @@ def _listing(
     }
 
 
-def _expected(question: Question) -> list[tuple[str, str]]:
-    parts = {
-        "Gold": "; ".join([*(wording.company(c.name, c.domain) for c in question.gold), *question.answers]),
-        "Gold pages": " ".join(question.urls),
-        "Reference": question.reference,
-    }
-    return [(label, words) for label, words in parts.items() if words]
-
-
 def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
     primary, *others = board.metrics
     known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
@@ -95,7 +87,7 @@ def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
         "metrics": [(metric.label, wording.score(value, metric)) for metric, value in known],
         "took": f"{seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
     }
-    try:
-        return summary | describe(normalize_document(loads((source / record.path).read_bytes())) or {})
-    except (OSError, *MALFORMED):
-        return summary | {"error": f"The rest of {record.path} cannot be read."}
+    with contextlib.suppress(OSError, *MALFORMED):
+        if trial := read_any_trial(source / record.path):
+            return summary | describe(trial)
+    return summary | {"error": f"The rest of {record.path} cannot be read."}

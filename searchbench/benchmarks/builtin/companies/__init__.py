@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from searchbench.agent.answers import CompanySet, FoundCompany
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode
+from searchbench.benchmarks.builtin.companies.gold_errors import find_gold_errors
+from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
 from searchbench.benchmarks.score import Score, Target
-from searchbench.datasets.model import Company, Question
+from searchbench.datasets.model import Company, with_domain
 from searchbench.files import dumps
 from searchbench.search.results import Answer
-from searchbench.search.row import Kind
 from searchbench.text import normalize
 
 
 def score_companies(answer: CompanySet | None, gold: Sequence[Company]) -> Score:
-    """A failed case, with no answer, scores as an empty one."""
+    """Score a set of companies against the gold. A failed case scores as an empty answer."""
     predictions = answer.companies if answer else []
     matched: dict[int, list[FoundCompany]] = {}
     unmatched: list[FoundCompany] = []
@@ -55,7 +55,7 @@ def _names(company: Company) -> set[str]:
 
 
 def _match(prediction: FoundCompany, gold: Sequence[Company]) -> int | None:
-    """By domain, else by name or alias. Where gold companies share one, the other decides."""
+    """Return the index of the matching gold company: by domain first, then by name or alias."""
     domain, name = normalize.domain(prediction.domain), normalize.company_name(prediction.name)
     evidence = [
         (
@@ -71,7 +71,7 @@ def _match(prediction: FoundCompany, gold: Sequence[Company]) -> int | None:
 
 
 def _group(predictions: Sequence[FoundCompany]) -> list[list[FoundCompany]]:
-    """Predictions that share a domain or a name, directly or through another, are one company."""
+    """Group the predictions that share a domain or a name, directly or through another."""
     groups: list[tuple[set[str], list[FoundCompany]]] = []
     for prediction in predictions:
         keys = {normalize.domain(prediction.domain), normalize.company_name(prediction.name)} - {""}
@@ -86,10 +86,22 @@ def _has_citation(prediction: FoundCompany) -> bool:
     return any(prediction.cited_urls or []) or any(evidence.url for evidence in prediction.evidence or [])
 
 
-def _script(question: Question, kind: Kind) -> Answer:
-    gold = question.gold if kind == "oracle" else ()
+def _as_reply(gold: Sequence[Company]) -> Answer:
     companies = [{"name": company.name, "domain": company.domain} for company in gold]
     return Answer(text=dumps({"companies": companies}).decode())
+
+
+def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
+    found = details.get("parsed_companies") or []
+    wrong = {
+        with_domain(company["name"], company.get("domain")) for company in details.get("not_in_gold", [])
+    }
+    names = [with_domain(company["name"], company.get("domain")) for company in found]
+    return CaseView(
+        answer="" if answer or found else None,
+        lists={"Companies": [(name, "not in the gold" if name in wrong else "") for name in names]},
+        cited_urls=[url for company in found for url in company.get("cited_urls") or []],
+    )
 
 
 def _score_upstream(trial: Mapping[str, Any]) -> Score:
@@ -113,8 +125,13 @@ def _mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
             Metric("citation_rate", "Cited"),
             Metric("evidence_recall", "Evidence recall"),
         ],
-        kinds=["search", "no_search", "oracle", "null"],
-        script=_script,
+        rows=["search", "no_search"],
+        uses_agent=True,
+        tools=["search", "fetch"] if fetches else ["search"],
+        oracle=lambda question: _as_reply(question.gold),
+        null=lambda question: _as_reply(()),
+        view=_view,
+        review=find_gold_errors,
         agent_tokens=tokens,
         searches=13,
         fetches=fetches,
@@ -128,6 +145,8 @@ BENCHMARK = Benchmark(
         _mode("search_only", tokens=(100_000, 4_000), fetches=0),
         _mode("search_and_fetch", tokens=(120_000, 4_000), fetches=6),
     ],
+    gold="company_sets",
+    default_for=["company_sets"],
     trials=3,
     upstream_schema="multi-turn-company-search-run-v1",
     score_upstream=_score_upstream,

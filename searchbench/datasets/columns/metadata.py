@@ -1,0 +1,74 @@
+"""A question's metadata: its benchmark's own columns, and the columns that have no role."""
+
+import contextlib
+import json
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from searchbench.datasets.columns import cells
+from searchbench.datasets.columns.roles import find_column
+from searchbench.datasets.schema import DatasetSchema
+from searchbench.datasets.table import Table, TableRow, header_key, shown
+from searchbench.errors import UsageError
+from searchbench.files import loads
+
+_LONGEST_UNDECLARED = 10_000
+"""Characters. Some public sets hold whole documents, which every trial file would repeat."""
+
+
+def own_columns(table: Table, schema: DatasetSchema, overrides: Mapping[str, str]) -> dict[str, int]:
+    """Return the position of each of the benchmark's own columns that the table has."""
+    keys = set(map(header_key, table.headers))
+    return {
+        column.name: find_column(table, column.name, header)
+        for column in schema.columns
+        if (header := overrides.get(column.name, column.name))
+        and (column.name in overrides or header_key(header) in keys)
+    }
+
+
+def schema_by_columns(
+    table: Table, schemas: Iterable[DatasetSchema], overrides: Mapping[str, str]
+) -> DatasetSchema | None:
+    """Return the benchmark that has required columns of its own, all of which are in the table."""
+    fitting = [
+        schema
+        for schema in schemas
+        if (required := {column.name for column in schema.columns if column.required})
+        and required <= own_columns(table, schema, overrides).keys()
+    ]
+    if len(fitting) > 1:
+        prefixes = " or ".join(f"`{schema.name}:`" for schema in fitting)
+        raise UsageError(f"{table.source} fits several benchmarks; put {prefixes} before the path.")
+    return fitting[0] if fitting else None
+
+
+def read_metadata(
+    table: Table, row: TableRow, schema: DatasetSchema, own: Mapping[str, int], unused: Collection[int]
+) -> dict[str, Any]:
+    """Return a row's metadata. Only a declared column can make this raise UsageError."""
+    raw = {table.headers[column]: row.cells[column] for column in unused if column in row.cells}
+    if isinstance(raw.get("metadata"), dict):  # as `dataset freeze` writes it
+        raw |= raw.pop("metadata")
+    metadata = {}
+    for header, cell in raw.items():
+        with contextlib.suppress(cells.BadCell):
+            if (value := _value(cell)) and len(str(value)) <= _LONGEST_UNDECLARED:
+                metadata[header] = value
+    for column in schema.columns:
+        name, where = column.name, f"{table.source}, {row.place}"
+        try:
+            if value := _value(row.cells.get(own[name]) if name in own else raw.get(name)):
+                metadata[name] = value
+                if column.validate:
+                    column.validate(value)
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"{where} has a bad {shown(name)} ({error}); correct it.") from None
+        if column.required and not value:
+            fix = "fill it in" if name in own else f"add that column, or name it with --column {name}=HEADER"
+            raise UsageError(f"{where} has no {shown(name)}, which {schema.name} needs; {fix}.")
+    return metadata
+
+
+def _value(cell: Any) -> Any:
+    return loads(json.dumps(cell, default=str)) if isinstance(cell, list | dict) else cells.text(cell)

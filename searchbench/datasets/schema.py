@@ -1,0 +1,46 @@
+"""What a benchmark needs of its datasets."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from searchbench.datasets.model import Question
+
+Gold = Literal["company_sets", "short_answers", "references"]
+Content = Literal[Gold, "categories", "questions"]
+"""The most that a file holds: a kind of gold, else questions with categories, else questions alone."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a benchmark's own. Each question has its value in `metadata[name]`."""
+
+    name: str
+    required: bool = True
+    """Whether every question must have a value."""
+    validate: Callable[[Any], object] | None = None
+    """Raises ValueError for a bad value, as `int` does, so that the file is refused before any spending."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DatasetSchema:
+    """The part of a benchmark that decides how its files are read."""
+
+    name: str
+    """The benchmark's marker, and the prefix that assigns a file to it."""
+    gold: Gold | None = None
+    """The standard columns that hold its gold, if it has any."""
+    columns: Sequence[Column] = ()
+    default_for: Sequence[Content] = ()
+    """The files that feed it when they name no benchmark."""
+
+    def scored_part(self, question: Question) -> Question:
+        """Return the question without undeclared metadata, which must change no receipt or verdict."""
+        if not question.metadata:
+            return question
+        declared = {c.name: question.metadata[c.name] for c in self.columns if c.name in question.metadata}
+        return question.model_copy(update={"metadata": declared})
+
+
+def default_schema(schemas: Iterable[DatasetSchema], content: Content) -> DatasetSchema:
+    return next(schema for schema in schemas if content in schema.default_for)

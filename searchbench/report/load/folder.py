@@ -1,0 +1,125 @@
+"""Loading boards from a folder of trial files that has no manifest. What was asked is read from the files."""
+
+import json
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.datasets.model import Dataset, Question
+from searchbench.errors import UsageError
+from searchbench.files import digest
+from searchbench.formatting import count, join_names
+from searchbench.report.load.board_data import BoardData, Cell
+from searchbench.report.load.summary import CaseSummary
+from searchbench.report.load.upstream import MALFORMED, read_any_trial
+from searchbench.search.row import Row
+from searchbench.storage.trial_record import TrialRecord
+
+
+class _BoardKey(NamedTuple):
+    """All that files must share to be ranked together."""
+
+    benchmark: str
+    slug: str
+    mode: str
+    receipt: str
+    agent: str
+    """The agent's settings as JSON."""
+    judges: tuple[str, ...]
+
+
+@dataclass
+class _BoardFiles:
+    name: str
+    questions: dict[str, Question] = field(default_factory=dict)
+    rows: dict[tuple[str, str], Row] = field(default_factory=dict)
+    """Rows by key and a digest of the configuration, since one key may have been run with two."""
+    cases: dict[tuple[str, str], dict[Cell, tuple[str, CaseSummary]]] = field(default_factory=dict)
+    """For each of those rows, when each case ended and its summary."""
+
+
+def load_folder(folder: Path) -> tuple[list[BoardData], list[str]]:
+    """Return the boards, and a note for each reason why files were left out."""
+    groups: dict[_BoardKey, _BoardFiles] = {}
+    unread = defaultdict(list)
+    for file in sorted(file for file in folder.rglob("*.json") if file.is_file()):
+        path = file.relative_to(folder).as_posix()
+        try:
+            problem = _add(groups, trial, path) if (trial := read_any_trial(file)) else None
+        except (OSError, *MALFORMED):
+            problem = "damaged"
+        if problem:
+            unread[problem].append(path)
+    notes = [
+        f"Not read, being {why}: {count(len(f), 'file')} ({join_names(f, 3)})." for why, f in unread.items()
+    ]
+    if not groups:
+        raise UsageError(" ".join([f"{folder} holds no trial file; name a run or a folder of them.", *notes]))
+    namesakes = Counter(key[:3] for key in groups)
+    loaded = [_board(key, groups[key], has_namesake=namesakes[key[:3]] > 1) for key in sorted(groups)]
+    return sorted(loaded, key=lambda data: data.order), notes
+
+
+def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) -> str | None:
+    """Add a file to its board, and return why it or an earlier file of its case is left out, if one is."""
+    if (benchmark := benchmarks().get(trial.benchmark)) is None:
+        return "of a benchmark that this suite lacks"
+    record = CaseSummary.of(trial, benchmark.mode(trial.research_mode), path)
+    question, vendor, name = benchmark.scored_part(trial.question), trial.vendor or {}, trial.vendor_key
+    row = Row.model_validate({**vendor, "key": name}) if trial.format else Row(key=name, kind="search")
+    if row.kind is None:
+        raise ValueError("the row has no kind")
+    variant = (name, digest(json.dumps(row.identity() if trial.format else vendor, sort_keys=True), 6))
+    key = _BoardKey(
+        benchmark=benchmark.name,
+        slug=record.dataset,
+        mode=record.mode,
+        receipt=trial.dataset.content_sha256 or "",
+        agent=json.dumps(trial.agent_config or {}, sort_keys=True),
+        judges=tuple(sorted(trial.judges)),
+    )
+    files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
+    if files.questions.setdefault(question.id, question) != question:
+        return "at odds with other files on the wording or gold of a question"
+    files.rows.setdefault(variant, row)
+    cases, ended = files.cases.setdefault(variant, {}), trial.completed_at or ""
+    other = cases.get(record.cell)
+    if other is None or other[0] < ended:
+        cases[record.cell] = (ended, record)
+    return None if other is None else "one of two files for a case, of which the later counts"
+
+
+def _board(key: _BoardKey, files: _BoardFiles, *, has_namesake: bool) -> BoardData:
+    # A key that was run with several configurations makes a row of each.
+    uses = Counter(name for name, _ in files.rows)
+    variants = {
+        variant[0] if uses[variant[0]] == 1 else "+".join(variant): variant for variant in sorted(files.rows)
+    }
+    notice = (
+        "Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
+        f"{key.receipt[:19] or 'none'}, the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
+    )
+    data = BoardData(
+        dataset=Dataset(
+            slug=key.slug,
+            name=files.name,
+            benchmark=key.benchmark,
+            receipt=key.receipt,
+            questions=tuple(question for _, question in sorted(files.questions.items())),
+            notice=notice if has_namesake else None,
+        ),
+        mode=benchmarks()[key.benchmark].mode(key.mode),
+        rows={
+            name: files.rows[variant].model_copy(update={"key": name}) for name, variant in variants.items()
+        },
+        trials=dict(sorted(cell for cases in files.cases.values() for cell in cases)),  # the highest wins
+        agent=json.loads(key.agent) or None,
+        judges=key.judges,
+    )
+    for name, variant in variants.items():
+        cases, cells = files.cases[variant], data.cells(data.rows[name])
+        data.records[name] = [replace(cases[cell][1], row=name) for cell in cells if cell in cases]
+    data.complete()
+    return data

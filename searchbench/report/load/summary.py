@@ -1,0 +1,158 @@
+"""The little that a report keeps of each trial file. A run's files can be gigabytes, so none is held."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from searchbench.benchmarks.definition import Mode
+from searchbench.benchmarks.diagnosis import Leak
+from searchbench.benchmarks.score_check import scale_problem
+from searchbench.storage.trial_record import OwnAgentRecord, StepRecord, TrialRecord
+from searchbench.transport.calls import total
+
+FORMAT = "searchbench-record-v1"
+
+
+class Steps(NamedTuple):
+    """A case's searches, or its fetches."""
+
+    made: int
+    failed: int
+    empty: int
+    seconds: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseSummary:
+    """One finished case."""
+
+    dataset: str
+    mode: str
+    row: str
+    question: str
+    """Its id."""
+    trial: int
+    case_id: str | None
+    """As pytest shows it; None in another tool's file."""
+    path: str
+    """Of its trial file, with forward slashes, from the folder that was read."""
+    error_cause: str | None
+    """None unless the case is in error."""
+    retried_errors: int
+    ungraded: bool
+    unjudged: bool
+    """It is ungraded because no judge has seen it, and not because a verdict was unreadable."""
+    metrics: Mapping[str, float | None]
+    seconds: float | None
+    own_agent: OwnAgentRecord | None
+    turns: int | None
+    input_tokens: int | None
+    output_tokens: int | None
+    model_usd: float | None
+    provider_usd: float | None
+    judge_usd: float | None
+    """The cost of its own verdicts, and its part of the shared ones."""
+    shared_verdicts: Mapping[str, float | None]
+    cost_is_estimate: bool
+    searches: Steps
+    fetches: Steps
+    counts: Mapping[str, int]
+    misses: Sequence[str]
+    """The cause of each miss."""
+    leaks: Sequence[Leak]
+    details: Mapping[str, Any]
+    """The score's details, if the mode reviews its boards."""
+    verdicts: Sequence[tuple[str, str, float]]
+    """The judge, subject and value of each verdict that could be read."""
+
+    @property
+    def cell(self) -> tuple[str, int]:
+        return self.question, self.trial
+
+    @property
+    def usd(self) -> float | None:
+        return total([self.model_usd, self.provider_usd])
+
+    @classmethod
+    def of(cls, trial: TrialRecord, mode: Mode, path: str) -> Self:
+        """Summarize a trial record, or raise ValueError if its scores are not on the mode's scales."""
+        if problem := scale_problem(trial.metrics, mode):
+            raise ValueError(problem)
+        result = trial.result
+        # An answer engine that replies without sources has not come back empty.
+        answered = (trial.vendor or {}).get("kind") == "answer" and bool(result.final_response)
+        return cls(
+            dataset=trial.dataset.slug,
+            mode=trial.research_mode,
+            row=trial.vendor_key,
+            question=trial.case.case_key,
+            trial=trial.trial_index,
+            case_id=trial.case_id,
+            path=path,
+            error_cause=(result.error_cause or "other") if result.failed else None,
+            retried_errors=max(trial.failures - result.failed, 0),
+            ungraded=trial.ungraded,
+            unjudged=trial.ungraded and not trial.verdicts,
+            metrics=trial.metrics,
+            seconds=None if result.latency_ms is None else result.latency_ms / 1000,
+            own_agent=trial.own_agent,
+            turns=result.model_turn_count,
+            input_tokens=result.input_tokens,
+            output_tokens=result.output_tokens,
+            model_usd=result.model_cost_usd,
+            provider_usd=result.provider_cost_usd,
+            judge_usd=result.judge_cost_usd,
+            shared_verdicts=trial.shared_verdicts,
+            cost_is_estimate=result.cost_is_estimate,
+            searches=_steps(result.searches, answered=answered),
+            fetches=_steps(result.fetches),
+            counts=trial.counts,
+            misses=[miss.cause for miss in trial.misses],
+            leaks=trial.leaks,
+            details=trial.details if mode.review else {},
+            verdicts=[(v.judge, v.subject, v.value) for v in trial.verdicts if v.value is not None],
+        )
+
+    def line(self) -> dict[str, Any]:
+        """Its line of records.jsonl. It holds no question, answer or reply, so it is safe to share."""
+        return {
+            "format": FORMAT,
+            "dataset": self.dataset,
+            "mode": self.mode,
+            "provider": self.row,
+            "question": self.question,
+            "trial": self.trial,
+            "case_id": self.case_id,
+            "error_cause": self.error_cause,
+            "ungraded": self.ungraded,
+            "metrics": self.metrics,
+            "seconds": self.seconds,
+            "turns": self.turns,
+            "input_tokens": self.input_tokens,
+            "output_tokens": self.output_tokens,
+            "model_cost_usd": self.model_usd,
+            "provider_cost_usd": self.provider_usd,
+            "cost_usd": self.usd,
+            "judge_cost_usd": self.judge_usd,
+            "cost_is_estimate": self.cost_is_estimate,
+            "searches": self.searches.made,
+            "failed_searches": self.searches.failed,
+            "empty_searches": self.searches.empty,
+            "fetches": self.fetches.made,
+            "failed_fetches": self.fetches.failed,
+            "misses": dict(sorted(Counter(self.misses).items())),
+            "leaks": len(self.leaks),
+            "counts": dict(self.counts),
+            "trial_file": self.path,
+        }
+
+
+def _steps(steps: Sequence[StepRecord], *, answered: bool = False) -> Steps:
+    calls = [step.call for step in steps]
+    return Steps(
+        made=len(calls),
+        failed=sum(call.status != "ok" for call in calls),
+        empty=sum(call.status == "ok" and not (call.hits or call.page or answered) for call in calls),
+        seconds=tuple(call.latency_ms / 1000 for call in calls if call.latency_ms is not None),
+    )
