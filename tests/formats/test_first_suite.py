@@ -1,0 +1,91 @@
+"""A suite that the first release's `searchbench init` made works unchanged.
+
+`first_suite` is such a suite without the demo, with a provider and an `agent` fixture of its own, both as
+that release's manual gave them. That release also recorded its run `main`.
+"""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT
+from support.judge import verdict
+from support.world import LIVE, message, responses
+
+RECORD = ("--dataset=mine.csv", "--vendors=acme_fast,acme_deep", "-m", "lookup", *LIVE)
+
+
+def acme(seen):
+    """The deep row finds both makers, and the fast one only the first."""
+    number = seen.json["q"].split()[-1]
+    maker = "Beta" if seen.json["depth"] == "deep" and number == "2" else "Alpha"
+    return {"results": [{"link": "https://makers.example/", "title": "Makers", "text": f"{maker} {number}"}]}
+
+
+def model(seen):
+    if "messages" in seen.json:
+        return verdict("incorrect")
+    return responses(message({"answer": re.findall(r"\w+ \d$", seen.json["input"])[0]}))
+
+
+@pytest.fixture
+def first(suite):
+    shutil.rmtree(suite.path / "benchmarks")
+    shutil.copytree(Path(__file__).with_name("first_suite"), suite.path, dirs_exist_ok=True)
+    return suite
+
+
+@pytest.fixture
+def servers(serve):
+    return serve(acme), serve(model)
+
+
+def variables(servers):
+    keys = {"ACME_API_KEY": "made-up-Vq3Lm8Zt5Rk2", "OPENAI_API_KEY": "made-up-Hd6Nw1Xc9Bp4"}
+    return keys | {"ACME_BASE_URL": servers[0].url, "OPENAI_BASE_URL": f"{servers[1].url}/v1"}
+
+
+def scores(suite, run="main"):
+    return {
+        (board["mode"], row["provider"]): (row["metrics"][board["primary_metric"]]["mean"], row["total_cost"])
+        for board in suite.leaderboard(run)["boards"]
+        for row in board["rows"]
+    }
+
+
+def test_its_run_replays_to_the_same_trial_files(first):
+    before, trials = scores(first), first.trials()
+    shutil.rmtree(first.path / "reports" / "main")
+
+    result = first.pytest("-m", "lookup")
+
+    assert result.ret == 0, result
+    assert scores(first) == before
+    assert before["search_only", "acme_fast"][0] == 0.5
+    added = ("cassettes", "own_agent")
+    assert [{k: v for k, v in trial.items() if k not in added} for trial in first.trials()] == [
+        json.loads(json.dumps(trial).replace('"fault": ', '"owner": null, "fault": ')) for trial in trials
+    ]
+
+
+def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers):
+    again = first.pytest(*RECORD, env=variables(servers))
+
+    assert (again.ret, servers[0].seen, servers[1].seen) == (0, [], []), again
+
+    new = first.pytest(*RECORD, "--run=new", "--baseline=main", env=variables(servers))
+
+    assert new.ret == 0, new
+    assert scores(first, "new") == scores(first)
+
+
+def test_it_replays_the_demo_and_checks_the_adapters(first):
+    for folder in ("cassettes/demo", "benchmarks/datasets"):  # as the first release shipped them
+        shutil.copytree(ROOT / folder, first.path / folder)
+    first.write("conftest.py", (ROOT / "conftest.py").read_text())
+
+    result = first.pytest("--run=demo", "--query-limit=1")
+
+    assert result.ret == 0, result
