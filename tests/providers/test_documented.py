@@ -55,5 +55,6 @@ def test_the_cap_reserves_at_least_what_a_model_row_declares(key):
 
 def test_the_manual_lists_each_row_at_its_price():
     manual = (ROOT / "docs" / "providers.md").read_text(encoding="utf-8")
-    table = re.findall(r"^\| `(\w+)` \| `\w+` \| ([\d.]+) \|", manual, re.MULTILINE)
+    table = re.findall(r"`(\w+)` ([\d.]+)\*?(?=,| \|)", manual)
     assert {key: float(usd) for key, usd in table} == {key: row.search_usd for key, row in ROWS.items()}
+    assert all(f"| {CATALOG.provider(row).checked_against} |" in manual for row in ROWS.values())
