@@ -2,7 +2,7 @@
 
 from searchbench import Fault, Hit, Provider, Reply, Results, Row, listed
 
-# A bad key is a 422, like a bad parameter, and a spent quota a 429.
+# A bad key is a 422, like a bad parameter, and an exhausted quota is a 429.
 FAULTS = {"SUBSCRIPTION_TOKEN_INVALID": Fault.BAD_KEY, "QUOTA_LIMITED": Fault.OUT_OF_CREDIT}
 OTHER_SECTIONS = ("type", "query", "mixed", "news", "videos", "discussions", "faq", "infobox", "locations")
 

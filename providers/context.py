@@ -22,7 +22,7 @@ class Context(Provider):
 
     def fault(self, reply: Reply) -> Fault | None:
         code = str(reply.get("error_code"))
-        if code == "USAGE_EXCEEDED":  # under 402, and once under 401
+        if code == "USAGE_EXCEEDED":  # sent with HTTP 402, and seen once with 401
             return Fault.OUT_OF_CREDIT
         if reply.status in (400, 404) or code.startswith("WEBSITE_"):
             return Fault.PAGE_FAILED

@@ -4,7 +4,7 @@ from typing import Any
 
 from searchbench import Fault, Hit, Page, PageError, Provider, Reply, Results, Row, listed
 
-# These come under 200 or 500, and no retry mends them.
+# These codes come with HTTP 200 or 500, and a retry does not help.
 ABOUT_THE_PAGE = (
     "SCRAPE_DNS_RESOLUTION_ERROR",
     "SCRAPE_SITE_ERROR",

@@ -5,8 +5,8 @@ from typing import Any
 from searchbench import Answer, Fault, Hit, Page, Provider, Reply, Results, Row, listed
 
 FAULTS = {
-    "SEARCH_QUERY_NO_RESULT": Fault.NO_RESULTS,  # under 400
-    "INSUFFICIENT_FUNDS_CREDITS": Fault.OUT_OF_CREDIT,  # under 429
+    "SEARCH_QUERY_NO_RESULT": Fault.NO_RESULTS,  # sent with HTTP 400
+    "INSUFFICIENT_FUNDS_CREDITS": Fault.OUT_OF_CREDIT,  # sent with HTTP 429
     "EXCEED_BUDGET_LIMIT": Fault.OUT_OF_CREDIT,
 }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from searchbench import Hit, Page, PageError, Provider, Results, Row, listed
 
-# Neither `website:` nor `-site:`. An operator that joined it to a neighbour goes with it.
+# Matches `site:` and an adjacent OR, AND or `|`, but not `website:` or `-site:`.
 SITE = re.compile(
     r"""(?:(?<!\S)(?:OR|AND|\|)\s+)?(?<![^\s(\[])(?i:site:["']?(?:https?://)?(?:www\.|\*\.)?)"""
     r"""(\.?\w[\w.-]*)(?::\d+)?(/[^\s"'()\[\],;?#*]*)?[^\s()\[\]]*(?:\s+(?:OR|AND|\|)(?!\S))?"""

@@ -15,7 +15,7 @@ class SearXNG(Provider):
     def fault(self, reply: Reply) -> Fault | None:
         if reply.ok and reply.get("unresponsive_engines") and not reply.get("results"):
             return Fault.TRANSIENT  # the engines behind it failed, which is not "no results"
-        # A 403 means that the instance does not serve JSON. As with a bad key, only the user can mend that.
+        # A 403 means that the instance does not serve JSON. As with a bad key, only the user can fix that.
         return super().fault(reply)
 
     async def search(self, query: str, limit: int) -> Results:

@@ -17,7 +17,7 @@ class Serp(Provider):
         return {"x-rapidapi-key": self.key, "x-rapidapi-host": HOST}
 
     def fault(self, reply: Reply) -> Fault | None:
-        # Only the message tells a spent quota from a burst.
+        # Only the message distinguishes an exhausted quota from a rate limit.
         spent = reply.status == 429 and "monthly quota" in reply.text.lower()
         return Fault.OUT_OF_CREDIT if spent else super().fault(reply)
 

@@ -35,7 +35,7 @@ class Tavily(Provider):
         return Fault.OUT_OF_CREDIT if reply.status in (432, 433) else super().fault(reply)
 
     def cost(self, reply: Reply) -> float | None:
-        # `usage.credits` is not read: it is 0 for four pages in five, which are not free. A failed page is.
+        # Ignore `usage.credits`: it is 0 for four pages in five, though only a failed page is free.
         return 0.0 if reply.get("failed_results") and not reply.get("results") else None
 
     async def search(self, query: str, limit: int) -> Results:

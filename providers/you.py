@@ -4,7 +4,7 @@ from typing import Any
 
 from searchbench import Hit, Page, PageError, Provider, Results, Row, listed
 
-# Each of these is left out when it is empty.
+# The API omits each of these fields when it is empty.
 SECTIONS = ("web", "news", "knowledge")
 
 

@@ -44,7 +44,7 @@ def right_or_wrong(rng: Generator, chance: Floats, trials: int) -> Scores:
 
 
 def f1(rng: Generator, chance: Floats) -> Scores:
-    """Gold sets of 2 to 15, more wrong names on harder questions, and 3% of runs failed."""
+    """Draw F1 scores: gold sets of 2 to 15, more wrong names on harder questions, and 3% failed runs."""
     gold = rng.integers(2, 16, len(chance))
     found = rng.binomial(gold, chance)
     returned = found + rng.poisson(3 * (1 - chance))
@@ -52,7 +52,7 @@ def f1(rng: Generator, chance: Floats) -> Scores:
 
 
 def composite(rng: Generator, chance: Floats) -> Scores:
-    """The citations composite. Declines, likelier on hard questions, and blocked pages leave gaps."""
+    """Draw the citations composite, with gaps from blocked pages and from declined hard questions."""
     declined = rng.random(len(chance)) < 0.05 + 0.2 * (1 - chance)
     blocked = rng.random(len(chance)) < 0.1
     claims = rng.integers(1, 13, len(chance))
@@ -71,7 +71,7 @@ KINDS: dict[str, Callable[[Generator, Floats], Scores]] = {
 
 
 def draw_rows(rng: Generator, kind: str, levels: Sequence[float], questions: int) -> dict[str, Scores]:
-    """One row for each level, which is its mean chance of success over all possible questions.
+    """Draw one row for each level, which is its mean chance of success over all possible questions.
 
     Questions range from easy to hard. A row finds 70% of them as hard as the other rows do.
     """
@@ -87,7 +87,7 @@ def draw_rows(rng: Generator, kind: str, levels: Sequence[float], questions: int
 
 @cache
 def true_mean(kind: str, level: float) -> float:
-    """Measured on so many questions that its error is small beside any interval's width."""
+    """Return the mean over so many questions that its error is small beside any interval's width."""
     truth = mean(draw_rows(np.random.default_rng(SEED), kind, [level], QUESTIONS_FOR_TRUTH)["0"])
     assert truth is not None
     return truth
@@ -133,7 +133,7 @@ class Setting:
     level: float
     questions: int
     false_winners: dict[int, Rate]
-    """By the number of rows."""
+    """The rate of boards with a false winner, by the number of rows."""
     mean_covered: Rate
     mean_covered_by_t: Rate
     difference_covered: Rate
@@ -189,7 +189,7 @@ def simulate_lead(rng: Generator, kind: str, questions: int, effort: float) -> L
 
 
 def misses(settings: Sequence[Setting], leads: Sequence[Lead]) -> list[str]:
-    """Each rate that is off its target: in one setting, or pooled, where a smaller fault shows."""
+    """Describe each rate that misses its target, in one setting or pooled, where a smaller fault shows."""
     winners: dict[str, Rate] = {}
     coverage: dict[str, Rate] = {}
     for s in settings:
@@ -217,7 +217,7 @@ def table(header: Sequence[str], lines: Iterable[Sequence[object]]) -> str:
 
 
 def with_worst(rates: Sequence[Rate], worst: Callable[[Iterable[float]], float]) -> str:
-    """The pooled rate, and the worst one if there are tries enough for that to be more than noise."""
+    """Format the pooled rate, and the worst one if there are enough tries for it to be meaningful."""
     if rates[0].tries < 1000:
         return str(pooled(rates))
     return f"{pooled(rates)} ({worst(rate.share for rate in rates):.1%})"

@@ -1,4 +1,4 @@
-"""Variables from the process and from `.env`, and a memory of which of them are secret."""
+"""Variables from the process and from `.env`, and the set of their values that are secret."""
 
 import base64
 import contextlib
@@ -13,17 +13,19 @@ from typing import Self
 from urllib.parse import unquote, urlsplit
 
 import httpx
-from dotenv.parser import parse_stream
+from dotenv import dotenv_values
 
 from searchbench.errors import UsageError
-from searchbench.files import decode
+from searchbench.files import read_text
 
 PLACEHOLDER = "REDACTED"
-"""Stands for a key in every recording, and is the key in replay."""
+"""Replaces a key in every recording, and is used as the key in replay."""
 
 _WINDOWS_EXPORT = re.compile(r"^[ \t]*(set[ \t]+|\$env:)", re.IGNORECASE | re.MULTILINE)
-_OURS = re.compile(r"\b\w{1,60}_(KEY|TOKEN|URL|PROXY|CERT_FILE|CERT_DIR)\b", re.IGNORECASE)
-_BLANK = re.compile(r"[^=]*=[ \t]+#")
+_OUR_NAME = re.compile(
+    r"""(?im)^(?:[^=#"'\n]*[ \t])?(\w+_(?:KEY|TOKEN|URL|PROXY|CERT_FILE|CERT_DIR))[\s=:]"""
+)
+_BLANK = re.compile(r"""(?m)^[\w \t]+=[ \t]*(""|'')?[ \t]*([ \t]#.*)?$""")
 _QUOTED = re.compile(r"[\"'“‘](.*)[\"'”’]")
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
@@ -31,44 +33,33 @@ _CREDENTIALS = re.compile(r"(?:\w+://)?([^:]*):(.+)@")
 
 
 class Environment:
-    """Looks names up in upper or lower case. An empty value counts as unset."""
+    """Case-insensitive environment variables. An empty value counts as unset."""
 
     def __init__(self, *sources: Mapping[str, str | None], folder: Path = Path()) -> None:
-        """Later sources win. Relative paths are from `folder`."""
+        """Later sources win. Relative paths are resolved from `folder`."""
         self._folder = folder
-        self._values = {
-            name.upper(): bare
-            for source in sources
-            for name, value in source.items()
-            if (bare := _bare(value or ""))
-        }
-        self.secrets: set[str] = set()
+        given = [(name.upper(), _strip_quotes(raw or "")) for each in sources for name, raw in each.items()]
+        self._values = {name: value for name, value in given if value}
+        self.secrets = {secret for name, value in given if name in _PROXIES for secret in _passwords(value)}
         # A user's adapter may read a key by itself, so anything named like one is hidden too.
         for name, value in self._values.items():
             if name.endswith(("_KEY", "_TOKEN", "_SECRET")) and len(value) >= 16:
                 self.secrets.add(value)
-        for source in sources:
-            for name, setting in source.items():
-                if name.upper() in _PROXIES:
-                    self.secrets |= _passwords(setting or "")
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        path = folder / ".env"
-        return cls(_read(path) if path.is_file() else {}, os.environ, folder=folder)
+        return cls(_read(folder / ".env"), os.environ, folder=folder)
 
     def get(self, name: str) -> str | None:
         return self._values.get(name.upper())
 
     def secret(self, name: str) -> str | None:
-        """Like `get`, and the value is kept out of every file and message from now on."""
+        """Return a variable, and redact its value from every file and message from now on."""
         value = self.get(name)
         if value is not None:
             self.secrets.add(value)
             if not (value.isascii() and value.isprintable()):
-                raise UsageError(
-                    f"{name} holds a character that no key has, such as a curly quote; paste it again."
-                )
+                raise UsageError(f"{name} has an invalid character, such as a curly quote; paste it again.")
         return value
 
     def url(self, name: str) -> str | None:
@@ -79,9 +70,9 @@ class Environment:
 
     @contextlib.contextmanager
     def connecting(self) -> Iterator[None]:
-        """Within the block, the proxies and certificates of `.env` are among the process's variables.
+        """Export the proxy and certificate variables of `.env` to the process, within the block.
 
-        Other people's clients look for them only there. A setting that cannot work raises UsageError.
+        Third-party clients look for them only there. An invalid setting raises UsageError.
         """
         added = self._connection_variables()
         before = {name: os.environ[name] for name in added if name in os.environ}
@@ -99,7 +90,7 @@ class Environment:
         return "<Environment>"
 
     def _connection_variables(self) -> dict[str, str]:
-        """Those that the process lacks."""
+        """Return the proxy and certificate variables that the process does not have yet."""
         added: dict[str, str] = {}
         for name in (*_PROXIES, "NO_PROXY"):
             spellings = (name, name.lower())
@@ -140,8 +131,8 @@ def _is_proxy(setting: str) -> bool:
 
 
 def _passwords(setting: str) -> set[str]:
-    """A proxy's password as it is typed, as it is meant, and as a header carries it."""
-    if not (found := _CREDENTIALS.match(_bare(setting))):
+    """Return a proxy's password as typed, percent-decoded, and encoded for a Basic header."""
+    if not (found := _CREDENTIALS.match(setting)):
         return set()
     user, password = map(unquote, found.groups())
     return {found[2], password, base64.b64encode(f"{user}:{password}".encode(errors="replace")).decode()}
@@ -162,7 +153,7 @@ def _check_certificates() -> None:
 
 
 def suite_root(folder: Path) -> Path:
-    """The suite that holds this folder, found as pytest finds it."""
+    """Return the nearest folder at or above this one that has a pytest.ini, or else this one."""
     return next((place for place in (folder, *folder.parents) if (place / "pytest.ini").is_file()), folder)
 
 
@@ -175,25 +166,18 @@ def is_address(text: str) -> bool:
     return parts.scheme in ("http", "https") and bool(has_host) and text.isprintable()
 
 
-def _read(path: Path) -> dict[str, str]:
-    try:
-        text = io.StringIO(decode(path.read_bytes()), newline=None).read()
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read ({error.strerror}); mend its permissions.") from None
-    bindings = list(parse_stream(io.StringIO(_WINDOWS_EXPORT.sub("", text))))
-    for binding in bindings:
-        # Other programs may keep lines of their own here, but a key that is skipped drops its rows.
-        if binding.error and (name := _OURS.search(binding.original.string.partition("=")[0])):
-            raise UsageError(f"The line for {name[0]} in {path} cannot be read; write it as {name[0]}=value.")
-    # A blank copied from .env.example must not undo a key above it, nor pass for one with its comment.
-    return {
-        key: value
-        for key, value, original, _ in bindings
-        if key and value and not _BLANK.match(original.string)
-    }
+def _read(path: Path) -> dict[str, str | None]:
+    # A blank copied from .env.example must not undo a key above it, nor have its comment read as a value.
+    text = _BLANK.sub("", _WINDOWS_EXPORT.sub("", read_text(path)))
+    values = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    # Other programs may keep lines of their own here, but a skipped key would silently drop its rows.
+    for name in _OUR_NAME.findall(text):
+        if name not in values:
+            raise UsageError(f"The line for {name} in {path} cannot be read; write it as {name}=value.")
+    return values
 
 
-def _bare(value: str) -> str:
-    """Without the quotes that cmd.exe and `docker --env-file` keep, or that a word processor curled."""
+def _strip_quotes(value: str) -> str:
+    """Strip the quotes that cmd.exe and `docker --env-file` keep, or that a word processor curled."""
     quoted = _QUOTED.fullmatch(value.strip())
     return (quoted[1] if quoted else value).strip()

@@ -1,4 +1,4 @@
-"""JSON, portable names and whole-or-absent writes: what every stored format shares."""
+"""File helpers that every stored format shares: JSON, portable names, atomic writes and logs."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import orjson
 
 from searchbench.errors import UsageError
@@ -46,16 +47,16 @@ def digest(text: str, length: int = 12) -> str:
 
 
 def safe_name(text: str) -> str:
-    """A short file name for any text: distinct for distinct texts, even where case is ignored."""
+    """Return a short file name that is unique to the text, even on a case-insensitive file system."""
     if _PORTABLE.fullmatch(text) and not _WINDOWS_DEVICE.fullmatch(text):
         return text
     readable = re.sub(r"[^a-z0-9]+", "-", text.lower())[:24].strip("-") or "x"
-    # No portable text has a `+`, so a hashed name cannot meet a plain one.
+    # A portable name has no `+`, so a hashed name cannot collide with one.
     return f"{readable}+{digest(text)}"
 
 
 def inside(root: Path, relative: str) -> Path:
-    """The path under `root`, refused if `..` or a link leads elsewhere: a run may be someone else's."""
+    """Return the path under `root`. A run may be untrusted, so refuse a `..` or link that leaves `root`."""
     path = root / relative
     if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)):
         raise UsageError(f"{path} leads outside {root}; remove that link.")
@@ -63,7 +64,7 @@ def inside(root: Path, relative: str) -> Path:
 
 
 def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
-    """Replace the file in one step, so that no reader sees half of it. `durable` survives a power cut."""
+    """Replace the file atomically. With `durable`, the write also survives a power cut."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
     try:
@@ -79,14 +80,14 @@ def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
 
 
 def append_line(path: Path, line: bytes) -> None:
-    """Add a line to a log. It starts with its line break, so a torn line never spoils the next."""
+    """Append a line to a log. The line break comes first, so a partial write cannot corrupt the next."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("ab") as file:
         file.write(b"\n" + line)
 
 
 def parse_lines(data: bytes) -> list[Any]:
-    """The whole JSON objects of a log; a line torn by a crash or a full disk is left out."""
+    """Return the JSON objects of a log, skipping any line that a crash or a full disk cut short."""
     entries = []
     for line in data.split(b"\n"):
         try:
@@ -99,18 +100,32 @@ def parse_lines(data: bytes) -> list[Any]:
 
 
 def read_log(path: Path, version: str) -> list[Any]:
-    """The entries of a log, which may not exist yet. An entry with a `format` names the log's version."""
+    """Return the entries of a log, if it exists. An entry's `format` must equal `version`."""
     entries = parse_lines(path.read_bytes()) if path.is_file() else []
     if any(entry.get("format", version) != version for entry in entries):
         raise UsageError(f"{path} was written by a newer searchbench; upgrade to read it.")
     return entries
 
 
-def decode(data: bytes) -> str:
-    """The text of a file that a person saved: UTF-8 with or without a mark, UTF-16, or Windows-1252."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", errors="replace")
+def decode(data: bytes, source: Path | str | None = None) -> str:
+    """Decode UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
+
+    Other bytes raise a UsageError that names `source`. Without a source, as for a file name, they
+    become U+FFFD.
+    """
+    # With no sample to judge, the first encoding that fits wins. Judged by its letters, a short UTF-8 sheet
+    # that holds `€5` passes for Windows-1252.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
+    ).best()
+    if match is None and source:
+        raise UsageError(f"{source} is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    return data.decode(errors="replace") if match is None else str(match)
+
+
+def read_text(path: Path) -> str:
+    """Return the text of an optional settings file, with line feeds as its line ends."""
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        return re.sub(r"\r\n?", "\n", decode(path.read_bytes(), path)) if path.is_file() else ""
+    except OSError as error:
+        raise UsageError(f"{path} cannot be read ({error.strerror}); fix its permissions.") from None

@@ -39,6 +39,8 @@ def load(tmp_path):
         "EXA_API_KEY=old\nEXA_API_KEY={}",
         "exa_api_key={}\nEXA_API_KEY=",
         "EXA_API_KEY={}\nEXA_API_KEY=",
+        "EXA_API_KEY={}\nEXA_API_KEY= # paste it here",
+        "EXA_API_KEY={}\nOTHER='[\n  \"private_key\": 1\n]'",
         "source ../other program's file\nEXA_API_KEY={}",
     ],
 )
@@ -52,6 +54,10 @@ def test_a_key_is_read_however_the_file_was_saved(load, encoding, end):
     environment = load(end.join([f"EXA_API_KEY={KEY}", "# café", "YOU_API_KEY=b", ""]), encoding)
 
     assert (environment.get("EXA_API_KEY"), environment.get("YOU_API_KEY")) == (KEY, "b")
+
+
+def test_a_variable_in_a_value_is_not_expanded(load):
+    assert load("A=1\nEXA_API_KEY=x${A}$A").get("EXA_API_KEY") == "x${A}$A"
 
 
 @pytest.mark.parametrize("value", ["", '""', "  ", " # paste it here"])
@@ -77,7 +83,7 @@ def test_a_key_that_cannot_be_read_is_named_and_not_shown(load, line):
 
 
 def test_a_key_with_an_invisible_character_is_refused(load):
-    with pytest.raises(UsageError, match="EXA_API_KEY holds a character that no key has"):
+    with pytest.raises(UsageError, match="EXA_API_KEY has an invalid character"):
         load(f"EXA_API_KEY={KEY}\N{ZERO WIDTH SPACE}").secret("EXA_API_KEY")
 
 

@@ -12,7 +12,7 @@ from searchbench.files import digest
 _QUESTIONS = 24
 _GOLD_SIZES = range(2, 11)
 _MOST_USES = 5
-"""Of one sector, place or threshold, so that the questions differ."""
+"""Maximum questions about one sector, place or threshold, so that the questions differ."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Condition:
     text: str
     """Completes "Which companies ..."."""
     holds: Callable[[Company], bool | None]
-    """None where the company's record does not say."""
+    """Tests a company, and returns None if its record lacks the fact."""
 
 
 def cases(companies: Sequence[Company]) -> Iterator[dict[str, Any]]:
@@ -48,7 +48,7 @@ def cases(companies: Sequence[Company]) -> Iterator[dict[str, Any]]:
 
 
 def _gold(conditions: Sequence[Condition], companies: Sequence[Company]) -> list[Company]:
-    """Nothing if a missing fact leaves any company in doubt, since the gold might then be incomplete."""
+    """Return the matching companies, or none if a missing fact could make the gold incomplete."""
     gold = []
     for company in companies:
         if all(condition.holds(company) is not False for condition in conditions):

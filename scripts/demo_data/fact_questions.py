@@ -18,7 +18,7 @@ class Lookup:
     """A format string, in which `c` is the company."""
     page: str
     answer: Callable[[Company], object]
-    """Falsy where the facts do not hold the answer."""
+    """Returns the answer, or a falsy value if the facts do not have it."""
 
 
 _LOOKUPS = [
@@ -86,12 +86,12 @@ def citations(companies: Sequence[Company]) -> Iterator[Entry]:
 
 
 def _shuffled(companies: Sequence[Company], salt: str) -> list[Company]:
-    """By hash, which unlike `random` is the same in every version of Python."""
+    """Order by hash, which unlike `random` is the same in every version of Python."""
     return sorted(companies, key=lambda company: digest(salt + company.slug))
 
 
 def _well_known(companies: Sequence[Company], salt: str) -> Iterator[Company]:
-    """Those with every fact that a question may ask for."""
+    """Return the companies that have every fact that a question may ask for."""
     for c in _shuffled(companies, salt):
         if c.city and c.founded and c.chief and _people(c) and c.revenue and c.net_income:
             yield c

@@ -35,7 +35,7 @@ _HEADCOUNT = re.compile(
 )
 _DOMAIN = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)")
 
-CaseSummary = Mapping[str, Any]
+Record = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,8 @@ class Company:
 
 
 def companies() -> list[Company]:
-    """One for each article, since a company is listed once for each index and each class of share."""
-    by_article: dict[str, list[CaseSummary]] = {}
+    """Return one company for each article. The source repeats it for each index and class of share."""
+    by_article: dict[str, list[Record]] = {}
     for key, index in _INDICES.items():
         for record in INDICES[key]["companies"]:
             about = {name: str(value) for name, value in record.get("metadata", {}).items() if value}
@@ -88,7 +88,7 @@ def companies() -> list[Company]:
     return sorted((_company(*entry) for entry in by_article.items()), key=lambda company: company.slug)
 
 
-def _company(article: str, records: Sequence[CaseSummary]) -> Company:
+def _company(article: str, records: Sequence[Record]) -> Company:
     record = records[0]
     city, region = _headquarters(record)
     sectors = _SECTORS.intersection(record["industries"])
@@ -113,8 +113,8 @@ def _company(article: str, records: Sequence[CaseSummary]) -> Company:
     )
 
 
-def _headquarters(record: CaseSummary) -> tuple[str | None, str | None]:
-    """Only where the index's table and the company's own article agree."""
+def _headquarters(record: Record) -> tuple[str | None, str | None]:
+    """Return the city and region, where the index's table and the company's article agree."""
     listed, written = record.get("country") or "", record.get("headquarters", "")
     if "domicile" in written:  # the table then gives the legal seat
         return None, None
@@ -130,7 +130,7 @@ def _headquarters(record: CaseSummary) -> tuple[str | None, str | None]:
 
 
 def _founded(text: str) -> int | None:
-    """Several years mean mergers or predecessors, and no one founding."""
+    """Return the founding year, or None if there are several, which means mergers or predecessors."""
     years = set(re.findall(r"\b(?:1[4-9]|20)\d\d\b", text))
     return int(years.pop()) if len(years) == 1 else None
 

@@ -1,4 +1,4 @@
-"""The `searchbench` command: all that is not a run. Runs are pytest's."""
+"""The `searchbench` command, for everything except runs, which pytest makes."""
 
 import io
 import sys
@@ -33,8 +33,4 @@ def main() -> None:
         print(f"ERROR: {error}", file=sys.stderr)
         sys.exit(4 if isinstance(error, UsageError) else 2 if isinstance(error, Unfinished) else 1)
     except OSError as error:
-        print(
-            f"ERROR: {error.filename or 'A file'} cannot be used ({error.strerror or error}).",
-            file=sys.stderr,
-        )
-        sys.exit(1)
+        sys.exit(f"ERROR: {error.filename or 'A file'} cannot be used ({error.strerror or error}).")

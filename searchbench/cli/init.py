@@ -1,4 +1,4 @@
-"""`searchbench init`: a suite of one's own, from the installed package."""
+"""`searchbench init`: create a new suite from the installed package."""
 
 import json
 import os
@@ -14,12 +14,12 @@ from searchbench.config.suite import BUNDLED
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
 
-_TEMPLATE = Path(__file__).with_name("template")
+_TEMPLATE_DIR = Path(__file__).with_name("template")
 _COPIED = ("benchmarks", "cassettes/demo", "conftest.py", "pytest.ini", ".env.example")
 """The built-in providers are not copied, so that upgrading searchbench upgrades them."""
-_LITTER = ("__pycache__", ".lock")
-_NOWHERE = "https://example.invalid/where-you-keep/searchbench.git"
-_WRITTEN = {
+_SKIPPED = ("__pycache__", ".lock")
+_PLACEHOLDER_URL = "https://example.invalid/where-you-keep/searchbench.git"
+_TEMPLATES = {
     "pyproject.toml": "pyproject.toml",
     "gitignore": ".gitignore",
     "reports.gitignore": "reports/.gitignore",
@@ -40,7 +40,7 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
     for name, content in files.items():
         write_whole(folder / name, content)
     typer.echo(f"Made a suite in {folder}. Run `pytest` there to replay the demo.")
-    if "file:" in requirement or _NOWHERE in requirement:
+    if "file:" in requirement or _PLACEHOLDER_URL in requirement:
         typer.echo("For its workflows, put a git URL of searchbench in its pyproject.toml.")
 
 
@@ -48,23 +48,23 @@ def _files(requirement: str) -> Iterator[tuple[str, bytes]]:
     for name in _COPIED:
         source = BUNDLED / name
         for path in sorted(source.rglob("*")) if source.is_dir() else [source]:
-            if path.is_file() and not set(_LITTER) & set(path.relative_to(BUNDLED).parts):
+            if path.is_file() and not set(_SKIPPED) & set(path.relative_to(BUNDLED).parts):
                 yield path.relative_to(BUNDLED).as_posix(), path.read_bytes()
-    for template, name in _WRITTEN.items():
-        text = (_TEMPLATE / template).read_text(encoding="utf-8")
+    for template, name in _TEMPLATES.items():
+        text = (_TEMPLATE_DIR / template).read_text(encoding="utf-8")
         yield name, text.replace('"@REQUIREMENT@"', json.dumps(requirement, ensure_ascii=False)).encode()
 
 
 def _requirement() -> str:
-    """This very searchbench. It is not on PyPI, where its bare name could install a stranger's package."""
+    """Return a URL requirement for this install. The bare name is not ours on PyPI, so it is unsafe."""
     try:
         origin = json.loads(metadata.distribution("searchbench").read_text("direct_url.json") or "{}")
     except metadata.PackageNotFoundError:
         origin = {}
     if "url" not in origin:
-        return f"searchbench @ git+{_NOWHERE}"
+        return f"searchbench @ git+{_PLACEHOLDER_URL}"
     parts = urlsplit(origin["url"])
-    # A token may stand before the host or in the query. Over ssh, the `git@` is needed.
+    # A token may appear before the host or in the query. Over ssh, the `git@` is needed.
     host = parts.netloc.rpartition("@")[2] if parts.scheme.startswith("http") else parts.netloc
     url = f"{parts.scheme}://{host}{parts.path}"
     if vcs := origin.get("vcs_info"):

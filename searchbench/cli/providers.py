@@ -1,20 +1,20 @@
 """`searchbench providers`: every row, and what it needs, does and costs."""
 
 import textwrap
-from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
 import typer
 
 from searchbench.config.suite import Suite
+from searchbench.report.render.screen import align
 from searchbench.search.row import Row
 
 _ABILITIES = {"answer": "answer", "no_search": "model only", "oracle": "control", "null": "control"}
 _HEADINGS = ("row", "does", "a call", "a page", "priced on")
 _FOOTNOTE = (
-    "Prices are list prices, or with ~ a forecast; a cost in the reply beats them. A row that does not fetch "
-    "has its pages read by the local fetcher, for nothing. No built-in adapter was confirmed against its "
+    "Prices are list prices, or with ~ a forecast; a cost in the reply replaces them. A row that does not "
+    "fetch has its pages read by the local fetcher, for free. No built-in adapter was confirmed against its "
     "live service; with your keys, this does that for about a cent a search row:"
 )
 _WIDTH = 80
@@ -24,29 +24,22 @@ def providers() -> None:
     """List each row: its key, abilities and price, and what its adapter was checked against."""
     suite = Suite.around(Path.cwd())
     rows = sorted(suite.catalog.rows.values(), key=lambda row: row.provider)
-    cells = {row.key: (row.key, _abilities(row), *_prices(row)) for row in rows}
-    widths = [max(map(len, column)) for column in zip(_HEADINGS, *cells.values(), strict=True)]
-
-    def line(texts: tuple[str, ...]) -> str:
-        return "  " + "  ".join(map(str.ljust, texts, widths)).rstrip()
-
-    lines = [line(_HEADINGS)]
-    for heading, group in groupby(rows, key=lambda row: tuple(_heading(suite, row))):
-        lines += ["", *heading, *(line(cells[row.key]) for row in group)]
+    cells = [(row.key, _abilities(row), *_prices(row)) for row in rows]
+    header, *table = (f"  {line}" for line in align([_HEADINGS, *cells], ["left"] * len(_HEADINGS)))
+    lines = [header]
+    for heading, group in groupby(zip(rows, table, strict=True), key=lambda pair: _heading(suite, pair[0])):
+        lines += ["", *heading, *(line for _, line in group)]
     lines += ["", *textwrap.wrap(_FOOTNOTE, _WIDTH), "  pytest -m contract --execute --confirm-paid"]
     typer.echo("\n".join(lines))
 
 
-def _heading(suite: Suite, row: Row) -> Iterator[str]:
-    """What a provider's rows share, unless the settings give one a key of its own."""
+def _heading(suite: Suite, row: Row) -> list[str]:
+    """Return the lines above a row. A provider's rows share them, unless one has its own API key."""
     provider, missing = suite.catalog.provider(row), suite.catalog.missing_keys(row, suite.environment)
     keys = [f"{name} is {'not set' if name in missing else 'set'}" for name in provider.needs(row)]
-    yield from _wrapped(f"{row.provider}: {', '.join(keys) or 'needs no key'}")
-    yield from _wrapped(f"  checked against {provider.checked_against}")
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+    wrap = textwrap.TextWrapper(_WIDTH, subsequent_indent="    ", break_on_hyphens=False).wrap
+    needs = ", ".join(keys) or "needs no key"
+    return [*wrap(f"{row.provider}: {needs}"), *wrap(f"  checked against {provider.checked_against}")]
 
 
 def _abilities(row: Row) -> str:

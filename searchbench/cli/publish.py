@@ -27,9 +27,7 @@ def publish(
 ) -> None:
     """Publish a run's results, questions and boards. A partial, ungraded or invalid run is refused."""
     if (repo is None) == (to is None):
-        raise UsageError(
-            "Give either --repo OWNER/NAME, for the Hugging Face Hub, or --to DIR, for a folder."
-        )
+        raise UsageError("Give either --repo OWNER/NAME for the Hugging Face Hub, or --to DIR for a folder.")
     suite = Suite.around(Path.cwd())
     run, environment = suite.run(name), suite.environment
     if not run.exists:
@@ -38,16 +36,15 @@ def publish(
     with run.locked():
         release = prepare(run, answers=not no_answers, secrets=environment.secrets)
     dates = add_release(release, destination, replace=replace)
-    said = [
+    lines = [
         f"Published the run {name} as {release.date} to {destination.name}, "
         f"which has {count(len(dates), 'date')}; the latest is {dates[-1]}."
     ]
     if isinstance(destination, Hub) and destination.created:
-        said.append(
-            f"The dataset is new, and {'public' if public else 'private until you change that there'}."
-        )
+        visibility = "public" if public else "private until you change that there"
+        lines.append(f"The dataset is new, and {visibility}.")
     for slug in dict.fromkeys(board.dataset for board in release.leaderboard.boards if board.private):
-        said.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
+        lines.append(f"Only the scores of {slug} are there, as its authors forbid publishing its text.")
     if len({board.dataset for board in release.leaderboard.boards if not board.private}) > 1:
-        said.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
-    typer.echo("\n".join(map(printable, said)))
+        lines.append("It has several datasets; to read one with --dataset, name the config questions-SLUG.")
+    typer.echo("\n".join(map(printable, lines)))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
 from searchbench.environment import is_address
 from searchbench.errors import UsageError
-from searchbench.files import decode
+from searchbench.files import read_text
 from searchbench.models.routes import APIS, ModelTable
 from searchbench.search import endpoint
 from searchbench.search.discovery import Catalog, check_key
@@ -20,8 +20,8 @@ from searchbench.search.row import Endpoint, Part, Row
 from searchbench.transport.budget.prices import ModelPrice
 
 _ADJUSTABLE = ("label", "search_usd", "fetch_usd", "priced_on")
-"""What may change in a recorded row, since it changes no request."""
-_OF_A_ROW = [name for name in Row.model_fields if name not in ("endpoint", "key", "native_fetch")]
+"""Fields that may change in a recorded row, because they affect no request."""
+_ROW_FIELDS = [name for name in Row.model_fields if name not in ("endpoint", "key", "native_fetch")]
 _TABLE = "tool.searchbench"
 _BUILT_IN_MODELS = ("baseline", "overlap")
 
@@ -33,14 +33,14 @@ class Settings(BaseModel):
     models: dict[str, ModelTable] = {}
     prices: dict[str, ModelPrice] = {}
     weights: dict[str, NonNegativeFloat] = {}
-    """For the parts of a composite metric."""
+    """Weights of the parts of a composite metric."""
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        table = _spelled(_our_table(folder / "pyproject.toml"), _TABLE, cls.model_fields)
-        rows = _spelled(table.get("rows", {}), f"{_TABLE}.rows")
-        names = [*_OF_A_ROW, *Endpoint.model_fields]
-        table["rows"] = {key: _spelled(row, f"{_TABLE}.rows.{key}", names) for key, row in rows.items()}
+        table = _normalized(_our_table(folder / "pyproject.toml"), _TABLE, cls.model_fields)
+        rows = _normalized(table.get("rows", {}), f"{_TABLE}.rows")
+        names = [*_ROW_FIELDS, *Endpoint.model_fields]
+        table["rows"] = {key: _normalized(row, f"{_TABLE}.rows.{key}", names) for key, row in rows.items()}
         if isinstance(prices := table.get("prices"), dict):
             table["prices"] = {model: _price(model, price) for model, price in prices.items()}
         if isinstance(models := table.get("models"), dict):
@@ -59,22 +59,22 @@ class Settings(BaseModel):
             except ValidationError as error:
                 raise _invalid(f"{_TABLE}.rows.{key}", error) from None
             if row.base_url is not None and not is_address(row.base_url):
-                raise _mistake(key, "has a `base_url` that is no address; start it with http:// or https://")
+                raise _row_error(key, "has a `base_url` that is not a URL; start it with http:// or https://")
             if row.key_env is not None and not re.fullmatch(r"\w+", row.key_env):
-                raise _mistake(key, "has a `key_env` that is no variable's name; put the key itself in .env")
-            for name in endpoint.spelled_out(row.base_url or "", row.options):
-                raise _mistake(key, f"spells out its `{name}`, which would be recorded; put the key in .env")
+                raise _row_error(key, "has a `key_env` that is not a variable name; put the key in .env")
+            if name := next(endpoint.spelled_out(row.base_url or "", row.options), None):
+                raise _row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
             catalog.add(key, row)
 
     def adjust(self, recorded: Row, current: Row) -> Row:
-        """A recorded row with the label and prices that the settings give it now."""
+        """Return a recorded row with the label and prices that the settings give it now."""
         given = [name for name in _ADJUSTABLE if name in self.rows.get(recorded.key, {})]
         if {"search_usd", "fetch_usd"} & set(given):
             given.append("priced_on")
         return recorded.model_copy(update={name: getattr(current, name) for name in given})
 
     def former(self, declared: Row, former: Row) -> Row:
-        """What the settings make of a built-in row's former definition."""
+        """Return a built-in row's former definition with these settings applied."""
         filled = declared.model_dump(include={"key", "provider", "kind", "native_fetch"})
         row = former.model_copy(update=filled)
         table = dict(self.rows.get(row.key, {}))
@@ -87,59 +87,53 @@ class Settings(BaseModel):
 
 def _our_table(path: Path) -> Any:
     try:
-        text = decode(path.read_bytes()) if path.is_file() else ""
         # A table copied from a web page has no-break spaces.
-        document = _tidy(tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\N{NO-BREAK SPACE}", " ")))
+        document = _tidy(tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " ")))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML ({error}); mend that line.") from None
-    except OSError as error:
-        raise UsageError(f"{path} cannot be read ({error.strerror}); mend its permissions.") from None
+        raise UsageError(f"{path} is not valid TOML ({error}); fix that line.") from None
     tables = dict(document)
     for name, table in document.items():
-        tables |= (
-            {f"{name}.{inner}": item for inner, item in table.items()} if isinstance(table, dict) else {}
-        )
-    # Under a near miss of our name, a price or a rate would be ignored in silence.
+        if isinstance(table, dict):
+            tables |= {f"{name}.{inner}": item for inner, item in table.items()}
+    # Settings under a misspelled table name would be silently ignored.
     for name, table in tables.items():
         ours = isinstance(table, dict) and set(table) & set(Settings.model_fields)
         if ours and name != _TABLE and difflib.get_close_matches(name.lower(), [_TABLE], cutoff=0.8):
-            raise UsageError(f"[{name}] in pyproject.toml is not read; call it [{_TABLE}].")
+            raise _error(f"[{name}]", f"is not read; call it [{_TABLE}]")
     return tables.get(_TABLE, {})
 
 
 def _endpoint_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     if key in catalog.rows or key in catalog.providers or "provider" in table:
-        raise _mistake(
-            key,
-            "has both a provider and a `url`; use `base_url` to move a provider, or a new key for a `url`",
-        )
+        fix = "use `base_url` to move a provider, or a new key for a `url`"
+        raise _row_error(key, f"has both a provider and a `url`; {fix}")
     given = {name: table.pop(name) for name in Endpoint.model_fields if name in table}
     if "method" in given:
         given["method"] = str(given["method"]).upper()
     if "fields" in given:
-        given["fields"] = _spelled(given["fields"], f"{_TABLE}.rows.{key}.fields", get_args(Part))
+        given["fields"] = _normalized(given["fields"], f"{_TABLE}.rows.{key}.fields", get_args(Part))
     if "{query}" in str(given["url"]):
         given.setdefault("request", {})
-    for name in (name for name in ("kind", "model", "base_url") if name in table):
-        raise _mistake(key, f"has a `url`, which takes no `{name}`; remove that line")
+    if name := next((name for name in ("kind", "model", "base_url") if name in table), None):
+        raise _row_error(key, f"has a `url`, which takes no `{name}`; remove that line")
     row = Row.model_validate({**table, "provider": key, "endpoint": Endpoint.model_validate(given)})
-    for mistake in endpoint.mistakes(row):
-        raise _mistake(key, mistake)
+    if mistake := next(endpoint.mistakes(row), None):
+        raise _row_error(key, mistake)
     return row
 
 
 def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
-    for name in (name for name in Endpoint.model_fields if name in table):
-        raise _mistake(key, f"has `{name}`, which only a row with a `url` takes; add one, or use `options`")
+    if name := next((name for name in Endpoint.model_fields if name in table), None):
+        raise _row_error(key, f"has `{name}`, which only a row with a `url` takes; add one, or use `options`")
     base = catalog.rows.get(key)
     provider = table.get("provider", base.provider if base else None)
     if provider is None:
-        fix = _guess(key, catalog.rows) or "give a new row a `provider` or a `url`"
-        raise _mistake(key, f"names no known row; {fix}")
+        fix = _suggest(key, catalog.rows) or "give a new row a `provider` or a `url`"
+        raise _row_error(key, f"names no known row; {fix}")
     provider = table["provider"] = str(provider).lower()
     if provider not in catalog.providers:
-        fix = _guess(provider, catalog.providers) or "`searchbench providers` lists them"
-        raise _mistake(key, f"names the provider {provider!r}, which has no file; {fix}")
+        fix = _suggest(provider, catalog.providers) or "`searchbench providers` lists them"
+        raise _row_error(key, f"names the provider {provider!r}, which has no file; {fix}")
     if base is None:
         siblings = [row for row in catalog.rows.values() if row.provider == provider]
         sibling = next((row for row in siblings if bool(row.model) == ("model" in table)), siblings[0])
@@ -147,7 +141,7 @@ def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
             include={"kind", "requests_per_second", "fetches_per_second", "timeout", "sample_query"}
         )
     elif base.provider != provider:
-        raise _mistake(key, f"is a row of {base.provider}; give the row of {provider} a new key")
+        raise _row_error(key, f"is a row of {base.provider}; give the row of {provider} a new key")
     else:
         inherited = base.model_dump()
         if isinstance(table.get("options"), dict):
@@ -156,7 +150,7 @@ def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
             inherited |= {"label": None, "search_usd": None, "max_usd": None, "priced_on": None}
         if "search_usd" in table or "fetch_usd" in table:
             inherited["priced_on"] = None
-    if "requests_per_second" in table:  # a plan's limit, unless told otherwise, covers its fetches too
+    if "requests_per_second" in table:  # by default a plan's rate limit covers fetches too
         inherited["fetches_per_second"] = None
     return Row.model_validate(inherited | table)
 
@@ -165,63 +159,56 @@ def _model(name: str, given: Any) -> dict[str, Any]:
     where = f"{_TABLE}.models.{name}"
     _refuse_split_name("models", name, given, ModelTable.model_fields)
     if name in _BUILT_IN_MODELS:
-        raise UsageError(f"{where} in pyproject.toml names a model that is built in; give it another name.")
-    for key in (key for key in _spelled(given, where) if re.fullmatch(r"(api[-_]?)?key", key)):
-        raise UsageError(
-            f"{where}.{key} in pyproject.toml is not a setting; put the key in .env, "
-            "and its variable's name in `key_env`."
-        )
-    table = {"model": name, **_spelled(given, where, ModelTable.model_fields)}
+        raise _error(where, "names a model that is built in; give it another name")
+    for key in _normalized(given, where):
+        if re.fullmatch(r"(api[-_]?)?key", key):
+            fix = "put the key in .env, and its variable's name in `key_env`"
+            raise _error(f"{where}.{key}", f"is not a setting; {fix}")
+    table = {"model": name, **_normalized(given, where, ModelTable.model_fields)}
     if "api" not in table:
         raise UsageError(f"{where}.api is missing from pyproject.toml; add one of {', '.join(APIS)}.")
     table["api"] = str(table["api"]).lower()
     if not str(table["model"]).strip():
-        raise UsageError(f"{where}.model in pyproject.toml is empty; give the name that its server knows.")
+        raise _error(f"{where}.model", "is empty; give the name that its server knows")
     if "base_url" in table and not is_address(str(table["base_url"])):
-        raise UsageError(
-            f"{where}.base_url in pyproject.toml is no address; start it with http:// or https://."
-        )
+        raise _error(f"{where}.base_url", "is not a URL; start it with http:// or https://")
     if "key_env" in table and not re.fullmatch(r"[^\W\d]\w*", str(table["key_env"])):
-        raise UsageError(
-            f"{where}.key_env in pyproject.toml is no variable's name; put the key itself in .env."
-        )
+        raise _error(f"{where}.key_env", "is not a variable name; put the key itself in .env")
     return table
 
 
 def _price(model: str, table: Any) -> dict[str, Any]:
     _refuse_split_name("prices", model, table, ModelPrice.model_fields)
-    return _spelled(table, f"{_TABLE}.prices.{model}", ModelPrice.model_fields)
+    return _normalized(table, f"{_TABLE}.prices.{model}", ModelPrice.model_fields)
 
 
 def _refuse_split_name(section: str, model: str, table: Any, known: Collection[str]) -> None:
     for name, value in table.items() if isinstance(table, dict) else ():
         if name[:1].isdigit() or (isinstance(value, dict) and len(table) == 1 and name not in known):
-            raise UsageError(
-                f"[{_TABLE}.{section}] in pyproject.toml splits the name {model}.{name} at its dot; "
-                "put the name in quotes."
-            )
+            problem = f"splits the name {model}.{name} at its dot; put the name in quotes"
+            raise _error(f"[{_TABLE}.{section}]", problem)
 
 
-def _spelled(table: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:
-    """A table with its names as we spell them: `Search-USD` is `search_usd`."""
+def _normalized(table: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:
+    """Return the table with normalized names (`Search-USD` is `search_usd`), refusing any not `known`."""
     if not isinstance(table, dict):
-        raise UsageError(f"{where} in pyproject.toml must be a table; start it with [{where}].")
+        raise _error(where, f"must be a table; start it with [{where}]")
     spelled: dict[str, Any] = {}
     for name, value in table.items():
         ours = name.lower() if known is None else name.lower().replace("-", "_")
         if ours in spelled:
             raise UsageError(f"{where}.{ours} is in pyproject.toml twice; keep one.")
         if known is not None and ours not in known:
-            fix = _guess(ours, known) or f"use one of {', '.join(known)}"
-            raise UsageError(_sentence(f"{where}.{name} in pyproject.toml is not a setting; {fix}"))
+            fix = _suggest(ours, known) or f"use one of {', '.join(known)}"
+            raise _error(f"{where}.{name}", f"is not a setting; {fix}")
         if known is not None and isinstance(value, bool):  # pydantic would take `true` for one dollar
-            raise UsageError(f"{where}.{name} in pyproject.toml is not a switch; give it a value.")
+            raise _error(f"{where}.{name}", "is not a switch; give it a value")
         spelled[ours] = value
     return spelled
 
 
 def _tidy(value: Any) -> Any:
-    """Without stray spaces, and with dates as text."""
+    """Strip spaces from names and values, and turn dates into text."""
     if isinstance(value, dict):
         return {name.strip(): _tidy(item) for name, item in value.items()}
     if isinstance(value, list):
@@ -229,19 +216,19 @@ def _tidy(value: Any) -> Any:
     return value if isinstance(value, int | float) else str(value).strip() or value
 
 
-def _guess(name: str, known: Iterable[str]) -> str | None:
+def _suggest(name: str, known: Iterable[str]) -> str | None:
     names = list(known)
     close = [other for other in names if other.startswith(f"{name}_") or name.startswith(f"{other}_")]
     close = close or difflib.get_close_matches(name, names, n=1, cutoff=0.65)
     return f"did you mean {' or '.join(close)}?" if close else None
 
 
-def _sentence(text: str) -> str:
-    return text if text.endswith("?") else f"{text}."
+def _error(where: str, problem: str) -> UsageError:
+    return UsageError(f"{where} in pyproject.toml {problem}{'' if problem.endswith('?') else '.'}")
 
 
-def _mistake(key: str, text: str) -> UsageError:
-    return UsageError(_sentence(f"[{_TABLE}.rows.{key}] in pyproject.toml {text}"))
+def _row_error(key: str, problem: str) -> UsageError:
+    return _error(f"[{_TABLE}.rows.{key}]", problem)
 
 
 def _invalid(table: str, error: ValidationError) -> UsageError:
@@ -249,4 +236,4 @@ def _invalid(table: str, error: ValidationError) -> UsageError:
     name = ".".join([table, *map(str, first["loc"])])
     if first["type"] == "missing":
         return UsageError(f"{name} is missing from pyproject.toml; add it.")
-    return UsageError(f"{name} in pyproject.toml is wrong; {first['msg'].replace('Input', 'it', 1)}.")
+    return _error(name, f"is wrong; {first['msg'].replace('Input', 'it', 1)}")

@@ -5,7 +5,7 @@ import glob
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, TypeVar
 
 from searchbench.datasets import limits
@@ -18,13 +18,14 @@ T = TypeVar("T")
 Splits = dict[str, list[str]]
 
 _SPEC = re.compile(r"hf:(\w[\w.-]*/\w[\w.-]*)(?::([^:]*))?(?::([^:]*))?")
-_CARD = "README.md"
-_DATA_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx"}
+CARD = "README.md"
+_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_DATA_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
 _NOT_DATA = {"dataset_info.json", "dataset_infos.json", RELEASE_METADATA}
 
 
 def download(spec: str) -> list[Path]:
-    """The files of `hf:owner/name[:config[:split]]`. Only what is not yet in the cache is asked for."""
+    """Return the files of `hf:owner/name[:config[:split]]`, downloading those that are not cached."""
     if not (match := _SPEC.fullmatch(spec)):
         raise UsageError(f"{spec} is not a name on the Hub; write hf:owner/name[:config[:split]].")
     try:
@@ -59,7 +60,7 @@ def session(environment: Environment) -> Iterator[None]:
     from huggingface_hub import close_session
 
     with environment.connecting():
-        close_session()  # the process has one, which keeps the settings that it was made with
+        close_session()  # the client's global session keeps the settings that it was created with
         try:
             yield
         finally:
@@ -86,16 +87,15 @@ def _files(
         )
 
     # Every repository has the last of these, and the client warns when nothing matches.
-    folder = fetch([_CARD, RELEASE_METADATA, ".gitattributes"])
+    folder = fetch([CARD, RELEASE_METADATA, ".gitattributes"])
     commit = folder.name  # pinned, so that a push between two requests cannot mix versions
-    sizes = {
-        file.path: file.size for file in get_cached_repo_tree(repo, repo_type="dataset", revision=commit)
-    }
+    tree = get_cached_repo_tree(repo, repo_type="dataset", revision=commit)
+    sizes = {file.path: file.size for file in tree}
     if {RELEASE_METADATA, RELEASE_CASES} <= sizes.keys() and not config and not split:
         limits.check(sizes[RELEASE_CASES], limits.FILE_BYTES, "bytes", spec)
         if release_folder(fetch([RELEASE_CASES], commit)):
             return [folder]
-    card = (folder / _CARD).read_text("utf-8-sig", errors="replace") if _CARD in sizes else ""
+    card = (folder / CARD).read_text("utf-8-sig", errors="replace") if CARD in sizes else ""
     names = select(spec, card, sizes, config, split)
     limits.check(sum(sizes[name] for name in names), limits.FILE_BYTES, "bytes", spec)
     fetch(names, commit)
@@ -103,18 +103,14 @@ def _files(
 
 
 def select(spec: str, card: str, files: Iterable[str], config: str | None, split: str | None) -> list[str]:
-    """The files of a config and split, by the card if it lists them and otherwise by their names."""
-    data = sorted(
-        name for name in files if PurePosixPath(name).suffix in _DATA_SUFFIXES and name not in _NOT_DATA
-    )
+    """Return the files of a config and split, as the card lists them or else as their names suggest."""
+    data = sorted(name for name in files if name.endswith(_DATA_SUFFIXES) and name not in _NOT_DATA)
     try:
-        entries = _front_matter(card).get("configs") or [{}]
+        entries = split_card(card)[0].get("configs") or [{}]
         configs = {str(entry.get("config_name", "default")): _splits(entry, data) for entry in entries}
         marked = [str(entry.get("config_name", "default")) for entry in entries if entry.get("default")]
     except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
-        raise UsageError(
-            f"{spec} has a card whose configs cannot be read; download its file yourself."
-        ) from None
+        raise UsageError(f"{spec} has a card whose configs cannot be read; download its file.") from None
     splits = _pick(spec, "config", configs, config, (*marked, "default", "questions"))
     names = _pick(spec, "split", splits, split, ("test", "latest")) if splits else []
     if not names:
@@ -122,13 +118,15 @@ def select(spec: str, card: str, files: Iterable[str], config: str | None, split
     return names
 
 
-def _front_matter(card: str) -> Any:
+def split_card(card: str) -> tuple[dict[str, Any], str]:
+    """Return a dataset card's YAML front matter and the text after it. Bad YAML raises ValueError."""
     import yaml
 
-    match = re.match(r"\s*+---[ \t]*\n(.*?)^---", card, re.DOTALL | re.MULTILINE)
+    if not (match := _FRONT_MATTER.match(card)):
+        return {}, card
     try:
-        return (match and yaml.safe_load(match[1])) or {}
-    except yaml.YAMLError as error:
+        return dict(yaml.safe_load(match[1]) or {}), card[match.end() :]
+    except (yaml.YAMLError, TypeError, RecursionError) as error:
         raise ValueError from error
 
 
@@ -156,7 +154,7 @@ def _as_list(value: Any) -> list[Any]:
 
 
 def _matches(name: str, pattern: str) -> bool:
-    """Unlike in fnmatch, only `**` crosses folders."""
+    """Return whether a file name matches a glob in which only `**` crosses folders."""
     if "**" in pattern:
         return fnmatchcase(name, pattern) or fnmatchcase(name, pattern.replace("**/", ""))
     return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)

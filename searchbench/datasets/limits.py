@@ -4,16 +4,16 @@ from searchbench.errors import UsageError
 
 FILE_BYTES = 100_000_000
 UNPACKED_BYTES = 200_000_000
-"""Of a workbook or a Parquet file."""
+"""Maximum uncompressed size of a workbook or a Parquet file."""
 CELL_CHARACTERS = 1_000_000
 NESTING = 50
 QUESTIONS = 100_000
 ROWS = 500_000
-"""More than questions, because a company sheet may give each company a row."""
+"""Higher than QUESTIONS, because a company sheet may give each company a row."""
 COLUMNS = 1_000
 CELLS = 10_000_000
 HEADER_ROWS = 50
-"""The header is among this many first rows that are not empty."""
+"""Number of leading non-empty rows that are searched for the header."""
 
 
 def check(count: int, limit: int, what: str, where: str) -> None:

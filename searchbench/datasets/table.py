@@ -1,4 +1,4 @@
-"""What every form of file is first read into: headers and rows, with no meaning given to them yet."""
+"""The headers and rows that every file format is read into, before columns are given roles."""
 
 import re
 import unicodedata
@@ -12,9 +12,9 @@ from searchbench.datasets import limits
 @dataclass(frozen=True, slots=True)
 class TableRow:
     place: str
-    """Where the user finds it, such as `row 7` or `line 7`."""
+    """The row's location in messages, such as `row 7` or `line 7`."""
     cells: Mapping[int, Any]
-    """By the index of the header. Text from a sheet; any JSON value from a record."""
+    """Values by column index: text from a sheet, or any JSON value from a record."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,19 +24,19 @@ class Table:
     headers: list[str]
     rows: list[TableRow]
     is_sheet: bool = False
-    """Laid out by hand, so a row may hold only a number or a remark."""
+    """Whether the file is a spreadsheet, where a row may contain only a number or a remark."""
     declared: Mapping[str, Any] = field(default_factory=dict)
-    """What the file says of itself: slug, name, notice, benchmark."""
+    """Metadata that the file declares: slug, name, notice, benchmark."""
     document: dict[str, Any] | None = None
-    """The whole of a company file, which its hash covers."""
+    """A company file's whole document, which its hash covers."""
 
     def values(self, column: int) -> list[Any]:
-        """The cells of a column that are not blank."""
+        """Return the non-blank cells of a column."""
         return [value for row in self.rows if (value := row.cells.get(column)) not in (None, "", [])]
 
 
 def from_records(source: str, records: Iterable[tuple[str, Mapping[str, Any]]]) -> Table:
-    """A table of records, each with its place. Their keys may differ."""
+    """Build a table from (place, record) pairs. The records' keys may differ."""
     columns: dict[str, int] = {}
     rows = []
     for place, record in records:
@@ -47,26 +47,24 @@ def from_records(source: str, records: Iterable[tuple[str, Mapping[str, Any]]]) 
 
 
 def join(source: str, parts: list[Table]) -> Table:
-    """One table from the files that a dataset is split over."""
+    """Concatenate the tables of a dataset that is split over several files."""
     if len(parts) == 1:
         return parts[0]
-    return from_records(
-        source,
-        (
-            (f"{row.place} of file {number}", {part.headers[column]: v for column, v in row.cells.items()})
-            for number, part in enumerate(parts, 1)
-            for row in part.rows
-        ),
+    records = (
+        (f"{row.place} of file {number}", {part.headers[column]: v for column, v in row.cells.items()})
+        for number, part in enumerate(parts, 1)
+        for row in part.rows
     )
+    return from_records(source, records)
 
 
 def shown(value: object) -> str:
-    """A user's value in a message: short, on one line, and with no control character."""
+    """Quote a user's value for a message: short, on one line, and with no control character."""
     text = str(value)
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
 def header_key(header: str) -> str:
-    """A header without its case, accents, spacing, punctuation or remark in brackets."""
+    """Return a header without case, accents, spacing, punctuation or a remark in brackets."""
     text = unicodedata.normalize("NFKD", header[:200]).casefold().replace("#", "number")
     return re.sub(r"\([^()]*\)|[\W_]", "", text)

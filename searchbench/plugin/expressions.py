@@ -1,4 +1,4 @@
-"""Have pytest's own parser read `-k` and `-m`. All the private API that this takes is in this module."""
+"""Parse `-k` and `-m` with pytest's own parser. The private API that this needs is confined here."""
 
 import ast
 import re
@@ -43,13 +43,13 @@ def _term(node: ast.expr, *, is_marker: bool, negated: bool) -> Term:
 
 
 def _keyword(text: str, *, negated: bool = False) -> Term:
-    """A keyword can span several names, as a case's id does."""
+    """Split a keyword into words, since it can span several names, as a case's id does."""
     names = re.findall(r"\w+", text.lower().replace(".py", " "))
     words = [Word(name, negated=negated) for name in names]
     return AnyOf(words) if negated and words else AllOf(words)
 
 
 def _argument(argument: str) -> Term:
-    """A folder names nothing. A file names what its own name and the node id after it do."""
+    """Return the words in a test file's name and node id. A folder has none."""
     path, _, node = argument.partition("::")
     return _keyword(f"{Path(path).name} {node}") if path.endswith(".py") else AllOf()

@@ -1,4 +1,4 @@
-"""Say how a live session is going: in a line below pytest's output on a terminal, else now and then."""
+"""A live session's progress: a status line on a terminal, and periodic lines elsewhere."""
 
 import contextlib
 import os
@@ -31,7 +31,7 @@ class Progress:
         self._failed: set[str] = set()
         self._errors: Counter[str] = Counter()
         self._left = Counter(case.row for case in session.selected if case.live)
-        self._took: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
+        self._durations: dict[str, tuple[float, int]] = defaultdict(lambda: (0.0, 0))
         self._next_line = 0.0
         self._lock = threading.RLock()
         self._footer = _Footer(config, self._describe, self._lock) if _is_a_terminal(config) else None
@@ -43,8 +43,8 @@ class Progress:
                 self._failed.add(case.id)
                 self._errors[case.row] += 1
             if case.live and report.when == "call" and not report.skipped:
-                total, count = self._took[case.row]
-                self._took[case.row] = (total + report.duration, count + 1)
+                total, count = self._durations[case.row]
+                self._durations[case.row] = (total + report.duration, count + 1)
             if ended:
                 self._done += 1
                 self._left[case.row] -= case.live
@@ -66,20 +66,20 @@ class Progress:
             f"{dollars(session.spend_log.spent)} of {dollars(session.builder.options.cap)}",
         ]
         if (left := self._left.total()) > 0:
-            work = sum(count * self._usual_seconds(row) for row, count in self._left.items())
+            work = sum(count * self._mean_seconds(row) for row, count in self._left.items())
             parts.append(f"about {duration(work / min(left, session.plan.concurrency))} left")
         errors = ", ".join(f"{row} {count:,}" for row, count in self._errors.most_common())
         return ", ".join([*parts, f"errors: {errors}" if errors else "no errors"])
 
-    def _usual_seconds(self, row: str) -> float:
-        """A case's time on the wall clock, waits included; until one has ended, the plan's guess."""
-        total, count = self._took[row]
+    def _mean_seconds(self, row: str) -> float:
+        """Return a row's mean wall-clock time per case, or the plan's estimate until one has ended."""
+        total, count = self._durations[row]
         planned = self._session.plan.rows[row]
         return total / count if count else planned.amount.seconds / max(planned.to_run, 1)
 
 
 class _Footer:
-    """A line below the cursor. It makes way for each thing that pytest writes, and is gone at the end."""
+    """A status line below the cursor. It is erased before each of pytest's writes, and at the end."""
 
     def __init__(self, config: pytest.Config, text: Callable[[], str], lock: threading.RLock) -> None:
         self._text = text
@@ -89,7 +89,7 @@ class _Footer:
         self._write = self._writer.write_raw
         self._writer.write_raw = self._write_above  # type: ignore[method-assign]
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._keep_fresh, name="searchbench-progress", daemon=True)
+        self._thread = threading.Thread(target=self._redraw_loop, name="searchbench-progress", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -105,7 +105,7 @@ class _Footer:
             self._write(msg, flush=True)
             self._draw()
 
-    def _keep_fresh(self) -> None:
+    def _redraw_loop(self) -> None:
         while not self._closed.wait(_REDRAW_SECONDS):
             with self._lock:
                 self._draw()
@@ -121,7 +121,7 @@ class _Footer:
 
 
 def _is_a_terminal(config: pytest.Config) -> bool:
-    """One that moves its cursor when told to, and that only pytest writes to."""
+    """Return whether stdout is a terminal with cursor control that only pytest writes to."""
     option = config.option
     shared = getattr(option, "capture", "no") in ("no", "tee-sys") or getattr(option, "usepdb", False)
     plain = os.environ.get("CI") or os.environ.get("TERM", "dumb") == "dumb"

@@ -15,20 +15,18 @@ _ENTRY_POINT = "searchbench-stray"
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     manager, here = early_config.pluginmanager, early_config.invocation_params.dir
-    for value in (value for flag, value in pairwise(args) if flag == "--dataset"):
-        ini = _suites_ini(here)
-        if ini and ini != early_config.inipath and (here / value).exists():
-            raise pytest.UsageError(
-                f"pytest takes {value} for a test and misses {ini}; write --dataset={value}"
-            )
+    paths = [value for flag, value in pairwise(args) if flag == "--dataset" and (here / value).exists()]
+    if paths and (ini := _suite_ini(here)) and ini != early_config.inipath:
+        path = paths[0]
+        raise pytest.UsageError(f"pytest takes {path} for a test and misses {ini}; write --dataset={path}")
     if not manager.has_plugin("searchbench.plugin"):
-        # This is someone else's project. Leave no trace in it, not even in the header's list of plugins.
+        # Not a searchbench suite: unregister, and stay out of the header's list of plugins too.
         this = manager.unregister(name=_ENTRY_POINT)
         listed = getattr(manager, "_plugin_distinfo", [])
         listed[:] = [entry for entry in listed if entry[0] is not this]
 
 
-def _suites_ini(folder: Path) -> Path | None:
+def _suite_ini(folder: Path) -> Path | None:
     files = (place / "pytest.ini" for place in (folder, *folder.parents))
     ini = next((file for file in files if file.is_file()), None)
     return ini if ini and b"searchbench.plugin" in ini.read_bytes() else None

@@ -1,6 +1,6 @@
 """Publishing dated runs as one growing dataset, on the Hugging Face Hub or in a folder.
 
-A run becomes an `Release`, which `add_release` adds to a `Destination`. What was published before is read
+A run becomes a `Release`, which `add_release` adds to a `Destination`. What was published before is read
 from the destination alone, so any machine can add the next date.
 """
 

@@ -1,4 +1,4 @@
-"""The dataset card. Its configs and the text between two marks are ours; the rest stays as it is."""
+"""The dataset card. Publishing rewrites its configs and the text between two markers, and keeps the rest."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Self
 
+from searchbench.datasets.hub import CARD, split_card
 from searchbench.errors import UsageError
 from searchbench.files import decode
 from searchbench.publish.lines import columns
 from searchbench.report.model import Leaderboard
 from searchbench.report.render import markdown
 
-CARD = "README.md"
-
 _BEGIN = "<!-- searchbench: each publication rewrites from here -->"
 _END = "<!-- searchbench: to here -->"
-_FRONT_MATTER = re.compile(r"\s*+---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _DEFAULTS = {"pretty_name": "Web search benchmark results", "tags": ["searchbench", "web-search"]}
 _ABOUT = """\
 # Web search benchmark results
@@ -45,16 +43,13 @@ class Card:
 
     @classmethod
     def parse(cls, data: bytes, place: str) -> Self:
-        """Raises UsageError if it describes something else."""
-        import yaml
-
-        text = decode(data).replace("\r\n", "\n")
-        front = _FRONT_MATTER.match(text)
+        """Parse an existing card. Raise UsageError if searchbench did not write it."""
+        where = f"{CARD} in {place}"
         try:
-            metadata = dict((front and yaml.safe_load(front[1])) or {})
-        except (yaml.YAMLError, ValueError, TypeError):
-            raise UsageError(f"The YAML at the top of {CARD} in {place} cannot be read; mend it.") from None
-        before, _, rest = text[front.end() if front else 0 :].partition(_BEGIN)
+            metadata, text = split_card(decode(data, where).replace("\r\n", "\n"))
+        except ValueError:
+            raise UsageError(f"The YAML at the top of {where} cannot be read; fix it.") from None
+        before, _, rest = text.partition(_BEGIN)
         _, ours, after = rest.partition(_END)
         if not ours and (before.strip() or rest.strip() or "configs" in metadata):
             raise UsageError(
@@ -100,7 +95,7 @@ def _configs(dates: Sequence[str], paths: Collection[str]) -> Iterator[tuple[str
 
 
 def _split(date: str) -> str:
-    """A split's name cannot hold a dash."""
+    """Return the name of a date's split, which cannot contain a dash."""
     return date.replace("-", "_")
 
 

@@ -1,4 +1,4 @@
-"""Where editions are kept: a folder, or a dataset on the Hugging Face Hub."""
+"""Where releases are published: a folder, or a dataset on the Hugging Face Hub."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ class Destination(Protocol):
     name: str
 
     def paths(self) -> Collection[str]:
-        """The files that it holds. This is called first."""
+        """Return the paths of the existing files. Called before the other methods."""
 
     def read(self, path: str) -> bytes: ...
 
@@ -50,16 +50,14 @@ class Folder:
 
 
 class Hub:
-    """It reads one revision and commits on top of that, so two publishers cannot drop each other's dates."""
+    """A Hub dataset. Commits build on the revision that was read, so publishers cannot undo each other."""
 
     def __init__(self, repo: str, environment: Environment, *, public: bool) -> None:
         self._repo = repo.removeprefix("hf:")
         if not _REPO.fullmatch(self._repo):
             raise UsageError(f"--repo {repo} is not a name on the Hub; write owner/name.")
         if not (token := environment.secret("HF_TOKEN")):
-            raise UsageError(
-                "--repo needs HF_TOKEN, with write access; set it in the environment or in .env."
-            )
+            raise UsageError("--repo needs HF_TOKEN with write access; set it in the environment or in .env.")
         if endpoint := environment.url("HF_ENDPOINT"):
             os.environ["HF_ENDPOINT"] = endpoint  # it may be from .env, and the client reads it on import
         try:
@@ -76,7 +74,7 @@ class Hub:
     def paths(self) -> Collection[str]:
         from huggingface_hub.errors import RepositoryNotFoundError
 
-        with self._talking():
+        with self._session():
             try:
                 self._revision = self._api.dataset_info(self._repo).sha
             except RepositoryNotFoundError:
@@ -86,8 +84,8 @@ class Hub:
             return set(self._api.list_repo_files(self._repo, repo_type="dataset", revision=self._revision))
 
     def read(self, path: str) -> bytes:
-        # Not into the user's cache, where `--dataset=hf:` would take it for part of a download of its own.
-        with self._talking(), tempfile.TemporaryDirectory() as cache:
+        # Bypass the user's cache, where `--dataset=hf:` would mistake the file for part of its own download.
+        with self._session(), tempfile.TemporaryDirectory() as cache:
             file = self._api.hf_hub_download(
                 self._repo, path, repo_type="dataset", revision=self._revision, cache_dir=cache
             )
@@ -96,7 +94,7 @@ class Hub:
     def commit(self, files: Mapping[str, bytes], stale: Collection[str], message: str) -> None:
         from huggingface_hub import CommitOperationAdd, CommitOperationDelete
 
-        with self._talking():
+        with self._session():
             self._api.create_commit(
                 self._repo,
                 [*map(CommitOperationAdd, files, files.values()), *map(CommitOperationDelete, stale)],
@@ -106,8 +104,8 @@ class Hub:
             )
 
     @contextlib.contextmanager
-    def _talking(self) -> Iterator[None]:
-        """Only the status or the type is told: the client's own message may quote a token or a signed URL."""
+    def _session(self) -> Iterator[None]:
+        """Translate the client's errors, omitting their messages, which may quote a token or a signed URL."""
         from huggingface_hub import errors
         from huggingface_hub.utils.tqdm import disable_progress_bars
 

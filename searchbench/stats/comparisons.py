@@ -27,85 +27,69 @@ class Pair:
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """How row `a` stands against row `b`. Under two shared questions it is undecided, with no figures."""
+    """The comparison of row `a` with row `b`. With fewer than two shared questions it has no figures."""
 
     a: str
     b: str
     questions: int
-    """The questions that both rows have. Every figure rests on these alone."""
+    """Number of questions that both rows have. Every figure uses only these."""
     difference: float | None = None
     """The mean of `a` minus that of `b`."""
     ci95: Interval | None = None
-    """For the difference; not adjusted for the number of pairs."""
+    """95% interval of the difference, not adjusted for the number of pairs."""
     p: float | None = None
     p_adjusted: float | None = None
-    """By Holm's method, over the pairs that have a p-value."""
+    """The p-value after Holm's correction over the pairs that have one."""
     verdict: ComparisonVerdict = "undecided"
     questions_needed: int | None = None
-    """For an undecided pair, the shared questions in all that would likely settle it."""
+    """For an undecided pair, the total number of shared questions that would likely decide it."""
 
 
 def compare_rows(
     rows: Mapping[str, Scores], scale: Scale, *, margin: float = DEFAULT_MARGIN
 ) -> list[Comparison]:
     """Compare every two rows once, `a` being the earlier in `rows`. `margin` is a share of the scale."""
-    tables = {name: ScoreMatrix.of(scores, scale) for name, scores in rows.items()}
-    return _compare(
-        [(a, b, estimate_difference(tables[a], tables[b], scale)) for a, b in combinations(tables, 2)], margin
-    )
+    matrices = {name: ScoreMatrix.of(scores, scale) for name, scores in rows.items()}
+    pairs = [(a, b, estimate_difference(matrices[a], matrices[b], scale)) for a, b in combinations(rows, 2)]
+    return _compare(pairs, margin)
 
 
 def compare_pairs(pairs: Iterable[Pair], scale: Scale, *, margin: float = DEFAULT_MARGIN) -> list[Comparison]:
     """Compare just these pairs, in order, with Holm's correction over them."""
-    return _compare(
-        [
-            (
-                p.a,
-                p.b,
-                estimate_difference(
-                    ScoreMatrix.of(p.scores_a, scale), ScoreMatrix.of(p.scores_b, scale), scale
-                ),
-            )
-            for p in pairs
-        ],
-        margin,
-    )
+    differences = []
+    for pair in pairs:
+        a, b = ScoreMatrix.of(pair.scores_a, scale), ScoreMatrix.of(pair.scores_b, scale)
+        differences.append((pair.a, pair.b, estimate_difference(a, b, scale)))
+    return _compare(differences, margin)
 
 
 def _compare(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> list[Comparison]:
     if not 0 <= margin < 1:
         raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {margin}")
-    tests = {
-        index: method_for_difference(d.estimate, d.untied)
-        for index, (_, _, d) in enumerate(pairs)
-        if d.estimate
-    }
+    tests = {i: method_for_difference(d.estimate, d.untied) for i, (*_, d) in enumerate(pairs) if d.estimate}
     p_values = {index: test.p_value() for index, test in tests.items()}
     adjusted = _holm(p_values)
     without_winner = sum(p > ALPHA for p in adjusted.values())
 
     comparisons = []
-    for index, (a, b, difference) in enumerate(pairs):
+    for index, (a, b, diff) in enumerate(pairs):
         if index not in tests:
-            comparisons.append(Comparison(a=a, b=b, questions=difference.questions))
+            comparisons.append(Comparison(a=a, b=b, questions=diff.questions))
             continue
         test = tests[index]
         within = margin * test.estimate.scale[1]
         verdict = _verdict(test, adjusted[index], within)
         needed = None
         if verdict == "undecided":
+            alpha = ALPHA / without_winner  # the level of Holm's next step
             needed = questions_to_settle(
-                test.estimate,
-                questions=difference.questions,
-                untied=difference.untied,
-                alpha=ALPHA / without_winner,  # the level of Holm's next step
-                margin=within,
+                test.estimate, questions=diff.questions, untied=diff.untied, alpha=alpha, margin=within
             )
         comparisons.append(
             Comparison(
                 a=a,
                 b=b,
-                questions=difference.questions,
+                questions=diff.questions,
                 difference=test.estimate.mean,
                 ci95=test.interval(ALPHA),
                 p=p_values[index],

@@ -7,12 +7,12 @@ import numpy as np
 
 
 def percentile(values: Iterable[float], percent: float) -> float | None:
-    """The value at `percent` (0 to 100), interpolated linearly between its neighbours."""
+    """Return the percentile (0 to 100), with linear interpolation."""
     known = list(values)
     return float(np.percentile(known, percent)) if known else None
 
 
 def sample_sd(values: Iterable[float]) -> float | None:
-    """The standard deviation with n - 1 in the denominator, which one value does not have."""
+    """Return the sample standard deviation, with n - 1 in the denominator."""
     known = list(values)
     return stdev(known) if len(known) > 1 else None

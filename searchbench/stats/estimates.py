@@ -1,4 +1,4 @@
-"""From per-question scores to a mean, or a paired difference, with its standard error."""
+"""Means and paired differences of per-question scores, with their standard errors."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ class Composite:
     parts: Sequence[Sequence[float | None]]
     """Each metric's scores, all in one order of questions."""
     weights: Sequence[float]
-    """One for each part. They are divided by their sum, which keeps the composite on the parts' scale."""
+    """One weight for each part. They are normalized, which keeps the composite on the parts' scale."""
 
 
 Scores: TypeAlias = Sequence[float | None] | Composite
@@ -57,19 +57,19 @@ class ScoreMatrix:
 
     @property
     def scored(self) -> NDArray[np.bool_]:
-        """Which questions have at least one part."""
+        """A mask of the questions that have at least one part."""
         return np.asarray(~np.isnan(self.values).all(axis=0))
 
 
 @dataclass(frozen=True)
 class MeanEstimate:
-    """A mean, and all that an interval or a test needs to know about it."""
+    """A mean, with what an interval or a test needs to know about it."""
 
     mean: float
     error: float
     """The standard error; exactly 0 if the scores do not vary."""
     size: int
-    """The questions behind it; for a composite, those behind its scarcest part."""
+    """Number of scored questions; for a composite, that of the part with the fewest."""
     scale: Scale
 
     @property
@@ -83,12 +83,12 @@ class Difference:
 
     questions: int
     untied: int
-    """The questions on which the two rows' scores are not the same."""
+    """Number of questions on which the two rows' scores differ."""
     estimate: MeanEstimate | None
 
 
 def mean(scores: Scores) -> float | None:
-    """The mean over the questions that have a score; None if a part has none at all."""
+    """Return the mean over the scored questions, or None if a part has no scores."""
     table = ScoreMatrix.of(scores)
     if np.isnan(table.values).all(axis=1).any():
         return None
@@ -96,21 +96,20 @@ def mean(scores: Scores) -> float | None:
 
 
 def estimate_mean(table: ScoreMatrix, scale: Scale) -> MeanEstimate | None:
-    """A row's mean, or None if a part has fewer than two questions."""
+    """Estimate a row's mean. Return None if a part has fewer than two questions."""
     return _estimate(table.values[:, table.scored], table.weights, scale)
 
 
 def estimate_difference(a: ScoreMatrix, b: ScoreMatrix, scale: Scale) -> Difference:
-    """The difference of two rows is itself a weighted sum of means, with b's weights negated."""
+    """Estimate `a` minus `b`, as one weighted sum of means in which b's weights are negated."""
     if a.values.shape != b.values.shape:
         raise ValueError("rows to be compared need the same parts and questions, with None for a gap")
     width = scale[1] - scale[0]
     shared = a.scored & b.scored
     ours, theirs = a.values[:, shared], b.values[:, shared]
     differs = (np.abs(ours - theirs) > ROUNDING * width) | (np.isnan(ours) != np.isnan(theirs))
-    estimate = _estimate(
-        np.concatenate([ours, theirs]), np.concatenate([a.weights, -b.weights]), (-width, width)
-    )
+    weights = np.concatenate([a.weights, -b.weights])
+    estimate = _estimate(np.concatenate([ours, theirs]), weights, (-width, width))
     return Difference(ours.shape[1], int(differs.any(axis=0).sum()), estimate)
 
 
@@ -134,7 +133,7 @@ def _estimate(values: Floats, weights: Floats, scale: Scale) -> MeanEstimate | N
 
 
 def _resampled_error(values: Floats, weights: Floats) -> float:
-    """The standard deviation of the weighted sum over resamples of whole questions.
+    """Return the standard deviation of the weighted sum over resamples of whole questions.
 
     Only the spread is taken from the resamples. Counting those beyond zero could give no p-value under
     1 / RESAMPLES, and Holm's correction over 171 pairs asks for 0.0003.
@@ -148,9 +147,9 @@ def _resampled_error(values: Floats, weights: Floats) -> float:
 
 
 def _in_canonical_order(values: Floats, weights: Floats) -> Floats:
-    """Sort the questions by their scores, so that the seed meets the same data however it was listed.
+    """Sort the questions by their scores, so that resampling does not depend on their order.
 
-    Either row of a pair could be the first sort key. Their scores choose, so that a swap changes nothing.
+    Either row of a pair could be the first sort key. The scores decide, so swapping the rows changes nothing.
     """
     keys = np.nan_to_num(values, nan=np.inf)
     swapped = np.roll(keys, (weights < 0).sum(), axis=0)
@@ -160,7 +159,7 @@ def _in_canonical_order(values: Floats, weights: Floats) -> Floats:
 
 @lru_cache(maxsize=16)
 def _draws(questions: int) -> Floats:
-    """How often each resample (a column) holds each question."""
+    """Return how often each resample (a column) contains each question."""
     picks = np.random.default_rng(SEED).integers(questions, size=(RESAMPLES, questions))
     cells = picks * RESAMPLES + np.arange(RESAMPLES)[:, None]
     return np.bincount(cells.ravel(), minlength=picks.size).reshape(questions, RESAMPLES).astype(float)

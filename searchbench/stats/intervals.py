@@ -16,13 +16,13 @@ ALPHA = 0.05
 MIN_ERRORS_FROM_END = 4
 MIN_QUESTIONS_FROM_END = 5
 
-# With fewer untied questions, even a clean sweep happens to equal rows more often than ALPHA: 2 / 2**5.
+# With fewer untied questions, one of two equal rows wins them all more often than ALPHA: 2 / 2**5.
 MIN_UNTIED = 6
 
 
 @cache
 def special() -> ModuleType:
-    """scipy.special, when first needed. scipy.stats would add two seconds to every replay."""
+    """Import scipy.special on first use. scipy.stats would add two seconds to every replay."""
     import scipy.special
 
     module: ModuleType = scipy.special
@@ -41,7 +41,7 @@ class Student:
         return max(e.mean - reach, e.scale[0]), min(e.mean + reach, e.scale[1])
 
     def p_value(self) -> float:
-        """Two-sided, against a true mean of zero."""
+        """Return the two-sided p-value against a mean of zero."""
         e = self.estimate
         return 2 * float(special().stdtr(e.size - 1, -abs(e.mean) / e.error))
 
@@ -63,7 +63,7 @@ class Bounded:
         return self._limit(low, high, alpha / 2), self._limit(high, low, alpha / 2)
 
     def p_value(self) -> float:
-        """Two-sided, against a true mean of zero: the alpha at which the interval reaches it."""
+        """Return the two-sided p-value against a mean of zero: the alpha at which the interval reaches 0."""
         if self.estimate.mean == 0:
             return 1.0
         end, other = self.estimate.scale if self.estimate.mean > 0 else self.estimate.scale[::-1]
@@ -77,7 +77,7 @@ class Bounded:
         return end + span * float(special().betaincinv(a, b, tail))
 
     def _beta(self, end: float, other: float) -> tuple[float, float, float]:
-        """The shapes of the beta distribution, and the signed length from `end` that it covers."""
+        """Return the beta distribution's two shapes, and the signed length from `end` that it covers."""
         e, n = self.estimate, self.estimate.size
         span = (other if e.error else e.mean) - end
         share = (e.mean - end) / span
@@ -90,20 +90,15 @@ class Bounded:
 
 
 def interval(scores: Scores, scale: Scale) -> Interval | None:
-    """A 95% interval for a row's mean: inside the scale, never of zero width, None under two questions."""
+    """Return a mean's 95% interval, inside the scale and never of zero width; None under two questions."""
     estimate = estimate_mean(ScoreMatrix.of(scores, scale), scale)
     if estimate is None:
         return None
-    return method_for_mean(estimate).interval(ALPHA)
-
-
-def method_for_mean(estimate: MeanEstimate) -> Student | Bounded:
-    low, high = estimate.scale
-    room = min(estimate.mean - low, high - estimate.mean) + ROUNDING * estimate.width
-    needed = max(
-        MIN_ERRORS_FROM_END * estimate.error, MIN_QUESTIONS_FROM_END * estimate.width / estimate.size
-    )
-    return Student(estimate) if estimate.error and room >= needed else Bounded(estimate)
+    room = min(estimate.mean - scale[0], scale[1] - estimate.mean) + ROUNDING * estimate.width
+    in_errors = MIN_ERRORS_FROM_END * estimate.error
+    in_questions = MIN_QUESTIONS_FROM_END * estimate.width / estimate.size
+    method = Student if estimate.error and room >= max(in_errors, in_questions) else Bounded
+    return method(estimate).interval(ALPHA)
 
 
 def method_for_difference(estimate: MeanEstimate, untied: int) -> Student | Bounded:

@@ -1,4 +1,4 @@
-"""How many questions a difference takes, and what difference a number of questions can show."""
+"""Power analysis: the questions needed to detect a difference, and the reverse."""
 
 import math
 from collections.abc import Iterable
@@ -6,17 +6,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist, median
 
-from searchbench.stats.estimates import (
-    MeanEstimate,
-    Scale,
-    ScoreMatrix,
-    Scores,
-    estimate_difference,
-)
+from searchbench.stats.estimates import MeanEstimate, Scale, ScoreMatrix, Scores, estimate_difference
 from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
 
 POWER = 0.8
-"""What "likely" means: the chance that a run of that size gives the verdict."""
+"""The probability of a verdict that counts as "likely"."""
 
 ASSUMED_SPREAD = 0.5
 """The SD of two rows' per-question differences as a share of the scale, until there are recordings.
@@ -29,12 +23,12 @@ _z = NormalDist().inv_cdf
 
 @dataclass(frozen=True, kw_only=True)
 class Detectable:
-    """What a planned run can show. Both figures are in the scale's units."""
+    """The difference that a planned run can detect. Both figures are in the scale's units."""
 
     difference: float
     """The smallest true difference that a given pair of rows shows as `better` four times in five."""
     spread: float
-    """The SD of two rows' per-question differences on which that rests."""
+    """The SD of two rows' per-question differences, from which `difference` is computed."""
     assumed: bool
     """Whether the spread is an assumption, and not measured on recordings."""
 
@@ -47,7 +41,7 @@ def detectable_difference(
     recorded: Iterable[Scores] = (),
     assumed_spread: float = ASSUMED_SPREAD,
 ) -> Detectable | None:
-    """What a run can likely detect; None if it has one row, or too few questions for any difference.
+    """Return the difference that a run can likely detect, or None with one row or too few questions.
 
     The spread is the median over the pairs of `recorded` rows, else `assumed_spread` times the scale.
     """
@@ -78,14 +72,14 @@ def _median_spread(rows: Iterable[Scores], scale: Scale) -> float | None:
 def questions_to_settle(
     estimate: MeanEstimate, *, questions: int, untied: int, alpha: float, margin: float
 ) -> int | None:
-    """The questions in all that would likely give a verdict, if the difference and spread are as seen.
+    """Return the total questions that would likely give a verdict, at the observed difference and spread.
 
     That is the fewer of those that show a winner at `alpha` and those that show equivalence within
     `margin`, in the scale's units. None if neither can happen: no difference, and no margin.
     """
     gap, width = abs(estimate.mean), estimate.scale[1]
     spread = estimate.error * math.sqrt(questions)
-    ways = []  # to a verdict, each with the size that the t-test needs and the size that the exact bound does
+    ways = []  # for each possible verdict, the sample sizes that the t-test and the exact bound need
     if gap:
         ways.append((_t_size(spread / gap, alpha / 2, POWER), math.log(alpha / 2) / -math.log1p(gap / width)))
     if gap < margin:
@@ -103,6 +97,6 @@ def questions_to_settle(
 
 
 def _t_size(spread_per_gap: float, tail: float, power: float) -> float:
-    """The normal sample size for a one-sided test, with Guenther's term for an estimated spread."""
+    """Return the normal sample size of a one-sided test, with Guenther's term for an estimated spread."""
     critical = _z(1 - tail)
     return ((critical + _z(power)) * spread_per_gap) ** 2 + critical**2 / 2 if spread_per_gap else 0

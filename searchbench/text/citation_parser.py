@@ -1,4 +1,4 @@
-"""Which words of an answer cite which page, whatever the vendor's style.
+"""Parsing the citations of an answer, in any vendor's style.
 
 `[2]` markers, Markdown links and API annotations all become one kind of citation, so that no style scores
 better than another, and a judge cannot tell the vendor by it. Every pattern here is bounded, for linear time.
@@ -14,7 +14,7 @@ from searchbench.text import normalize
 from searchbench.text.normalize import untracked
 
 BLANK = "\0"
-"""Stands for each character of a citation's markup, so that the vendor's offsets stay true."""
+"""Replaces each character of citation markup, so that the vendor's offsets stay valid."""
 
 _URL = r"https?://(?:[^()\[\]\s<>]|\([^()\s]{0,200}\)){1,2000}"
 _MARK = re.compile(
@@ -34,26 +34,26 @@ _LINE_END = re.compile(r"[ .\r]{0,5}(?:\n|\Z)")
 _LOOK_BACK = 14
 _WORD = re.compile(r"\w")
 _PLAUSIBLE_MARKER = 20
-"""Up to this, a number in brackets is a marker even if no source has it; `[404]` is text."""
+"""A bracketed number up to this is a marker even if no source has it; `[404]` is text."""
 
 
 @dataclass(frozen=True)
 class CitedText:
     text: str
-    """As long as the answer, with `BLANK` in place of citations."""
+    """The answer, at its original length, with `BLANK` in place of citations."""
     citations: Sequence[Citation]
-    """In the order of the text. Each URL is that of one of `listed`."""
+    """The citations in text order. Each URL is that of a hit in `listed`."""
     listed: Sequence[Hit]
     """Each page once, in the vendor's order, and then those that only the text links to."""
 
     @property
     def sources(self) -> list[Hit]:
-        """The same pages with the cited ones first, in the order in which a reader meets them."""
+        """The listed pages, with the cited ones first, in order of first citation."""
         by_url = {hit.url: hit for hit in self.listed}
         return [by_url[url] for url in dict.fromkeys([*(c.url for c in self.citations), *by_url])]
 
     def numbered(self) -> str:
-        """The answer with every citation as `[n]`, a position in `sources`."""
+        """Return the answer with every citation as `[n]`, a position in `sources`."""
         numbers = {hit.url: number for number, hit in enumerate(self.sources, 1)}
         markers: dict[int, dict[str, None]] = defaultdict(dict)
         for citation in self.citations:
@@ -71,15 +71,15 @@ def resolve(answer: Answer) -> CitedText:
     parts, done = [], 0
     linked: set[str] = set()
     citations: list[Citation] = []
-    for place in _places(text, len(answer.sources)):
-        start, end = place.start, place.end
-        if not place.words and start > done and text[start - 1] == " ":
+    for markup in _find_markup(text, len(answer.sources)):
+        start, end = markup.start, markup.end
+        if not markup.words and start > done and text[start - 1] == " ":
             start -= 1
-        parts += [text[done:start], place.words.ljust(end - start, BLANK)]
+        parts += [text[done:start], markup.words.ljust(end - start, BLANK)]
         done = end
-        for mark in place.marks:
+        for mark in markup.marks:
             # In a sentence, a plain address is more often its subject than its source.
-            if mark["bare"] and place.words and not pages.has(mark["bare"]):
+            if mark["bare"] and markup.words and not pages.has(mark["bare"]):
                 continue
             urls = [*filter(None, map(pages.add, _urls(mark, answer.sources)))]
             citations += [Citation(url=url, start=start, end=end) for url in urls]
@@ -93,7 +93,7 @@ def resolve(answer: Answer) -> CitedText:
 
 
 class _Pages:
-    """One address for each page, with no fragment or tracking, so that all rows share its one fetch."""
+    """Gives each page one URL, with no fragment or tracking, so that all rows share one fetch of it."""
 
     def __init__(self, sources: Iterable[Hit]) -> None:
         self.hits: dict[str, Hit] = {}
@@ -105,7 +105,7 @@ class _Pages:
         return normalize.page(url) in self.hits
 
     def add(self, url: str, hit: Hit | None = None) -> str | None:
-        """The page's address; None if it has none."""
+        """Add a page and return its canonical URL, or None if `url` is empty."""
         if url and url not in self._addresses:
             clean = replace(hit or Hit(url=url), url=untracked(url.partition("#")[0]) or url)
             self._addresses[url] = self.hits.setdefault(normalize.page(url), clean).url
@@ -113,35 +113,35 @@ class _Pages:
 
 
 @dataclass(frozen=True)
-class _Place:
-    """A stretch of the text that is markup."""
+class _Markup:
+    """A span of the text that is citation markup."""
 
     start: int
     end: int
     marks: Sequence[re.Match[str]]
     words: str = ""
-    """What stays in the sentence, such as a link's label."""
+    """The text that stays in the sentence, such as a link's label."""
 
 
-def _places(text: str, sources: int) -> Iterator[_Place]:
+def _find_markup(text: str, sources: int) -> Iterator[_Markup]:
     end = 0
     for run in _runs(text, sources):
         start = run[0].start()
         behind, end = max(start - _LOOK_BACK, end), run[-1].end()
         if text.startswith(")", end) and (opening := _OPENING.search(text, behind, start)):
             end += 1
-            yield _Place(opening.start(), end, run)
+            yield _Markup(opening.start(), end, run)
         elif (credit := _CREDIT.search(text, behind, start)) and (rest := _LINE_END.match(text, end)):
             end += len(rest[0].rstrip())
-            yield _Place(credit.start(), end, run)
+            yield _Markup(credit.start(), end, run)
         elif not _words(run[0]) or (_FULL_STOP.search(text, behind, start) and _LINE_END.match(text, end)):
-            yield _Place(start, end, run)
+            yield _Markup(start, end, run)
         else:
-            yield from (_Place(*mark.span(), [mark], _words(mark)) for mark in run)
+            yield from (_Markup(*mark.span(), [mark], _words(mark)) for mark in run)
 
 
 def _runs(text: str, sources: int) -> Iterator[list[re.Match[str]]]:
-    """Marks of one kind that stand side by side, such as `[1][2]` or `[CNBC](...), [AP](...)`."""
+    """Group adjacent marks of one kind, such as `[1][2]` or `[CNBC](...), [AP](...)`."""
     run: list[re.Match[str]] = []
     for mark in _MARK.finditer(text):
         numbers = map(int, re.findall(r"\d+", mark["numbers"] or ""))
@@ -171,7 +171,7 @@ def _urls(mark: re.Match[str], sources: Sequence[Hit]) -> list[str]:
 
 
 def _span(text: str, note: Citation) -> tuple[int, int] | None:
-    """Without the punctuation that it may begin with, which is the previous sentence's."""
+    """Return an annotation's span without leading punctuation, which ends the previous sentence."""
     start, end = max(note.start, 0), min(note.end, len(text))
     if start > end or end == 0:
         return None

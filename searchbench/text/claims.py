@@ -32,16 +32,16 @@ _SMALL_TALK = re.compile(
     r"found no|(?:was|am|m) (?:unable|not able)|hope)\b|"
     r"(?:please )?let me know\b|if you (?:d |would )?(?:want|like) i\b|hope th(?:is|at) helps"
 )
-"""On `identity.words`. It states nothing about the world."""
+"""Matches the `normalize.words` of a sentence that makes no factual claim."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     text: str
     context: str
-    """The heading and the sentence before it, without which `It` or a bare bullet means nothing."""
+    """The heading and the previous sentence, needed to understand `It` or a bare bullet."""
     urls: Sequence[str]
-    """The pages that it cites; empty if it cites none."""
+    """URLs of the pages that the claim cites, if any."""
 
 
 @dataclass(frozen=True)
@@ -53,19 +53,12 @@ class _Sentence:
 
 
 def claims(answer: CitedText, limit: int) -> list[Claim]:
-    """The first claims, each once."""
-    return [
-        Claim(
-            text=sentence.text,
-            context=context,
-            urls=[
-                *dict.fromkeys(
-                    c.url for c in answer.citations if c.start < sentence.end and c.end > sentence.start
-                )
-            ],
-        )
-        for sentence, context in islice(_statements(_sentences(answer.text)), limit)
-    ]
+    """Return the first `limit` distinct claims of an answer."""
+    found = []
+    for sentence, context in islice(_statements(_sentences(answer.text)), limit):
+        urls = (c.url for c in answer.citations if c.start < sentence.end and c.end > sentence.start)
+        found.append(Claim(text=sentence.text, context=context, urls=[*dict.fromkeys(urls)]))
+    return found
 
 
 def _statements(sentences: Sequence[_Sentence]) -> Iterator[tuple[_Sentence, str]]:
@@ -110,7 +103,7 @@ def _sentences(text: str) -> list[_Sentence]:
 
 
 def _ends(text: str, start: int, end: int) -> Iterator[int]:
-    """Where the sentences of a line end: after the full stop, and after any citations that follow it."""
+    """Yield the end of each sentence of a line, after its full stop and any citations that follow."""
     for stop in _STOP.finditer(text, start, end):
         if stop.end() < end and (not stop[1].isascii() or (stop[2] and _is_end(text, stop))):
             yield stop.end()

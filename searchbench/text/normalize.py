@@ -1,4 +1,4 @@
-"""When two names, domains or URLs are the same. Nothing here is fuzzy."""
+"""Normalizing names, domains and URLs for exact comparison. No match here is fuzzy."""
 
 import re
 import unicodedata
@@ -7,19 +7,19 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 _LAST_PARENTHESIS = re.compile(r"\([^()]*\)\s*$")
 _ASCII_GAP = str.maketrans({code: " " for code in range(128) if not chr(code).isalnum()})
-# Accented letters that Unicode does not take apart.
+# Accented letters that Unicode does not decompose.
 _UNDECOMPOSED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _TRACKING = re.compile(r"([?&])(?:utm_\w+=[\w%+-]*(?:\.[\w%+-]+)*&?)+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f][^\x00-\x7f]*")  # `+` would be searched for three times as slowly
 _OTHER_SIGN = re.compile(r"[^\w\x00-\x7f]")
 UNSPACED_SCRIPTS = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""Those in which a word's end is not marked by a space."""
+"""Character ranges of the scripts that put no space between words."""
 _UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
 
 
 def words(text: str) -> str:
-    """Case and accents folded, punctuation as single spaces, other scripts kept."""
+    """Fold case and accents, and replace punctuation with single spaces. Other scripts are kept."""
     if not text.isascii():
         text = _BEYOND_ASCII.sub(lambda run: _fold(run[0]), text)
     return " ".join(text.lower().translate(_ASCII_GAP).split())
@@ -34,7 +34,7 @@ def _fold(text: str) -> str:
 
 
 def holds(text_words: str, phrase_words: str) -> bool:
-    """Whether the phrase is in the text as whole words. Both have been through `words`."""
+    """Return whether the text contains the phrase as whole words. Both must come from `words`."""
     if not phrase_words or phrase_words not in text_words:
         return False
     return bool(_UNSPACED.search(phrase_words)) or f" {phrase_words} " in f" {text_words} "
@@ -45,7 +45,7 @@ def company_name(name: str) -> str:
 
 
 def domain(text: str | None) -> str:
-    """Without scheme, `www.`, port, path or last dot; empty if the text is no domain, such as `N/A`."""
+    """Return the host name without `www.` or a last dot, or an empty string for text such as `N/A`."""
     text = (text or "").strip()
     try:
         host = urlsplit(text if "://" in text else f"//{text.lstrip('/')}").hostname or ""
@@ -56,18 +56,17 @@ def domain(text: str | None) -> str:
 
 
 def page(url: str) -> str:
-    """Without what does not change the page: scheme, `www.`, fragment, last slash and `utm_` parameters."""
+    """Return a URL without its scheme, `www.`, fragment, last slash and `utm_` parameters."""
     try:
         parts = urlsplit(url.strip() if "://" in url else f"//{url.strip()}")
     except ValueError:
         return url
-    query = urlencode(
-        [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[0][:4] != "utm_"]
-    )
+    pairs = parse_qsl(parts.query, keep_blank_values=True)
+    query = urlencode([(name, value) for name, value in pairs if not name.startswith("utm_")])
     address = parts.netloc.lower().removeprefix("www.") + unquote(parts.path).rstrip("/")
     return f"{address}?{query}" if query else address
 
 
 def untracked(text: str) -> str:
-    """Without the parameters, such as `utm_source=openai`, by which a link tells who made it."""
+    """Remove tracking parameters, such as `utm_source=openai`, which reveal who made a link."""
     return _TRACKING.sub(lambda found: found[1] if found[0].endswith("&") else "", text)

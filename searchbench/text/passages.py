@@ -1,4 +1,4 @@
-"""The parts of a long text that bear on a claim or a question.
+"""Selecting the parts of a long text that are relevant to a claim or a question.
 
 Judges read what this picks, so it is part of the protocol. It uses whole numbers only, so that every machine
 picks the same passages and a recording replays anywhere.
@@ -12,7 +12,7 @@ from itertools import pairwise
 from searchbench.text import normalize
 
 _PIECE = re.compile(r".{1,250}$|.{100,250}[.!?。](?: |(?<=。))|.{100,250} |.{1,250}")
-"""Up to a sentence's end if one is near, else to a word's."""
+"""Matches up to the end of a sentence if one is near, or else of a word."""
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
 _GAP = " … "
 _STEM_CHARS = 6
@@ -23,7 +23,7 @@ _COMMON = re.compile(
 
 
 def terms(text: str) -> set[str]:
-    """The words that carry meaning, crudely stemmed; pairs of characters in scripts that have no spaces."""
+    """Return the content words, crudely stemmed, or character pairs in scripts without spaces."""
     found: set[str] = set()
     for word in set(normalize.words(text).split()):
         if _UNSPACED.search(word):
@@ -40,7 +40,7 @@ class Passages:
         self._text = " ".join(text.split())
 
     def nearest(self, query: str, chars: int) -> str:
-        """At most `chars` of the text, in order: the opening, and what shares the query's rarest words."""
+        """Return up to `chars` of the text: its opening, and the parts with the query's rarest words."""
         if len(self._text) <= chars:
             return self._text
         wanted = terms(query)

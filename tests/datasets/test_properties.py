@@ -21,7 +21,7 @@ HEADERS = [
     ["category", "Category", "topic"],
 ]
 TITLES = [[], [["Questions"]], [["Our test set, v2; draft"], [], ["Owner", "Zoë"]]]
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""What one cell holds: text, a list, URLs or companies."""
+"""Parsing one cell as text, a list, URLs or companies."""
 
 import ast
 import datetime
@@ -23,25 +23,15 @@ _BETWEEN_URLS = re.compile(r"\s+|[,;|](?=https?://)", re.IGNORECASE)
 _LEGAL_FORM = re.compile(
     r", ?(?:inc|llc|l\.?l?\.?p|ltd|limited|corp|co|plc|pbc|s\.?a|n\.?[av]|gmbh|ag)\b", re.IGNORECASE
 )
-_SPREADSHEET_ERRORS = {
-    "#N/A",
-    "#REF!",
-    "#VALUE!",
-    "#NAME?",
-    "#DIV/0!",
-    "#NUM!",
-    "#NULL!",
-    "#SPILL!",
-    "#ERROR!",
-}
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
 
 class BadCell(ValueError):
-    """What is wrong with a cell and how to mend it. The caller adds the file, row and column."""
+    """A cell is invalid. The message gives the problem and the fix; the caller adds the location."""
 
 
 def text(value: Any) -> str:
-    """One value as its author sees it, in the one spelling that every form of file can hold."""
+    """Return a value as text, normalized so that every file format gives the same result."""
     if value is None:
         return ""
     if isinstance(value, dict | list | bytes):
@@ -57,13 +47,13 @@ def text(value: Any) -> str:
         written = re.sub("[\ud800-\udfff]", "\ufffd", written).replace("\xa0", " ")
         written = unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", written))
     written = written.replace("\r\n", "\n").replace("\r", "\n").strip()
-    if written in _SPREADSHEET_ERRORS:
+    if _SPREADSHEET_ERROR.fullmatch(written):
         raise BadCell(f"holds the spreadsheet error {written}; type the value in")
     return written
 
 
 def items(value: Any, separators: str = "") -> list[str]:
-    """The texts of a list: a real one, one printed by JSON, Python or NumPy, or text with separators."""
+    """Return the items of a list, of a list printed by JSON, Python or NumPy, or of separated text."""
     if not isinstance(value, list):
         whole = text(value)
         if _LIST.fullmatch(whole):
@@ -83,7 +73,7 @@ def _unquote(quoted: str) -> str:
 
 
 def literal(written: str) -> Any:
-    """A value printed by JSON or Python, or None if it is neither."""
+    """Parse a JSON or Python literal. Return None if the text is neither."""
     with warnings.catch_warnings(action="ignore"):
         for parse in (json.loads, ast.literal_eval):
             try:
@@ -94,7 +84,7 @@ def literal(written: str) -> Any:
 
 
 def urls(value: Any) -> list[str]:
-    """The addresses in a cell, without the words around them."""
+    """Return the URLs in a cell, without the words around them."""
     found = []
     for item in items(value):
         words = [_trim(word) for word in _BETWEEN_URLS.split(item) if word]
@@ -118,7 +108,7 @@ def _trim(url: str) -> str:
 
 
 def company_key(name: str) -> str:
-    """A company's `entity_key`. For an ASCII name it is the key that OpenBenchmarks' files use."""
+    """Return a company's `entity_key`. For an ASCII name it matches the key in OpenBenchmarks' files."""
     folded = name.casefold().strip()
     words = re.sub(r"[^\w\u0300-\u0dff]+|_", " ", re.sub(r"\([^()]*\)$", "", folded)).split()
     return "name:" + digest(" ".join(words) or folded, 24)
@@ -129,9 +119,7 @@ def company(name: Any, domain: Any = None, aliases: Any = None, key: Any = None)
     if not name:
         raise BadCell("has a company with no name; name it")
     if domain and not _ADDRESS.fullmatch(domain):
-        raise BadCell(
-            f"gives {shown(domain)} as a domain; write one like acme.com, and `;` between companies"
-        )
+        raise BadCell(f"gives {shown(domain)} as a domain; write it as acme.com, with `;` between companies")
     return Company(
         entity_key=text(key) or company_key(name),
         name=name,
@@ -141,15 +129,13 @@ def company(name: Any, domain: Any = None, aliases: Any = None, key: Any = None)
 
 
 def companies(value: Any) -> list[Company]:
-    """A gold set: `Name|domain|alias; Name|domain`, or a list of such entries or of objects."""
+    """Parse a gold set: `Name|domain|alias; Name|domain`, or a list of such entries or of objects."""
     if isinstance(value, str) and re.match(r"\[\s*\{", value):
         value = literal(text(value))
         if not isinstance(value, list):
-            raise BadCell("is not a whole list of companies; mend it")
+            raise BadCell("is not a whole list of companies; fix it")
     if isinstance(value, list):
-        return [
-            _from_object(entry) if isinstance(entry, dict) else _from_entry(text(entry)) for entry in value
-        ]
+        return [_from_object(item) if isinstance(item, dict) else _from_entry(text(item)) for item in value]
     entries = items(value, ";\n")
     if len(entries) == 1 and "|" not in entries[0] and "," in _LEGAL_FORM.sub("", entries[0]):
         raise BadCell(

@@ -21,32 +21,26 @@ _LINE = re.compile(r".*\n|.+")
 
 
 def read_delimited(text: str, source: str, overrides: Mapping[str, str], *, may_be_list: bool) -> Table:
-    with _cell_limit():
+    previous_limit = csv.field_size_limit(limits.CELL_CHARACTERS)
+    try:
         delimiter = _delimiter(text, source, overrides)
         if may_be_list and delimiter in (None, _NO_DELIMITER):
             return _read_list(text, source, overrides)
-        delimiter = delimiter or _without_header(text)
+        delimiter = delimiter or _guess_delimiter(text)
         table = to_table(source, _lines(text, delimiter, source), overrides, separated=True)
+    finally:
+        csv.field_size_limit(previous_limit)
     if delimiter == _NO_DELIMITER:
         _check_one_column(text, source)
     return table
 
 
-@contextlib.contextmanager
-def _cell_limit() -> Iterator[None]:
-    previous = csv.field_size_limit(limits.CELL_CHARACTERS)
-    try:
-        yield
-    finally:
-        csv.field_size_limit(previous)
-
-
 def _delimiter(text: str, source: str, overrides: Mapping[str, str]) -> str | None:
-    """The one that gives the best header. Counting separators would be misled by those in the questions."""
+    """Return the delimiter that gives the best header. A count would be misled by commas in questions."""
     scores = {}
     for delimiter in _NO_DELIMITER + _DELIMITERS:
         top: list[Line] = []
-        with contextlib.suppress(UsageError):  # the real reading reports it
+        with contextlib.suppress(UsageError):  # reported later, when the whole file is read
             top.extend(islice(_lines(text[: limits.CELL_CHARACTERS], delimiter, source), limits.HEADER_ROWS))
         if header := find_header(top, overrides):
             # Unsplit, `question,,` and `,question` look like the header `question` too.
@@ -54,8 +48,8 @@ def _delimiter(text: str, source: str, overrides: Mapping[str, str]) -> str | No
     return max(scores, key=scores.__getitem__, default=None)
 
 
-def _without_header(text: str) -> str:
-    """The delimiter of a file with no known header: none if its commas all read as prose."""
+def _guess_delimiter(text: str) -> str:
+    """Guess the delimiter of a file with no known header. Commas that read as prose do not count."""
     match = re.search(r"\t|(?<=\?)[,;|]|[,;](?! |\d{3}\b)", text[:10_000])
     return match[0] if match else _NO_DELIMITER
 
@@ -65,7 +59,7 @@ def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
     raw_lines = (match[0] for match in _LINE.finditer(text))
     reader = csv.reader(raw_lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = 0
-    widths = [0, 0, 0]  # of the last three rows: a short last one, with no line end, was cut
+    widths = [0, 0, 0]  # of the last three rows; a short last row with no line end means a truncated file
     try:
         for number, raw in enumerate(reader, 1):
             if any(cells := [cell.strip() for cell in raw]):

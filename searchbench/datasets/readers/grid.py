@@ -31,7 +31,7 @@ class Header(NamedTuple):
 
 
 def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | None:
-    """The first row that names the question and the most other roles: a title may be `Questions` too."""
+    """Return the first row that names the question and the most other roles. A title may say `Questions`."""
     best = None
     for position, line in enumerate(top):
         roles = {role_of(cell, overrides) for cell in line.filled[: limits.COLUMNS]} - {None}
@@ -55,7 +55,7 @@ def _is_named(line: Line) -> bool:
 
 
 def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *, separated: bool) -> Table:
-    """`separated` says that cells were split at a separator, so that a stray one can shift them."""
+    """Build a table. `separated` means that cells were split at a delimiter, so a stray one shifts them."""
     top = list(islice(lines, limits.HEADER_ROWS))
     if found := find_header(top, overrides):
         headers, top = top[found.position].cells, top[found.position + 1 :]
@@ -63,7 +63,7 @@ def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *
         headers = _headers_of_a_list(source, top, overrides)
     body = []
     for line in chain(top, lines):
-        # Joined files repeat their header, and Markdown rules it off.
+        # Concatenated files repeat their header, and Markdown puts a rule under it.
         if line.cells != headers and not all(map(_RULE.fullmatch, line.filled)):
             body.append(line)
             limits.check(len(body), limits.ROWS, "rows", source)
@@ -79,7 +79,7 @@ def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *
 
 
 def _check_widths(source: str, width: int, body: list[Line]) -> None:
-    """An unquoted separator pushes cells past the header, or into a last column that is usually blank."""
+    """Refuse a row in which an unquoted delimiter pushed cells past the header, or into a blank column."""
     last_is_optional = any(len(cells) == width and not cells[-1] for _, cells in body)
     for number, cells in body:
         if len(cells) > width and any(cells[width - last_is_optional :]):
@@ -90,7 +90,7 @@ def _check_widths(source: str, width: int, body: list[Line]) -> None:
 
 
 def _headers_of_a_list(source: str, top: Sequence[Line], overrides: Mapping[str, str]) -> list[str]:
-    """One column that starts with a question needs no header. Anything else would be a guess."""
+    """Return the headers of a file that has none. Only a single column of questions may omit them."""
     if not top:
         raise UsageError(f"{source} is empty; give it a header row and a question on each row below.")
     widest = max(top, key=lambda line: len(line.filled))

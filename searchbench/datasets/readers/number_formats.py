@@ -10,8 +10,8 @@ _TOKEN = re.compile(
 )
 # These two follow the reader's system settings, so the file does not say how they look.
 _SYSTEM_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
-# What openpyxl and pandas give any date, with a time of midnight that nobody meant.
-_UNCHOSEN = ("general", "yyyy-mm-dd h:mm:ss", "yyyy-mm-dd hh:mm:ss")
+# The formats that openpyxl and pandas give any date. Their time of midnight is not meant to be shown.
+_DEFAULT_DATES = ("general", "yyyy-mm-dd h:mm:ss", "yyyy-mm-dd hh:mm:ss")
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
@@ -32,10 +32,9 @@ def displayed(value: object, number_format: str) -> str:
         else:
             sections[-1].append(token)
     if isinstance(value, int | float):
+        # Excel's telephone and postcode formats have one section for short numbers and one for long.
         if (small := re.match(r"\[<=(\d+)\]", number_format)) and value > int(small[1]):
-            return _number(
-                value, sections[-1]
-            ).strip()  # the stock formats of telephone numbers and postcodes
+            return _number(value, sections[-1]).strip()
         if value < 0 and len(sections) > 1:
             return _number(-value, sections[1]).strip()
         return ("-" if value < 0 else "") + _number(abs(value), sections[0]).strip()
@@ -44,8 +43,8 @@ def displayed(value: object, number_format: str) -> str:
         return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if "s" in number_format else "")
     if isinstance(value, datetime.time):
         value = datetime.datetime.combine(datetime.date.min, value)
-    if isinstance(value, datetime.datetime) and number_format.lower() not in _UNCHOSEN:
-        return _moment(value, sections[0]).strip()
+    if isinstance(value, datetime.datetime) and number_format.lower() not in _DEFAULT_DATES:
+        return _datetime(value, sections[0]).strip()
     return str(value).removesuffix(" 00:00:00")
 
 
@@ -91,7 +90,7 @@ def _digits(number: Decimal, pattern: str) -> str:
     return before.zfill(whole.count("0")) + (f".{after}" if after else "")
 
 
-def _moment(moment: datetime.datetime, tokens: list[str]) -> str:
+def _datetime(moment: datetime.datetime, tokens: list[str]) -> str:
     codes = [token.lower() for token in tokens]
     month, day = _MONTHS.split()[moment.month - 1], _DAYS.split()[moment.weekday()]
     hour = (moment.hour % 12 or 12) if "am/pm" in codes else moment.hour

@@ -20,10 +20,7 @@ def read_parquet(data: bytes, source: str) -> Table:
     try:
         file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data))
         _check_size(file.metadata, source)
-        rows = [
-            TableRow(f"row {number}", dict(enumerate(values)))
-            for number, values in enumerate(_rows(file, source), 1)
-        ]
+        rows = [TableRow(f"row {n}", dict(enumerate(row))) for n, row in enumerate(_rows(file, source), 1)]
         return Table(source=source, headers=file.schema_arrow.names, rows=rows)
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError):
         raise UsageError(f"{source} is a damaged or cut-off Parquet file; copy or export it again.") from None

@@ -20,13 +20,13 @@ _SHEET_PART = re.compile(r"xl/worksheets/[^/]+\.xml")
 _FILLED_ROW = re.compile(
     rb"<(?:\w{1,20}:)?[vt](?: [^<>/]*)?>\s*+[^<].*?(?:</(?:\w{1,20}:)?row>|\Z)", re.DOTALL
 )
-"""From a row's first value to its end."""
+"""Matches from a row's first value to the row's end."""
 
 
 def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet: str | None) -> Table:
     import openpyxl
 
-    with _damage(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with _refuse_damaged(source), zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile stops at a member's stated size, so a false size cannot get more through.
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check(unpacked, limits.UNPACKED_BYTES, "bytes when unpacked", source)
@@ -34,8 +34,8 @@ def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet:
         too_long = [part for part in parts if _is_too_long(archive.read(part))]
     if too_long and len(parts) == 1:
         raise limits.exceeded(limits.ROWS, "rows", source)
-    with warnings.catch_warnings(action="ignore"):  # about styles and features that are no concern of ours
-        with _damage(source):
+    with warnings.catch_warnings(action="ignore"):  # about styles and features that we do not read
+        with _refuse_damaged(source):
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         chosen = _choose(book.worksheets, source, overrides, sheet)
         if len(book.worksheets) > 1:
@@ -46,12 +46,12 @@ def read_workbook(data: bytes, source: str, overrides: Mapping[str, str], sheet:
 
 
 def _is_too_long(xml: bytes) -> bool:
-    """Count rows unparsed, as openpyxl takes a minute to reach the limit. Near it, `to_table` decides."""
+    """Return whether a sheet is clearly over the row limit, which openpyxl would take a minute to reach."""
     return sum(1 for _ in _FILLED_ROW.finditer(xml)) > limits.ROWS + limits.HEADER_ROWS
 
 
 @contextlib.contextmanager
-def _damage(source: str) -> Iterator[None]:
+def _refuse_damaged(source: str) -> Iterator[None]:
     try:
         yield
     except UsageError:
@@ -63,7 +63,7 @@ def _damage(source: str) -> Iterator[None]:
 
 
 def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: str | None) -> Any:
-    """The sheet that was named, or else the only visible one with a header of questions."""
+    """Return the named sheet, or else the only visible one with a question header."""
     if name is not None:
         found = [sheet for sheet in sheets if sheet.title.strip().casefold() == name.strip().casefold()]
     else:
@@ -87,7 +87,7 @@ def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: 
 def _lines(sheet: Any, source: str) -> Iterator[Line]:
     sheet.reset_dimensions()  # some programs state too small a size, which would drop rows
     cells_read = 0
-    with _damage(source):
+    with _refuse_damaged(source):
         for number, row in enumerate(sheet.iter_rows(), 1):
             cells_read += len(row) or 1
             limits.check(cells_read, limits.CELLS, "cells", source)

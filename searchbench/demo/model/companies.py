@@ -10,7 +10,7 @@ from searchbench.demo.model.conversation import FETCH, SEARCH, Call, Conversatio
 from searchbench.demo.model.english import keywords, sentences
 
 _TURNS = 4
-"""With tools. More would find more, and make the demo's recordings too large."""
+"""Maximum turns with tool calls. More would find more, but make the demo's recordings too large."""
 _NAMES_A_SEARCH = 4
 _WEBSITE = re.compile(r"website is ([\w-]+(?:\.[\w-]+)+)")
 
@@ -19,7 +19,7 @@ _WEBSITE = re.compile(r"website is ([\w-]+(?:\.[\w-]+)+)")
 class Candidate:
     name: str
     open: list[Condition]
-    """Those that nothing read so far settles."""
+    """The conditions that no passage has decided yet."""
     failed: bool = False
     domain: str | None = None
     urls: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Candidate:
         for sentence in sentences(passage.text):
             if website := _WEBSITE.search(sentence):
                 self.domain = website[1]
-            # Texas Instruments is not in Texas by virtue of its name.
+            # Ignore the company's own name, or Texas Instruments would count as being in Texas.
             about = sentence.replace(self.name, "")
             verdicts = {condition: condition.settled_by(about) for condition in self.open}
             self.open = [condition for condition, verdict in verdicts.items() if verdict is None]
@@ -49,16 +49,15 @@ def plan(conversation: Conversation) -> list[Call]:
     question = conversation.question
     named = " ".join(c.words for c in conditions_of(question) if isinstance(c, Mention))
     if not conversation.turns:
-        return conversation.afford(SEARCH, [named, " ".join(keywords(question)) or question])
+        return conversation.new_calls(SEARCH, [named, " ".join(keywords(question)) or question])
     doubtful = [c for c in _candidates(conversation) if c.open and c.unmentioned <= 1]
     doubtful.sort(key=lambda candidate: candidate.unmentioned)
-    return conversation.afford(SEARCH, _checks(doubtful)) + conversation.afford(
-        FETCH, _cut(doubtful, conversation)
-    )
+    searches = conversation.new_calls(SEARCH, _checks(doubtful))
+    return searches + conversation.new_calls(FETCH, _truncated(doubtful, conversation))
 
 
 def answer(conversation: Conversation) -> CompanySet:
-    """A company gets the benefit of the doubt on one number, but on no name."""
+    """Return the candidates that match every name in the question and lack at most one number."""
     return CompanySet(
         companies=[
             FoundCompany(
@@ -74,7 +73,7 @@ def answer(conversation: Conversation) -> CompanySet:
 
 
 def _candidates(conversation: Conversation) -> list[Candidate]:
-    """The subjects of the pages seen, where something speaks for them and nothing against."""
+    """Return the subjects of the pages seen that meet some condition and fail none."""
     conditions = conditions_of(conversation.question)
     found: dict[str, Candidate] = {}
     for passage in conversation.passages:
@@ -84,7 +83,7 @@ def _candidates(conversation: Conversation) -> list[Candidate]:
 
 
 def _checks(candidates: Sequence[Candidate]) -> Iterator[str]:
-    """Searches that each ask one thing about several companies."""
+    """Yield searches that each check one condition for several companies."""
     waiting: dict[Condition, list[str]] = {}
     for candidate in candidates:
         waiting.setdefault(candidate.open[0], []).append(candidate.name)
@@ -93,8 +92,8 @@ def _checks(candidates: Sequence[Candidate]) -> Iterator[str]:
             yield " ".join([condition.words, *names[start : start + _NAMES_A_SEARCH]])
 
 
-def _cut(candidates: Sequence[Candidate], conversation: Conversation) -> Iterator[str]:
-    """Their pages whose snippets were cut short, the latest first, since those came from the checks."""
+def _truncated(candidates: Sequence[Candidate], conversation: Conversation) -> Iterator[str]:
+    """Yield the candidates' URLs with truncated snippets, latest first, as those came from the checks."""
     cut = {passage.url for passage in conversation.passages if "…" in passage.text or "..." in passage.text}
     for candidate in candidates:
         yield from (url for url in reversed(candidate.urls) if url in cut)

@@ -18,7 +18,7 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Mention:
-    """A name that the company's pages must hold, such as a place or an index."""
+    """A name that must appear in the company's pages, such as a place or an index."""
 
     words: str
 
@@ -44,7 +44,7 @@ Condition = Mention | Range
 
 
 def conditions_of(question: str) -> list[Condition]:
-    """Those that the reader understands; it overlooks any other."""
+    """Return the conditions that the model understands. It ignores any others."""
     found: list[Condition] = [Mention(name) for name in dict.fromkeys(names(question))]
     for topic, (asked, stated) in _LIMITS.items():
         for from_below, bound in asked.findall(question):

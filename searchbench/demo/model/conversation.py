@@ -1,4 +1,4 @@
-"""What a request tells the reader: the question, what the tools have shown, and what it may still ask."""
+"""A request as the demo's model sees it: the question, the tool results and the remaining budget."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -29,7 +29,7 @@ class Passage:
 
     @property
     def subject(self) -> str:
-        """Titles tend to open with what the page is about."""
+        """The start of the title, which usually names what the page is about."""
         return _TITLE_BREAK.split(self.title)[0].strip()
 
 
@@ -66,8 +66,8 @@ class Conversation:
             self.allowed[tool] = min(per_turn, in_all - sum(call.tool == tool for call in self.calls))
         return self
 
-    def afford(self, tool: str, arguments: Iterable[str]) -> list[Call]:
-        """The first of these calls that are new and within the budget."""
+    def new_calls(self, tool: str, arguments: Iterable[str]) -> list[Call]:
+        """Return calls for the first arguments that are new and within the budget."""
         calls = dict.fromkeys(Call(tool, argument) for argument in arguments if argument.strip())
         return [call for call in calls if call not in self.calls][: max(self.allowed.get(tool, 0), 0)]
 

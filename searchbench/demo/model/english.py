@@ -1,4 +1,4 @@
-"""The little English that the reader knows."""
+"""Simple English heuristics for the demo's model."""
 
 import re
 
@@ -17,12 +17,12 @@ def keywords(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    """Crude, but enough to make "employ" meet "employees"."""
+    """Return the keywords' prefixes, so that "employ" matches "employees"."""
     return {word.lower()[:_STEM_LETTERS] for word in keywords(text)}
 
 
 def names(text: str) -> list[str]:
-    """Runs of capitalised words, less the common word that may open a sentence."""
+    """Return the runs of capitalised words, without a common word that opens a sentence."""
     runs = (run.partition(" ") for run in _NAME.findall(text))
     found = (rest if _COMMON.fullmatch(first.lower()) else first + gap + rest for first, gap, rest in runs)
     return [name for name in found if name]

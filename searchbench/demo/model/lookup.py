@@ -1,4 +1,4 @@
-"""Answer a short question with a span, of the kind it asks for, from the sentence that is most like it."""
+"""Answer a short question with a span of the right kind from the best-matching sentence."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _SPANS = {
     r"\b(how much|revenue|income|price|cost)\b": r"(?:US)?[$£€]\d[\d,.]* ?(?:[mb]illion)?",
     r"\b(website|domain)\b": r"(?<![\w-])[\w-]+(?:\.[a-z]{2,})+",
 }
-"""What a question asks for, and what such an answer looks like. Any other question asks for a name."""
+"""Patterns of questions, and of their answers. Any other question asks for a name."""
 _ASKS_FOR_SUBJECT = re.compile(r"\b(which|what) company\b", re.IGNORECASE)
 
 
@@ -24,18 +24,18 @@ class Guess:
     text: str
     url: str
     shared: int
-    """How many of the question's words its sentence and title hold."""
+    """Number of the question's words in the guess's sentence and title."""
 
 
 def plan(conversation: Conversation) -> list[Call]:
     question = conversation.question
     if not conversation.turns:
-        return conversation.afford(SEARCH, [question])
+        return conversation.new_calls(SEARCH, [question])
     if conversation.turns >= _TURNS or _best(conversation):
         return []
     pages = sorted(conversation.passages, key=lambda page: -len(stems(question) & stems(page.title)))
-    again = conversation.afford(SEARCH, [" ".join(names(question) or keywords(question))])
-    return conversation.afford(FETCH, (page.url for page in pages)) + again
+    again = conversation.new_calls(SEARCH, [" ".join(names(question) or keywords(question))])
+    return conversation.new_calls(FETCH, (page.url for page in pages)) + again
 
 
 def answer(conversation: Conversation) -> ShortAnswer:
@@ -49,7 +49,7 @@ def _best(conversation: Conversation) -> Guess | None:
 
 
 def _guesses(question: str, passage: Passage) -> Iterator[Guess]:
-    """A sentence must have all the question's names, if only in its title, and one of its other words."""
+    """Guess from each sentence that, with its title, has all the question's names and one other word."""
     asked, named = stems(question), stems(" ".join(names(question)))
     title = stems(passage.title)
     for sentence in sentences(passage.text):

@@ -1,4 +1,4 @@
-"""The reader's side of the Responses API."""
+"""The Responses API, as the demo's model serves it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -26,27 +26,25 @@ async def respond(request: httpx.Request) -> httpx.Response:
     output = _output(conversation, form)
     read, written = (len(data) // _BYTES_A_TOKEN for data in (request.content, dumps(output)))
     # No clock and no random ids: the same request gets the same bytes.
-    return _reply(
-        200,
-        {
-            "id": f"resp_{conversation.turns + 1}",
-            "object": "response",
-            "created_at": 0,
-            "model": "baseline",
-            "status": "completed",
-            "output": output,
-            "parallel_tool_calls": True,
-            "tool_choice": "auto",
-            "tools": [],
-            "usage": {
-                "input_tokens": read,
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-                "output_tokens": written,
-                "output_tokens_details": {"reasoning_tokens": 0},
-                "total_tokens": read + written,
-            },
+    reply = {
+        "id": f"resp_{conversation.turns + 1}",
+        "object": "response",
+        "created_at": 0,
+        "model": "baseline",
+        "status": "completed",
+        "output": output,
+        "parallel_tool_calls": True,
+        "tool_choice": "auto",
+        "tools": [],
+        "usage": {
+            "input_tokens": read,
+            "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
+            "output_tokens": written,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": read + written,
         },
-    )
+    }
+    return _reply(200, reply)
 
 
 def _output(conversation: Conversation, form: str | None) -> list[dict[str, Any]]:
@@ -62,10 +60,8 @@ def _output(conversation: Conversation, form: str | None) -> list[dict[str, Any]
             for number, call in enumerate(calls, len(conversation.calls) + 1)
         ]
     text = dumps(reader.answer(conversation).model_dump()).decode()
-    content = [{"type": "output_text", "text": text, "annotations": []}]
-    return [
-        {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": content}
-    ]
+    parts = [{"type": "output_text", "text": text, "annotations": []}]
+    return [{"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": parts}]
 
 
 def _refusal(status: int, message: str) -> httpx.Response:

@@ -28,7 +28,7 @@ _COMMAND = re.compile(r"\\`([\w ./=-]+)\\`")
 
 
 def escape(words: str) -> str:
-    """Text that no Markdown reader takes for a link, a tag, a table's edge or emphasis."""
+    """Escape text so that no Markdown renderer reads a link, a tag, a cell border or emphasis in it."""
     return _MARKUP.sub(r"\\\g<0>", printable(words))
 
 
@@ -41,7 +41,7 @@ def render(leaderboard: Leaderboard) -> str:
 
 
 def guide(leaderboard: Leaderboard) -> str:
-    """llms.txt: the verdicts, and where a language model finds the rest."""
+    """Return llms.txt: the verdicts, and links to the other files."""
     verdicts = [" ".join([f"{b.title}:", *b.conclusion.sentences, *b.notes]) for b in leaderboard.boards]
     blocks = [
         f"# searchbench: {escape(leaderboard.run)}",
@@ -78,11 +78,13 @@ def _table(table: tables.DisplayTable) -> str:
 
     lines = [line(table.header), "|" + "---|" * len(table.header)]
     lines += [line(cell.text for cell in cells) for cells in table.lines]
-    return "\n".join(lines) + f"\n\nleaderboard.json has {table.more:,} more." * (table.more > 0)
+    if table.more:
+        lines += ["", f"leaderboard.json has {table.more:,} more."]
+    return "\n".join(lines)
 
 
 def _prose(words: str) -> str:
-    """Escaped, but for commands and names in backticks, which can hold nothing but plain words."""
+    """Escape a sentence, but keep code spans that contain only plain words."""
     return _LIST_MARK.sub(r"\1\\", _COMMAND.sub(r"`\1`", escape(words)))
 
 

@@ -1,4 +1,4 @@
-"""A plan as text: the bill before it is run up."""
+"""A plan as text: what a run would do and cost, before anything is spent."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,8 @@ from searchbench.formatting import count, dollars, join_names
 from searchbench.planning import consent
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import RowPlan
-from searchbench.stats import detectable_difference
-
-_ASSUMED = " *"
+from searchbench.report.render.screen import align
+from searchbench.stats import Detectable, detectable_difference
 
 
 def duration(seconds: float) -> str:
@@ -21,7 +20,7 @@ def duration(seconds: float) -> str:
 
 
 def table(session: RunSession) -> list[str]:
-    """The rows, cases and dollars. A live session prints this before its first call."""
+    """Return each row's cases and cost. A live session prints this before its first call."""
     plan, lacking, total = session.plan, session.builder.lacking, session.plan.total
     rows = [("row", "recorded", "to run", "expected", "worst case", "")]
     for key, line in plan.rows.items():
@@ -35,40 +34,32 @@ def table(session: RunSession) -> list[str]:
     recorded = sum(line.recorded for line in plan.rows.values())
     to_run = sum(line.to_run for line in plan.rows.values())
     rows.append(("total", f"{recorded:,}", f"{to_run:,}", dollars(total.usd), dollars(total.worst_usd), ""))
-    return [*_columns(rows), *_totals(session)]
+    return [*align(rows, ["left", "right", "right", "right", "right", "left"]), *_totals(session)]
 
 
 def advice(session: RunSession) -> Iterator[str]:
-    """What `--plan` adds: what each board can detect, and what the run still needs."""
+    """Yield the lines that `--plan` adds: what each board can detect, and what the run still needs."""
     yield from _boards(session)
     yield ""
     builder, options, plan = session.builder, session.builder.options, session.plan
     if not plan.forecasts:
         yield "All of it is recorded, and replays without --plan. --rerecord would replace it."
         return
-    needy: dict[str, list[str]] = defaultdict(list)
+    missing: dict[str, list[str]] = defaultdict(list)
     for model, variable in consent.missing_keys(session.models.values(), builder.suite.environment).items():
-        needy[variable].append(model)
-    for variable, models in needy.items():
+        missing[variable].append(model)
+    for variable, models in missing.items():
         yield f"{variable} is needed for {join_names(models)}; set it in the environment or in .env."
     spent, expected = session.spend_log.spent, plan.total.usd
     if expected and spent + expected > options.cap:
-        fate = "be refused" if options.max_spend is None else "stop there, with a partial board"
+        outcome = "be refused" if options.max_spend is None else "stop there, with a partial board"
         smaller = session.what_fits()
         yield (
-            f"The expected cost passes the cap, so the run would {fate}: "
+            f"The expected cost passes the cap, so the run would {outcome}: "
             f"give --max-spend {consent.enough(spent, expected)}{smaller and f', or {smaller}'}."
         )
-    yield f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * session.is_paid}."
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """A name, figures and a remark."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:]), remark]).rstrip()
-        for name, *figures, remark in rows
-    ]
+    flags = "--execute --confirm-paid" if session.is_paid else "--execute"
+    yield f"Nothing was sent. To run it, replace --plan with {flags}."
 
 
 def _totals(session: RunSession) -> Iterator[str]:
@@ -86,13 +77,12 @@ def _totals(session: RunSession) -> Iterator[str]:
     if total.worst_usd or spent:
         so_far = f", of which {dollars(spent)} is spent" if spent else ""
         cap = session.builder.options.cap
-        beyond = " The worst case, with every budget used up, would stop there." * (
-            spent + total.worst_usd > cap >= spent + total.usd
-        )
+        may_stop = spent + total.worst_usd > cap >= spent + total.usd
+        beyond = " The worst case, with every budget used up, would stop there." if may_stop else ""
         yield f"The run's cap is {dollars(cap)}{so_far}.{beyond}"
     yield (
         f"It takes about {duration(total.seconds)}, at worst {duration(total.worst_seconds)}, "
-        f"with up to {count(plan.concurrency, 'case')} in flight."
+        f"with up to {count(plan.concurrency, 'case')} at a time."
     )
     if session.resumed:
         yield "An earlier --rerecord was interrupted; this finishes it and repeats none of its calls."
@@ -119,41 +109,37 @@ def _boards(session: RunSession) -> Iterator[str]:
     if not boards:
         return
     rows = [("board", "questions", "trials", "expected", "can detect")]
+    gaps = []
     for (slug, mode), cases in boards.items():
         questions = sorted({case.question for case in cases})
         trials, usd = max(case.trial for case in cases), dollars(session.plan.boards[slug, mode])
-        gap = _detectable(session, slug, mode, questions)
-        rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, gap))
+        gap, text = _detectable(session, slug, mode, questions)
+        gaps.append(gap)
+        rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, text))
     yield ""
-    yield from _columns(rows)
+    yield from align(rows, ["left", "right", "right", "right", "left"])
     for slug, mode in boards:
         dataset = session.manifest.dataset(slug)
         if dataset and (left_out := session.manifest.mode(slug, mode).left_out(dataset.questions)):
             yield f"On {slug}, {left_out}"
-    if any(row[-1].startswith("a gap") for row in rows):
+    if any(gaps):
         yield "A smaller gap between two rows may well stay undecided; more questions narrow it."
-    if any(row[-1].endswith(_ASSUMED) for row in rows):
+    if any(gap and gap.assumed for gap in gaps):
         yield "* Assumes that scores vary as much as right-or-wrong ones, until the run has recordings."
     if len(modes := list(dict.fromkeys(mode for _, mode in boards))) > 1:
         yield f"Each mode is a board of its own; `-m {modes[0]}` runs only that one."
 
 
-def _detectable(session: RunSession, slug: str, mode: str, questions: Sequence[str]) -> str:
-    metric = session.manifest.mode(slug, mode).primary
-    board_spec = session.manifest.board_spec(slug, mode)
-    rows = [
-        key for key in (board_spec.rows if board_spec else ()) if not session.manifest.rows[key].is_control
-    ]
+def _detectable(session: RunSession, slug: str, mode: str, ids: list[str]) -> tuple[Detectable | None, str]:
+    """Return the smallest difference that a board can detect on these questions, and its description."""
+    metric, spec = session.manifest.mode(slug, mode).primary, session.manifest.board_spec(slug, mode)
+    rows = [key for key in (spec.rows if spec else ()) if not session.manifest.rows[key].is_control]
     scores: dict[tuple[str, str], list[float]] = defaultdict(list)
     for old in session.builder.index.cases.values():
         if (old.dataset, old.mode) == (slug, mode) and old.score is not None:
             scores[old.row, old.question].append(old.score)
-    recorded = [
-        [fmean(scores[row, id_]) if (row, id_) in scores else None for id_ in questions] for row in rows
-    ]
-    found = detectable_difference(
-        len(questions), len(rows), (metric.low, metric.high or 1), recorded=recorded
-    )
-    if found is None:
-        return "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
-    return f"a gap of {found.difference:.2f} in {metric.label}{_ASSUMED * found.assumed}"
+    recorded = [[fmean(scores[row, id_]) if (row, id_) in scores else None for id_ in ids] for row in rows]
+    gap = detectable_difference(len(ids), len(rows), (metric.low, metric.high or 1), recorded=recorded)
+    if gap is None:
+        return None, "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
+    return gap, f"a gap of {gap.difference:.2f} in {metric.label}{' *' if gap.assumed else ''}"

@@ -1,12 +1,13 @@
-"""Laying out text for a terminal. All of it passes through here, so none can steer one or fail to encode."""
+"""Text layout for a terminal. Control characters, and any that the encoding lacks, are escaped here."""
 
+import io
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import environ
-from typing import Self
+from typing import Literal, Self
 
 from rich.cells import cell_len
 
@@ -15,9 +16,8 @@ from searchbench.formatting import printable
 BOLD, DIM, RED = "1", "2", "1;31"
 
 _NARROWEST, _WIDEST_PROSE = 40, 120
-_GAP = "  "
-_TIE = "\0"
-"""Stands for a space at which a line must not break. No visible text holds it."""
+_NO_BREAK = "\0"
+"""Placeholder for a space at which a line must not break. Printable text never contains it."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Column:
     header: str
     cells: Sequence[str]
     need: int = 0
-    """Where the screen is narrow, the column with the highest number goes first; 0 never does."""
+    """On a narrow screen the column with the highest number is dropped first; 0 is never dropped."""
     left: bool = False
 
 
@@ -37,29 +37,28 @@ class Screen:
 
     @classmethod
     def of_stdout(cls) -> Self:
-        color = sys.stdout.isatty() and not environ.get("NO_COLOR")
-        return cls(
-            width=shutil.get_terminal_size().columns, color=color, encoding=sys.stdout.encoding or "ascii"
-        )
+        width, color = shutil.get_terminal_size().columns, sys.stdout.isatty() and not environ.get("NO_COLOR")
+        return cls(width=width, color=color, encoding=sys.stdout.encoding or "ascii")
 
     def say(self, words: str, *, style: str = "", lead: str = "") -> Iterator[str]:
-        """A wrapped paragraph, hanging under `lead`."""
+        """Wrap a paragraph, with a hanging indent under `lead`."""
         return (self._paint(line, style) for line in self._wrap(printable(words, self.encoding), lead))
 
     def series(self, items: Sequence[str], *, lead: str) -> Iterator[str]:
-        """Items between commas, each kept on one line."""
-        tied = ", ".join(printable(item, self.encoding).replace(" ", _TIE) for item in items)
-        return (line.replace(_TIE, " ") for line in self._wrap(tied, lead, hang=2))
+        """Wrap a comma-separated list without breaking any item."""
+        text = ", ".join(printable(item, self.encoding).replace(" ", _NO_BREAK) for item in items)
+        return (line.replace(_NO_BREAK, " ") for line in self._wrap(text, lead, hang=2))
 
     def table(self, columns: Sequence[Column], styles: Sequence[str] = ()) -> Iterator[str]:
-        """As many of the columns as fit, under a header of one or two lines."""
-        shown = [(column.need, self._padded(column)) for column in columns]
-        while sum(cell_len(cells[0] + _GAP) for _, cells in shown) - len(_GAP) > self.width:
-            least = max(reversed(shown), key=lambda each: each[0])
-            if not least[0]:
+        """Lay out as many of the columns as fit, under a header of one or two lines."""
+        shown = list(columns)
+        while True:
+            rows = zip(*map(self._cells, shown), strict=True)
+            lines = align(rows, ["left" if column.left else "right" for column in shown])
+            least = max(reversed(shown), key=lambda column: column.need)
+            if not least.need or max(map(cell_len, lines)) <= self.width:
                 break
             shown.remove(least)
-        lines = [_GAP.join(cells).rstrip() for cells in zip(*(cells for _, cells in shown), strict=True)]
         yield from (self._paint(line, DIM) for line in lines[:2] if line)
         yield from map(self._paint, lines[2:], styles or [""] * len(lines))
 
@@ -73,14 +72,27 @@ class Screen:
             break_on_hyphens=False,
         )
 
-    def _padded(self, column: Column) -> list[str]:
+    def _cells(self, column: Column) -> list[str]:
+        """Return two header lines and the cells. A header wider than its cells is split over both lines."""
         header, *cells = (printable(cell, self.encoding) for cell in (column.header, *column.cells))
         words = header.split()
         upper = len(words) // 2 if len(header) > max(map(cell_len, cells), default=0) else 0
-        cells = [" ".join(words[:upper]), " ".join(words[upper:]), *cells]
-        width = max(map(cell_len, cells))
-        gaps = [" " * (width - cell_len(cell)) for cell in cells]
-        return [cell + gap if column.left else gap + cell for cell, gap in zip(cells, gaps, strict=True)]
+        return [" ".join(words[:upper]), " ".join(words[upper:]), *cells]
 
     def _paint(self, line: str, style: str) -> str:
         return f"\x1b[{style}m{line}\x1b[0m" if self.color and style else line
+
+
+def align(rows: Iterable[Iterable[str]], sides: Sequence[Literal["left", "right"]]) -> list[str]:
+    """Return one line for each row, in aligned columns. Cells are plain text, and are never wrapped."""
+    from rich.console import Console  # slow to import, and pytest loads this module at startup
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for side in sides:
+        table.add_column(justify=side, no_wrap=True)
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(file=io.StringIO(), width=sys.maxsize, force_terminal=False)
+    return ["".join(part.text for part in line).rstrip() for line in console.render_lines(table, pad=False)]

@@ -10,12 +10,12 @@ _FORMULA = ("=", "+", "-", "@")
 
 
 def render(leaderboard: Leaderboard) -> bytes:
-    """With a byte order mark, without which Excel misreads UTF-8."""
+    """Return the CSV file, with a byte-order mark, without which Excel misreads UTF-8."""
     lines = [_line(leaderboard.run, board, row) for board in leaderboard.boards for row in board.rows]
     out = io.StringIO()
     writer = csv.DictWriter(out, list(dict.fromkeys(name for line in lines for name in line)))
     writer.writeheader()
-    writer.writerows({name: _inert(value) for name, value in line.items()} for line in lines)
+    writer.writerows({name: _escape(value) for name, value in line.items()} for line in lines)
     return out.getvalue().encode("utf-8-sig")
 
 
@@ -56,8 +56,8 @@ def _line(run: str, board: Board, row: BoardRow) -> dict[str, object]:
     }
 
 
-def _inert(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+def _escape(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(value, str):
         return value
     # Where the separator is a semicolon, a spreadsheet starts a new cell at each.

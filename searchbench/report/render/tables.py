@@ -8,18 +8,18 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
-from searchbench.report.model import Board, BoardRow, MetricInfo
+from searchbench.report.model import Agreement, Board, BoardRow, Comparison, GoldError, Leak, MetricInfo
 from searchbench.stats import Interval
 
 MOST_LISTED = 50
-"""Of leaks and of possible gold errors; leaderboard.json has them all."""
+"""Maximum leaks or possible gold errors in a table. leaderboard.json has them all."""
 
 
 class Cell(NamedTuple):
     text: str
     kind: Literal["words", "figure", "question"] = "words"
     value: float | None = None
-    """What a figure is sorted by; None if it is unknown."""
+    """The sort key of a figure, or None if it is unknown."""
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,15 @@ class DisplayTable:
     header: Sequence[str]
     lines: Sequence[Sequence[Cell]]
     more: int = 0
-    """The lines that were left out."""
+    """Number of lines that were left out."""
 
     def __bool__(self) -> bool:
         return bool(self.lines)
 
     def without_unknown_columns(self) -> "DisplayTable":
         kept = [any(cell.text != UNKNOWN for cell in column) for column in zip(*self.lines, strict=True)]
-        return DisplayTable(
-            list(compress(self.header, kept)), [list(compress(line, kept)) for line in self.lines]
-        )
+        lines = [list(compress(line, kept)) for line in self.lines]
+        return DisplayTable(list(compress(self.header, kept)), lines)
 
 
 T = TypeVar("T")
@@ -75,20 +74,18 @@ def rankings(board: Board) -> DisplayTable:
 
 
 def comparisons(board: Board) -> DisplayTable:
-    return _table(
-        board.comparisons,
-        {
-            "A": lambda pair: pair.a,
-            "B": lambda pair: pair.b,
-            "A is": lambda pair: pair.verdict,
-            "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
-            "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
-            "Adjusted p": lambda pair: Cell(p_value(pair.p_adjusted), "figure", pair.p_adjusted),
-            "Questions": lambda pair: _number(pair.questions),
-            "Questions to settle": lambda pair: _number(pair.questions_needed),
-            "Cost to settle": lambda pair: _dollars(pair.usd_needed),
-        },
-    ).without_unknown_columns()
+    columns: Columns[Comparison] = {
+        "A": lambda pair: pair.a,
+        "B": lambda pair: pair.b,
+        "A is": lambda pair: pair.verdict,
+        "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
+        "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
+        "Adjusted p": lambda pair: Cell(p_value(pair.p_adjusted), "figure", pair.p_adjusted),
+        "Questions": lambda pair: _number(pair.questions),
+        "Questions to settle": lambda pair: _number(pair.questions_needed),
+        "Cost to settle": lambda pair: _dollars(pair.usd_needed),
+    }
+    return _table(board.comparisons, columns).without_unknown_columns()
 
 
 def time(board: Board) -> DisplayTable:
@@ -110,7 +107,7 @@ def time(board: Board) -> DisplayTable:
 def cost(board: Board) -> DisplayTable:
     def median(row: BoardRow) -> Cell:
         usd = row.median_cost.total
-        return Cell(dollars(usd) + " (estimate)" * row.cost_is_estimate, "figure", usd)
+        return Cell(dollars(usd) + (" (estimate)" if row.cost_is_estimate else ""), "figure", usd)
 
     columns: Columns[BoardRow] = {
         "Median case": median,
@@ -160,42 +157,34 @@ def categories(board: Board) -> DisplayTable:
 
 
 def agreement(board: Board) -> DisplayTable:
-    return _table(
-        board.agreement,
-        {
-            "Judges": lambda pair: f"{pair.a} and {pair.b}",
-            "Verdicts": lambda pair: _number(pair.subjects),
-            "The same": lambda pair: _percent(pair.exact),
-            "Mean difference": lambda pair: _number(pair.mean_difference, 2),
-            "Correlation": lambda pair: _number(pair.correlation, 2),
-        },
-    )
+    columns: Columns[Agreement] = {
+        "Judges": lambda pair: f"{pair.a} and {pair.b}",
+        "Verdicts": lambda pair: _number(pair.subjects),
+        "The same": lambda pair: _percent(pair.exact),
+        "Mean difference": lambda pair: _number(pair.mean_difference, 2),
+        "Correlation": lambda pair: _number(pair.correlation, 2),
+    }
+    return _table(board.agreement, columns)
 
 
 def leaks(board: Board) -> DisplayTable:
-    return _table(
-        board.leaks,
-        {
-            "Question": lambda leak: Cell(leak.question, "question"),
-            "URL": lambda leak: leak.url,
-            "Kind": lambda leak: leak.kind.replace("_", " "),
-            "Rows": lambda leak: join_names(leak.rows),
-        },
-        MOST_LISTED,
-    )
+    columns: Columns[Leak] = {
+        "Question": lambda leak: Cell(leak.question, "question"),
+        "URL": lambda leak: leak.url,
+        "Kind": lambda leak: leak.kind.replace("_", " "),
+        "Rows": lambda leak: join_names(leak.rows),
+    }
+    return _table(board.leaks, columns, MOST_LISTED)
 
 
 def gold_errors(board: Board) -> DisplayTable:
-    return _table(
-        board.gold_errors,
-        {
-            "Question": lambda error: Cell(error.question, "question"),
-            "Returned": lambda error: wording.company(error.name, error.domain),
-            "Why": lambda error: f"resembles {error.resembles}" if error.resembles else "several rows agree",
-            "Rows": lambda error: join_names(error.rows),
-        },
-        MOST_LISTED,
-    )
+    columns: Columns[GoldError] = {
+        "Question": lambda error: Cell(error.question, "question"),
+        "Returned": lambda error: wording.company(error.name, error.domain),
+        "Why": lambda error: f"resembles {error.resembles}" if error.resembles else "several rows agree",
+        "Rows": lambda error: join_names(error.rows),
+    }
+    return _table(board.gold_errors, columns, MOST_LISTED)
 
 
 def trend(board: Board) -> DisplayTable:

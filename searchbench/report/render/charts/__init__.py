@@ -17,12 +17,12 @@ _KINDS = (quality.chart, tradeoff.cost, tradeoff.time, categories.chart, misses.
 
 
 def charts(board: Board) -> list[Chart]:
-    """Those that have something to say."""
+    """Return the charts for which the board has data."""
     return [chart for kind in _KINDS if (chart := kind(board))]
 
 
 def files(board: Board, run: str) -> Iterator[tuple[str, bytes]]:
-    """A chart is passed around alone, so it carries its board's name and caveats."""
+    """Yield each chart's path and SVG file. A file may be shared alone, so it names its board and caveats."""
     context = [f"{board.title}: {board.coverage}, in the run {run}."]
     if board.invalid:
         context.append(f"This board is invalid: {board.controls.problem}.")

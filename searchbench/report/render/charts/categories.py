@@ -8,7 +8,7 @@ from searchbench.report.render.charts.chart import PITCH, Chart, name_rows
 from searchbench.report.render.charts.svg import LINE, Canvas, clip, measure
 
 MOST = 8
-"""As many columns as a phone can hold."""
+"""Maximum categories, as many as fit on a phone."""
 
 _SHADES = 6
 
@@ -24,12 +24,8 @@ def chart(board: Board) -> Chart | None:
     )
     if len(board.categories) > MOST:
         caption += f" These are the {MOST} largest of {len(board.categories)}; leaderboard.md has them all."
-    return Chart(
-        name="categories",
-        title=f"{board.primary.label} by category",
-        caption=caption,
-        draw=partial(_draw, board, rows, names),
-    )
+    title = f"{board.primary.label} by category"
+    return Chart(name="categories", title=title, caption=caption, draw=partial(_draw, board, rows, names))
 
 
 def _draw(board: Board, rows: Sequence[BoardRow], names: Sequence[str], width: float) -> Canvas:
@@ -44,10 +40,8 @@ def _draw(board: Board, rows: Sequence[BoardRow], names: Sequence[str], width: f
     _, middles = name_rows(canvas, rows, top)
     for column, name in enumerate(names):
         x = left + cell * (column + 0.5)
-        heading = clip(name, longest)
-        canvas.text(
-            x, top - LINE - (4 if upright else 10), heading, "" if upright else "middle", upright=upright
-        )
+        lift, style = (4, "") if upright else (10, "middle")
+        canvas.text(x, top - LINE - lift, clip(name, longest), style, upright=upright)
         canvas.text(x, top - 10, f"({board.categories[name]})", "quiet middle small")
         for row, y in zip(rows, middles, strict=True):
             if (mean := row.categories.get(name)) is None:
@@ -56,5 +50,6 @@ def _draw(board: Board, rows: Sequence[BoardRow], names: Sequence[str], width: f
             shade = min(int((mean - metric.low) / scale * _SHADES), _SHADES - 1)
             canvas.box(x - cell / 2 + 0.5, y - PITCH / 2 + 0.5, cell - 1, PITCH - 1, f"shade{shade}")
             figure = f"{mean:.{2 if scale <= 1 else 1}f}"
-            canvas.text(x, y, figure, "middle" + " small" * (cell < 32) + " reverse" * (shade >= _SHADES - 2))
+            style = "middle small" if cell < 32 else "middle"
+            canvas.text(x, y, figure, f"{style} reverse" if shade >= _SHADES - 2 else style)
     return canvas

@@ -1,4 +1,4 @@
-"""Room for the labels of a scatter plot, so that none covers a point, a line or another label."""
+"""Placing the labels of a scatter plot so that none covers a point, a line or another label."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from searchbench.report.render.charts.svg import Point
 
 HEIGHT = 15
 _GAP = 8
-"""From a point's centre to a label that needs no line to it."""
+"""Distance from a point's centre to an adjacent label."""
 
 
 class Box(NamedTuple):
@@ -23,15 +23,11 @@ class Box(NamedTuple):
         xs, ys = zip(*points, strict=True)
         return cls(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin)
 
-    def meets(self, other: "Box") -> bool:
-        return (
-            self.left < other.right
-            and other.left < self.right
-            and self.top < other.bottom
-            and other.top < self.bottom
-        )
+    def overlaps(self, other: "Box") -> bool:
+        across = self.left < other.right and other.left < self.right
+        return across and self.top < other.bottom and other.top < self.bottom
 
-    def holds(self, other: "Box") -> bool:
+    def contains(self, other: "Box") -> bool:
         across = self.left <= other.left and other.right <= self.right
         return across and self.top <= other.top and other.bottom <= self.bottom
 
@@ -39,22 +35,22 @@ class Box(NamedTuple):
         return min(max(point[0], self.left), self.right), min(max(point[1], self.top), self.bottom)
 
 
-class Room:
-    """Gives each label the nearest free place, first come first served."""
+class LabelPlacer:
+    """Gives each label the nearest free position, in the order of the calls."""
 
     def __init__(self, frame: Box, points: Sequence[Point], steps: Sequence[Point]) -> None:
-        """`steps` are the corners of a line whose pieces are level or upright."""
+        """`steps` are the corners of a line of horizontal and vertical segments."""
         self._frame = frame
         self._labels: list[Box] = []
         self._taken = [Box.around([point], 6) for point in points]
         self._taken += [Box.around(piece, 1) for piece in pairwise(steps)]
 
     def place(self, point: Point, width: float) -> Box | None:
-        """None if the frame is too full."""
+        """Return the box for a point's label, or None if the frame is too full."""
         for box in self._near(point, width):
-            if self._frame.holds(box) and not any(map(box.meets, self._taken)):
+            if self._frame.contains(box) and not any(map(box.overlaps, self._taken)):
                 line = _dots(point, box.nearest(point))
-                if not any(dot.meets(label) for label in self._labels for dot in line):
+                if not any(dot.overlaps(label) for label in self._labels for dot in line):
                     self._labels.append(box)
                     self._taken += [box, *line]
                     return box
@@ -74,10 +70,8 @@ class Room:
 
 
 def _dots(start: Point, end: Point) -> list[Box]:
-    """The line from a point to its label, as a chain of small boxes."""
+    """Return the line from a point to its label as a chain of small boxes."""
     length = math.dist(start, end)
     shares = (along / length for along in range(_GAP, int(length) - 1, 6))
-    return [
-        Box.around([(start[0] + (end[0] - start[0]) * share, start[1] + (end[1] - start[1]) * share)], 1)
-        for share in shares
-    ]
+    dx, dy = end[0] - start[0], end[1] - start[1]
+    return [Box.around([(start[0] + dx * share, start[1] + dy * share)], 1) for share in shares]

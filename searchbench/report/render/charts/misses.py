@@ -13,12 +13,8 @@ def chart(board: Board) -> Chart | None:
     rows = board.measured
     if not any(row.misses for row in rows):
         return None
-    return Chart(
-        name="misses",
-        title="Misses by cause",
-        caption="Gold answers missed in the average case, so shorter is better.",
-        draw=partial(_draw, rows),
-    )
+    caption = "Gold answers missed in the average case, so shorter is better."
+    return Chart(name="misses", title="Misses by cause", caption=caption, draw=partial(_draw, rows))
 
 
 def _draw(rows: Sequence[BoardRow], width: float) -> Canvas:
@@ -26,7 +22,7 @@ def _draw(rows: Sequence[BoardRow], width: float) -> Canvas:
     top = _legend(canvas, [cause for cause in MISS_CAUSES if any(row.misses.get(cause) for row in rows)])
     canvas.height = top + PITCH * len(rows)
     left, middles = name_rows(canvas, rows, top)
-    # Rows that are not ranked may have fewer cases, so totals would flatter them.
+    # Rows that are not ranked may have fewer cases, so totals would understate their misses.
     totals = [sum(row.misses.values()) / row.cases for row in rows]
     length = Axis(0, max(totals), 0, width - left - 44)
     for row, y, total in zip(rows, middles, totals, strict=True):
@@ -40,7 +36,7 @@ def _draw(rows: Sequence[BoardRow], width: float) -> Canvas:
 
 
 def _legend(canvas: Canvas, causes: Sequence[str]) -> float:
-    """Gives its lower edge."""
+    """Draw the legend and return its lower edge."""
     x, y = 1.0, LINE / 2
     for cause in causes:
         width = measure(MISS_CAUSES[cause]) + 16

@@ -1,4 +1,4 @@
-"""The little of SVG that the charts need. All text passes through here, and stays text."""
+"""The subset of SVG that the charts need. All text is escaped here."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -24,12 +24,12 @@ _WIDTHS = {
 
 
 def measure(words: str) -> float:
-    """At least as wide as a browser will set them."""
+    """Return an upper bound on the width of the text in a browser."""
     return FONT * sum(_WIDTHS.get(char, 1.05) for char in printable(words))
 
 
 def clip(words: str, width: float) -> str:
-    """Cut in the middle, since the names of one vendor's rows differ at the end."""
+    """Shorten text to a width. Cut its middle, since one vendor's row names differ at the end."""
     words = clipped = printable(words)
     keep = min(len(words), int(width / 4))
     while measure(clipped) > width and keep > 1:
@@ -50,7 +50,7 @@ def wrap(words: str, width: float) -> Iterator[str]:
 
 @dataclass(frozen=True)
 class Axis:
-    """Takes values from `low` to `high` to pixels from `start` to `end`."""
+    """Maps values from `low` to `high` onto pixels from `start` to `end`."""
 
     low: float
     high: float
@@ -63,7 +63,7 @@ class Axis:
         return self.start + (self.end - self.start) * (at - low) / (high - low)
 
     def ticks(self, most: int) -> list[float]:
-        """Round values, no more than `most` of them."""
+        """Return up to `most` round values."""
         if self.log:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
             for digits in ((1, 2, 5), (1, 3), (1,)):
@@ -94,9 +94,8 @@ class Canvas:
         self.parts.append(f'<path class="{style}" d="M{path}"/>')
 
     def box(self, x: float, y: float, width: float, height: float, style: str) -> None:
-        self.parts.append(
-            f'<rect class="{style}" x="{_n(x)}" y="{_n(y)}" width="{_n(width)}" height="{_n(height)}"/>'
-        )
+        size = f'width="{_n(width)}" height="{_n(height)}"'
+        self.parts.append(f'<rect class="{style}" x="{_n(x)}" y="{_n(y)}" {size}/>')
 
     def mark(self, x: float, y: float, style: str, shape: Shape = "circle", size: float = 4.5) -> None:
         if shape == "circle":
@@ -108,7 +107,7 @@ class Canvas:
             self.line([top, (x + reach, y), (x, y + reach), (x - reach, y), top], style)
 
     def text(self, x: float, y: float, words: str, style: str = "", *, upright: bool = False) -> None:
-        """`y` is the middle of the line. Upright text reads upwards from there."""
+        """Draw text centred vertically on `y`. Upright text reads upwards from there."""
         place = f'x="{_n(x)}" y="{_n(y + FONT / 3)}"'
         if upright:
             place += f' transform="rotate(-90 {_n(x)} {_n(y)})"'

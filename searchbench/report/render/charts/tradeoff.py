@@ -1,4 +1,4 @@
-"""The score against what a case costs or takes, with the rows that nothing beats on both."""
+"""Scatter plots of score against cost or time, with their Pareto frontier."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,19 +9,19 @@ from itertools import count
 from searchbench.formatting import join_names
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.render.charts.chart import Chart
-from searchbench.report.render.charts.labels import Box, Room
+from searchbench.report.render.charts.labels import Box, LabelPlacer
 from searchbench.report.render.charts.svg import Axis, Canvas, Point, clip, measure
 from searchbench.stats import Interval
 
 _LOG_RATIO = 5
-"""Past this ratio of the dearest to the cheapest, a linear axis would crowd the cheap rows together."""
+"""Above this ratio of highest to lowest price, a linear axis would crowd the cheap rows together."""
 
 
 @dataclass(frozen=True)
 class Spot:
     row: str
     price: float
-    """In dollars or in seconds."""
+    """The cost in dollars or the time in seconds."""
     score: float
     interval: Interval | None = None
 
@@ -41,7 +41,7 @@ def time(board: Board) -> Chart | None:
 
 
 def frontier(spots: Sequence[Spot]) -> list[Spot]:
-    """Those that no other matches on both counts and beats on one, cheapest first."""
+    """Return the Pareto frontier of low price and high score, cheapest first."""
 
     def beats(a: Spot, b: Spot) -> bool:
         return a.price <= b.price and a.score >= b.score and (a.price, a.score) != (b.price, b.score)
@@ -69,18 +69,14 @@ def _chart(
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
-    return Chart(
-        name=name,
-        title=f"{board.primary.label} against {name}",
-        caption=caption,
-        draw=partial(_draw, board, spots, f"Median {name} of a case", label),
-    )
+    draw = partial(_draw, board, spots, f"Median {name} of a case", label)
+    return Chart(name=name, title=f"{board.primary.label} against {name}", caption=caption, draw=draw)
 
 
 def _draw(
     board: Board, spots: Sequence[Spot], title: str, label: Callable[[float], str], width: float
 ) -> Canvas:
-    """As low as it can be while every label has room. A tall enough frame always has room."""
+    """Draw the plot at the lowest height at which every label fits."""
     for height in count(max(180, 22 * len(spots)), 80):
         canvas = Canvas(width, height + 44)
         frame = Box(40, 0, width - 2, height)
@@ -91,10 +87,9 @@ def _draw(
         canvas.line([(frame.left, height), (frame.right, height)], "rule")
         for tick in x.ticks(int(width / 85) + 1):
             canvas.line([(x(tick), height), (x(tick), height + 4)], "rule")
-            canvas.text(
-                min(x(tick), width - measure(label(tick)) / 2), height + 14, label(tick), "quiet middle"
-            )
-        canvas.text(frame.right, height + 34, title + " (log scale)" * x.log, "quiet end")
+            text = label(tick)
+            canvas.text(min(x(tick), width - measure(text) / 2), height + 14, text, "quiet middle")
+        canvas.text(frame.right, height + 34, f"{title} (log scale)" if x.log else title, "quiet end")
         if _plot(canvas, frame, spots, x, y) or height > 80 * len(spots) + 400:
             break
     return canvas
@@ -114,7 +109,7 @@ def _axes(board: Board, spots: Sequence[Spot], frame: Box) -> tuple[Axis, Axis]:
 
 
 def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -> bool:
-    """Whether every label found room."""
+    """Draw the points and their labels. Return whether every label fits."""
     best = frontier(spots)
     points = {spot: (x(spot.price), y(spot.score)) for spot in (*best, *spots)}
     steps: list[Point] = []
@@ -124,16 +119,16 @@ def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -
         if spot.interval:
             canvas.line([(across, y(end)) for end in spot.interval], "faint")
     canvas.line(steps, "frontier")
-    room, whole = Room(frame, list(points.values()), steps), True
+    placer, all_fit = LabelPlacer(frame, list(points.values()), steps), True
     for spot, point in points.items():
         name = clip(spot.row, (frame.right - frame.left) * 0.48)
-        if box := room.place(point, measure(name)):
+        if box := placer.place(point, measure(name)):
             _label(canvas, point, box, name, "halo strong" if spot in best else "halo")
         else:
-            whole = False
+            all_fit = False
     for spot, point in reversed(points.items()):
         canvas.mark(*point, "lead" if spot in best else "open")
-    return whole
+    return all_fit
 
 
 def _label(canvas: Canvas, point: Point, box: Box, name: str, style: str) -> None:

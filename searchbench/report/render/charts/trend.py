@@ -1,4 +1,4 @@
-"""Each row's score over the dated runs: a panel a row, as twenty lines in one frame cannot be followed."""
+"""Each row's score over the dated runs, in its own panel, since twenty lines in one are unreadable."""
 
 import math
 from collections.abc import Sequence
@@ -24,21 +24,15 @@ def chart(board: Board) -> Chart | None:
     )
     if not all(run.same_questions for run in runs):
         caption += " Open points are runs on other questions."
-    return Chart(
-        name="trend",
-        title=f"{board.primary.label} over time",
-        caption=caption,
-        draw=partial(_draw, board, keys),
-    )
+    title = f"{board.primary.label} over time"
+    return Chart(name="trend", title=title, caption=caption, draw=partial(_draw, board, keys))
 
 
 def _draw(board: Board, keys: Sequence[str], width: float) -> Canvas:
     metric, columns = board.primary, min(int(max(width / 215, 2)), len(keys))
     assert metric.high is not None
-    canvas, pitch = (
-        Canvas(width, _HEIGHT * math.ceil(len(keys) / columns)),
-        (width - _LEFT + _GUTTER) / columns,
-    )
+    canvas = Canvas(width, _HEIGHT * math.ceil(len(keys) / columns))
+    pitch = (width - _LEFT + _GUTTER) / columns
     series = {key: [run.rows.get(key, Estimate()) for run in board.trend] for key in keys}
     values = [v for row in series.values() for e in row for v in (e.mean, *(e.ci95 or ())) if v is not None]
     # The scale ends on tenths of the metric's, so that its two labels are round.
