@@ -16,6 +16,7 @@ from searchbench.formatting import printable
 BOLD, DIM, RED = "1", "2", "1;31"
 
 _NARROWEST, _WIDEST_PROSE = 40, 120
+_GAP = 2
 _NO_BREAK = "\0"
 """Placeholder for a space at which a line must not break. Printable text never contains it."""
 
@@ -51,14 +52,14 @@ class Screen:
 
     def table(self, columns: Sequence[Column], styles: Sequence[str] = ()) -> Iterator[str]:
         """Lay out as many of the columns as fit, under a header of one or two lines."""
-        shown = list(columns)
-        while True:
-            rows = zip(*map(self._cells, shown), strict=True)
-            lines = align(rows, ["left" if column.left else "right" for column in shown])
-            least = max(reversed(shown), key=lambda column: column.need)
-            if not least.need or max(map(cell_len, lines)) <= self.width:
+        shown = [(column, self._cells(column)) for column in columns]
+        while sum(max(map(cell_len, cells)) + _GAP for _, cells in shown) - _GAP > self.width:
+            least = max(reversed(shown), key=lambda pair: pair[0].need)
+            if not least[0].need:
                 break
             shown.remove(least)
+        rows = zip(*(cells for _, cells in shown), strict=True)
+        lines = align(rows, ["left" if column.left else "right" for column, _ in shown])
         yield from (self._paint(line, DIM) for line in lines[:2] if line)
         yield from map(self._paint, lines[2:], styles or [""] * len(lines))
 
@@ -89,7 +90,7 @@ def align(rows: Iterable[Iterable[str]], sides: Sequence[Literal["left", "right"
     from rich.table import Table
     from rich.text import Text
 
-    table = Table.grid(padding=(0, 2))
+    table = Table.grid(padding=(0, _GAP))
     for side in sides:
         table.add_column(justify=side, no_wrap=True)
     for row in rows:

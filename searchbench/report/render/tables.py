@@ -80,7 +80,7 @@ def comparisons(board: Board) -> DisplayTable:
         "A is": lambda pair: pair.verdict,
         "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
         "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
-        "Adjusted p": lambda pair: Cell(p_value(pair.p_adjusted), "figure", pair.p_adjusted),
+        "Adjusted p": lambda pair: _figure(p_value, pair.p_adjusted),
         "Questions": lambda pair: _number(pair.questions),
         "Questions to settle": lambda pair: _number(pair.questions_needed),
         "Cost to settle": lambda pair: _dollars(pair.usd_needed),
@@ -223,13 +223,10 @@ def _number(value: float | None, digits: int = 0) -> Cell:
     return Cell(number(value, digits), "figure", value)
 
 
-def _percent(value: float | None) -> Cell:
-    return Cell(percent(value), "figure", value)
+def _figure(formatter: Callable[[float | None], str], value: float | None) -> Cell:
+    return Cell(formatter(value), "figure", value)
 
 
-def _seconds(value: float | None) -> Cell:
-    return Cell(seconds(value), "figure", value)
-
-
-def _dollars(value: float | None) -> Cell:
-    return Cell(dollars(value), "figure", value)
+_percent = partial(_figure, percent)
+_seconds = partial(_figure, seconds)
+_dollars = partial(_figure, dollars)
