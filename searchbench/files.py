@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import re
 import uuid
@@ -13,6 +14,8 @@ import orjson
 
 from searchbench.errors import UsageError
 
+_MOST_CHAOS = 0.5
+"""Text that looks messier than this in Windows-1252 is most likely in another code page."""
 _PORTABLE = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -113,12 +116,12 @@ def decode(data: bytes, source: Path | str | None = None) -> str:
     Other bytes raise a UsageError that names `source`. Without a source, as for a file name, they
     become U+FFFD.
     """
-    # With no sample to judge, the first encoding that fits wins. Judged by its letters, a short UTF-8 sheet
-    # that holds `€5` passes for Windows-1252.
-    match = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], steps=1, chunk_size=0, preemptive_behaviour=False
-    ).best()
-    if match is None and source:
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf, preemptive_behaviour=False
+    )
+    # Unicode wins wherever it fits: by its letters alone, a short UTF-8 sheet with `€5` looks like cp1252.
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
+    if source and (match is None or (match.encoding == "cp1252" and match.chaos > _MOST_CHAOS)):
         raise UsageError(f"{source} is not in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
     return data.decode(errors="replace") if match is None else str(match)
 
