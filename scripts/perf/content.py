@@ -14,6 +14,8 @@ SEARCHES_A_TURN = 2
 SEARCHES = (TURNS - 1) * SEARCHES_A_TURN
 HITS = 10
 GOLD = 6
+SHORTEST_WAIT, LONGEST_WAIT = 1, 3
+"""Seconds that a slow server takes over a call."""
 
 _SNIPPET_CHARS = (400, 1_700)
 _REASONING_BYTES = (1_000, 2_600)
@@ -120,7 +122,7 @@ def queries(number: int, turn: int) -> list[str]:
 
 def wait(call: str) -> float:
     """The seconds that a slow server takes over a call: a query, or a question's number and a turn."""
-    return random.Random(f"wait {call}").uniform(1, 3)
+    return random.Random(f"wait {call}").uniform(SHORTEST_WAIT, LONGEST_WAIT)
 
 
 def waiting(number: int) -> float:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, cast
 
 import httpx
-import openai
 import orjson
 import pytest
 import vcr
@@ -19,23 +18,37 @@ import vcr
 from scripts.perf import content
 from searchbench import Agent, CompanySet, Hit
 from searchbench.agent.settings import AgentSettings
+from searchbench.models.model import Model
+from searchbench.models.routes import route
 from searchbench.search.steps import Search
+from searchbench.transport.calls import Call, Exchange, Reply
 
 QUESTIONS = orjson.loads(Path("questions.json").read_bytes())
 
 
-class Clients:
-    """Stands for both the model and the adapter."""
+class PlainModel(Model):
+    """A model that sends its requests through an ordinary httpx client."""
+
+    def __init__(self, http: httpx.AsyncClient) -> None:
+        where = route(content.MODEL, None, None, for_agent=True)
+        super().__init__(cast(Any, None), where, price=None, environment=None)
+        self._http = http
+
+    async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **policy: Any) -> Call:
+        url = os.environ["OPENAI_BASE_URL"] + path
+        response = await self._http.post(url, content=content, headers=self._headers)
+        reply = Reply(response.status_code, {}, response.content)
+        exchange = Exchange(method="POST", url=url, body=content, reply=reply, attempts=())
+        return Call(role="model", exchange=exchange, fault=None, usd=None)
+
+
+class PlainAdapter:
+    """An adapter that searches through an ordinary httpx client."""
 
     can_search, can_fetch = True, False
 
     def __init__(self, http: httpx.AsyncClient) -> None:
         self._http = http
-        self._openai = openai.AsyncOpenAI(http_client=cast(Any, http), max_retries=0)
-
-    async def post(self, path: str, body: Mapping[str, Any], **_: object) -> Any:
-        request = orjson.dumps({"model": content.MODEL, **body})
-        return orjson.loads(await self._openai.post(path, cast_to=bytes, content=request))
 
     async def search(self, query: str, limit: int, *, turn: int) -> Search:
         url = os.environ["ACME_BASE_URL"] + "/search"
@@ -55,8 +68,6 @@ async def test_case(number: int) -> None:
     mode, match_on = os.environ["RECORD_MODE"], ["method", "uri", "body"]
     with vcr.use_cassette(f"cassettes/{number}.yaml", record_mode=mode, match_on=match_on):
         async with httpx.AsyncClient(verify=_ssl_context()) as http:
-            clients: Any = Clients(http)
-            transcript = await Agent(clients, AgentSettings()).run(
-                QUESTIONS[number], clients, answer=CompanySet
-            )
+            agent, adapter = Agent(PlainModel(http), AgentSettings()), cast(Any, PlainAdapter(http))
+            transcript = await agent.run(QUESTIONS[number], adapter, answer=CompanySet)
     assert transcript.error is None

@@ -102,28 +102,18 @@ class Toolbox:
 
     async def _search(self, query: str, turn: int) -> dict[str, Any]:
         search = await self._adapter.search(query, self._max_hits, turn=turn)
-        for call in search.calls:
-            if call.exchange.reply:
-                call.exchange.reply.shed()
         if not search.ok:
             return {"error": "The search failed."}
         self.searched = True
         self._returned.update(_without_fragment(hit.url) for hit in search.hits)
-        hits = [{"url": hit.url, "title": hit.title, "snippet": _copy(hit.snippet)} for hit in search.hits]
+        hits = [{"url": hit.url, "title": hit.title, "snippet": hit.snippet} for hit in search.hits]
         return {"results": hits, "summary": search.answer.text} if search.answer else {"results": hits}
 
     async def _fetch(self, url: str, turn: int) -> dict[str, Any]:
         page = (await self._adapter.fetch(url, turn=turn)).page
-        return (
-            {"url": url, "title": page.title, "text": _copy(page.text)}
-            if page
-            else {"error": "The page could not be read."}
-        )
-
-
-def _copy(text: str | None) -> str | None:
-    """Writing a string as JSON leaves its UTF-8 attached to it, and the case keeps the original."""
-    return text and f"{text} "[:-1]
+        if page is None:
+            return {"error": "The page could not be read."}
+        return {"url": url, "title": page.title, "text": page.text}
 
 
 def _without_fragment(url: str) -> str:

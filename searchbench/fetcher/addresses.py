@@ -8,7 +8,6 @@ import re
 import socket
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -58,38 +57,31 @@ def _canonical(host: str) -> str:
     return str(literal(host) or host.lower().removesuffix("."))
 
 
-@dataclass(frozen=True)
-class _Allowed:
-    host: str
-    port: int | None
-
-    @classmethod
-    def parse(cls, value: str) -> "_Allowed":
-        if literal(value) is not None:
-            return cls(_canonical(value), None)
-        with suppress(httpx.InvalidURL, UnicodeError):
-            if re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?", value):
-                url = httpx.URL(f"//{value}")
-                if url.port is None or 0 < url.port < 2**16:
-                    return cls(_canonical(url.raw_host.decode()), url.port)
-        raise UsageError(
-            f"--allow-host {value!r} is not a host: give a name or an address with an optional port, "
-            "such as wiki.corp or 10.0.0.5:8080."
-        )
+def _parse_allowed(value: str) -> tuple[str, int | None]:
+    """Return the host and port of an `--allow-host` value."""
+    if literal(value) is not None:
+        return _canonical(value), None
+    with suppress(httpx.InvalidURL, UnicodeError):
+        if re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?", value):
+            url = httpx.URL(f"//{value}")
+            if url.port is None or 0 < url.port < 2**16:
+                return _canonical(url.raw_host.decode()), url.port
+    raise UsageError(
+        f"--allow-host {value!r} is not a host: give a name or an address with an optional port, "
+        "such as wiki.corp or 10.0.0.5:8080."
+    )
 
 
 class AddressRules:
     """Public addresses, and the hosts that the user allowed."""
 
     def __init__(self, allow_hosts: Collection[str] = ()) -> None:
-        self._allowed = [_Allowed.parse(value) for value in allow_hosts]
+        self._allowed = set(map(_parse_allowed, allow_hosts))
 
     def permits(self, host: str, port: int, address: Address) -> bool:
         """Whether `address`, which `host` stands for, may be dialled."""
-        spellings = (_canonical(host), str(address))
-        return is_public(address) or any(
-            allowed.host in spellings and allowed.port in (None, port) for allowed in self._allowed
-        )
+        names = (_canonical(host), str(address))
+        return is_public(address) or any(self._allowed & {(name, port), (name, None)} for name in names)
 
     async def resolve(self, host: str, port: int) -> list[str]:
         """The host's addresses that may be dialled, in the order to try them; never none."""

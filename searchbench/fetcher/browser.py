@@ -11,7 +11,6 @@ from searchbench.fetcher import proxy
 from searchbench.fetcher.addresses import AddressRules
 from searchbench.fetcher.document import Document
 from searchbench.fetcher.failure import Cause, FetchFailed
-from searchbench.fetcher.visit import Visit
 from searchbench.fetcher.waiting import Deadline
 from searchbench.transport.network import open_files
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 4
 
-_FILES_A_PAGE = 64
+_FILES_PER_PAGE = 64
 _ANSWER_SECONDS = 10
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _FLAGS = (
@@ -50,9 +49,9 @@ class Chromium:
     def __init__(self, rules: AddressRules) -> None:
         self._rules = rules
         files = open_files.budget().browser
-        pages = max(1, min(MAX_PAGES, files // _FILES_A_PAGE))
+        pages = max(1, min(MAX_PAGES, files // _FILES_PER_PAGE))
         self._pages = asyncio.Semaphore(pages)
-        self._connections_a_page = max(1, files // pages // 2)  # the proxy holds both ends
+        self._connections_per_page = max(1, files // pages // 2)  # the proxy holds both ends
         self._launching = asyncio.Lock()
         self._browser: Browser | None = None
         self._running = AsyncExitStack()
@@ -86,15 +85,17 @@ class Chromium:
                 await self._running.aclose()
 
     async def _visit(self, browser: "Browser", url: str, deadline: Deadline) -> Document:
-        async with proxy.CheckingProxy(self._rules, self._connections_a_page, deadline) as gate:
+        from searchbench.fetcher.visit import Visit  # it imports Playwright, which is slow to load
+
+        async with proxy.CheckingProxy(self._rules, self._connections_per_page, deadline) as socks:
             context = await browser.new_context(
                 # Unless told so, Chromium goes round a proxy for loopback and link-local addresses.
-                proxy={"server": gate.url, "bypass": "<-loopback>"},
+                proxy={"server": socks.url, "bypass": "<-loopback>"},
                 accept_downloads=False,
                 service_workers="block",
             )
             try:
-                return await Visit(await context.new_page(), gate).read(url)
+                return await Visit(await context.new_page(), socks).read(url)
             finally:
                 with suppress(Exception):
                     async with asyncio.timeout(_ANSWER_SECONDS):

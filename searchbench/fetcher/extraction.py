@@ -6,7 +6,8 @@ import warnings
 from contextlib import closing
 from dataclasses import dataclass
 
-from searchbench.fetcher.charsets import decode
+import httpx
+
 from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_PDF_BYTES, Document, too_large
 from searchbench.fetcher.failure import Cause, FetchFailed
 
@@ -46,12 +47,22 @@ def extract(document: Document) -> Extract:
         return _from_pdf(body)
     if len(body) > MAX_PAGE_BYTES:
         raise too_large(MAX_PAGE_BYTES)
-    text = decode(body, head.headers.get("content-type", ""))
+    text = decode(body, head.headers)
     if head.is_html or (head.media_type != "text/plain" and _HTML_START.match(text)):
         return _from_html(text)
     if "\0" in text:
         raise FetchFailed(Cause.UNSUPPORTED, "the URL is a binary file, not HTML, a PDF or text")
     return Extract("", text.strip())
+
+
+def decode(body: bytes, headers: httpx.Headers) -> str:
+    """Decode a page. Valid UTF-8 overrides the header, since many servers declare a default charset."""
+    from bs4 import UnicodeDammit
+
+    charset = httpx.Response(200, headers=headers).charset_encoding or "utf-8"
+    # Pages labelled ISO-8859-1 often hold Windows-1252 punctuation, which would become control characters.
+    page = UnicodeDammit(body, user_encodings=["utf-8", charset], smart_quotes_to="ascii", is_html=True)
+    return page.unicode_markup or ""
 
 
 def is_challenge(title: str, text: str) -> bool:

@@ -26,13 +26,9 @@ class FetchFailed(Exception):
 
     def __init__(self, cause: Cause, message: str, *, no_reply: bool = False) -> None:
         """`no_reply` says that no HTTP reply came, or it was cut off, so the fault may be this machine's."""
-        super().__init__(cause, message)
+        super().__init__(message)
         self.no_reply = no_reply
         self.cause = cause
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
 
 
 class NotConnected(FetchFailed):

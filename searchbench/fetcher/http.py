@@ -94,7 +94,7 @@ class _CheckedTransport(httpx.AsyncHTTPTransport):
         return await self._send(request, last, None, reaching)
 
     async def _send(
-        self, request: httpx.Request, address: str, patience: float | None, reaching: asyncio.Timeout
+        self, request: httpx.Request, address: str, timeout: float | None, reaching: asyncio.Timeout
     ) -> httpx.Response:
         async def trace(event: str, details: object) -> None:
             if event.endswith("send_request_headers.started") and not reaching.expired():
@@ -102,7 +102,7 @@ class _CheckedTransport(httpx.AsyncHTTPTransport):
 
         extensions = {
             "sni_hostname": request.url.raw_host.decode().removesuffix("."),
-            "timeout": {"connect": patience},
+            "timeout": {"connect": timeout},
             "trace": trace,
         }
         url = request.url.copy_with(host=address)

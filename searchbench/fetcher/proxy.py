@@ -35,6 +35,7 @@ _REFUSED = b"\x05\x02\x00\x01" + bytes(6)
 
 @dataclass
 class _Connection:
+    writer: StreamWriter
     host: str | None = None
     active_at: float = field(default_factory=time.monotonic)
 
@@ -87,7 +88,10 @@ class CheckingProxy:
                 unserved.callback(writer.close)
                 await self._make_room()
                 unserved.pop_all()
-            self._start(reader, writer)
+            connection = _Connection(writer)
+            task = asyncio.create_task(self._serve(reader, writer, connection))
+            self._connections[task] = connection
+            task.add_done_callback(lambda done: self._connections.pop(done).writer.close())
 
     async def _make_room(self) -> None:
         while len(self._connections) >= self._capacity:
@@ -109,13 +113,6 @@ class CheckingProxy:
         with self._deadline.paused():
             await asyncio.sleep(_POLL_SECONDS)
         self._waited += time.monotonic() - began
-
-    def _start(self, reader: StreamReader, writer: StreamWriter) -> None:
-        connection = _Connection()
-        task = asyncio.create_task(self._serve(reader, writer, connection))
-        self._connections[task] = connection
-        task.add_done_callback(self._connections.pop)
-        task.add_done_callback(lambda _: writer.close())
 
     async def _serve(self, reader: StreamReader, writer: StreamWriter, connection: _Connection) -> None:
         with suppress(OSError, EOFError, ValueError):

@@ -4,9 +4,10 @@ import asyncio
 import base64
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx
+from playwright.async_api import Error, Page, Request
 
 from searchbench.fetcher.document import (
     MAX_PAGE_BYTES,
@@ -21,9 +22,6 @@ from searchbench.fetcher.failure import Cause, FetchFailed
 from searchbench.fetcher.http import port_of
 from searchbench.fetcher.proxy import CheckingProxy
 
-if TYPE_CHECKING:
-    from playwright.async_api import Page, Request
-
 NAVIGATE_SECONDS = 12
 MAX_LOADED_BYTES = 30_000_000
 """For a page with its scripts and data, decompressed. One script bundle often passes a page's own limit."""
@@ -37,7 +35,7 @@ _NO_REPLY = re.compile(
     r"|RESPONSE_HEADERS_TRUNCATED|CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED_ENCODING|HTTP2_PING_FAILED"
     r"|INSUFFICIENT_RESOURCES)"
 )
-_LOOK = "[document.readyState, document.title, document.body?.innerText.trim().slice(0, 20000) ?? '']"
+_INSPECT = "[document.readyState, document.title, document.body?.innerText.trim().slice(0, 20000) ?? '']"
 _CAPTURE = """limit => {
     const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
     copy.querySelectorAll("script, style, noscript, svg, template").forEach(node => node.remove());
@@ -48,17 +46,17 @@ _CAPTURE = """limit => {
 class Visit:
     """Watches the page's network events while waiting; an event may decide the outcome early."""
 
-    def __init__(self, page: "Page", proxy: CheckingProxy) -> None:
+    def __init__(self, page: Page, proxy: CheckingProxy) -> None:
         self._page = page
         self._proxy = proxy
         self._outcome: asyncio.Future[Document | Exception] = asyncio.get_running_loop().create_future()
         self._head: Head | None = None
         self._navigations = 0
-        self._in_flight: set[Request] = set()
+        self._pending: set[Request] = set()
         self._document_id: str | None = None
         self._document_bytes = 0
         self._loaded_bytes = 0
-        self._lost: FetchFailed | None = None
+        self._own_failure: FetchFailed | None = None
         """Why a script or data from the page's own server got no reply."""
 
     async def read(self, url: str) -> Document:
@@ -83,7 +81,7 @@ class Visit:
     async def _listen(self) -> None:
         page = self._page
         page.on("request", self._on_request)
-        page.on("requestfinished", lambda request: self._in_flight.discard(request))
+        page.on("requestfinished", lambda request: self._pending.discard(request))
         page.on("requestfailed", self._on_failure)
         page.on("crash", lambda _: self._end(FetchFailed(Cause.UNREACHABLE, "the page crashed in Chromium")))
         self._devtools = await page.context.new_cdp_session(page)
@@ -102,8 +100,6 @@ class Visit:
             self._end(error)
 
     async def _settle(self) -> Document:
-        from playwright.async_api import Error
-
         began = changed = self._proxy.clock()
         seen = None
         while True:
@@ -111,14 +107,14 @@ class Visit:
             now = self._proxy.clock()
             out_of_time = now - began > NAVIGATE_SECONDS
             try:
-                state, title, text = await self._page.evaluate(_LOOK)
+                state, title, text = await self._page.evaluate(_INSPECT)
                 # By its length, so that a ticking clock does not count as change.
-                if (look := (self._navigations, bool(self._in_flight), len(text))) != seen:
+                if (look := (self._navigations, bool(self._pending), len(text))) != seen:
                     seen, changed = look, now
                 head = None if state == "loading" else self._head
-                if head and (out_of_time or now - changed >= self._patience(head, title, text)):
-                    if self._lost and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
-                        raise self._lost  # it may be what would have filled the page
+                if head and (out_of_time or now - changed >= self._settle_seconds(head, title, text)):
+                    if self._own_failure and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
+                        raise self._own_failure  # it may be what would have filled the page
                     return await self._capture(head)
             except Error:  # as when the page navigates under the question
                 if self._page.is_closed():
@@ -126,12 +122,12 @@ class Visit:
             if out_of_time:
                 raise _too_slow()
 
-    def _patience(self, head: Head, title: str, text: str) -> float:
+    def _settle_seconds(self, head: Head, title: str, text: str) -> float:
         if is_challenge(title, text):
             return _BUSY_SECONDS
         if len(text) >= ENOUGH_TEXT and not head.is_refusal:
-            return _BUSY_SECONDS if self._in_flight else _READY_SECONDS
-        return NAVIGATE_SECONDS if self._in_flight else _SHORT_SECONDS
+            return _BUSY_SECONDS if self._pending else _READY_SECONDS
+        return NAVIGATE_SECONDS if self._pending else _SHORT_SECONDS
 
     async def _capture(self, head: Head) -> Document:
         head.check()
@@ -140,38 +136,36 @@ class Visit:
             raise too_large(MAX_PAGE_BYTES)
         return Document(head, html)
 
-    def _is_main(self, request: "Request") -> bool:
-        from playwright.async_api import Error
-
+    def _is_main(self, request: Request) -> bool:
         with suppress(Error):  # a request may have no frame yet
             return request.is_navigation_request() and request.frame == self._page.main_frame
         return False
 
-    def _on_request(self, request: "Request") -> None:
+    def _on_request(self, request: Request) -> None:
         if self._is_main(request):
-            self._in_flight.clear()
-            self._lost = None
+            self._pending.clear()
+            self._own_failure = None
             self._navigations += 1
             if self._navigations > 1 + MAX_REDIRECTS:
                 self._end(too_many_redirects())
         # Frames and workers may never report their end, and add nothing to the text.
         if self._is_main(request) or request.resource_type in ("script", "xhr", "fetch"):
-            self._in_flight.add(request)
+            self._pending.add(request)
 
-    def _on_failure(self, request: "Request") -> None:
-        was_awaited = request in self._in_flight
-        self._in_flight.discard(request)
+    def _on_failure(self, request: Request) -> None:
+        was_awaited = request in self._pending
+        self._pending.discard(request)
         # A navigation that another one replaces is aborted, and the visit goes on.
         if self._is_main(request) and request.failure != "net::ERR_ABORTED":
             self._end(self._cause_of(request))
         elif was_awaited and self._is_own(request) and (failure := self._cause_of(request)).no_reply:
-            self._lost = failure
+            self._own_failure = failure
 
-    def _is_own(self, request: "Request") -> bool:
+    def _is_own(self, request: Request) -> bool:
         """Whether it goes to the page's own origin. Other people's scripts are often gone for good."""
         return self._head is not None and request.url.split("/")[:3] == self._head.url.split("/")[:3]
 
-    def _cause_of(self, request: "Request") -> FetchFailed:
+    def _cause_of(self, request: Request) -> FetchFailed:
         with suppress(httpx.InvalidURL, KeyError):
             url = httpx.URL(request.url)
             return self._proxy.failures[url.raw_host.decode(), port_of(url)]
@@ -197,8 +191,6 @@ class Visit:
 
     async def _on_document(self, event: dict[str, Any]) -> None:
         """Let HTML through, and take anything else as it was sent: Chromium would wrap it or save it."""
-        from playwright.async_api import Error
-
         request = {"requestId": event["requestId"]}
         try:
             if event["frameId"] == self._main_frame and "responseStatusCode" in event:

@@ -5,7 +5,7 @@ from typing import Any
 
 from searchbench.files import dumps
 from searchbench.models.streams import summary
-from searchbench.transport.calls import Fault, Reply, fault_by_status
+from searchbench.transport.calls import Fault, Reply, fault_by_status, value_at
 
 _NO_CREDIT_CODES = (
     *("insufficient_quota", "credit_balance_exhausted", "_spend_limit_exceeded", "_usage_limit_exceeded"),
@@ -86,11 +86,10 @@ def as_failure(reply: Reply) -> Reply | None:
 
 def error_in(document: dict[str, Any]) -> Any:
     """Return the error that a reply's body reports, or None."""
-    choices = document.get("choices")
-    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-    if error := document.get("error") or choice.get("error"):
+    if error := document.get("error") or value_at(document, "choices.0.error"):
         return error
-    failed = document.get("status") == "failed" or choice.get("finish_reason") in _FAILED_FINISHES
+    finish = value_at(document, "choices.0.finish_reason")
+    failed = document.get("status") == "failed" or finish in _FAILED_FINISHES
     return {"message": "the reply is marked as failed"} if failed else None
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -21,7 +20,6 @@ from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.transport.budget.prices import ModelPrice, Usage
 from searchbench.transport.calls import Call, Fault, Reply
 from searchbench.transport.cassettes.player import CassettePlayer
-from searchbench.transport.network.body import trimmed
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
@@ -84,10 +82,10 @@ class Model:
             send_to=send_to,
             handler=route.handler,
             cassette=cassette,
-            refusals_may_stand=has_answered or role == "judge",
+            records_refusals=has_answered or role == "judge",
             fault=model_fault,
             price=partial(usage.cost, price),
-            worst_usd=partial(_worst_of_any, price),
+            worst_usd=partial(_worst_for_body, price),
             setup_error=partial(setup_errors.not_served, route, self._address),
         )
 
@@ -96,11 +94,18 @@ class Model:
         """Whether its replies are read as protocol 2 reads them. Protocol 1 had only plain names."""
         return protocol.is_tolerant() or not self.route.plain
 
-    @property
+    @cached_property
     def client(self) -> openai.AsyncOpenAI:
         """An OpenAI client for your own agent. Its calls are recorded, priced and capped like ours."""
+        import openai
+
         self._transport.routes[httpx.URL(self._policy.base_url).host] = self._policy
-        return self._client
+        return openai.AsyncOpenAI(
+            api_key=self._policy.key or PLACEHOLDER,
+            base_url=self._policy.base_url + self.api.openai_path,
+            http_client=cast(Any, self._transport.client),
+            max_retries=0,  # the transport retries, and records each attempt
+        )
 
     async def complete(self, request: Request, *, input_tokens: int | None = None) -> Turn:
         """Send a request, and again without each option that the server refuses.
@@ -113,14 +118,13 @@ class Model:
         while (reply := call.exchange.reply) and call.fault:
             if self.tolerant and reply.get("error.code") == "tool_use_failed":  # as Groq reports it
                 return Turn(Completion(malformed_call=True, cut_off="a malformed tool call"), request)
-            if (plainer := without_refused(request, reply, tolerant=self.tolerant)) is None:
+            if (simpler := without_refused(request, reply, tolerant=self.tolerant)) is None:
                 break
-            request, call = plainer, await self._post(plainer, input_tokens)
-        if reply is None or (call.fault and not self._overlooks(reply)):
+            request, call = simpler, await self._post(simpler, input_tokens)
+        if reply is None or (call.fault and not self._ignores_failure(reply)):
             raise ModelError(call.problem)
         if not isinstance(document := reply.json, dict):
             raise ModelError("the reply is not a JSON object")
-        reply.shed()
         try:
             return Turn(self.api.read(document), request, usage.read_usage(document))
         except (LookupError, TypeError, AttributeError) as error:
@@ -136,13 +140,9 @@ class Model:
 
     async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **policy: Any) -> Call:
         """Send a ready request to a path under the base URL. `policy` replace the model's own."""
-        with (
-            contextlib.suppress(httpx.TransportError),
-            self._transport.calling(replace(self._policy, **policy)) as calls,
-        ):
-            url = self._policy.base_url + path
-            await self._transport.client.post(url, content=content, headers={**self._headers, **headers})
-        return calls[-1]
+        url, headers = self._policy.base_url + path, {**self._headers, **headers}
+        request = self._transport.client.build_request("POST", url, content=content, headers=headers)
+        return await self._transport.send(request, replace(self._policy, **policy))
 
     @property
     def limit_field(self) -> Literal["max_tokens", "max_completion_tokens"]:
@@ -151,7 +151,7 @@ class Model:
         return "max_completion_tokens" if newer else "max_tokens"
 
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
-        content = trimmed(dumps(self.api.body(self.name, request)))
+        content = dumps(self.api.body(self.name, request))
         worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
 
         def fault(reply: Reply) -> Fault | None:
@@ -168,20 +168,9 @@ class Model:
             is_unexplained=lambda reply: self._policy.role != "writer" and not is_about_the_text(reply),
         )
 
-    def _overlooks(self, failed: Reply) -> bool:
+    def _ignores_failure(self, failed: Reply) -> bool:
         """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""
         return not self.tolerant and failed.ok and not failed.get("error.message")
-
-    @cached_property
-    def _client(self) -> openai.AsyncOpenAI:
-        import openai
-
-        return openai.AsyncOpenAI(
-            api_key=self._policy.key or PLACEHOLDER,
-            base_url=self._policy.base_url + self.api.openai_path,
-            http_client=cast(Any, self._transport.client),
-            max_retries=0,  # its retries would sit above the cassette
-        )
 
 
 def output_limit(body: Json) -> int | None:
@@ -195,7 +184,7 @@ def _worst(price: ModelPrice | None, input_tokens: int, output_tokens: int) -> f
     return price.worst(input_tokens, output_tokens) if price else 0.0
 
 
-def _worst_of_any(price: ModelPrice | None, content: bytes) -> float:
+def _worst_for_body(price: ModelPrice | None, content: bytes) -> float:
     body = loads(content or b"{}")
     choices = body.get("n") or (body.get("generationConfig") or {}).get("candidateCount") or 1
     return _worst(price, len(content), int(choices) * (output_limit(body) or _LONGEST_OUTPUT))
@@ -209,8 +198,7 @@ def _headers(route: Route, address: str, key: str | None, environment: Environme
     if environment and route.plain:  # the variables that OpenAI's own client reads
         variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
         headers |= {name: value for name, var in variables.items() if (value := environment.get(var))}
-        custom = (
-            line.partition(":") for line in (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")
-        )
+        lines = (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")
+        custom = (line.partition(":") for line in lines)
         headers |= {name.strip().lower(): value.strip() for name, colon, value in custom if colon}
     return headers

@@ -96,14 +96,17 @@ class Route:
     def address(self, environment: Environment) -> str | None:
         """Return the base URL that is dialled in place of the recorded one, if there is one."""
         given = self.table.base_url if self.table else self.url_env and environment.url(self.url_env)
-        if not given:
-            return None
-        parts = urlsplit(given)
-        path = _REQUEST_PATH.sub("", parts.path.rstrip("/"))
-        # Anthropic's and Google's clients take a base URL without the version, and OpenAI's one with it.
-        if not _VERSIONED.search(path) and (not path or self.api.name in ("anthropic", "gemini")):
-            path += self.api.version
-        return parts._replace(path=path).geturl()
+        return base_url_for(self.api, given) if given else None
+
+
+def base_url_for(api: Api, address: str) -> str:
+    """Return the API's base URL at an address that may lack the version, or end in a request's path."""
+    parts = urlsplit(address)
+    path = _REQUEST_PATH.sub("", parts.path.rstrip("/"))
+    # Anthropic's and Google's clients take a base URL without the version, and OpenAI's one with it.
+    if not _VERSIONED.search(path) and (not path or api.name in ("anthropic", "gemini")):
+        path += api.version
+    return parts._replace(path=path).geturl()
 
 
 def is_openais_own(model: str) -> bool:
@@ -134,6 +137,5 @@ def route(name: str, spec: ModelSpec | None, table: ModelTable | None, *, for_ag
     if spec.prefix in PREFIXES:
         service = PREFIXES[spec.prefix]
         return Route(name=name, model=spec.model, api=api, base_url=service.base_url, service=service)
-    return Route(
-        name=name, model=spec.model, api=api, base_url=f"http://model.invalid{api.version}", table=table
-    )
+    base_url = f"http://model.invalid{api.version}"
+    return Route(name=name, model=spec.model, api=api, base_url=base_url, table=table)

@@ -27,19 +27,16 @@ def setup_error(route: Route, address: str, reply: Reply) -> str | None:
     ):
         fix = f"`model` under {_table(route)}" if route.table else "the name given to --model or --judge"
         return f"{server} does not know the model {route.model} ({describe(reply)}); check {fix}"
+    api = f"{route.api.title} for {route.name}"
     if reply.status in _NO_SUCH_PATH or 300 <= reply.status < 400:
-        return (
-            f"{server} does not serve {route.api.title} for {route.name} ({describe(reply)}); {_fix(route)}"
-        )
+        return f"{server} does not serve {api} ({describe(reply)}); {_fix(route)}"
     document = summary(reply)
     if not reply.ok or error_in(document) or any(name in document for name in route.api.reply_fields):
         return None
     for other in APIS.values():
         if any(name in document for name in other.reply_fields):
             return f"{server} answers in {other.title}, not {route.api.title}; {_fix(route, other.name)}"
-    return (
-        f"{server} does not answer in {route.api.title} for {route.name} ({describe(reply)}); {_fix(route)}"
-    )
+    return f"{server} does not answer in {api} ({describe(reply)}); {_fix(route)}"
 
 
 def not_served(route: Route, address: str, reply: Reply) -> str | None:

@@ -5,15 +5,16 @@ They are read by the reply's shape and not by its API, because gateways pass one
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from searchbench.models.streams import summary
 from searchbench.transport.budget.prices import ModelPrice, Usage
-from searchbench.transport.calls import Reply
+from searchbench.transport.calls import Reply, value_at
 
 Document = Mapping[str, Any]
 
-_DEAREST_SEARCH_USD = 0.014
+_HIGHEST_SEARCH_USD = 0.014
 """Stands for the fee of a model whose price names none."""
 _INPUT = ("input_tokens", "prompt_tokens")
 _OUTPUT = ("output_tokens", "completion_tokens")
@@ -47,8 +48,8 @@ def read_usage(document: Document) -> Usage | None:
     hour = _count(usage, "cache_creation.ephemeral_1h_input_tokens")
     whole = Usage(input=prompt, output=output, cached=cached, cache_write=written, cache_write_1h=hour)
     # Anthropic bills the compaction of a long conversation, and leaves it out of the totals.
-    steps = steps if isinstance(steps := _at(usage, "iterations"), list) else []
-    apart = (read_usage({"usage": step}) for step in steps if _at(step, "type") == "compaction")
+    steps = steps if isinstance(steps := value_at(usage, "iterations"), list) else []
+    apart = (read_usage({"usage": step}) for step in steps if value_at(step, "type") == "compaction")
     return sum(filter(None, apart), whole)
 
 
@@ -73,13 +74,18 @@ def searches_in(document: Document) -> int:
     )
     if counted is not None:
         return int(counted)
-    queries = _at(document, "candidates.0.groundingMetadata.webSearchQueries")
+    queries = value_at(document, "candidates.0.groundingMetadata.webSearchQueries")
+    grounded = len({str(query) for query in queries if query}) if isinstance(queries, list) else 0
+    return grounded + search_calls_in(document)
+
+
+def search_calls_in(document: Document) -> int:
+    """Count the searches in a Responses API reply. Opening a page or looking within one is not a search."""
     items = output if isinstance(output := document.get("output"), list) else []
-    # Opening a page, or looking for words in one, is neither a search nor billed as one.
-    return (len({str(query) for query in queries if query}) if isinstance(queries, list) else 0) + sum(
-        _at(item, "type") == "web_search_call"
-        and _at(item, "status") != "failed"
-        and _at(item, "action.type") in (None, "search")
+    return sum(
+        value_at(item, "type") == "web_search_call"
+        and value_at(item, "status") != "failed"
+        and value_at(item, "action.type") in (None, "search")
         for item in items
     )
 
@@ -90,15 +96,11 @@ def cost(price: ModelPrice | None, reply: Reply) -> float | None:
     if (reported := reported_cost(document)) is not None:
         return reported
     if price and (usage := read_usage(document)):
-        return round(price.cost(usage) + searches_in(document) * _search_fee(price), 10)
+        default_fee = 0.0 if price.free else _HIGHEST_SEARCH_USD
+        fee = default_fee if price.search_usd is None else price.search_usd
+        return round(price.cost(usage) + searches_in(document) * fee, 10)
     is_free = not reply.ok or (price and price.free) or (document.get("error") and not document.get("usage"))
     return 0.0 if is_free else None
-
-
-def _search_fee(price: ModelPrice) -> float:
-    if price.search_usd is None:
-        return 0.0 if price.free else _DEAREST_SEARCH_USD
-    return price.search_usd
 
 
 def _gemini(usage: Document) -> Usage:
@@ -127,20 +129,9 @@ def _count(value: Any, *paths: str) -> int:
 def _number(value: Any, *paths: str) -> float | None:
     """Return the first amount at these dotted paths. Some gateways write a number as a string."""
     for path in paths:
-        found = _at(value, path)
+        found = value_at(value, path)
         if isinstance(found, int | float | str) and not isinstance(found, bool):
-            try:
+            with suppress(ValueError, OverflowError):
                 if 0 <= (number := float(found)) < math.inf:
                     return number
-            except (ValueError, OverflowError):
-                continue
     return None
-
-
-def _at(value: Any, path: str) -> Any:
-    for name in path.split("."):
-        if isinstance(value, list) and name == "0":
-            value = value[0] if value else None
-        else:
-            value = value.get(name) if isinstance(value, dict) else None
-    return value

@@ -73,7 +73,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             controller = Controller(config, suite, read_options(config))
             manager.register(controller, "searchbench-controller")
             spec, coordinator = controller.builder.spec, controller.coordinator
-            if runner and manager.has_plugin("dsession"):
+            if runner and Crashes.is_supported(config):
                 manager.register(Crashes(config), "searchbench-crashes")
         if spec.live and (plugin := manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")):
             timeouts = Timeouts(plugin, coordinator)

@@ -7,6 +7,7 @@ from typing import Any
 from searchbench import protocol
 from searchbench.files import dumps, loads
 from searchbench.models.text import text_of, without_thinking
+from searchbench.models.usage import search_calls_in
 from searchbench.search.provider import UNREADABLE, listed
 from searchbench.search.results import Answer, Citation, Hit
 from searchbench.transport.calls import Reply
@@ -80,13 +81,7 @@ def _response(reply: Reply) -> Answer:
             text += part["refusal"] if part["type"] == "refusal" else part["text"]
     searches = reply.get("tool_usage.web_search.num_requests")
     if searches is None:
-        # Opening a page, or looking for words in one, is neither a search nor billed as one.
-        searches = sum(
-            item["type"] == "web_search_call"
-            and item.get("status") != "failed"
-            and (item.get("action") or {}).get("type", "search") == "search"
-            for item in output
-        )
+        searches = search_calls_in(reply.json)
     return Answer(text=text, sources=merged_sources([], cited), citations=spans, searches=int(searches))
 
 

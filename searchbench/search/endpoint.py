@@ -56,10 +56,9 @@ class EndpointProvider(Provider):
         if not isinstance(items, list):
             raise LookupError(f"`hits` ({self.endpoint.hits}) finds no list{_fields_of(reply)}")
         # Scoring hits that have lost their text would blame the search. One hit may simply have none.
-        if len(items) > 1 and all(_find(self._path("snippet"), item) is None for item in items):
-            raise LookupError(
-                f"`fields.snippet` ({self._path('snippet')}) is in no hit{_fields_of(items[0])}"
-            )
+        snippet = self._path("snippet")
+        if len(items) > 1 and all(_find(snippet, item) is None for item in items):
+            raise LookupError(f"`fields.snippet` ({snippet}) is in no hit{_fields_of(items[0])}")
         return Results([self._hit(item) for item in items])
 
     def _path(self, part: Part) -> str:
@@ -184,6 +183,5 @@ def _is_jmespath(path: str) -> bool:
 
 
 def _fields_of(value: Any) -> str:
-    return (
-        f"; the fields there are {', '.join(list(value)[:12])}" if isinstance(value, dict) and value else ""
-    )
+    names = list(value)[:12] if isinstance(value, dict) else []
+    return f"; the fields there are {', '.join(names)}" if names else ""

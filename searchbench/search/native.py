@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from searchbench.environment import Environment
 from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.models.apis.base import Json
 from searchbench.models.faults import as_failure, model_fault
-from searchbench.models.routes import APIS, ModelSpec, ModelTable, route
+from searchbench.models.routes import APIS, base_url_for
 from searchbench.models.streams import summary
 from searchbench.models.usage import read_usage, reported_cost
 from searchbench.search.completions import after_thinking, unstreamed
@@ -116,9 +115,8 @@ class ModelProvider(Provider):
 
     def _conversation(self, question: str, body: Mapping[str, Any]) -> Json:
         messages = [{"role": "user", "content": question}]
-        return self._fields(
-            {"model": self._model, "messages": messages, "max_tokens": MAX_OUTPUT_TOKENS, **body}
-        )
+        defaults = {"model": self._model, "messages": messages, "max_tokens": MAX_OUTPUT_TOKENS}
+        return self._fields({**defaults, **body})
 
     def _fields(self, body: Mapping[str, Any]) -> Json:
         # TOML has no null, so an empty list or table among the options takes a field out.
@@ -153,10 +151,8 @@ class ModelProvider(Provider):
 
     def _address(self, given: str) -> str:
         """Read the address as an agent's or a judge's is read, since one variable serves them all."""
-        if (api := self._dialect.versioned_as) is None:
-            return given
-        spec, table = ModelSpec(api=api, model=""), ModelTable(api=api, base_url=given, model="")
-        return route(self.row.key, spec, table, for_agent=False).address(Environment({})) or given
+        api = self._dialect.versioned_as
+        return base_url_for(APIS[api], given) if api else given
 
 
 def _failed(call: Call, failure: Failure) -> CallFailed:

@@ -3,8 +3,6 @@
 The cassette holds the extracted page, so a new version of the extractor spoils no recording.
 """
 
-import contextlib
-
 import httpx
 
 from searchbench.fetcher import Cause, Fetcher, FetchFailed
@@ -42,22 +40,21 @@ class PageReader:
             cassette=cassette,
             price=lambda reply: 0.0,
         )
-        with contextlib.suppress(httpx.TransportError), self._transport.calling(policy) as fetch.calls:
-            await self._transport.client.post(_URL, content=dumps({"url": fetch.url}))
-        answered = (call := fetch.calls[-1]).exchange.reply
-        reply = (
-            loads(answered.body) if answered else {"cause": Cause.UNREACHABLE.value, "error": call.problem}
-        )
-        if "cause" in reply:
-            fetch.cause, fetch.error = reply["cause"], reply["error"]
+        request = httpx.Request("POST", _URL, content=dumps({"url": fetch.url}))
+        call = await self._transport.send(request, policy)
+        fetch.calls = [call]
+        if (reply := call.exchange.reply) is None:
+            fetch.cause, fetch.error = Cause.UNREACHABLE.value, call.problem
+        elif "cause" in (page := loads(reply.body)):
+            fetch.cause, fetch.error = page["cause"], page["error"]
         else:
-            fetch.retrieved = Page(text=reply["text"], title=reply["title"], url=reply["url"])
+            fetch.retrieved = Page(text=page["text"], title=page["title"], url=page["url"])
 
     async def _serve(self, request: httpx.Request) -> httpx.Response:
         waits: list[float] = []
         watch = Stopwatch()
         try:
-            async with watch:
+            async with watch.running():
                 page = await self._fetcher.fetch(loads(request.content)["url"], waits.append)
             reply = {"url": page.url, "title": page.title, "text": page.text[:_KEPT_CHARS]}
         except FetchFailed as failure:

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -32,6 +32,15 @@ class Fault(enum.StrEnum):
 
 
 @dataclass(frozen=True)
+class Request:
+    """An HTTP request as a cassette stores it: without keys or headers."""
+
+    method: str
+    url: str
+    body: bytes = field(repr=False)  # vcrpy formats both sides of every comparison that fails
+
+
+@dataclass(frozen=True)
 class Reply:
     """An HTTP reply, decoded and with keys removed."""
 
@@ -46,30 +55,32 @@ class Reply:
 
     @property
     def text(self) -> str:
-        _, _, charset = self.headers.get("content-type", "").lower().partition("charset=")
-        try:
-            return self.body.decode(charset.strip('"; ') or "utf-8-sig", errors="replace")
-        except (LookupError, ValueError):
-            return self.body.decode(errors="replace")
+        return self.to_response().text
 
     @cached_property
     def json(self) -> Any:
         """The parsed body, or None if it is not JSON."""
         try:
-            return loads(self.text)
+            return loads(self.text.removeprefix("\N{BYTE ORDER MARK}"))
         except ValueError:
             return None
 
-    def shed(self) -> None:
-        """Drop the parsed body until it is next asked for. It takes twice the memory of the bytes."""
-        vars(self).pop("json", None)
-
     def get(self, path: str) -> Any:
-        """The value at a dotted path such as `error.code`, or None whatever the body's shape."""
-        value = self.json
-        for name in path.split("."):
+        """Return the value at a dotted path such as `error.code`, or None if the body has none there."""
+        return value_at(self.json, path)
+
+    def to_response(self) -> httpx.Response:
+        return httpx.Response(self.status, headers=httpx.Headers(self.headers, "utf-8"), content=self.body)
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Return the value at a dotted path in parsed JSON, or None. `0` selects the first item of a list."""
+    for name in path.split("."):
+        if isinstance(value, list) and name == "0":
+            value = value[0] if value else None
+        else:
             value = value.get(name) if isinstance(value, dict) else None
-        return value
+    return value
 
 
 def fault_by_status(reply: Reply) -> Fault | None:
@@ -111,11 +122,15 @@ class Exchange:
     """The host that really answered, where a variable replaced the recorded one."""
 
     @property
+    def request(self) -> Request:
+        return Request(self.method, self.url, self.body)
+
+    @property
     def latency_ms(self) -> float:
         """The time that the other side took. Our plan's rate limit or an outage is not its slowness."""
         *earlier, last = self.attempts
-        its_own = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
-        return round(last.latency_ms + sum(a.latency_ms for a in its_own), 3)
+        counted = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
+        return round(last.latency_ms + sum(a.latency_ms for a in counted), 3)
 
     @property
     def key(self) -> str:
@@ -139,9 +154,7 @@ class Call:
     def problem(self) -> str:
         """The failure in a few words, for a person."""
         reply = self.exchange.reply
-        if reply is None:
-            return self.exchange.attempts[-1].error or "no reply"
-        return describe(reply)
+        return describe(reply) if reply else self.exchange.attempts[-1].error or "no reply"
 
 
 def describe(reply: Reply) -> str:

@@ -23,7 +23,7 @@ _JUDGING = "the judging"
 _AGENT = "the agent"
 _FAILURES_OF_A_WORKING_AGENT = 10
 """Its cases end in all rows at once, so a weak model often has three bad ones in a row."""
-_OF_THE_ACCOUNT = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
+_ACCOUNT_FAULTS = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
 
 
 @dataclass
@@ -35,6 +35,10 @@ class _Permit:
     """Whose call it is, a row's or a model's, and its role."""
     reservation: Reservation | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+
+    @property
+    def reserved_usd(self) -> float:
+        return self.reservation.usd if self.reservation else 0.0
 
 
 class Coordinator:
@@ -59,9 +63,8 @@ class Coordinator:
         self._outages: dict[str, Outage] = defaultdict(Outage)
         self._outage_reasons: dict[str, str] = {}
         self._agent_has_answered = False
-        self._slots = defaultdict[str, asyncio.Semaphore](
-            lambda: asyncio.Semaphore(vendor_concurrency or 10**6)
-        )
+        limit = vendor_concurrency or 10**6
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(limit))
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims: dict[str, str] = {}
         self._tried: set[tuple[str, str]] = set()
@@ -74,9 +77,8 @@ class Coordinator:
         try:
             return self.store.read(name)
         except OSError as error:
-            raise Unfinished(
-                f"{self.store.root / name} could not be read ({error.strerror}); run again"
-            ) from None
+            path = self.store.root / name
+            raise Unfinished(f"{path} could not be read ({error.strerror}); run again") from None
 
     async def append(self, name: str, line: bytes, is_call: bool = True) -> None:
         with self.writing():
@@ -106,15 +108,15 @@ class Coordinator:
         is_vendor = account == row
         subject = row if is_vendor else rate_group
         # A finished answer is still graded after its row has stopped.
-        whose = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
-        self._check(whose)
+        owners = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
+        self._check(owners)
         permit = _Permit(case, account, rate_group, (subject, role))
         try:
-            await self._outages[subject].wait(lambda: self._check(whose))
+            await self._outages[subject].wait(lambda: self._check(owners))
             await self._reserve(permit, usd)
             if is_vendor:
-                await self._take_turn(permit)
-            await self._rate_limiters[rate_group].wait(rate, lambda: self._check(whose))
+                await self._acquire_slot(permit)
+            await self._rate_limiters[rate_group].wait(rate, lambda: self._check(owners))
             if permit.reservation:
                 with self.writing():
                     self.spend_cap.send(permit.reservation)
@@ -142,7 +144,7 @@ class Coordinator:
             return 0.0
         subject = permit.price_key[0]
         if stop:  # a key or a balance stops all of a gateway's models, and anything else only the one
-            self.stopped.setdefault(permit.account if fault in _OF_THE_ACCOUNT else subject, stop)
+            self.stopped.setdefault(permit.account if fault in _ACCOUNT_FAULTS else subject, stop)
         if not outage:
             self._outages[subject].answered()
         elif fault != Fault.RATE_LIMIT:
@@ -157,7 +159,7 @@ class Coordinator:
         elif not outage:
             self._rate_limiters[permit.rate_group].succeeded()
             self._tried.add(permit.price_key)
-        if usd and usd > (permit.reservation.usd if permit.reservation else 0):
+        if usd and usd > permit.reserved_usd:
             self._highest_cost[permit.price_key] = max(self._highest_cost[permit.price_key], usd)
         if usd is None and permit.reservation is None and not outage:
             with contextlib.suppress(Unfinished), self.writing():
@@ -216,13 +218,11 @@ class Coordinator:
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
         """Once a reply has cost more than its worst case, the dearest so far is the better one."""
-        while (worst := max(usd, self._highest_cost[permit.price_key])) > (
-            permit.reservation.usd if permit.reservation else 0
-        ):
+        while (worst := max(usd, self._highest_cost[permit.price_key])) > permit.reserved_usd:
             self._drop_reservation(permit, 0.0)
             permit.reservation = await self.spend_cap.reserve(permit.case, worst)
 
-    async def _take_turn(self, permit: _Permit) -> None:
+    async def _acquire_slot(self, permit: _Permit) -> None:
         """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
         if permit.price_key not in self._tried:
             first = self._locks[f"first call of {permit.price_key}"]
@@ -231,17 +231,13 @@ class Coordinator:
                 permit.releases.callback(first.release)
             else:
                 first.release()
-                await (
-                    wait_until_idle()
-                )  # or all that were waiting would go out at once, and slow each other down
+                await wait_until_idle()  # so that the waiting calls do not all start at once
                 await self._reserve(permit, 0.0)
         slots = self._slots[permit.rate_group.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
 
-    def _count(
-        self, who: str, *, failed: bool, name: str | None = None, limit: int = FAILURES_IN_A_ROW
-    ) -> None:
+    def _count(self, who: str, *, failed: bool, name: str = "", limit: int = FAILURES_IN_A_ROW) -> None:
         self._failures[who] = self._failures[who] + 1 if failed else 0
         if self._failures[who] >= limit and who not in self.stopped:
             self.failing.add(who)

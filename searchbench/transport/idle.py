@@ -6,18 +6,16 @@ time. When the process cannot keep up, the backlog is then here, where no clock 
 """
 
 import asyncio
-import contextlib
 from functools import lru_cache
 
 _MOST_TURNS = 16
 """A loop that is never idle must not hold the cases up for ever."""
 
 
-async def wait_until_idle(*, urgent: bool = False) -> None:
-    """Return when the loop has nothing else to run. Ending a case is urgent, as that frees its memory."""
+async def wait_until_idle() -> None:
+    """Return when the event loop has nothing else to run."""
     loop = asyncio.get_running_loop()
-    queue, front = _locks(loop)
-    async with contextlib.nullcontext() if urgent else queue, front:
+    async with _queue(loop):
         for _ in range(_MOST_TURNS):
             await asyncio.sleep(0)
             if not getattr(loop, "_ready", None):  # asyncio has no public word for "idle"
@@ -25,5 +23,5 @@ async def wait_until_idle(*, urgent: bool = False) -> None:
 
 
 @lru_cache(maxsize=2)
-def _locks(loop: asyncio.AbstractEventLoop) -> tuple[asyncio.Lock, asyncio.Lock]:
-    return asyncio.Lock(), asyncio.Lock()
+def _queue(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
+    return asyncio.Lock()

@@ -23,7 +23,7 @@ INVOCATIONS = 3
 VENDOR_FAULTS = (Fault.TRANSIENT, Fault.RATE_LIMIT, Fault.BAD_REQUEST, Fault.CHANGED_SCHEMA)
 
 _NOT_FAILURES = (None, Fault.NO_RESULTS, Fault.REFUSED_OPTION)
-_OF_THE_AGENT = ("model_failed", "unparseable", "agent_crashed", "agent_timed_out", "agent_output_too_long")
+_AGENT_CAUSES = ("model_failed", "unparseable", "agent_crashed", "agent_timed_out", "agent_output_too_long")
 _LONGEST_OUTAGE_PAUSE = 4.0
 
 
@@ -49,7 +49,7 @@ def owner_of_attempt(sent: Sent, fault: Fault | None, policy: RequestPolicy) -> 
 
 def owner_of_error(cause: str | None, *, a_search_failed: bool) -> Owner:
     """Return who answers for a case that ended in error."""
-    return Owner.VENDOR if a_search_failed and cause not in _OF_THE_AGENT else Owner.MODEL
+    return Owner.VENDOR if a_search_failed and cause not in _AGENT_CAUSES else Owner.MODEL
 
 
 @dataclass
@@ -64,12 +64,12 @@ class AttemptOutcome:
     """Why no further call may be made, if waiting cannot help."""
     outage: str | None = None
     """What to tell the user if the failure lasts. Set where it must never be recorded as a result."""
-    lasting: bool = False
+    permanent: bool = False
     """Waiting will not end the outage."""
-    may_stand: bool = False
+    recordable: bool = False
     """The failure is recorded after all if it comes back in `INVOCATIONS` invocations.
 
-    A model's refusal also needs `refusals_may_stand`, so a model that refuses everything scores no row.
+    A model's refusal also needs `records_refusals`, so a model that refuses everything scores no row.
     """
 
     def read(self, sent: Sent, policy: RequestPolicy, number: int) -> None:
@@ -77,8 +77,8 @@ class AttemptOutcome:
         self.fault = policy.fault(reply) if reply else sent.fault
         self.usd = policy.price(reply) if reply else None if sent.may_be_billed else 0.0
         self.owner = owner_of_attempt(sent, self.fault, policy)
-        self.may_stand = bool(sent.no_reply and not sent.no_reply.local and not policy.is_model)
-        self.lasting = bool(sent.no_reply and sent.no_reply.lasting)
+        self.recordable = bool(sent.no_reply and not sent.no_reply.local and not policy.is_model)
+        self.permanent = bool(sent.no_reply and sent.no_reply.permanent)
         asked = rate_limits.retry_after(reply.headers) if reply else None
         if self.fault in rate_limits.MAX_ATTEMPTS:
             self.pause = rate_limits.backoff(min(number, 8)) if asked is None else asked
@@ -89,7 +89,7 @@ class AttemptOutcome:
             self.stop = self._reason_to_stop(reply, policy)
         is_refusal = self.fault is Fault.BAD_REQUEST and not (self.stop or policy.handler)
         if reply and is_refusal and policy.is_unexplained(reply):
-            self.lasting = self.may_stand = True
+            self.permanent = self.recordable = True
             self.outage = (
                 f"{policy.title} refuses a request ({describe(reply)}); check its account and the run's "
                 "settings for it, and run again"
@@ -99,7 +99,7 @@ class AttemptOutcome:
     def _outage(self, sent: Sent, policy: RequestPolicy) -> str | None:
         who = policy.title or policy.account
         if sent.no_reply:
-            later = f" (after {INVOCATIONS} such runs it counts as an error)" if self.may_stand else ""
+            later = f" (after {INVOCATIONS} such runs it counts as an error)" if self.recordable else ""
             return f"{who} cannot be reached ({sent.error}); {sent.no_reply.advice}, and run again{later}"
         if self.owner is not Owner.MODEL:
             return None

@@ -40,7 +40,7 @@ class RequestPolicy:
     """Why a live reply shows that the settings are wrong. That stops the account, and is not recorded."""
     is_unexplained: Callable[[Reply], bool] = lambda reply: False
     """Whether a bad request may mean anything, such as a spent budget in a gateway's own words."""
-    refusals_may_stand: bool = False
+    records_refusals: bool = False
     """Whether such a refusal is recorded at last, if it comes back in every invocation."""
     price: Callable[[Reply], float | None] = lambda reply: None
     worst_usd: Callable[[bytes], float] = lambda body: 0.0

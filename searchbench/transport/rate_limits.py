@@ -35,7 +35,7 @@ class RateLimiter:
         self._next_at = 0.0
         self._paused_until = 0.0
         self._interval = 0.0
-        self._brake = 0.0
+        self._penalty = 0.0
         self._refused_since: float | None = None
 
     async def wait(self, requests_per_second: float | None, check: Callable[[], None] = lambda: None) -> None:
@@ -45,14 +45,14 @@ class RateLimiter:
             while (delay := self._next_at - _now()) > 0:
                 await asyncio.sleep(min(delay, 1))
                 check()
-            self._interval = max(_MARGIN / requests_per_second if requests_per_second else 0, self._brake)
+            self._interval = max(_MARGIN / requests_per_second if requests_per_second else 0, self._penalty)
             self._next_at = _now() + self._interval
 
     def throttled(self, pause: float) -> float:
         """Note a 429. Returns the seconds for which the lane has had no other answer."""
         now = _now()
         if now >= self._paused_until:  # calls that were in flight together count as one warning
-            self._brake = min(max(2 * self._interval, 0.05), _SLOWEST_INTERVAL)
+            self._penalty = min(max(2 * self._interval, 0.05), _SLOWEST_INTERVAL)
         self._paused_until = max(self._paused_until, now + pause)
         self._next_at = max(self._next_at, self._paused_until)
         if self._refused_since is None:
@@ -62,7 +62,7 @@ class RateLimiter:
     def succeeded(self) -> None:
         """Note any end but a 429."""
         self._refused_since = None
-        self._brake = self._brake * 0.95 if self._brake > 0.005 else 0.0
+        self._penalty = self._penalty * 0.95 if self._penalty > 0.005 else 0.0
 
 
 def _now() -> float:

@@ -4,35 +4,24 @@ import asyncio
 import contextlib
 from collections.abc import Collection, Iterator
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property, partial
 
 import httpx
 
 from searchbench.errors import Halt
 from searchbench.transport import rate_limits
-from searchbench.transport.calls import Attempt, Call, Exchange, Fault, Reply
+from searchbench.transport.calls import Call, Exchange, Fault, Request
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.idle import wait_until_idle
-from searchbench.transport.network.client import make_client
 from searchbench.transport.network.sender import Network
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.redaction import redact_request
 from searchbench.transport.retries import LiveCall
 
-_policy: ContextVar[RequestPolicy | None] = ContextVar("terms", default=None)
+_policy: ContextVar[RequestPolicy | None] = ContextVar("policy", default=None)
 _lists: ContextVar[tuple[list[Call], ...]] = ContextVar("lists", default=())
-
-
-@dataclass(frozen=True)
-class _Request:
-    """A request as it is recorded: with no key and no headers."""
-
-    method: str
-    url: str
-    body: bytes
 
 
 class RecordingTransport(httpx.AsyncBaseTransport):
@@ -50,23 +39,21 @@ class RecordingTransport(httpx.AsyncBaseTransport):
         outage_wait: float | None = None,
     ) -> None:
         """`invocation` is the same for all the cases of one command, and differs from any other command's."""
-        self._invocation = invocation
-        self._outage_wait = outage_wait
         self.calls: list[Call] = []
         self.routes: dict[str, RequestPolicy] = {}
-        """By host: the terms for a client that a user's own agent drives."""
+        """Policies by host, for requests from the client of a user's own agent."""
         self._halt: Halt | None = None
-        self._coordinator = coordinator
         self._cassette = cassette
-        self._case = case
-        self._row = row
         self._secrets = secrets
         self._network = Network(secrets)
         self._clock_ms = 0.0
+        wait = rate_limits.OUTAGE_WAIT if outage_wait is None else outage_wait
+        self._live_call = partial(LiveCall, self._network, coordinator, case, row, invocation, wait)
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
-        return make_client(self)
+        headers = {"user-agent": "searchbench"}
+        return httpx.AsyncClient(transport=self, trust_env=False, timeout=None, headers=headers)
 
     @property
     def elapsed_ms(self) -> float:
@@ -105,8 +92,16 @@ class RecordingTransport(httpx.AsyncBaseTransport):
             raise self._halt from None
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        host = request.url.host
+        policy = _policy.get() or self.routes.get(host)
+        call = await self.send(request, policy or RequestPolicy(role="model", account=host, rate_group=host))
+        if call.exchange.reply is None:
+            raise httpx.TransportError(call.problem, request=request)
+        return call.exchange.reply.to_response()
+
+    async def send(self, request: httpx.Request, policy: RequestPolicy) -> Call:
+        """Play or make one call, and return it whether or not it got a reply."""
         self.check()
-        policy = _policy.get() or self._route(request.url.host)
         await request.aread()
         try:
             exchange = await self._exchange(request, policy)
@@ -123,16 +118,11 @@ class RecordingTransport(httpx.AsyncBaseTransport):
         call = Call(role=policy.role, exchange=exchange, fault=fault, usd=usd, model=policy.model)
         for calls in (self.calls, *_lists.get()):
             calls.append(call)
-        if reply is None:
-            raise httpx.TransportError(call.problem, request=request)
-        return httpx.Response(reply.status, headers=httpx.Headers(reply.headers, "utf-8"), content=reply.body)
+        return call
 
     async def aclose(self) -> None:
         vars(self).pop("client", None)  # the two refer to each other, which would keep every reply alive
         await self._network.aclose()
-
-    def _route(self, host: str) -> RequestPolicy:
-        return self.routes.get(host) or RequestPolicy(role="model", account=host, rate_group=host)
 
     async def _exchange(self, request: httpx.Request, policy: RequestPolicy) -> Exchange:
         start_ms = self._clock_ms
@@ -141,42 +131,11 @@ class RecordingTransport(httpx.AsyncBaseTransport):
         cassette = policy.cassette or self._cassette
         address = request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url
         url = redact_request(str(address).encode(), self._secrets, policy.key).decode()
-        asked = _Request(request.method, url, redact_request(request.content, self._secrets, policy.key))
+        asked = Request(request.method, url, redact_request(request.content, self._secrets, policy.key))
         if played := await cassette.play(asked):
             return played
         if not self.calls:  # cases begin in bursts
             await wait_until_idle()
-        made: list[Exchange] = []
-
-        async def record(reply: Reply | None, attempts: list[Attempt]) -> None:
-            exchange = Exchange(
-                **vars(asked),
-                reply=reply,
-                attempts=attempts,
-                start_ms=round(start_ms, 3),
-                ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
-                sent_to=_host(policy.send_to) if policy.send_to else None,
-            )
-            await cassette.append(exchange)
-            made.append(exchange)
-
-        await LiveCall(
-            request=request,
-            recorded_as=asked,
-            policy=policy,
-            cassette=cassette,
-            network=self._network,
-            coordinator=self._coordinator,
-            case=self._case,
-            row=self._row,
-            invocation=self._invocation,
-            outage_wait=rate_limits.OUTAGE_WAIT if self._outage_wait is None else self._outage_wait,
-            record=record,
-        ).make()
+        exchange = await self._live_call(request, asked, policy, cassette, round(start_ms, 3)).make()
         await wait_until_idle()
-        return made[0]
-
-
-@lru_cache
-def _host(url: str) -> str:
-    return httpx.URL(url).netloc.decode()
+        return exchange

@@ -64,14 +64,8 @@ def _spellings(secret: str) -> tuple[bytes, ...]:
     if len(secret) < SHORTEST_SECRET or is_stand_in(secret):
         return ()
     escaped = json.dumps(secret)[1:-1]
-    forms = {
-        secret,
-        quote(secret, safe=""),
-        quote(secret),
-        quote_plus(secret),
-        escaped,
-        escaped.replace("/", r"\/"),
-    }
+    forms = {secret, escaped, escaped.replace("/", r"\/")}
+    forms |= {quote(secret, safe=""), quote(secret), quote_plus(secret)}
     forms |= {base64.b64encode(f"{secret}{tail}".encode(errors="replace")).decode() for tail in ("", ":")}
     return tuple(sorted((form.encode(errors="replace") for form in forms), key=len, reverse=True))
 

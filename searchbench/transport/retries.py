@@ -3,15 +3,14 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 import httpx
 
 from searchbench.errors import Unfinished
 from searchbench.transport import rate_limits
-from searchbench.transport.calls import Attempt, Fault, Reply
-from searchbench.transport.cassettes.matching import Request
+from searchbench.transport.calls import Attempt, Exchange, Fault, Reply, Request
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.network.sender import Network, Sent
@@ -24,41 +23,43 @@ _PAGE_SHARE = 1 / 3
 """A page is waited for less long than a vendor, since some of the web is always down."""
 
 
-@dataclass(kw_only=True)
+@dataclass
 class LiveCall:
-    request: httpx.Request
-    recorded_as: Request
-    policy: RequestPolicy
-    cassette: CassettePlayer
     network: Network
     coordinator: Coordinator
     case: str
     row: str
     invocation: str
     outage_wait: float
-    record: Callable[[Reply | None, list[Attempt]], Awaitable[None]]
-    """Puts the call on disk."""
+    request: httpx.Request
+    recorded_as: Request
+    policy: RequestPolicy
+    cassette: CassettePlayer
+    start_ms: float
     _attempts: list[Attempt] = field(default_factory=list)
     _last: AttemptOutcome = field(default_factory=AttemptOutcome)
     _last_reply: Reply | None = None
     _waiting_since: float = field(default_factory=time.perf_counter)
     _failing_since: float | None = None
 
-    async def make(self) -> None:
+    async def make(self) -> Exchange:
         """Record the call, or raise Unfinished."""
         try:
-            while not await self._attempt():
+            while not (exchange := await self._attempt()):
                 await asyncio.sleep(self._last.pause)
+            return exchange
         except Unfinished as stop:
-            has_lasted = self._last.may_stand and await self._has_lasted()
-            if not has_lasted or (self.policy.is_model and not self.policy.refusals_may_stand):
-                if isinstance(stop, _GaveUp) and not self.policy.handler:
-                    raise Unfinished(await self.coordinator.give_up(self._subject, str(stop))) from None
-                raise Unfinished(str(stop)) from None
-            await self.record(self._last_reply, self._attempts)
+            policy, reason = self.policy, str(stop)
+            keeps_failing = self._last.recordable and await self._note_unanswered() >= INVOCATIONS
+            if keeps_failing and (policy.records_refusals or not policy.is_model):
+                return await self._record()
+            if isinstance(stop, _GaveUp) and not policy.handler:
+                subject = self.row if policy.account == self.row else policy.rate_group
+                reason = await self.coordinator.give_up(subject, reason)
+            raise Unfinished(reason) from None
 
-    async def _attempt(self) -> bool:
-        """Make one attempt, and return whether it was the last."""
+    async def _attempt(self) -> Exchange | None:
+        """Make one attempt, and return the recorded call if no other attempt is to follow."""
         permit, outcome, outage_seconds = await self._admit(), AttemptOutcome(), 0.0
         try:
             waited_ms = round(1000 * (time.perf_counter() - self._waiting_since), 3)
@@ -68,9 +69,8 @@ class LiveCall:
             self._note(sent, outcome, waited_ms)
             if outcome.stop:
                 raise Unfinished(outcome.stop)
-            if not outcome.outage and (outcome.fault is None or self._has_had_its_attempts(outcome.fault)):
-                await self.record(sent.reply, self._attempts)
-                return True
+            if not outcome.outage and (outcome.fault is None or self._is_out_of_attempts(outcome.fault)):
+                return await self._record()
         finally:
             if permit is not None:
                 fault = outcome.fault and outcome.fault.value
@@ -79,7 +79,7 @@ class LiveCall:
                 )
         if outcome.outage and self._should_give_up(outcome, outage_seconds):
             raise _GaveUp(outcome.outage)
-        return False
+        return None
 
     async def _admit(self) -> int | None:
         policy = self.policy
@@ -87,20 +87,22 @@ class LiveCall:
             return None
         if policy.key_env and policy.key is None:
             raise Unfinished(f"{policy.key_env} is not set; put it in the environment or in .env")
+        caller = (self.case, self.row, policy.role, policy.account, policy.rate_group)
         worst = policy.worst_usd(self.request.content)
-        return await self.coordinator.admit(
-            self.case,
-            self.row,
-            policy.role,
-            policy.account,
-            policy.rate_group,
-            policy.requests_per_second,
-            worst,
-        )
+        return await self.coordinator.admit(*caller, policy.requests_per_second, worst)
 
-    @property
-    def _subject(self) -> str:
-        return self.row if self.policy.account == self.row else self.policy.rate_group
+    async def _record(self) -> Exchange:
+        send_to = self.policy.send_to
+        exchange = Exchange(
+            **vars(self.recorded_as),
+            reply=self._last_reply,
+            attempts=self._attempts,
+            start_ms=self.start_ms,
+            ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
+            sent_to=httpx.URL(send_to).netloc.decode() if send_to else None,
+        )
+        await self.cassette.append(exchange)
+        return exchange
 
     def _note(self, sent: Sent, outcome: AttemptOutcome, waited_ms: float) -> None:
         self._last, self._last_reply = outcome, sent.reply
@@ -121,31 +123,30 @@ class LiveCall:
             *(attempt.error or f"HTTP {attempt.status}", attempt.latency_ms),
         )
 
-    def _has_had_its_attempts(self, fault: Fault) -> bool:
+    def _is_out_of_attempts(self, fault: Fault) -> bool:
         counted = [a for a in self._attempts if a.owner is None or a.fault == Fault.RATE_LIMIT]
         return len(counted) >= rate_limits.MAX_ATTEMPTS.get(fault, 1)
 
     def _should_give_up(self, outcome: AttemptOutcome, outage_seconds: float) -> bool:
         """Return whether to stop waiting. `outage_seconds` is for how long no case has had an answer."""
         if outcome.fault is Fault.RATE_LIMIT:
-            return self._has_had_its_attempts(outcome.fault)
-        if outcome.lasting:
+            return self._is_out_of_attempts(outcome.fault)
+        if outcome.permanent:
             return True
         if self.policy.handler and self.invocation in self.cassette.unanswered(self.recorded_as):
             return True  # another case has just waited for this page
         now = time.perf_counter()
         self._failing_since = self._failing_since or now
-        patience = self.outage_wait * (_PAGE_SHARE if self.policy.handler else 1)
-        return max(now - self._failing_since, outage_seconds) >= patience
+        limit = self.outage_wait * (_PAGE_SHARE if self.policy.handler else 1)
+        return max(now - self._failing_since, outage_seconds) >= limit
 
-    async def _has_lasted(self) -> bool:
-        """Note that the call has failed in this invocation, and return whether it has in enough others."""
+    async def _note_unanswered(self) -> int:
+        """Note that the call failed in this invocation, and return in how many it has failed."""
         invocations = self.cassette.unanswered(self.recorded_as)
-        if len(invocations | {self.invocation}) >= INVOCATIONS:
-            return True
-        if self.invocation not in invocations:
+        count = len(invocations | {self.invocation})
+        if count < INVOCATIONS and self.invocation not in invocations:
             await self.cassette.note_unanswered(self.recorded_as, self.invocation)
-        return False
+        return count
 
 
 class _GaveUp(Unfinished):

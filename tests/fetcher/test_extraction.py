@@ -3,19 +3,23 @@ import json
 import subprocess
 import sys
 
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import sample
 from support.server import Send
 
-from searchbench.fetcher.charsets import decode
-from searchbench.fetcher.extraction import is_challenge
+from searchbench.fetcher.extraction import decode, is_challenge
 
 RUSSIAN = (
     "Поисковая система находит страницы по запросу и показывает их пользователю в порядке важности. " * 3
 )
 FRENCH = "Le moteur de recherche a déjà trouvé la réponse à cette question, près de la fenêtre. " * 3
+
+
+def declaring(charset):
+    return httpx.Headers({"content-type": f"text/html; charset={charset}"})
 
 
 async def test_each_sample_page_yields_its_text_when_all_are_read_at_once(serve, fetcher):
@@ -88,24 +92,28 @@ async def test_binary_files_are_unsupported(serve, fetcher, cause_of, media_type
     [
         (RUSSIAN, "koi8-r", "KOI8-R"),
         (RUSSIAN, "cp1251", ""),
-        (FRENCH, "cp1252", ""),
+        (FRENCH, "cp1252", "iso-8859-1"),
+        (f'<meta charset="windows-1252">{FRENCH}', "cp1252", ""),
         (FRENCH, "utf-8", "iso-8859-1"),
         (FRENCH, "utf-16", "utf-8"),
-        ("“quoted”", "cp1252", "iso-8859-1"),
         ('<meta charset="koi8-r">да', "koi8-r", "utf-8"),
         ('<meta charset="utf-16">.', "ascii", "nonsense"),
-        ("検索", "iso-2022-jp", "iso-2022-jp"),
+        ("検索", "shift_jis", "Shift_JIS"),
         (r"\ud800", "ascii", "unicode_escape"),
     ],
     ids=lambda value: ascii(value[:12]),
 )
 def test_charsets(text, encoding, declared):
-    assert decode(text.encode(encoding), f"text/html; charset={declared}") == text
+    assert decode(text.encode(encoding), declaring(declared)) == text
+
+
+def test_windows_punctuation_in_a_page_labelled_latin_1_is_kept_as_ascii():
+    assert decode("“1990–95”".encode("cp1252"), declaring("iso-8859-1")) == '"1990-95"'
 
 
 @given(st.binary(), st.sampled_from(["", "utf-8", "utf-16", "utf-7", "euc-kr", "hex", "idna", "undefined"]))
 def test_any_bytes_decode_to_text_that_can_be_stored(body, charset):
-    text = decode(body, f"text/html; charset={charset}")
+    text = decode(body, declaring(charset))
     assert text.encode().decode() == text
 
 

@@ -434,6 +434,25 @@ def test_a_pytest_with_other_insides_falls_back_with_a_warning(suite, world, mon
     assert result.out.count("because it cannot overlap them on pytest") == 1
 
 
+@pytest.mark.parametrize("is_compatible", [True, False])
+def test_xdist_is_patched_only_if_its_private_api_is_as_expected(suite, world, is_compatible, monkeypatch):
+    if not is_compatible:
+        monkeypatch.delattr("xdist.dsession.DSession.handle_crashitem")
+    conftest(
+        suite,
+        """
+        def pytest_terminal_summary(config):
+            if scheduler := getattr(config.pluginmanager.get_plugin("dsession"), "sched", None):
+                note("remove_node" in vars(scheduler))
+        """,
+    )
+
+    result = suite.pytest(*live(suite, 2, "-n", "1"), env=world.env)
+
+    assert result.ret == 0, result
+    assert notes(suite) == [str(is_compatible)]
+
+
 def test_calls_go_on_while_later_cases_are_still_being_set_up(suite, world):
     """The limit is never reached, so the first case can end early only on turns given between setups."""
     benchmark(
@@ -459,7 +478,7 @@ def test_calls_go_on_while_later_cases_are_still_being_set_up(suite, world):
 def test_cases_that_wait_for_the_cap_do_not_hold_up_those_that_it_waits_for(suite, world, monkeypatch):
     monkeypatch.setattr(
         "searchbench.transport.budget.cap._STALL_SECONDS", 3600
-    )  # no rescue by the ledger's timer
+    )  # disable the cap's timer
     world.tokens = (1000, 1000)
 
     result = suite.pytest(*live(suite, 20, "--max-spend", "1", "--concurrency", "8"), env=world.env)

@@ -150,7 +150,7 @@ def test_a_bill_cut_at_any_byte_counts_every_call_that_had_left(tmp_path):
     path, torn = tmp_path / "spend.jsonl", tmp_path / "torn.jsonl"
     spend_log, sent_at = SpendLog(path), []
     for _ in range(3):
-        reservation = spend_log.reservation(1)
+        reservation = spend_log.reserve(1)
         sent_at.append(path.stat().st_size)
         spend_log.settle(reservation, 0.125)
 

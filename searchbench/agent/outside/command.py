@@ -64,21 +64,21 @@ class CommandAgent:
         await self.admit()
         loop = asyncio.get_running_loop()
         try:
-            transport, output = await loop.subprocess_exec(
+            process, output = await loop.subprocess_exec(
                 _Output, *split(self.command), env=self.gateway.environment(), start_new_session=True
             )
         except OSError as error:
             raise Unfinished(f"the agent could not be started ({error.strerror}); check --agent") from None
         try:
-            stdin = transport.get_pipe_transport(0)
+            stdin = process.get_pipe_transport(0)
             assert isinstance(stdin, asyncio.WriteTransport)
             stdin.write(question.encode(errors="replace") + b"\n")
             stdin.close()
-            failure = await self._wait(transport, output)
+            failure = await self._wait(process, output)
         finally:
-            _kill(transport)
+            _kill(process)
             await asyncio.wait([output.ended], timeout=1)  # for the last of its output
-            transport.close()
+            process.close()
         text = scrub(output.stdout.decode("utf-8-sig", errors="replace"), self.secrets).strip()
         if output.too_long:
             failure = "agent_output_too_long", f"wrote more than {MAX_OUTPUT_BYTES // 10**6} MB of output"
@@ -93,15 +93,13 @@ class CommandAgent:
             return Transcript.failed("no_search_succeeded", error_text, text)
         return _read(text, answer)
 
-    async def _wait(
-        self, transport: asyncio.SubprocessTransport, output: "_Output"
-    ) -> tuple[str, str] | None:
+    async def _wait(self, process: asyncio.SubprocessTransport, output: "_Output") -> tuple[str, str] | None:
         """Wait for the process to end, and return the cause and the words of its failure, if it failed.
 
         Its time is its own and that of its calls. Waiting for the cap or a rate limit does not count.
         """
         loop, own_seconds = asyncio.get_running_loop(), 0.0
-        while (status := transport.get_returncode()) is None and not output.too_long:
+        while (status := process.get_returncode()) is None and not output.too_long:
             self.transport.check()
             if own_seconds + self.transport.elapsed_ms / 1000 > self.timeout:
                 return "agent_timed_out", f"gave no answer within --agent-timeout, {self.timeout:g} s"
@@ -134,13 +132,13 @@ class _Output(asyncio.SubprocessProtocol):
         self.ended.set_result(None)
 
 
-def _kill(transport: asyncio.SubprocessTransport) -> None:
+def _kill(process: asyncio.SubprocessTransport) -> None:
     """End the process, and any that it started."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         if hasattr(os, "killpg"):
-            os.killpg(transport.get_pid(), signal.SIGKILL)
+            os.killpg(process.get_pid(), signal.SIGKILL)
         else:
-            transport.kill()
+            process.kill()
 
 
 def _read(text: str, form: type[Form]) -> Transcript[Form]:

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
 from searchbench.agent.answers import AnswerForm
@@ -39,27 +40,21 @@ _GAVE_UP = (
 )
 
 
+@dataclass(eq=False, repr=False)
 class Gateway:
-    _patience = 15
-    """Seconds for which a request waits for the event loop. Once one has waited in vain, no other does."""
+    listener: Listener
+    transport: RecordingTransport
+    settings: AgentSettings
+    _: KW_ONLY
+    find_model: model_proxy.FindModel
+    model: str
+    secrets: Collection[str]
 
-    def __init__(
-        self,
-        listener: Listener,
-        transport: RecordingTransport,
-        settings: AgentSettings,
-        *,
-        find_model: model_proxy.FindModel,
-        model: str,
-        secrets: Collection[str],
-    ) -> None:
-        self._listener = listener
-        self._transport = transport
-        self._settings = settings
+    _loop_timeout = 15
+    """Seconds that a request waits for the event loop. The first timeout shortens it for all gateways."""
+
+    def __post_init__(self) -> None:
         self._connect: Callable[[], Adapter] | None = None
-        self._find_model = find_model
-        self._model = model
-        self._secrets = secrets
         self._form: type[AnswerForm] | None = None
         self._loop: asyncio.AbstractEventLoop | None = None
         self._context = contextvars.copy_context()
@@ -94,7 +89,7 @@ class Gateway:
             for name, value in os.environ.items()
             if not name.upper().endswith(_SECRET_NAMES)
             and not (name.upper().endswith("_BASE_URL") and set(value) & set("@?"))
-            and redact(os.fsencode(value), self._secrets) == os.fsencode(value)
+            and redact(os.fsencode(value), self.secrets) == os.fsencode(value)
         }
         # A proxy's password is a secret too, but the agent has no way out without it.
         variables |= {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
@@ -105,7 +100,7 @@ class Gateway:
         variables |= {
             "SEARCHBENCH_SEARCH_URL": f"{url}/search",
             "SEARCHBENCH_FETCH_URL": f"{url}/fetch",
-            "SEARCHBENCH_MODEL": self._model,
+            "SEARCHBENCH_MODEL": self.model,
             "PYTHON_DOTENV_DISABLED": "1",  # the suite's .env holds the real keys
         }
         if self._form:
@@ -117,7 +112,7 @@ class Gateway:
         """Take no more requests, and wait until those in flight, which are paid for, are recorded."""
         self._closed = True
         if self.used:
-            self._listener.revoke(self._address[0])
+            self.listener.revoke(self._address[0])
         if self._requests:
             await asyncio.wait(self._requests)
         self._connect = None  # it refers to the trial, which would keep every reply alive
@@ -128,12 +123,12 @@ class Gateway:
 
     @cached_property
     def _address(self) -> tuple[str, str]:
-        return self._listener.open(self._respond)
+        return self.listener.open(self._respond)
 
     @cached_property
     def _tools(self) -> Toolbox:
         assert self._connect is not None
-        return Toolbox(self._connect(), self._settings)
+        return Toolbox(self._connect(), self.settings)
 
     def _respond(self, request: HttpRequest) -> HttpResponse:
         """Hand a request from the listener's thread to the event loop, and wait for the response."""
@@ -143,9 +138,9 @@ class Gateway:
         handling = self._handle(request, started)
         response = self._context.copy().run(asyncio.run_coroutine_threadsafe, handling, self._loop)
         # A second at a time, so that a suspended process is not taken for a blocked one.
-        if not any(started.wait(1) for _ in range(Gateway._patience)):
-            Gateway._patience = 2
-            self._transport.end(Unfinished(_BLOCKED))
+        if not any(started.wait(1) for _ in range(Gateway._loop_timeout)):
+            Gateway._loop_timeout = 2
+            self.transport.end(Unfinished(_BLOCKED))
             return refusal(400, _BLOCKED)
         return response.result()
 
@@ -157,9 +152,9 @@ class Gateway:
         assert task is not None
         self._requests.add(task)
         try:
-            self._transport.check()
+            self.transport.check()
             began = time.perf_counter()
-            with self._transport.listing() as calls:
+            with self.transport.listing() as calls:
                 response = await self._route(request)
             waited = time.perf_counter() - began - sum(call.exchange.latency_ms for call in calls) / 1000
             if waited > _NOTICEABLE_WAIT and request.is_abandoned():
@@ -167,7 +162,7 @@ class Gateway:
             return response
         except Exception as error:  # a provider's bug must end the case, as it does under the fixed agent
             halt = error if isinstance(error, Halt) else Halt(f"{type(error).__name__}: {error}")
-            self._transport.end(halt)
+            self.transport.end(halt)
             return refusal(402, "this case has been stopped")
         except asyncio.CancelledError:
             return refusal(402, "the run has been interrupted")
@@ -178,8 +173,8 @@ class Gateway:
         if request.method != "POST":
             return refusal(405, "send a POST with a JSON body")
         if (tool := _TOOLS.get(request.path.rstrip("/"))) is None:
-            return await model_proxy.forward(request, self._find_model, self._settings.max_output_tokens)
-        turn = max(sum(call.role == "model" for call in self._transport.calls), 1)
+            return await model_proxy.forward(request, self.find_model, self.settings.max_output_tokens)
+        turn = max(sum(call.role == "model" for call in self.transport.calls), 1)
         result = await self._tools.call(ToolCall(None, tool, request.body), turn)
         # A failed or refused call is an ordinary reply, so that the agent goes on as the fixed one does.
         empty = {"hits": result.pop("results", [])} if tool == "web_search" else {"title": "", "text": ""}

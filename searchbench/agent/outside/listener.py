@@ -92,7 +92,9 @@ class Listener:
             return refusal(413, f"a request may have {MAX_REQUEST_BYTES // 10**6} MB at most")
         headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
         return responder(
-            HttpRequest(head.method.decode(), f"/{path}", query, headers, body, partial(_has_left, client))
+            HttpRequest(
+                head.method.decode(), f"/{path}", query, headers, body, partial(_is_disconnected, client)
+            )
         )
 
 
@@ -101,7 +103,7 @@ class _Server(socketserver.ThreadingTCPServer):
     request_queue_size = 512
 
 
-def _has_left(client: socket.socket) -> bool:
+def _is_disconnected(client: socket.socket) -> bool:
     client.setblocking(False)
     try:
         return not client.recv(1, socket.MSG_PEEK)

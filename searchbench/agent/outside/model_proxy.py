@@ -8,6 +8,7 @@ from searchbench.agent.outside.listener import HttpRequest, HttpResponse, refusa
 from searchbench.files import dumps, loads
 from searchbench.models.apis.base import ApiName, Json
 from searchbench.models.model import Model, output_limit
+from searchbench.models.routes import APIS
 from searchbench.models.streams import events
 
 FindModel = Callable[[ApiName, str], Model]
@@ -39,17 +40,16 @@ async def forward(request: HttpRequest, find: FindModel, max_output_tokens: int)
     model = find(api, name)
     if limit is None:
         _set_limit(body, api, model, max_output_tokens)
+    path = APIS[api].path(model.name)
     if api == "gemini":
-        path = model.api.path(model.name).replace("generateContent", match["method"])
+        path = path.replace("generateContent", match["method"])
     else:
         body["model"] = model.name
-        path = {"responses": "/responses", "chat": "/chat/completions", "anthropic": "/messages"}[api]
     hides_usage = api == "chat" and _ask_for_usage(body)
     query = urlencode([pair for pair in parse_qsl(request.query) if pair[0] != "key"])
     headers = {name: request.headers[name] for name in _PASSED_HEADERS if name in request.headers}
-    call = await model.send(
-        f"{path}?{query}" if query else path, dumps(body), headers, model=model.route.name
-    )
+    target = f"{path}?{query}" if query else path
+    call = await model.send(target, dumps(body), headers, model=model.route.name)
     if (reply := call.exchange.reply) is None:
         return refusal(502, f"{model.route.name} gave no reply ({call.problem})")
     content_type = {"content-type": reply.headers.get("content-type", "application/json")}

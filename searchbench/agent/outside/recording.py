@@ -1,6 +1,5 @@
 """Store an outside agent's answer beside its calls, so that a replay needs neither the agent nor its luck."""
 
-import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,7 +16,7 @@ from searchbench.models import usage
 from searchbench.models.faults import model_fault
 from searchbench.search.adapter import Adapter
 from searchbench.transport.budget.prices import ModelPrice
-from searchbench.transport.calls import Attempt, Exchange, Reply
+from searchbench.transport.calls import Attempt, Exchange, Reply, Request
 from searchbench.transport.cassettes.file_format import AGENT_URL
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.policy import RequestPolicy
@@ -75,7 +74,7 @@ class Recorder:
     ) -> Transcript[Form]:
         """With no agent, the answer must be stored."""
         asked = {"question": question, "form": form.__name__, "inputs": self.inputs}
-        request = Exchange(method="POST", url=AGENT_URL, body=self._dump(asked), reply=None, attempts=())
+        request = Request("POST", AGENT_URL, self._dump(asked))
         is_stored = any(old.url == AGENT_URL for old in await self.cassette.unplayed())
         if (is_stored or agent is None) and (entry := await self.cassette.play(request)):
             return await self._restore(entry, adapter, form)
@@ -93,17 +92,16 @@ class Recorder:
             await self._store(request, transcript, adapter)
         return transcript
 
-    async def _store(self, request: Exchange, transcript: Transcript[Form], adapter: Adapter) -> None:
-        searches = [
-            _Step(tool="search", argument=s.query, turn=s.turn, limit=s.limit) for s in adapter.searches
-        ]
+    async def _store(self, request: Request, transcript: Transcript[Form], adapter: Adapter) -> None:
+        steps = [_Step(tool="search", argument=s.query, turn=s.turn, limit=s.limit) for s in adapter.searches]
+        steps += [_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches]
         stored = _Stored(
             agent=self.name or "",
             answer=transcript.answer.model_dump(mode="json") if transcript.answer else None,
             text=transcript.text,
             error=transcript.error,
             cause=transcript.cause,
-            steps=[*searches, *(_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches)],
+            steps=steps,
             model_calls=[
                 _ModelCall(reply=c.exchange.key, model=c.model, price=self.price_of(c.model, None))
                 for c in self.transport.calls
@@ -112,9 +110,7 @@ class Recorder:
         )
         body = self._dump(stored.model_dump(mode="json"))
         entry = Exchange(
-            method=request.method,
-            url=request.url,
-            body=request.body,
+            **vars(request),
             reply=Reply(200, {"content-type": "application/json"}, body),
             attempts=[Attempt(status=200, latency_ms=0)],
             ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -144,8 +140,7 @@ class Recorder:
             raise self.cassette.error("lacks one of the agent's model calls")
         price = partial(usage.cost, self.price_of(call.model, call.price))
         policy = RequestPolicy(role="model", account="", model=call.model, fault=model_fault, price=price)
-        with contextlib.suppress(httpx.TransportError), self.transport.calling(policy):
-            await self.transport.client.request(old.method, old.url, content=old.body)
+        await self.transport.send(httpx.Request(old.method, old.url, content=old.body), policy)
 
     def _dump(self, value: Mapping[str, Any]) -> bytes:
         return redact(dumps(value), self.secrets)

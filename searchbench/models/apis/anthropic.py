@@ -63,7 +63,7 @@ class Anthropic(Api):
         return body
 
     def read(self, document: Mapping[str, Any]) -> Completion:
-        blocks, stop = list(_carried(document["content"])), document.get("stop_reason")
+        blocks, stop = list(_to_send_back(document["content"])), document.get("stop_reason")
         return Completion(
             text="".join(block["text"] for block in blocks if block["type"] == "text"),
             calls=[
@@ -76,7 +76,7 @@ class Anthropic(Api):
         )
 
 
-def _carried(content: Sequence[Json]) -> Iterator[Json]:
+def _to_send_back(content: Sequence[Json]) -> Iterator[Json]:
     """Yield a reply's blocks as the next request takes them. Empty text and unsigned thinking are refused."""
     for block in content:
         if block["type"] == "text" and block["text"].strip():

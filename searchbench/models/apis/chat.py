@@ -48,7 +48,7 @@ class Chat(Api):
         calls = [_call(call, number) for number, call in enumerate(given)]
         carried: Json = {"role": "assistant", "content": text}
         carried |= {name: message[name] for name in _THINKING if message.get(name)}
-        carried |= {"tool_calls": list(map(_carried, calls, given))} if calls else {}
+        carried |= {"tool_calls": list(map(_to_send_back, calls, given))} if calls else {}
         return Completion(
             text=text,
             calls=calls,
@@ -65,7 +65,7 @@ def _call(call: Json, number: int) -> ToolCall:
     return ToolCall(call.get("id") or f"call_{number}", call["function"]["name"], text)
 
 
-def _carried(call: ToolCall, given: Json) -> Json:
+def _to_send_back(call: ToolCall, given: Json) -> Json:
     try:
         arguments = call.arguments if isinstance(loads(call.arguments), dict) else "{}"
     except ValueError:  # servers parse the calls in a request, and refuse it for one that is cut off

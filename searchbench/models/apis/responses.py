@@ -37,7 +37,7 @@ class Responses(Api):
         return {**body, "input": request.messages}
 
     def read(self, document: Mapping[str, Any]) -> Completion:
-        items = list(_carried(document["output"]))
+        items = list(_to_send_back(document["output"]))
         messages = [item for item in items if item["type"] == "message"]
         final = [message for message in messages if message.get("phase") != "commentary"] or messages
         cut_off = None
@@ -55,7 +55,7 @@ class Responses(Api):
         )
 
 
-def _carried(output: Sequence[Json]) -> Iterator[Json]:
+def _to_send_back(output: Sequence[Json]) -> Iterator[Json]:
     """Yield a reply's items as the next request takes them: without ids, since the server stores nothing."""
     for item in output:
         if item["type"] == "reasoning":

@@ -16,15 +16,12 @@ import contextlib
 import functools
 import gc
 import inspect
-import logging
 import signal
-import sys
 import threading
 import time
 import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
-from contextvars import ContextVar
 from typing import Any
 
 import _pytest.logging
@@ -34,14 +31,12 @@ import pytest_asyncio.plugin
 
 from searchbench.errors import SearchbenchError
 from searchbench.plugin.collection import case_of
+from searchbench.plugin.live.capture import Capture, case_output
 from searchbench.transport.idle import wait_until_idle
 
 _RUNNER = "_session_scoped_runner"
 _CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
 _PROCESS_WIDE = {"monkeypatch", "mocker", *_CAPTURING}
-
-_output: ContextVar[dict[str, list[str]] | None] = ContextVar("output", default=None)
-"""In a case's body, and the tasks and threads that it starts: what it has printed and logged."""
 
 
 class _RunningCase:
@@ -60,7 +55,7 @@ class _RunningCase:
         self._frame: Any = None
 
     async def run(self, body: Callable[..., Any], arguments: dict[str, object]) -> None:
-        _output.set(self.output)
+        case_output.set(self.output)
         self.start, started = time.time(), time.perf_counter()
         try:
             await body(**arguments)
@@ -104,48 +99,6 @@ class _RunningCase:
         _pytest.runner.call_and_report(self.item, "call")
 
 
-class _Capture:
-    """Gives what a body prints or logs to its own case, whichever phase of another pytest may be in."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        capture: Any = config.pluginmanager.get_plugin("capturemanager")
-        self._capture = capture if capture and capture.is_globally_capturing() else None
-        self._logging: Any = config.pluginmanager.get_plugin("logging-plugin")
-        if self._logging:
-            self._logging.report_handler.addFilter(self._divert_record)
-        if self._capture:
-            with self.captured():
-                self._divert_stream("stdout")
-                self._divert_stream("stderr")
-
-    @contextlib.contextmanager
-    def captured(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            if self._capture:
-                self._capture.resume_global_capture()
-                stack.callback(self._capture.suspend_global_capture)
-            if plugin := self._logging:
-                stack.enter_context(_pytest.logging.catching_logs(plugin.report_handler, plugin.log_level))
-            yield
-
-    def _divert_stream(self, name: str) -> None:
-        stream = getattr(sys, name)  # pytest's own, which ends with the session
-        write = stream.write
-
-        def diverted(text: str) -> int:
-            if (output := _output.get()) is None:
-                return int(write(text))
-            output[name].append(text)
-            return len(text)
-
-        stream.write = diverted
-
-    def _divert_record(self, record: logging.LogRecord) -> bool:
-        if (output := _output.get()) is not None:
-            output["log"].append(self._logging.report_handler.format(record))
-        return output is None
-
-
 class ConcurrentRunner:
     def __init__(self, session: pytest.Session, limit: int) -> None:
         self._session = session
@@ -171,18 +124,18 @@ class ConcurrentRunner:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        if self._worker and any(map(_is_case, self._session.items)) and not self._lacking:
+        if self._worker and any(map(_is_case, self._session.items)) and not self._incompatibility:
             queue = self._worker.torun
             queue.get = functools.partial(self._next_from, queue.get)
         try:
-            with _collecting_seldom():
+            with _rare_garbage_collection():
                 return (yield)
         finally:
-            self._abandon()
+            self._cancel_all()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-        if not self._overlaps(item):
+        if not self._is_concurrent(item):
             return None
         with self._deferring_ctrl_c():
             if not self._stopping:
@@ -217,8 +170,8 @@ class ConcurrentRunner:
         return bool(self._session.shouldfail or self._session.shouldstop)
 
     @functools.cached_property
-    def _capture(self) -> _Capture:
-        return _Capture(self._session.config)
+    def _capture(self) -> Capture:
+        return Capture(self._session.config)
 
     def _start(self, item: Any) -> None:
         if not item._request:  # it has run before
@@ -277,10 +230,10 @@ class ConcurrentRunner:
             gc.collect()
         self._yield_to_loop()
 
-    def _abandon(self) -> None:
+    def _cancel_all(self) -> None:
         """The session is ending early: report the cases that have ended, and cancel the rest."""
         cancelled = set()
-        while tasks := {f.task for f in self._running if f.task and not f.task.done()}:
+        while tasks := {c.task for c in self._running if c.task and not c.task.done()}:
             for task in tasks:
                 task.cancel()  # again if need be, as a library may swallow one
             cancelled |= tasks
@@ -289,39 +242,37 @@ class ConcurrentRunner:
             self._report(case, log=case.task not in cancelled)
 
     def _must_drain(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        if nextitem is None or not self._overlaps(nextitem) or _shared(item) != _shared(nextitem):
+        if (
+            nextitem is None
+            or not self._is_concurrent(nextitem)
+            or _shared_state(item) != _shared_state(nextitem)
+        ):
             return True
         kept = nextitem.listchain()
         frames = self._session._setupstate.stack.items()
         return any(node not in kept and finalizers != [node.teardown] for node, (finalizers, _) in frames)
 
-    def _overlaps(self, item: Any) -> bool:
+    def _is_concurrent(self, item: Any) -> bool:
         if not _is_case(item):
             return False
-        if reason := self._lacking or _needs_the_process(item):
-            if reason not in self._warned:
-                self._warned.add(reason)
-                warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
-                # Recorded and not raised: under `-W error` a slower run is still better than none.
-                message = warnings.WarningMessage(
-                    warning, type(warning), str(item.path), item.location[1] + 1
-                )
-                item.ihook.pytest_warning_recorded.call_historic(
-                    kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
-                )
-            return False
-        return True
+        reason = self._incompatibility or _reason_to_run_alone(item)
+        if reason and reason not in self._warned:
+            self._warned.add(reason)
+            warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
+            # Recorded and not raised: under `-W error` a slower run is still better than none.
+            message = warnings.WarningMessage(warning, type(warning), str(item.path), item.location[1] + 1)
+            item.ihook.pytest_warning_recorded.call_historic(
+                kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
+            )
+        return reason is None
 
     @functools.cached_property
-    def _lacking(self) -> str | None:
-        try:
-            holds = _private_api_holds(self._session, self._worker)
-        except (AttributeError, TypeError):
-            holds = False
+    def _incompatibility(self) -> str | None:
+        with contextlib.suppress(AttributeError, TypeError):
+            if _private_api_holds(self._session, self._worker):
+                return None
         return (
-            None
-            if holds
-            else f"it cannot overlap them on pytest {pytest.__version__} with these versions of "
+            f"it cannot overlap them on pytest {pytest.__version__} with these versions of "
             "pytest-asyncio and pytest-xdist; use -n, or upgrade searchbench"
         )
 
@@ -366,7 +317,7 @@ class ConcurrentRunner:
 
     def _yield_to_loop(self) -> None:
         if any(case.task for case in self._running):
-            self._run(wait_until_idle(urgent=True))
+            self._run(wait_until_idle())
 
     def _run(self, awaitable: Any) -> None:
         assert self._loop
@@ -413,7 +364,7 @@ class ConcurrentRunner:
 
 
 @contextlib.contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def _rare_garbage_collection() -> Iterator[None]:
     """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
 
     Cases leave little garbage, so `_report` collects after a few rounds of them. The threshold is a backstop.
@@ -432,7 +383,7 @@ def _is_case(item: pytest.Item) -> bool:
     return case_of(item) is not None and pytest_asyncio.is_async_test(item)
 
 
-def _shared(item: Any) -> object:
+def _shared_state(item: Any) -> object:
     """What must be the same for all cases in flight: wider fixtures' parameters, and the warning filters."""
     definitions = item._fixtureinfo.name2fixturedefs
     parameters = {
@@ -443,7 +394,7 @@ def _shared(item: Any) -> object:
     return parameters, list(item.iter_markers("filterwarnings"))
 
 
-def _needs_the_process(item: Any) -> str | None:
+def _reason_to_run_alone(item: Any) -> str | None:
     if item._loop_scope != "session":
         return f"{item.originalname} has an event loop of its own; give it the session's"
     names = _PROCESS_WIDE.intersection(item.fixturenames)
@@ -452,6 +403,28 @@ def _needs_the_process(item: Any) -> str | None:
     if names:
         return f"{item.originalname} uses the fixture {min(names)}, which serves one test at a time"
     return None
+
+
+def shared_api_holds(config: pytest.Config) -> bool:
+    """Return whether the private API has the expected shape, as far as that shows without any test item."""
+    try:
+        from xdist.dsession import DSession
+        from xdist.scheduler import LoadScheduling
+
+        leading_parameters: dict[Callable[..., object], list[str]] = {
+            _pytest.runner.call_and_report: ["item", "when", "log"],
+            DSession.handle_crashitem: ["self", "nodeid", "worker"],
+            DSession.worker_testreport: ["self", "node", "rep"],
+            LoadScheduling.mark_test_complete: ["self", "node", "item_index", "duration"],
+            LoadScheduling.remove_node: ["self", "node"],
+        }
+    except (AttributeError, ImportError):
+        return False
+    controller = config.pluginmanager.get_plugin("dsession")
+    return (controller is None or hasattr(controller, "queue")) and all(
+        list(inspect.signature(function).parameters)[: len(names)] == names
+        for function, names in leading_parameters.items()
+    )
 
 
 def _private_api_holds(session: Any, worker: Any) -> bool:
@@ -472,7 +445,7 @@ def _private_api_holds(session: Any, worker: Any) -> bool:
     ]
     return (
         all(hasattr(owner, name) for owner, names in wanted if owner for name in names.split())
-        and [*inspect.signature(_pytest.runner.call_and_report).parameters][:3] == ["item", "when", "log"]
+        and shared_api_holds(session.config)
         and isinstance(session._setupstate.stack, dict)
         and all(isinstance(definition._finalizers, list) for definition in definitions)
         and (worker is not None) == hasattr(session.config, "workerinput")

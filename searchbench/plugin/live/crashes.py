@@ -10,6 +10,8 @@ from typing import Any
 
 import pytest
 
+from searchbench.plugin.live.concurrency import shared_api_holds
+
 
 class Crashes:
     def __init__(self, config: pytest.Config) -> None:
@@ -18,6 +20,11 @@ class Crashes:
         self._started: dict[object, list[str]] = defaultdict(list)
         """By worker."""
         self._reported: set[str] = set()
+
+    @staticmethod
+    def is_supported(config: pytest.Config) -> bool:
+        """Return whether this is an xdist controller whose private API has the expected shape."""
+        return config.pluginmanager.has_plugin("dsession") and shared_api_holds(config)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, node: object, ids: Sequence[str]) -> None:

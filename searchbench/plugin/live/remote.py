@@ -6,6 +6,7 @@ the controller, a call at a time.
 
 import asyncio
 import contextlib
+import inspect
 import itertools
 import threading
 from collections.abc import Callable, Coroutine
@@ -14,19 +15,10 @@ from typing import Any
 from searchbench import errors
 from searchbench.transport.coordinator import Coordinator
 
-_METHODS = (
-    "read",
-    "append",
-    "seal",
-    "claim",
-    "release",
-    "admit",
-    "settle",
-    "abandon",
-    "give_up",
-    "admit_agent",
-)
+_COROUTINES = inspect.getmembers(Coordinator, inspect.iscoroutinefunction)
+_METHODS = {name for name, _ in _COROUTINES if not name.startswith("_")}
 _CLOSED = "closed"
+_GONE = (errors.Unfinished.__name__, "the controller has gone; run again to go on")
 
 
 class Host:
@@ -116,18 +108,18 @@ class Proxy:
 
     def _receive(self, message: Any) -> None:
         """Runs on execnet's thread."""
-        if message == _CLOSED and self._on_close:
+        if message != _CLOSED:
+            self._deliver(message[0], message[1:])
+            return
+        if self._on_close:
             self._on_close()
-        replies = (
-            dict.fromkeys(list(self._waiting), _GONE) if message == _CLOSED else {message[0]: message[1:]}
-        )
-        for number, reply in replies.items():
-            if future := self._waiting.get(number):
-                with contextlib.suppress(RuntimeError):  # the loop has been closed
-                    future.get_loop().call_soon_threadsafe(_resolve, future, reply)
+        for number in list(self._waiting):
+            self._deliver(number, _GONE)
 
-
-_GONE = (errors.Unfinished.__name__, "the controller has gone; run again to go on")
+    def _deliver(self, number: int, reply: object) -> None:
+        if future := self._waiting.get(number):
+            with contextlib.suppress(RuntimeError):  # the loop has been closed
+                future.get_loop().call_soon_threadsafe(_resolve, future, reply)
 
 
 def _resolve(future: asyncio.Future[Any], reply: object) -> None:

@@ -23,7 +23,7 @@ from searchbench.transport.coordinator import Coordinator
 _TICK_SECONDS = 0.1
 
 
-class _Turns:
+class _WaitTracker:
     """A coordinator that notes which cases are waiting for the cap, a rate limit or a shared page."""
 
     def __init__(self, coordinator: Coordinator) -> None:
@@ -45,8 +45,8 @@ class _Turns:
 class Timeouts:
     def __init__(self, plugin: Any, coordinator: Coordinator) -> None:
         self._plugin = plugin
-        self._turns = _Turns(coordinator)
-        self.coordinator = cast(Coordinator, self._turns)
+        self._tracker = _WaitTracker(coordinator)
+        self.coordinator = cast(Coordinator, self._tracker)
         """For the cases to use."""
         self._limits: dict[asyncio.Task[Any] | None, float] = {}
         self._has_alarm = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
@@ -92,7 +92,7 @@ class Timeouts:
             before = loop.time()
             await asyncio.sleep(_TICK_SECONDS)
             self._set_alarm()
-            if not self._turns.waiting[case]:
+            if not self._tracker.waiting[case]:
                 used += min(loop.time() - before, 2 * _TICK_SECONDS)
         limit.reschedule(0)
 

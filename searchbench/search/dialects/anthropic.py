@@ -60,10 +60,8 @@ def next_request(first: Json, replies: Sequence[Json]) -> Json:
     request = dict(first)
     if "tools" in first:  # the API takes no `max_uses` of 0
         request["tools"] = [
-            tool | {"max_uses": max(limit(tool, "max_uses", _MAX_USES) - used, 1)}
-            if _is_search(tool)
-            else tool
-            for tool in first["tools"]
+            t | {"max_uses": max(limit(t, "max_uses", _MAX_USES) - used, 1)} if _is_search(t) else t
+            for t in first["tools"]
         ]
     if replies:
         request["messages"] = [*first["messages"], {"role": "assistant", "content": _blocks(replies)}]

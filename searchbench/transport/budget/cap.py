@@ -64,7 +64,7 @@ class SpendCap:
         self._arrivals = itertools.count()
         self._stall: asyncio.TimerHandle | None = None
         self._refusal = ""
-        self._short_round = math.inf
+        self._refused_round = math.inf
         """The first round in which a call was refused. No case is begun in it or after it."""
 
     async def reserve(self, case: str, usd: float) -> Reservation:
@@ -83,7 +83,7 @@ class SpendCap:
 
     def send(self, reservation: Reservation) -> None:
         """The attempt is about to leave. From here on, a crash counts it at its worst case."""
-        reservation.entry = self.spend_log.reservation(reservation.usd)
+        reservation.entry = self.spend_log.reserve(reservation.usd)
 
     def settle(self, reservation: Reservation, usd: float | None) -> None:
         """Give the room back, and pay `usd` if the attempt was sent; None stands for its worst case."""
@@ -95,13 +95,13 @@ class SpendCap:
         finally:
             self._dispatch()
 
-    def close(self, case: str, whole_usd: float | None) -> None:
+    def close(self, case: str, total_usd: float | None) -> None:
         """The case has ended, and cost this much in all if it was measured."""
         self._paid.pop(case, None)
         forecast = self._open.pop(case, None)
-        if forecast and whole_usd is not None:
+        if forecast and total_usd is not None:
             usd, count = self._observed[forecast.kind]
-            self._observed[forecast.kind] = (usd + whole_usd, count + 1)
+            self._observed[forecast.kind] = (usd + total_usd, count + 1)
         self._dispatch()
 
     def _dispatch(self, *, stalled: bool = False) -> None:
@@ -110,13 +110,12 @@ class SpendCap:
         while self._waiters:
             waiter = self._waiters[0]
             reservation, left = waiter.reservation, self.cap - self.spend_log.spent + 1e-9
+            too_late = waiter.round >= self._refused_round and reservation.case not in self._paid
             if waiter.granted.done():
                 pass
-            elif reservation.usd > left or (
-                waiter.round >= self._short_round and reservation.case not in self._paid
-            ):
+            elif reservation.usd > left or too_late:
                 self._refuse(waiter)
-            elif stalled or reservation.usd + self._held() + self._owed_before(waiter.round) <= left:
+            elif stalled or reservation.usd + self._committed(waiter.round) <= left:
                 self._grant(waiter)
                 stalled = False
             else:
@@ -134,7 +133,7 @@ class SpendCap:
         waiter.granted.set_result(None)
 
     def _refuse(self, waiter: _Waiter) -> None:
-        self._short_round = min(self._short_round, waiter.round)
+        self._refused_round = min(self._refused_round, waiter.round)
         # One wording for the session, since unfinished cases are counted by their reason.
         self._refusal = self._refusal or (
             f"the run has reached its cap of ${self.cap:,.2f}, with no room for a call that may cost "
@@ -142,15 +141,14 @@ class SpendCap:
         )
         waiter.granted.set_exception(Unfinished(self._refusal))
 
-    def _held(self) -> float:
-        return sum(reservation.usd for reservation in self._reservations)
-
-    def _owed_before(self, round_: int) -> float:
-        owed = 0.0
+    def _committed(self, round_: int) -> float:
+        """Return the dollars that are reserved, plus those that earlier rounds are expected to need."""
+        needed = 0.0
         for forecast in itertools.takewhile(lambda f: f.round < round_, self._open.values()):
             usd, count = self._observed[forecast.kind]
             # Guess high: too much room only delays a case, while too little strands one half paid.
             expected = 1.25 * usd / count if count else 2 * forecast.expected_usd
-            owed += max(expected - self._paid.get(forecast.case, 0.0), expected / 4)
-        # Their last call, too, must find room for its worst case.
-        return owed and owed + self._largest_reservation
+            needed += max(expected - self._paid.get(forecast.case, 0.0), expected / 4)
+        if needed:  # their last call also needs room for its worst case
+            needed += self._largest_reservation
+        return needed + sum(reservation.usd for reservation in self._reservations)

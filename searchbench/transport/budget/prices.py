@@ -108,6 +108,5 @@ def list_price(model: str, when: datetime | None = None, *, host: str | None = N
 
 def _rate(price: Any, start: int) -> float:
     reached = [tier for tier in getattr(price, "tiers", ()) if tier.start <= start]
-    return float(
-        max(reached, key=lambda tier: tier.start).price if reached else getattr(price, "base", price)
-    )
+    tier = max(reached, key=lambda tier: tier.start, default=None)
+    return float(tier.price if tier else getattr(price, "base", price))

@@ -28,21 +28,15 @@ class SpendLog:
             if isinstance(calls := entry.get("uncounted"), dict):
                 self.uncounted.update({name: n for name, n in calls.items() if isinstance(n, int)})
             match entry:
-                case {
-                    "spent": float(spent) | int(spent),
-                    "unconfirmed": float(unconfirmed) | int(unconfirmed),
-                }:
+                case {"spent": float() | int() as spent, "unconfirmed": float() | int() as unconfirmed}:
                     self.spent, self.unconfirmed = max(spent, 0), max(unconfirmed, 0)
-                case {"hold": int(reservation), "at_most": float(usd) | int(usd)}:
-                    self.reservations[reservation] = max(usd, 0)
-                case {"hold": int(reservation), "usd": float() | int() | None as usd} if (
-                    reservation in self.reservations
-                ):
-                    self._settle(reservation, usd)
-        for reservation in list(self.reservations):
-            self._settle(reservation, None)
+                case {"hold": int(key), "at_most": float() | int() as usd}:
+                    self.reservations[key] = max(usd, 0)
+                case {"hold": int(key), "usd": float() | int() | None as usd} if key in self.reservations:
+                    self._settle(key, usd)
+        self.close()
 
-    def reservation(self, usd: float) -> int:
+    def reserve(self, usd: float) -> int:
         self._open()
         reservation = next(self._ids)
         self._log({"hold": reservation, "at_most": usd})

@@ -85,7 +85,13 @@ def encode(exchanges: Iterable[Exchange], lines: Iterable[bytes] = ()) -> bytes:
 
 def decode(data: bytes, suffix: str) -> list[Exchange]:
     """Raises ValueError with the reason if the file is not a whole cassette."""
-    document = _parse_yaml(data) if suffix == ".yaml" else _parse_json(data, packed=suffix == ".json.zst")
+    try:
+        data = _inflate(data) if suffix == ".json.zst" else data
+        document = _parse_yaml(data) if suffix == ".yaml" else loads(data)
+    except zstandard.ZstdError as error:
+        raise ValueError("it is cut off or altered") from error
+    except UnicodeError as error:
+        raise ValueError("it is not text") from error
     if not isinstance(document, dict) or not isinstance(document.get("interactions"), list):
         raise ValueError("it holds no list of calls")
     metadata = document.get("metadata")
@@ -93,15 +99,6 @@ def decode(data: bytes, suffix: str) -> list[Exchange]:
     if found != FORMAT:
         raise ValueError(f"its format is {str(found)[:40]!r}, which needs a newer searchbench")
     return [from_interaction(interaction) for interaction in document["interactions"]]
-
-
-def _parse_json(data: bytes, *, packed: bool) -> Any:
-    try:
-        return loads(_inflate(data) if packed else data)
-    except zstandard.ZstdError as error:
-        raise ValueError("it is cut off or altered") from error
-    except UnicodeError as error:
-        raise ValueError("it is not text") from error
 
 
 def _inflate(data: bytes) -> bytes:

@@ -2,24 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
-from urllib.parse import parse_qsl, urlsplit
+from itertools import zip_longest
+from typing import Any
+from urllib.parse import parse_qs
 
 from searchbench.files import loads
+from searchbench.transport.calls import Request
 from searchbench.transport.redaction import same_but_for_stand_ins
-
-
-class Request(Protocol):
-    @property
-    def method(self) -> str: ...
-    @property
-    def url(self) -> str: ...
-    @property
-    def body(self) -> bytes: ...
-
-
-def same_bytes(a: Request, b: Request) -> bool:
-    return a.body == b.body and a.url == b.url and a.method == b.method
 
 
 def same_meaning(a: Request, b: Request) -> bool:
@@ -37,10 +26,8 @@ def explain(request: Request, unplayed: Sequence[Request]) -> str:
     asked = _fields(request)
     same_path = [other for other in unplayed if _fields(other)["url"] == asked["url"]]
     nearest = min((list(differences(_fields(other), asked)) for other in same_path or unplayed[:1]), key=len)
-    path, recorded, now = nearest[0]
-    return (
-        f"{path.lstrip('.')} was recorded as {_excerpt(recorded, now)} and is now {_excerpt(now, recorded)}"
-    )
+    path, old, new = nearest[0]
+    return f"{path.lstrip('.')} was recorded as {_excerpt(old, new)} and is now {_excerpt(new, old)}"
 
 
 def _fields(request: Request) -> dict[str, Any]:
@@ -48,11 +35,9 @@ def _fields(request: Request) -> dict[str, Any]:
         body = loads(request.body)
     except ValueError:
         body = request.body
-    address, _, _ = request.url.partition("?")
-    query: dict[str, list[str]] = {}
-    for name, value in parse_qsl(urlsplit("?" + request.url.partition("?")[2]).query, keep_blank_values=True):
-        query.setdefault(name, []).append(value)
-    return {"url": address, "method": request.method, "query": query, "body": body}
+    address, _, query = request.url.partition("?")
+    parameters = parse_qs(query.partition("#")[0], keep_blank_values=True)
+    return {"url": address, "method": request.method, "query": parameters, "body": body}
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
@@ -63,9 +48,8 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, 
         for key in old | new:
             yield from differences(old.get(key, ...), new.get(key, ...), f"{path}.{key}")
     elif isinstance(old, list) and isinstance(new, list):
-        for index in range(max(len(old), len(new))):
-            pair = [items[index] if index < len(items) else ... for items in (old, new)]
-            yield from differences(pair[0], pair[1], f"{path}[{index}]")
+        for index, (before, after) in enumerate(zip_longest(old, new, fillvalue=...)):
+            yield from differences(before, after, f"{path}[{index}]")
     else:
         yield path, old, new
 
@@ -76,4 +60,5 @@ def _excerpt(value: Any, other: Any) -> str:
     if not (isinstance(value, str) and isinstance(other, str)):
         return repr(value)[:80]
     start = max(0, len(os.path.commonprefix([value, other])) - 25)  # noqa: RUF071
-    return repr("..." * (start > 0) + value[start : start + 70] + "..." * (len(value) > start + 70))
+    before, after = "..." if start else "", "..." if len(value) > start + 70 else ""
+    return repr(before + value[start : start + 70] + after)

@@ -1,15 +1,15 @@
 """One cassette in use. Replay, resume and recording are one mechanism: play what is there, then go on."""
 
 import asyncio
+import operator
 from collections import defaultdict
 from typing import Any, Protocol
 
 from searchbench.errors import CassetteError
 from searchbench.files import digest, dumps, parse_lines
-from searchbench.transport.calls import Exchange
+from searchbench.transport.calls import Exchange, Request
 from searchbench.transport.cassettes import file_format, matching
 from searchbench.transport.cassettes.store import RESTART, UNANSWERED, digest_of
-from searchbench.transport.idle import wait_until_idle
 
 _NOTE = f'{{"{UNANSWERED}"'.encode()
 
@@ -51,19 +51,19 @@ class CassettePlayer:
         self._journal_start = 0
         self._appended = 0
 
-    async def play(self, request: matching.Request) -> Exchange | None:
+    async def play(self, request: Request) -> Exchange | None:
         """The recorded exchange for this request, once; None if it must be made live."""
         await self._load()
-        exchange = self._take(request)
-        if exchange is None:
-            # Bytes differ on a hand-written or upgraded cassette. Parsing is slow, so it comes second.
-            twin = next((old for old in self._unplayed() if matching.same_meaning(old, request)), None)
-            exchange = twin and self._take(twin)
-        if exchange is not None:
-            self._played.append(exchange)
-        elif not self.recording:
-            raise self.error(f"does not hold this request: {matching.explain(request, self._unplayed())}")
-        return exchange
+        if exchange := self._take(request):
+            return exchange
+        # Bytes differ on a hand-written or upgraded cassette. Parsing is slow, so it comes second.
+        unplayed = [old.request for old in self._unplayed()]
+        for recorded in unplayed:
+            if matching.same_meaning(recorded, request):
+                return self._take(recorded)
+        if not self.recording:
+            raise self.error(f"does not hold this request: {matching.explain(request, unplayed)}")
+        return None
 
     async def unplayed(self) -> list[Exchange]:
         """The recorded exchanges that have not been asked for yet."""
@@ -72,17 +72,16 @@ class CassettePlayer:
 
     async def append(self, exchange: Exchange) -> None:
         """Put a finished call on disk, before its reply is used."""
-        await self._coordinator.append(
-            self.name, file_format.to_line(exchange), exchange.url != file_format.AGENT_URL
-        )
+        is_call = exchange.url != file_format.AGENT_URL
+        await self._coordinator.append(self.name, file_format.to_line(exchange), is_call)
         self._journalled = self.grew = True
         self._appended += 1
 
-    def unanswered(self, request: matching.Request) -> set[str]:
+    def unanswered(self, request: Request) -> set[str]:
         """The invocations in which this request got no reply."""
         return self._unanswered[_key(request)]
 
-    async def note_unanswered(self, request: matching.Request, invocation: str) -> None:
+    async def note_unanswered(self, request: Request, invocation: str) -> None:
         self.unanswered(request).add(invocation)
         note = dumps({UNANSWERED: _key(request), "invocation": invocation})
         await self._coordinator.append(self.name, note, False)
@@ -104,7 +103,6 @@ class CassettePlayer:
             data = file_format.encode(self._played, lines) if self._played or lines else None
             await self._coordinator.seal(self.name, data)
             self.digest = None if data is None else digest_of(data)
-            await wait_until_idle(urgent=True)
 
     async def _new_lines(self) -> list[bytes]:
         """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
@@ -141,15 +139,17 @@ class CassettePlayer:
         self._journal_start = len(journal or b"")
         self._cassette, self._loaded = _cassette_of(self.name, stored) if stored else None, True
 
-    def _take(self, request: matching.Request) -> Exchange | None:
+    def _take(self, request: Request) -> Exchange | None:
         if not self._stored:
             return None
         from vcr.errors import UnhandledHTTPRequestError
 
         try:
-            return self._stored[int(self._cassette.play_response(_Quiet(request)))]
+            exchange = self._stored[int(self._cassette.play_response(request))]
         except UnhandledHTTPRequestError:
             return None
+        self._played.append(exchange)
+        return exchange
 
     def _unplayed(self) -> list[Exchange]:
         return [old for index, old in enumerate(self._stored) if not self._cassette.play_counts[index]]
@@ -158,7 +158,7 @@ class CassettePlayer:
         return CassetteError(f"The cassette {self._label} {problem}; {self._fix}.")
 
 
-def _key(request: matching.Request) -> str:
+def _key(request: Request) -> str:
     return digest(f"{request.method} {request.url} {request.body.decode('latin-1')}")
 
 
@@ -166,14 +166,7 @@ def _cassette_of(name: str, stored: list[Exchange]) -> Any:
     """Importing vcrpy imports every HTTP library that is installed, which a new recording does not need."""
     from vcr.cassette import Cassette
 
-    played_from = Cassette(name, match_on=[matching.same_bytes])
+    cassette = Cassette(name, match_on=[operator.eq])
     for index, exchange in enumerate(stored):
-        played_from.append(_Quiet(exchange), index)
-    return played_from
-
-
-class _Quiet:
-    """A request with a short `repr`, since vcrpy formats both sides of every comparison that fails."""
-
-    def __init__(self, request: matching.Request) -> None:
-        self.method, self.url, self.body = request.method, request.url, request.body
+        cassette.append(exchange.request, index)
+    return cassette

@@ -29,8 +29,6 @@ class Store:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._journals: dict[str, Path] = {}
-        """Of the cases in progress. Checking a path takes longer than writing a call to it."""
 
     def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
         """The sealed cassette's suffix (None if there is none) and bytes, and the journal if there is one."""
@@ -47,16 +45,14 @@ class Store:
         return (self.root / (name + _JOURNAL)).is_file()
 
     def append(self, name: str, line: bytes) -> None:
-        if name not in self._journals:
-            self._journals[name] = inside(self.root, name + _JOURNAL)
-        append_line(self._journals[name], line)
+        append_line(inside(self.root, name + _JOURNAL), line)
 
     def seal(self, name: str, data: bytes | None) -> None:
         """Replace the cassette; with None, the case made no call and needs none."""
-        self._journals.pop(name, None)
+        obsolete = [*file_format.SUFFIXES, _JOURNAL]
         if data is not None:
-            write_whole(inside(self.root, name + file_format.SUFFIXES[0]), data, durable=True)
-        for suffix in (*file_format.SUFFIXES[data is not None :], _JOURNAL):
+            write_whole(inside(self.root, name + obsolete.pop(0)), data, durable=True)
+        for suffix in obsolete:
             inside(self.root, name + suffix).unlink(missing_ok=True)
 
     def restart(self, name: str, keep: Iterable[Exchange] = ()) -> None:
@@ -66,7 +62,6 @@ class Store:
 
     def abandon(self, name: str) -> None:
         """Give up a replacement."""
-        self._journals.pop(name, None)
         inside(self.root, name + _JOURNAL).unlink(missing_ok=True)
 
     def exchanges(self, name: str) -> list[Exchange]:

@@ -12,11 +12,6 @@ class BodyTooLarge(Exception):
     """The body passed its limit after decompression."""
 
 
-def trimmed(data: bytes) -> bytes:
-    """A copy to keep. orjson leaves its output in a buffer of up to 16 times the size."""
-    return bytes(memoryview(data))
-
-
 async def read_body(response: httpx.Response, limit: int) -> bytes:
     """The decoded body of a streamed response, holding at most about `limit` bytes at any time."""
     encoding = response.headers.get("content-encoding", "").strip().lower()

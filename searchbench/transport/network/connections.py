@@ -47,7 +47,7 @@ def _ssl_context(file: str | None, folders: str | None) -> ssl.SSLContext:
     return context
 
 
-def _proxy(url: httpx.URL) -> httpx.Proxy | None:
+def proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     if url.host in ("localhost", "::1") or url.host.startswith("127."):
         return None
     proxies = urllib.request.getproxies()
@@ -74,7 +74,7 @@ class Connections:
         parked = self._parked[url.scheme, url.netloc]
         transport = self._reclaim(parked)
         if transport is None:
-            transport = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=_proxy(url))
+            transport = httpx.AsyncHTTPTransport(verify=ssl_context(), proxy=proxy_for(url))
             await self._slots.acquire()
         try:
             yield transport
@@ -99,7 +99,3 @@ class Connections:
             if self._slots.reclaim(transport := parked.pop()):
                 return transport
         return None
-
-
-def is_proxied(url: httpx.URL) -> bool:
-    return _proxy(url) is not None

@@ -6,13 +6,12 @@ import ssl
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import httpx
 
 from searchbench.transport.calls import Fault, Handler, Reply
 from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, read_body
-from searchbench.transport.network.connections import Connections, is_proxied
+from searchbench.transport.network.connections import Connections, proxy_for
 from searchbench.transport.network.stopwatch import Stopwatch
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.redaction import redact, scrub
@@ -30,7 +29,7 @@ class NoReply:
     advice: str
     local: bool = False
     """The fault is surely on this side."""
-    lasting: bool = False
+    permanent: bool = False
     """Waiting will not help."""
 
 
@@ -40,9 +39,10 @@ _OFFLINE = NoReply(NETWORK.advice, local=True)
 _PROXY = NoReply("check the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY", local=True)
 _OPEN_FILES = NoReply("raise `ulimit -n` or lower --concurrency", local=True)
 _CERTIFICATE = NoReply(
-    "add your company's certificate authority to the system's store or name it in SSL_CERT_FILE", lasting=True
+    "add your company's certificate authority to the system's store or name it in SSL_CERT_FILE",
+    permanent=True,
 )
-_IN_BETWEEN = (407, 511)
+_LOGIN_REQUIRED = (407, 511)
 """The statuses of a proxy or a captive portal that wants a login."""
 
 
@@ -65,7 +65,6 @@ class Sent:
     no_reply: NoReply | None = None
 
 
-@lru_cache(maxsize=64)
 def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
     """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there.
 
@@ -110,7 +109,7 @@ class Network:
             return await self._handle(request, policy.handler)
         outgoing, watch = self._outgoing(request, policy), Stopwatch(policy.timeout)
         try:
-            async with self._connections.to(outgoing.url) as pool, watch:
+            async with self._connections.to(outgoing.url) as pool, watch.running():
                 response = await pool.handle_async_request(outgoing)
                 try:
                     body = await read_body(response, MAX_REPLY_BYTES)
@@ -119,8 +118,8 @@ class Network:
         except (BodyTooLarge, httpx.DecodingError) as error:
             return Sent(latency_ms=_ms(watch.seconds), error=str(error), fault=Fault.CHANGED_SCHEMA)
         except (httpx.TransportError, OSError) as error:
-            return self._failed(error, watch, policy, proxied=is_proxied(outgoing.url))
-        if response.status_code in _IN_BETWEEN:
+            return self._failed(error, watch, policy, proxied=proxy_for(outgoing.url) is not None)
+        if response.status_code in _LOGIN_REQUIRED:
             refusal = httpx.ProxyError(f"HTTP {response.status_code}")
             return self._failed(refusal, watch, policy, proxied=True)
         return Sent(latency_ms=_ms(watch.seconds), reply=self._reply(response, body))
@@ -158,12 +157,9 @@ class Network:
         url = redirect(request.url, policy.base_url, policy.send_to) if policy.send_to else request.url
         headers = request.headers.copy()
         headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
-        timeouts = {
-            "connect": min(0.9 * policy.timeout, 20)
-        }  # or a dead network would pass for a slow vendor
-        return httpx.Request(
-            request.method, url, headers=headers, stream=request.stream, extensions={"timeout": timeouts}
-        )
+        # Connecting times out first, so that a dead network is not mistaken for a slow vendor.
+        timeout = {"timeout": {"connect": min(0.9 * policy.timeout, 20)}}
+        return httpx.Request(request.method, url, headers=headers, stream=request.stream, extensions=timeout)
 
     def _reply(self, response: httpx.Response, body: bytes) -> Reply:
         """The caller gets the redacted reply too, so that live and replay see the same."""

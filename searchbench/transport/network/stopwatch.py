@@ -1,9 +1,9 @@
 """A clock for one call that leaves out the time for which this process was not running."""
 
 import asyncio
+import contextlib
 import time
-from types import TracebackType
-from typing import Self
+from collections.abc import AsyncIterator
 
 _TICK_SECONDS = 0.25
 _PAUSE_SECONDS = 1.0
@@ -21,20 +21,17 @@ class Stopwatch:
         self.seconds = 0.0
         self.paused_seconds = 0.0
         self._limit = limit
-        self._timeout = asyncio.timeout(None)
 
-    async def __aenter__(self) -> Self:
-        await self._timeout.__aenter__()
-        self._last, self._last_wall = time.perf_counter(), time.time()
-        self._schedule()
-        return self
-
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self._tick_handle.cancel()
-        self._advance()
-        await self._timeout.__aexit__(kind, error, traceback)
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with asyncio.timeout(None) as self._timeout:
+            self._last, self._last_wall = time.perf_counter(), time.time()
+            self._schedule()
+            try:
+                yield
+            finally:
+                self._tick_handle.cancel()
+                self._advance()
 
     def _schedule(self) -> None:
         delay = _TICK_SECONDS if self._limit is None else min(_TICK_SECONDS, self._limit - self.seconds)

@@ -182,7 +182,7 @@ def test_a_command_that_cannot_start_is_refused_before_any_call(outside, command
 
 
 def test_a_fixture_that_blocks_the_event_loop_is_told_so(outside, monkeypatch):
-    monkeypatch.setattr(Gateway, "_patience", 1)
+    monkeypatch.setattr(Gateway, "_loop_timeout", 1)
     outside.suite.write(
         "conftest.py",
         (outside.suite.path / "conftest.py").read_text()
