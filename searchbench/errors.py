@@ -18,4 +18,4 @@ class CassetteError(Halt):
 
 
 class Unfinished(Halt):
-    """The user's state stopped the case: the cap, a key, a balance, a full disk. It resumes later."""
+    """A fixable condition stopped the case: the cap, a key, a balance, a full disk. It resumes later."""

@@ -26,7 +26,7 @@ _URLS = {"type": "array", "items": _TEXT}
 
 class AnswerForm(BaseModel):
     task: ClassVar[str]
-    """Opens the model's instructions."""
+    """The text that opens the model's instructions."""
     format_name: ClassVar[str]
     json_schema: ClassVar[dict[str, Any]]
 

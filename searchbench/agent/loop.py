@@ -13,7 +13,7 @@ from searchbench.models.model import Model, ModelError
 from searchbench.search.adapter import Adapter
 
 _FRAMING_TOKENS = 500
-"""More than a server adds around the new messages of a turn."""
+"""An upper bound on the tokens that a server adds around the new messages of a turn."""
 _OUT_OF_TOKENS = ("max_output_tokens", "max_tokens", "length")
 
 

@@ -12,9 +12,9 @@ class Prompts:
     last_turn: str
     malformed_call: str
     form: str | None = None
-    """Names the answer's fields. Without it only the schema does, so every request must carry the schema."""
+    """A prompt that names the answer's fields. Without it, every request must carry the schema."""
     unreadable: str | None = None
-    """Asks once more for an answer that could not be read."""
+    """A prompt that asks again for an answer that could not be read."""
 
     def instructions(self, answer: type[AnswerForm], rules: str, turns: int) -> str:
         work = self.with_tools.format(rules=rules, turns=turns) if rules else self.without_tools
@@ -32,13 +32,13 @@ _V1 = Prompts(
     last_turn="No turns are left for tools. Give your answer now, from what you have found.",
     malformed_call="Your tool call was malformed, and was not made. Write it again.",
 )
-"""For OpenAI's own models, which take a schema beside tools and are held to it."""
+"""Prompts for OpenAI's own models, which accept a schema beside tools and enforce it."""
 
 _V2 = replace(
     _V1,
     form="When you answer, write one JSON object of this form and nothing else: {shape}",
     unreadable="Now write your answer as that JSON object and nothing else, from what you have found.",
 )
-"""For any server. A schema beside tools keeps many from calling one, so it is sent only without them."""
+"""Prompts for any server. A schema stops many from calling tools, so it is sent only without tools."""
 
 PROMPTS = {1: _V1, 2: _V2}

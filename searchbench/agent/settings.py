@@ -1,4 +1,4 @@
-"""All that decides how the agent behaves. A run freezes it."""
+"""The settings that determine the agent's behaviour. A run freezes them."""
 
 from pydantic import ConfigDict, NonNegativeInt, PositiveInt
 

@@ -30,7 +30,7 @@ class Toolbox:
         self._adapter = adapter
         self._max_hits = settings.max_hits
         self._budgets: dict[str, tuple[int, int]] = {}
-        """For each tool on offer: calls in all, and calls a turn."""
+        """For each available tool, the maximum calls in total and in one turn."""
         if adapter.can_search:
             self._budgets["web_search"] = (settings.max_searches, settings.searches_per_turn)
         if adapter.can_fetch and settings.max_fetches:
@@ -68,7 +68,7 @@ class Toolbox:
         return [dumps(result).decode() for result in results]
 
     async def call(self, call: ToolCall, turn: int) -> dict[str, Any]:
-        """Make one call for an outside agent, which has the budgets in all but none for a turn."""
+        """Make one call for an outside agent, to which only the total budgets apply."""
         return await self._start(call, turn, Counter())
 
     def _start(self, call: ToolCall, turn: int, this_turn: Counter[str]) -> Awaitable[dict[str, Any]]:

@@ -19,7 +19,7 @@ Form = TypeVar("Form", bound=AnswerForm)
 @dataclass(frozen=True, kw_only=True)
 class Transcript(Generic[A]):
     answer: A | None = None
-    """None if the case is in error."""
+    """The parsed answer, or None if the case ended in error."""
     text: str = ""
     """The final reply as it was written."""
     error: str | None = None
@@ -58,7 +58,7 @@ async def ask(adapter: Adapter, question: str) -> Transcript[Answer]:
 
 
 class Scripted:
-    """Takes the agent's place for the controls, whose answer needs no model and must never reach one."""
+    """Replaces the agent for the controls, whose answers need no model and must never reach one."""
 
     async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
         return parse_answer((await ask(adapter, question)).text, answer)

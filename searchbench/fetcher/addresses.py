@@ -21,7 +21,7 @@ Address = IPv4Address | IPv6Address
 CONNECT_SECONDS = 4
 """How long one address may stay silent while the host has another to try."""
 CANARY = "example.com"
-"""A name that always exists. Offline, many resolvers say "no such host" of every name."""
+"""A name that always resolves. When offline, many resolvers report every name as missing."""
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -31,7 +31,7 @@ _NO_SUCH_HOST = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NON
 
 
 def is_public(address: Address) -> bool:
-    """Whether the address is on the internet. One that carries an IPv4 address is judged by that."""
+    """Return whether an address is public. One that embeds an IPv4 address is judged by that."""
     if isinstance(address, IPv6Address):
         carried = address.ipv4_mapped or address.sixtofour
         if address in _NAT64:
@@ -44,7 +44,7 @@ def is_public(address: Address) -> bool:
 
 
 def literal(host: str) -> Address | None:
-    """The address that a host spells, in any form a browser takes (`0x7f.1`); None for a name."""
+    """Return the IP address that a host spells in any form a browser accepts (`0x7f.1`), or None."""
     with suppress(ValueError):
         return ip_address(host)
     if re.fullmatch(r"[0-9][0-9a-fx.]*", host, re.IGNORECASE):
@@ -79,12 +79,12 @@ class AddressRules:
         self._allowed = set(map(_parse_allowed, allow_hosts))
 
     def permits(self, host: str, port: int, address: Address) -> bool:
-        """Whether `address`, which `host` stands for, may be dialled."""
+        """Return whether `address`, to which `host` resolved, may be contacted."""
         names = (_canonical(host), str(address))
         return is_public(address) or any(self._allowed & {(name, port), (name, None)} for name in names)
 
     async def resolve(self, host: str, port: int) -> list[str]:
-        """The host's addresses that may be dialled, in the order to try them; never none."""
+        """Return the host's permitted addresses in the order to try them, or raise FetchFailed."""
         spelled = literal(host)
         found = [spelled] if spelled is not None else await in_thread(_look_up, host)
         permitted = [address for address in found if self.permits(host, port, address)]

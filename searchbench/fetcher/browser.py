@@ -57,7 +57,7 @@ class Chromium:
         self._running = AsyncExitStack()
 
     async def start(self) -> "Browser":
-        """The running browser. Raises `Unfinished` if none can be had."""
+        """Return the running browser, launching it if needed. Raise `Unfinished` if it cannot start."""
         async with self._launching:
             if self._browser is None or not await _is_alive(self._browser):
                 await self.aclose()
@@ -65,7 +65,7 @@ class Chromium:
             return self._browser
 
     async def render(self, url: str, deadline: Deadline) -> Document:
-        """The page once its scripts have run."""
+        """Return the page after its scripts have run."""
         async with deadline.turn(self._pages):
             # A crash takes all open pages with it, and at most one is to blame.
             for _ in range(2):
@@ -80,7 +80,7 @@ class Chromium:
 
     async def aclose(self) -> None:
         self._browser = None
-        with suppress(Exception):  # what has crashed cannot be closed
+        with suppress(Exception):  # a crashed browser cannot be closed
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await self._running.aclose()
 
@@ -119,7 +119,7 @@ class Chromium:
 
 
 async def _is_alive(browser: "Browser") -> bool:
-    """Ask it something: `is_connected` stays true when it hangs, or when Playwright's driver has died."""
+    """Probe the browser: `is_connected` stays true when it hangs or Playwright's driver has died."""
     with suppress(Exception):
         async with asyncio.timeout(_ANSWER_SECONDS):
             session = await browser.new_browser_cdp_session()
@@ -129,7 +129,7 @@ async def _is_alive(browser: "Browser") -> bool:
 
 
 async def _first_that_starts(chromium: "BrowserType") -> "Browser":
-    """A browser on PATH, else Playwright's own; in its sandbox, except where the system gives none."""
+    """Launch a browser from PATH, or else Playwright's own, in its sandbox if the system has one."""
     from playwright.async_api import Error
 
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0

@@ -1,4 +1,4 @@
-"""What a server sent for a URL, and the bounds on it. They hold for httpx and Chromium alike."""
+"""A server's response and the limits on it, which apply to httpx and Chromium alike."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ _CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 
 @dataclass(frozen=True)
 class Head:
-    """A reply, before its body."""
+    """The status and headers of a response."""
 
     url: str
     status: int
@@ -34,7 +34,7 @@ class Head:
 
     @property
     def size_limit(self) -> int:
-        """PDFs come under many types, so whatever is not text may be one until its body is seen."""
+        """Maximum bytes of the body. PDFs are served under many types, so any non-text may be one."""
         is_text = self.is_html or self.media_type.startswith("text/") or self.media_type.endswith("json")
         return MAX_PAGE_BYTES if is_text else MAX_PDF_BYTES
 
@@ -43,7 +43,7 @@ class Head:
         return self.status in _REFUSALS or any(name in self.headers for name in _CHALLENGE_HEADERS)
 
     def check(self) -> None:
-        """Fail unless the body is worth reading. A 503's is, since it may be a challenge."""
+        """Raise FetchFailed unless the body is worth reading. A 503's is, since it may be a challenge."""
         if self.status in (404, 410):
             raise self.failure(Cause.DEAD_LINK)
         if self.is_refusal:
@@ -63,7 +63,7 @@ class Head:
 class Document:
     head: Head
     body: bytes | str
-    """As sent, decompressed; or the HTML of a rendered page."""
+    """The decompressed bytes, or the HTML of a rendered page."""
 
 
 def too_large(limit: int) -> FetchFailed:

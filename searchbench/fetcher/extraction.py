@@ -1,4 +1,4 @@
-"""A document's main text. This blocks, and may be called from several threads at once."""
+"""Extract a document's main text. The functions block, and are thread-safe."""
 
 import re
 import threading
@@ -66,7 +66,7 @@ def decode(body: bytes, headers: httpx.Headers) -> str:
 
 
 def is_challenge(title: str, text: str) -> bool:
-    """Whether this is a wall against robots. An article about such walls is longer."""
+    """Return whether a page is a challenge for robots. An article about challenges is longer."""
     return len(text) < _LONGEST_CHALLENGE and bool(
         _CHALLENGE_TITLE.fullmatch(title) or _CHALLENGE_TEXT.search(text)
     )

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Cause(StrEnum):
-    """Scores depend on these: a dead link counts against its citer, and a page that blocks us does not."""
+    """Why a fetch failed. A dead link counts against the answer that cites it; a blocked page does not."""
 
     DEAD_LINK = "dead_link"
     """404, 410, or no such host."""

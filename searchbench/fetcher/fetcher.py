@@ -1,4 +1,4 @@
-"""Fetch a page the cheap way, and in Chromium when that is refused or finds too little."""
+"""Fetch a page with httpx, and with Chromium if that is refused or finds too little text."""
 
 import asyncio
 import errno
@@ -42,7 +42,7 @@ class Fetcher:
         self._extractions = asyncio.Semaphore(_EXTRACTIONS)
 
     async def fetch(self, url: str, waited: Callable[[float], None] | None = None) -> FetchedPage:
-        """The page's whole main text.
+        """Return the page's whole main text.
 
         Raises `FetchFailed` for any fault of the URL or the page, and `Unfinished` if Chromium is needed and
         missing. Either way `waited` is called once, with the seconds spent queueing behind other fetches or
@@ -56,7 +56,7 @@ class Fetcher:
             raise
         except TimeoutError:
             raise FetchFailed(Cause.TIMEOUT, f"the page took longer than {self._seconds:g} s") from None
-        except Exception as error:  # parsers meet the whole web here, and no page may end a case
+        except Exception as error:  # any page may break a parser, and that must not end a case
             if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
                 raise NotConnected("this machine has too many open files") from error
             reason = type(error).__name__
@@ -99,7 +99,7 @@ class Fetcher:
         except NotConnected:
             raise
         except FetchFailed as failure:
-            # These are how a wall looks from inside a browser: it stalls, drops, reloads or stays blank.
+            # In a browser, a site that blocks us stalls, disconnects, reloads or stays blank.
             if failure.cause in (Cause.TIMEOUT, Cause.UNREACHABLE, Cause.TOO_MANY_REDIRECTS, Cause.EMPTY):
                 raise refusal from failure
             raise

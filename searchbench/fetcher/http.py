@@ -12,7 +12,7 @@ from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, re
 from searchbench.transport.network.connections import ssl_context
 
 REACH_SECONDS = 15
-"""For looking a host up, connecting and TLS. Only after that can a page be called slow."""
+"""Seconds to look a host up, connect and complete TLS. A timeout after that means a slow page."""
 
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {
@@ -24,7 +24,7 @@ _HEADERS = {
 
 
 async def download(url: httpx.URL, rules: AddressRules) -> Document:
-    """Follow redirects to the page. Cookies last for these redirects only, and the caller keeps the time."""
+    """Download a page, keeping cookies across its redirects. The caller enforces the deadline."""
     transport = _CheckedTransport(rules)
     try:
         async with httpx.AsyncClient(transport=transport, headers=_HEADERS, trust_env=False) as client:
@@ -44,7 +44,7 @@ def port_of(url: httpx.URL) -> int:
 
 
 def web_url(text: str) -> httpx.URL:
-    """An http(s) URL, less any user name and password: we sign in nowhere."""
+    """Parse an http(s) URL, and drop any user name and password."""
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text.strip())
         # httpx percent-encodes what cannot be in a host, instead of refusing it.
@@ -70,7 +70,7 @@ def _failed(url: httpx.URL, error: Exception, *, no_reply: bool) -> FetchFailed:
 
 
 class _CheckedTransport(httpx.AsyncHTTPTransport):
-    """Puts a checked address in the host's place; the Host header and the certificate keep to the name."""
+    """Connects to a checked address, while the Host header and the certificate use the host's name."""
 
     def __init__(self, rules: AddressRules) -> None:
         # The pool knows a connection by its address, so it would reuse one verified for another name.

@@ -1,4 +1,4 @@
-"""A SOCKS5 proxy (RFC 1928) on loopback that holds one browser page to the address rules.
+"""A SOCKS5 proxy (RFC 1928) on loopback that applies the address rules to one browser page.
 
 Intercepting requests in the browser misses redirects, WebSockets and workers, and leaves the lookup to
 Chromium. A proxy sees every connection, and makes it itself.
@@ -19,11 +19,11 @@ from searchbench.fetcher.waiting import Deadline
 
 HOST = "127.0.0.1"
 REACH_SECONDS = 10
-"""Less than a page has to load, so that a host that is never reached is not taken for a slow page."""
+"""Seconds to reach a host. It is below the page's limit, so an unreachable host is not called slow."""
 
 _QUIET_SECONDS = 2
 _MOST_WAITED_SECONDS = 30
-"""A page that opens connections without end must still run out of time."""
+"""Maximum time off the page's clock, so that a page that opens endless connections still times out."""
 _POLL_SECONDS = 0.05
 
 _NO_AUTHENTICATION = b"\x05\x00"
@@ -72,11 +72,11 @@ class CheckingProxy:
             await asyncio.gather(*tasks, return_exceptions=True)
 
     def clock(self) -> float:
-        """Seconds, without those for which a connection waited for room."""
+        """Return monotonic seconds, excluding the time that connections waited for a slot."""
         return time.monotonic() - self._waited
 
     async def _accept(self) -> None:
-        """One at a time. asyncio's own server would open a file for every connection that is waiting."""
+        """Accept one connection at a time. asyncio's server would open a file for each one that waits."""
         while True:
             try:
                 client, _ = await asyncio.get_running_loop().sock_accept(self._listener)
@@ -142,7 +142,7 @@ class CheckingProxy:
 
 
 async def _handshake(reader: StreamReader, writer: StreamWriter) -> tuple[str, int]:
-    """The host and port that the client asks for."""
+    """Return the host and port that the client asks for."""
     _version, methods = await reader.readexactly(2)
     await reader.readexactly(methods)
     writer.write(_NO_AUTHENTICATION)

@@ -1,4 +1,4 @@
-"""Take one browser page to a URL, and wait until its text stands still."""
+"""Load a URL in one browser page, and wait until its text stops changing."""
 
 import asyncio
 import base64
@@ -24,9 +24,9 @@ from searchbench.fetcher.proxy import CheckingProxy
 
 NAVIGATE_SECONDS = 12
 MAX_LOADED_BYTES = 30_000_000
-"""For a page with its scripts and data, decompressed. One script bundle often passes a page's own limit."""
+"""Maximum decompressed bytes of a page with its scripts and data, which often exceed the page's limit."""
 
-# How long text must stand still: when there is enough, when there is little, and while more is on its way.
+# How long text must stay unchanged: when there is enough, when there is little, and while more is loading.
 _READY_SECONDS, _SHORT_SECONDS, _BUSY_SECONDS = 0.5, 2.0, 4.0
 _POLL_SECONDS = 0.1
 _CAPTURE_SECONDS = 3
@@ -63,7 +63,7 @@ class Visit:
         await self._listen()
         rendering = asyncio.create_task(self._render(url))
         try:
-            # A script that never yields would hold up any question that we ask of its page.
+            # A script that never yields would block every evaluation in its page.
             due = self._proxy.clock() + NAVIGATE_SECONDS + _CAPTURE_SECONDS
             while not self._outcome.done() and (left := due - self._proxy.clock()) > 0:
                 await asyncio.wait([self._outcome], timeout=left)
@@ -116,7 +116,7 @@ class Visit:
                     if self._own_failure and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
                         raise self._own_failure  # it may be what would have filled the page
                     return await self._capture(head)
-            except Error:  # as when the page navigates under the question
+            except Error:  # for example, the page navigated during the evaluation
                 if self._page.is_closed():
                     raise
             if out_of_time:
@@ -162,7 +162,7 @@ class Visit:
             self._own_failure = failure
 
     def _is_own(self, request: Request) -> bool:
-        """Whether it goes to the page's own origin. Other people's scripts are often gone for good."""
+        """Return whether a request goes to the page's origin. Third-party scripts are often gone for good."""
         return self._head is not None and request.url.split("/")[:3] == self._head.url.split("/")[:3]
 
     def _cause_of(self, request: Request) -> FetchFailed:

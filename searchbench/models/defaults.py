@@ -10,7 +10,7 @@ from searchbench.environment import Environment
 class Defaults:
     key_env: str
     agent: str
-    """It also writes questions."""
+    """The model for the agent, and for writing questions."""
     small_judge: str
     large_judge: str
 

@@ -31,7 +31,7 @@ _LONGEST_OUTPUT = 128_000
 
 
 class ModelError(Exception):
-    """The model failed."""
+    """A model's call failed."""
 
 
 class UnreadableReply(ModelError):
@@ -42,7 +42,7 @@ class UnreadableReply(ModelError):
 class Turn:
     completion: Completion
     request: Request
-    """As the server took it: without the options that it refused."""
+    """The request that the server accepted, without the options that it refused."""
     usage: Usage | None = None
 
 
@@ -60,7 +60,7 @@ class Model:
     ) -> None:
         """`environment` is None in replay. `has_answered` says that the model has worked in this run."""
         self.name = route.model
-        """The name that its server knows."""
+        """The model's name at its server."""
         self.route = route
         self.api = route.api
         self._transport = transport
@@ -91,7 +91,7 @@ class Model:
 
     @property
     def tolerant(self) -> bool:
-        """Whether its replies are read as protocol 2 reads them. Protocol 1 had only plain names."""
+        """Whether replies are read as in protocol 2. Protocol 1 applies only to plain model names."""
         return protocol.is_tolerant() or not self.route.plain
 
     @cached_property
@@ -139,14 +139,14 @@ class Model:
         return "" if completion.in_parts else completion.text
 
     async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **policy: Any) -> Call:
-        """Send a ready request to a path under the base URL. `policy` replace the model's own."""
+        """Send a body to a path under the base URL. Keywords override fields of the model's policy."""
         url, headers = self._policy.base_url + path, {**self._headers, **headers}
         request = self._transport.client.build_request("POST", url, content=content, headers=headers)
         return await self._transport.send(request, replace(self._policy, **policy))
 
     @property
     def limit_field(self) -> Literal["max_tokens", "max_completion_tokens"]:
-        """The name of the output limit in Chat Completions. Ollama ignores the newer one in silence."""
+        """The name of the output limit in Chat Completions. Ollama silently ignores the newer one."""
         newer = self.route.plain or self.route.service is OPENAI or is_openais_own(self.name)
         return "max_completion_tokens" if newer else "max_tokens"
 
@@ -169,7 +169,7 @@ class Model:
         )
 
     def _ignores_failure(self, failed: Reply) -> bool:
-        """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""
+        """Return whether protocol 1 misses a failure: under HTTP 200, it looks only at `error.message`."""
         return not self.tolerant and failed.ok and not failed.get("error.message")
 
 

@@ -15,7 +15,7 @@ _SCHEMA = re.compile(r"response_?format|schema|text\.format|output_config|struct
 
 def without_refused(request: Request, reply: Reply, *, tolerant: bool) -> Request | None:
     """Return the request to try next, or None if the reply names nothing that it can do without."""
-    # A link to a guide on reasoning refuses nothing.
+    # Links are removed, since a URL that mentions an option does not refuse it.
     message = (_LINK.sub("", reply.text) if tolerant else describe(reply)).lower()
     if reply.status not in ((400, 422) if tolerant else (400,)):
         return None

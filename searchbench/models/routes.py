@@ -66,18 +66,18 @@ class Route:
     """Where one model is served."""
 
     name: str
-    """As the user gave it."""
+    """The model's name as the user gave it."""
     model: str
-    """As the server knows it."""
+    """The model's name at the server."""
     api: Api
     base_url: str
     """The address that is recorded."""
     service: Service | None = None
     table: ModelTable | None = None
     handler: Handler | None = None
-    """Answers in this process, in place of a server."""
+    """A function that answers in this process, in place of a server."""
     plain: bool = False
-    """The name has no prefix and no table. Protocol 1 knew only such names."""
+    """Whether the name has no prefix and no table. Protocol 1 had only such names."""
 
     @property
     def account(self) -> str:
@@ -114,7 +114,7 @@ def is_openais_own(model: str) -> bool:
 
 
 def specify(name: str, tables: Mapping[str, ModelTable]) -> ModelSpec | None:
-    """Return what a table or a prefix makes of the name, or None for a plain name."""
+    """Return the spec that a table or a prefix gives the name, or None for a plain name."""
     if table := tables.get(name):
         return ModelSpec(api=table.api, model=table.model)
     prefix, _, model = name.partition(":")

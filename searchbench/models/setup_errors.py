@@ -40,7 +40,7 @@ def setup_error(route: Route, address: str, reply: Reply) -> str | None:
 
 
 def not_served(route: Route, address: str, reply: Reply) -> str | None:
-    """Return the same for a request that a user's own agent wrote, whose reply may have any shape."""
+    """Return `setup_error` for failed replies only, since a user's own request may get any shape."""
     return None if reply.ok else setup_error(route, address, reply)
 
 

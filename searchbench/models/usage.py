@@ -15,7 +15,7 @@ from searchbench.transport.calls import Reply, value_at
 Document = Mapping[str, Any]
 
 _HIGHEST_SEARCH_USD = 0.014
-"""Stands for the fee of a model whose price names none."""
+"""The fee for a search that is assumed when a model's price lists none."""
 _INPUT = ("input_tokens", "prompt_tokens")
 _OUTPUT = ("output_tokens", "completion_tokens")
 _CACHED = ("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens")

@@ -14,7 +14,7 @@ from searchbench.transport.calls import Reply
 
 
 def unstreamed(reply: Reply) -> Reply:
-    """A stream of chat chunks as the one reply that they add up to. Any other reply is left alone."""
+    """Merge a stream of chat chunks into one reply. Any other reply is returned unchanged."""
     events = [line[5:].strip() for line in reply.body.splitlines() if line.startswith(b"data:")]
     if not events:
         return reply
@@ -120,7 +120,7 @@ def _spans(notes: Iterable[Any], offset: int) -> list[Citation]:
 
 
 def merged_sources(numbered: Sequence[Any], described: Sequence[Any]) -> list[Hit]:
-    """The numbered sources as they stand, then each other one once, with all that is said of it."""
+    """Return the numbered sources in order, then each other one once, merging fields by URL."""
     known: dict[str, dict[str, Any]] = {}
     for item in (*numbered, *described):
         known[item["url"]] = {k: v for k, v in item.items() if v} | known.get(item["url"], {})

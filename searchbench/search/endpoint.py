@@ -25,7 +25,7 @@ _KEY_HEADER = re.compile(r"auth|key|token|secret|cookie", re.I)
 
 
 class EndpointProvider(Provider):
-    """Its row's `endpoint` says what a provider's file would."""
+    """A provider that is configured by its row's `endpoint` and has no file."""
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
@@ -91,7 +91,7 @@ class EndpointProvider(Provider):
 
 
 def mistakes(row: Row) -> Iterator[str]:
-    """What is wrong with an endpoint's settings, each with its fix. No value is quoted: it may be a key."""
+    """Yield each mistake in an endpoint's settings, with its fix. No value is quoted: it may be a key."""
     endpoint = row.endpoint
     assert endpoint is not None
     if not is_address(endpoint.url):
@@ -117,7 +117,7 @@ def mistakes(row: Row) -> Iterator[str]:
 
 
 def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
-    """The names under which a key seems to have been typed in. A run's manifest would hold it."""
+    """Yield the fields that seem to hold a literal key, which a run's manifest would store."""
     parts = urlsplit(url)
     for name, value in (*parse_qsl(parts.query), *_leaves(request), ("password", parts.password)):
         if _KEY_NAME.fullmatch(name) and value and isinstance(value, str) and not _SECRET.search(value):
@@ -125,14 +125,14 @@ def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
 
 
 def typed_keys(headers: Mapping[str, Any]) -> set[str]:
-    """The keys that were typed into headers. No header is recorded, but a reply may echo one."""
+    """Return the literal keys in headers. No header is recorded, but a reply may echo one."""
     values = (str(value) for name, value in headers.items() if _KEY_HEADER.search(name))
     words = (value.rpartition(" ")[2] for value in values if not _SECRET.search(value))
     return {word for word in words if len(word) >= 16}  # hiding an ordinary word would corrupt the hits
 
 
 def refuse_short_secrets(row: Row, environment: Environment) -> None:
-    """One would be recorded as it is, and then differ from the placeholder that replay sends."""
+    """Refuse a secret too short to redact: it would be recorded, and differ from replay's placeholder."""
     for name in _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
         if (value := environment.get(name)) and len(value) < SHORTEST_SECRET and not is_stand_in(value):
             raise UsageError(
@@ -142,7 +142,7 @@ def refuse_short_secrets(row: Row, environment: Environment) -> None:
 
 
 def _find(path: str, value: Any) -> Any:
-    """JMESPath gives null for a null field and for a missing one. Here only the second is None."""
+    """Search with JMESPath, but return None only for a missing field, and `[]` for a null one."""
     found = jmespath.search(path, value)
     return jmespath.search(path, _nulls_as_lists(value)) if found is None else found
 
@@ -156,7 +156,7 @@ def _nulls_as_lists(value: Any) -> Any:
 
 
 def _parameter(value: Any) -> Any:
-    """A list repeats its name in a URL, and a table is sent as JSON."""
+    """Return a value as a URL parameter: a list repeats its name, and a table is sent as JSON."""
     if isinstance(value, list):
         return [_parameter(item) for item in value]
     return dumps(value).decode() if isinstance(value, dict) else value
@@ -169,7 +169,7 @@ def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 def _is_jmespath(path: str) -> bool:
     def known(node: Any) -> bool:
-        """JMESPath itself would look a function up only once a reply had been paid for."""
+        """Check function names now. JMESPath would do so only after a reply had been paid for."""
         if not isinstance(node, dict):
             return True
         if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:

@@ -33,7 +33,7 @@ class ModelProvider(Provider):
     """
 
     dialect: ClassVar[DialectName] = "openai"
-    """Whose way of reporting sources and searches the replies follow."""
+    """The vendor whose format for sources and searches the replies follow."""
     reports_search_fee: ClassVar[bool] = True
     """Whether `usage.cost` includes the fee for searching."""
 
@@ -100,7 +100,7 @@ class ModelProvider(Provider):
             return row.max_usd
         limits = DIALECTS[cls.dialect].limits(row.options)
         fees = limits.searches * (price.search_usd or 0.0)
-        # The larger, since the settings may have given a built-in row a dearer model.
+        # The larger, since the settings may have given a built-in row a costlier model.
         return max(price.worst(limits.input_tokens, limits.output_tokens) + fees, row.max_usd or 0.0)
 
     @property
@@ -141,7 +141,7 @@ class ModelProvider(Provider):
         return None
 
     def _fee(self, reply: Reply) -> float | None:
-        """The list price of the searches that the reply shows."""
+        """Return the list price of the searches that the reply shows."""
         try:
             searches = self._dialect.billed_searches(self._dialect.read(reply))
         except UNREADABLE:
@@ -150,7 +150,7 @@ class ModelProvider(Provider):
         return 0.0 if not searches else None if each is None else searches * each
 
     def _address(self, given: str) -> str:
-        """Read the address as an agent's or a judge's is read, since one variable serves them all."""
+        """Normalise the address as for an agent or a judge, since one variable serves them all."""
         api = self._dialect.versioned_as
         return base_url_for(APIS[api], given) if api else given
 

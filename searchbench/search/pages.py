@@ -1,6 +1,6 @@
 """The local fetcher, mounted on a case's transport.
 
-The cassette holds the extracted page, so a new version of the extractor spoils no recording.
+The cassette stores the extracted page, so a new version of the extractor invalidates no recording.
 """
 
 import httpx
@@ -17,12 +17,12 @@ from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
 FOLDER = "_pages"
-"""Holds the pages that judges read, which all of a run's cases share."""
+"""The folder of the pages that judges read, which all of a run's cases share."""
 
 _URL = "http://fetcher.invalid/page"
 _KEPT_CHARS = 500_000
 _LONG_PAUSE = 3.0
-"""Seconds. Extracting a large page can itself hold up the event loop for a shorter time."""
+"""Seconds of pause that may explain a failure. Extracting a large page can cause a shorter one."""
 
 
 class PageReader:

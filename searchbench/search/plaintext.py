@@ -32,5 +32,5 @@ def plain(text: str) -> str:
 
 
 def cut_at_word(text: str, chars: int) -> str:
-    """Between words where there are any, or `Parisian` could become `Paris`."""
+    """Cut text to a length, between words if possible, so that `Parisian` never becomes `Paris`."""
     return text if len(text) <= chars else text[: chars + 1].rpartition(" ")[0] or text[:chars]

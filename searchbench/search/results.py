@@ -12,11 +12,11 @@ class Hit:
     url: str
     title: str | None = ""
     snippet: str | None = ""
-    """HTML and Markdown are welcome: the adapter makes it plain text."""
+    """An excerpt of the page. The adapter converts HTML and Markdown to plain text."""
     date: str | None = None
     """When the page was published, as the vendor wrote it."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
-    """Kept in the trial file; never shown to a model."""
+    """Extra data, which is kept in the trial file and never shown to a model."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Results:
     """The reply to one search."""
 
     hits: Sequence[Hit]
-    """Best first."""
+    """The hits, best first."""
     answer: str | None = None
     """The vendor's own short answer, where a search gives one."""
 
@@ -54,7 +54,7 @@ class Answer:
 
     text: str
     sources: Sequence[Hit] = ()
-    """In the vendor's order, repeats included, so that `[2]` in the text is the second."""
+    """The sources in the vendor's order, with repeats, so that `[2]` in the text is the second."""
     citations: Sequence[Citation] = ()
     searches: int | None = None
     """How many searches the vendor made; None where the reply cannot show it."""

@@ -34,13 +34,13 @@ class Row(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     label: str | None = None
-    """Shown in reports beside the key."""
+    """A label that reports show beside the key."""
     kind: Kind | None = None
     """`search` or `answer`; needed only where the provider has both methods and this row answers."""
     options: dict[str, Any] = {}
     """Whatever the provider's methods read from `self.options`."""
     model: str | None = None
-    """For a row that is a model with its own search."""
+    """The model's name, if the row is a model with its own search."""
     search_usd: NonNegativeFloat | None = None
     """The list price of one search or answer. None is unknown, never free."""
     fetch_usd: NonNegativeFloat | None = None
@@ -52,15 +52,15 @@ class Row(BaseModel):
     priced_on: str | None = None
     requests_per_second: PositiveFloat | None = None
     fetches_per_second: PositiveFloat | None = None
-    """Where fetches have a limit of their own; otherwise they share the searches'."""
+    """The rate limit of fetches, if they do not share that of searches."""
     timeout: PositiveFloat = 60
     """Seconds for one attempt."""
     base_url: str | None = None
-    """In place of the provider's own."""
+    """Overrides the provider's `base_url`."""
     key_env: str | None = None
-    """In place of the provider's own."""
+    """Overrides the provider's `key_env`."""
     sample_query: str | None = None
-    """What the contract asks, for a search that does not hold the open web."""
+    """The query that the contract tests use, for a search that does not cover the open web."""
     endpoint: Endpoint | None = None
 
     # Filled in by discovery.
@@ -79,12 +79,12 @@ class Row(BaseModel):
         return self.search_usd != 0 or self.model is not None or (self.native_fetch and self.fetch_usd != 0)
 
     def public(self) -> Self:
-        """Without headers, where a key may have been typed in."""
+        """Return the row without its endpoint's headers, which may hold a literal key."""
         endpoint = self.endpoint and self.endpoint.model_copy(update={"headers": {}})
         return self.model_copy(update={"endpoint": endpoint})
 
     def identity(self) -> dict[str, Any]:
-        """What decides its results, and is therefore frozen once it is recorded."""
+        """Return the fields that determine the row's results, which are frozen once it is recorded."""
         identity = self.model_dump(mode="json", include={"provider", "kind", "options", "model", "base_url"})
         endpoint = self.public().endpoint
         return {**identity, "endpoint": endpoint and endpoint.stable_dump()}

@@ -35,7 +35,7 @@ class Search(Step):
     query: str
     limit: int = 10
     hits: list[Hit] = field(default_factory=list)
-    """What the agent may see: plain text, no URL twice, within the limits on number and length."""
+    """The hits that the agent may see: plain text, without repeated URLs, limited in number and length."""
     retrieved: list[Hit] = field(default_factory=list)
     """All that the vendor returned, as plain text, uncut."""
     answer: Answer | None = None
@@ -45,5 +45,5 @@ class Search(Step):
 class Fetch(Step):
     url: str
     page: Page | None = None
-    """What the agent may see: within the limit on length."""
+    """The page that the agent may see, limited in length."""
     retrieved: Page | None = None

@@ -46,7 +46,7 @@ class Reply:
 
     status: int
     headers: Mapping[str, str]
-    """Names in lower case. Only those that a cassette keeps: type, request id, cost, credits and rates."""
+    """The headers that a cassette keeps (type, request id, cost, credits, rates), named in lower case."""
     body: bytes
 
     @property
@@ -84,7 +84,7 @@ def value_at(value: Any, path: str) -> Any:
 
 
 def fault_by_status(reply: Reply) -> Fault | None:
-    """What the status means at most vendors."""
+    """Return the fault that the reply's status means at most vendors."""
     if reply.ok:
         return None
     if reply.status == 408 or reply.status >= 500:
@@ -100,10 +100,10 @@ class Attempt:
     """Why no reply came."""
     fault: str | None = None
     owner: str | None = None
-    """`user` or `model`, if it failed in an outage that is no part of the vendor's time."""
+    """`user` or `model` if the attempt failed in an outage, which does not count as the vendor's latency."""
     latency_ms: float
     waited_ms: float = 0.0
-    """Time before it spent on our own limits and backoff."""
+    """Time spent before this attempt on our own limits and backoff."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +116,7 @@ class Exchange:
     reply: Reply | None
     attempts: Sequence[Attempt]
     start_ms: float = 0.0
-    """On the case's own clock, which runs only while a vendor or model is working."""
+    """The start on the case's clock, which runs only while a vendor or model is working."""
     ended_at: str | None = None
     sent_to: str | None = None
     """The host that really answered, where a variable replaced the recorded one."""
@@ -127,7 +127,7 @@ class Exchange:
 
     @property
     def latency_ms(self) -> float:
-        """The time that the other side took. Our plan's rate limit or an outage is not its slowness."""
+        """The server's time over all attempts, excluding those that met a rate limit or an outage."""
         *earlier, last = self.attempts
         counted = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
         return round(last.latency_ms + sum(a.latency_ms for a in counted), 3)
@@ -141,7 +141,7 @@ class Exchange:
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """An exchange as its caller reads it. Replay reads it afresh, so it guards that code too."""
+    """An exchange with its fault and cost. Replay computes these again, and so tests that code too."""
 
     role: Role
     exchange: Exchange
@@ -152,19 +152,19 @@ class Call:
 
     @property
     def problem(self) -> str:
-        """The failure in a few words, for a person."""
+        """A short description of the failure."""
         reply = self.exchange.reply
         return describe(reply) if reply else self.exchange.attempts[-1].error or "no reply"
 
 
 def describe(reply: Reply) -> str:
-    """A failed reply's status and message, in one short line."""
+    """Return a failed reply's status and message in one short line."""
     paths = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
     message = next((text for path in paths if isinstance(text := reply.get(path), str)), reply.text)
     return f"HTTP {reply.status} {printable(message[:400])[:160]}".strip()
 
 
 def total(amounts: Sequence[float | None]) -> float | None:
-    """A total with an unknown part is unknown."""
+    """Return the sum, or None if any amount is unknown."""
     known = [amount for amount in amounts if amount is not None]
     return round(sum(known), 10) if len(known) == len(amounts) else None

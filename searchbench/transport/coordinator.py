@@ -1,4 +1,4 @@
-"""All that cases share: the run's cassettes, its cap, each vendor's pace, and who has been stopped."""
+"""The state that all cases share: cassettes, the spend cap, rate limits, and stopped rows."""
 
 import asyncio
 import contextlib
@@ -19,10 +19,10 @@ from searchbench.transport.rate_limits import LONGEST_WAIT, RateLimiter
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"
-"""Is counted and stopped as a row is. No row's key has a space."""
+"""The key under which judges' failures are counted. It cannot clash, as no row's key has a space."""
 _AGENT = "the agent"
 _FAILURES_OF_A_WORKING_AGENT = 10
-"""Its cases end in all rows at once, so a weak model often has three bad ones in a row."""
+"""A higher limit, because cases end in all rows at once and a weak model often fails three in a row."""
 _ACCOUNT_FAULTS = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
 
 
@@ -32,7 +32,7 @@ class _Permit:
     account: str
     rate_group: str
     price_key: tuple[str, str]
-    """Whose call it is, a row's or a model's, and its role."""
+    """The row or model that is called, and the call's role."""
     reservation: Reservation | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
@@ -42,7 +42,7 @@ class _Permit:
 
 
 class Coordinator:
-    """There is one for a run, in the controller, and only it writes recordings.
+    """Admits calls and writes recordings. A run has one coordinator, in the controller.
 
     xdist workers, on this machine or another, call the async methods over their channel. So those take and
     return plain types, and the cap and the rates are exact however many workers there are.
@@ -136,9 +136,9 @@ class Coordinator:
         stop: str | None,
         outage: bool = False,
     ) -> float:
-        """The attempt has ended: its cost, if known, and whether its lane must pause or its caller stop.
+        """Record an attempt's end. A rate limit pauses its group for `pause`; `stop` is a reason to stop.
 
-        Returns the seconds for which all attempts at its vendor or model have met an outage.
+        Return the seconds for which all attempts at its vendor or model have met an outage.
         """
         if (permit := self._permits.pop(number, None)) is None:
             return 0.0
@@ -168,7 +168,7 @@ class Coordinator:
         return self._outages[subject].seconds
 
     async def give_up(self, subject: str, reason: str) -> str:
-        """A call has waited in vain for a row's vendor or a model. Returns one wording for all such calls."""
+        """Count a call that gave up during an outage, and return one reason for all such calls."""
         reason = self._outage_reasons.setdefault(subject, reason)
         self._outages[subject].calls_given_up += 1
         if self._outages[subject].calls_given_up >= FAILURES_IN_A_ROW:
@@ -180,13 +180,13 @@ class Coordinator:
         self._check([row, _AGENT])
 
     def count_agent(self, name: str, *, failed: bool) -> None:
-        """The agent has just answered a case, or has failed in a way that is no fault of the row's."""
+        """Count a case that the agent answered, or failed through no fault of the row."""
         self._agent_has_answered |= not failed
         limit = _FAILURES_OF_A_WORKING_AGENT if self._agent_has_answered else FAILURES_IN_A_ROW
         self._count(_AGENT, failed=failed, name=name, limit=limit)
 
     def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
-        """`failed` is None unless the case was just measured live, and says something of its row."""
+        """Release what a case holds. `failed` is None unless a live result reflects on its row."""
         if failed is not None:
             self._count(row, failed=failed)
         # Only a case whose worker died leaves any of these behind.
@@ -197,12 +197,12 @@ class Coordinator:
         self.spend_cap.close(case, usd)
 
     def count_judging(self, *, failed: bool) -> None:
-        """A case has just been judged, or its judge failed."""
+        """Count a case that was judged, or whose judge failed."""
         self._count(_JUDGING, failed=failed)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        """A call that cannot be kept would be paid for twice, so one failed write stops them all."""
+        """Stop all calls if a write fails, since a call that is not recorded would be paid for twice."""
         try:
             yield
         except OSError as error:
@@ -217,13 +217,13 @@ class Coordinator:
             raise Unfinished(self._disk_problem) from None
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
-        """Once a reply has cost more than its worst case, the dearest so far is the better one."""
+        """Reserve `usd`, or the highest cost so far if a reply has exceeded its reservation."""
         while (worst := max(usd, self._highest_cost[permit.price_key])) > permit.reserved_usd:
             self._drop_reservation(permit, 0.0)
             permit.reservation = await self.spend_cap.reserve(permit.case, worst)
 
     async def _acquire_slot(self, permit: _Permit) -> None:
-        """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
+        """Wait for a vendor slot. A row's first call runs alone, to test the key and learn the cost."""
         if permit.price_key not in self._tried:
             first = self._locks[f"first call of {permit.price_key}"]
             await first.acquire()

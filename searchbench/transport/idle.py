@@ -9,7 +9,7 @@ import asyncio
 from functools import lru_cache
 
 _MOST_TURNS = 16
-"""A loop that is never idle must not hold the cases up for ever."""
+"""Maximum turns of the event loop to wait, since a busy loop may never be idle."""
 
 
 async def wait_until_idle() -> None:
@@ -18,7 +18,7 @@ async def wait_until_idle() -> None:
     async with _queue(loop):
         for _ in range(_MOST_TURNS):
             await asyncio.sleep(0)
-            if not getattr(loop, "_ready", None):  # asyncio has no public word for "idle"
+            if not getattr(loop, "_ready", None):  # asyncio has no public test for being idle
                 break
 
 

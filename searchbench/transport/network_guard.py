@@ -1,4 +1,4 @@
-"""Close the network to code that goes round the transport, such as an adapter with its own HTTP client."""
+"""Block network access that bypasses the transport, such as a provider's own HTTP client."""
 
 import contextlib
 import sys
@@ -15,7 +15,7 @@ _watchers: list[Callable[[CassetteError], None]] = []
 
 @contextlib.contextmanager
 def closed_network(on_attempt: Callable[[CassetteError], None]) -> Iterator[None]:
-    """No thread may look a name up or connect. `on_attempt` hears of it, as the error may be caught."""
+    """Block lookups and connections in all threads. Tell `on_attempt` too, as the error may be caught."""
     _install()
     _watchers.append(on_attempt)
     try:

@@ -27,7 +27,7 @@ class Outage:
         self._since, self._billed, self.calls_given_up = None, False, 0
 
     async def wait(self, check: Callable[[], None]) -> None:
-        """Wait for a turn. `check` raises to leave without one."""
+        """Wait until the next attempt may start. `check` may raise to cancel the wait."""
         while self._billed and _now() < self._next_attempt:
             await asyncio.sleep(_SHORTEST_INTERVAL)
             check()

@@ -1,4 +1,4 @@
-"""Whose fault a failure is, and what follows from that. This is decided here and nowhere else.
+"""Decide who is responsible for a failure, and what follows from that.
 
 The user's: no HTTP reply at all, a suspended process, a local limit, a key or a balance. The call waits where
 that can help, and then its case is unfinished. Nothing is recorded, so the same command finishes it.
@@ -39,7 +39,7 @@ def is_failure(fault: str | None) -> bool:
 
 
 def owner_of_attempt(sent: Sent, fault: Fault | None, policy: RequestPolicy) -> Owner | None:
-    """Return who answers for a failed attempt, or None if it did not fail."""
+    """Return who is responsible for a failed attempt, or None if it did not fail."""
     if not is_failure(fault):
         return None
     if sent.no_reply or fault in (Fault.BAD_KEY, Fault.OUT_OF_CREDIT):
@@ -48,13 +48,13 @@ def owner_of_attempt(sent: Sent, fault: Fault | None, policy: RequestPolicy) -> 
 
 
 def owner_of_error(cause: str | None, *, a_search_failed: bool) -> Owner:
-    """Return who answers for a case that ended in error."""
+    """Return who is responsible for a case that ended in error."""
     return Owner.VENDOR if a_search_failed and cause not in _AGENT_CAUSES else Owner.MODEL
 
 
 @dataclass
 class AttemptOutcome:
-    """What one attempt means for the bill, the lane and the account. Until read, its cost is unknown."""
+    """What one attempt means for spending, the rate limit and the account. `read` fills it in."""
 
     usd: float | None = None
     fault: Fault | None = None
@@ -65,9 +65,9 @@ class AttemptOutcome:
     outage: str | None = None
     """What to tell the user if the failure lasts. Set where it must never be recorded as a result."""
     permanent: bool = False
-    """Waiting will not end the outage."""
+    """Whether waiting cannot end the outage."""
     recordable: bool = False
-    """The failure is recorded after all if it comes back in `INVOCATIONS` invocations.
+    """Whether the failure is recorded once it has occurred in `INVOCATIONS` invocations.
 
     A model's refusal also needs `records_refusals`, so a model that refuses everything scores no row.
     """

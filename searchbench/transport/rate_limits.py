@@ -11,23 +11,23 @@ from email.utils import parsedate_to_datetime
 from searchbench.transport.calls import Fault
 
 MAX_ATTEMPTS = {Fault.RATE_LIMIT: 8, Fault.TRANSIENT: 4}
-"""No other fault is retried. An outage is waited for by the clock instead."""
+"""Attempts for each fault that is retried. An outage is limited by time instead."""
 LONGEST_WAIT = 600
-"""Seconds. A vendor that asks for more has run out of quota for now."""
+"""The longest pause in seconds. A vendor that asks for more has run out of quota for now."""
 
 OUTAGE_WAIT = 45.0
 """Seconds for which a call waits for the network or a model to come back, unless the user says otherwise."""
 
 _MARGIN = 1.05
-"""Requests sent exactly on time can arrive closer together."""
+"""A factor on the interval, since requests sent exactly on time can arrive closer together."""
 _SLOWEST_INTERVAL = 10
 
 
 class RateLimiter:
     """Spaces calls evenly, first come first served.
 
-    A 429 pauses the whole lane and halves its rate; each success wins a little of the rate back. That finds
-    the limit of a plan that is smaller than the documented one.
+    A 429 pauses all calls and halves the rate; each success restores a little of it. That finds the limit of
+    a plan that is smaller than the documented one.
     """
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class RateLimiter:
         self._refused_since: float | None = None
 
     async def wait(self, requests_per_second: float | None, check: Callable[[], None] = lambda: None) -> None:
-        """`check` raises to leave the queue without using a turn."""
+        """Wait until the next call may start. `check` may raise to cancel the wait."""
         async with self._queue:
             check()
             while (delay := self._next_at - _now()) > 0:
@@ -49,7 +49,7 @@ class RateLimiter:
             self._next_at = _now() + self._interval
 
     def throttled(self, pause: float) -> float:
-        """Note a 429. Returns the seconds for which the lane has had no other answer."""
+        """Note a 429, and return the seconds for which there has been no other answer."""
         now = _now()
         if now >= self._paused_until:  # calls that were in flight together count as one warning
             self._penalty = min(max(2 * self._interval, 0.05), _SLOWEST_INTERVAL)
@@ -60,7 +60,7 @@ class RateLimiter:
         return now - self._refused_since
 
     def succeeded(self) -> None:
-        """Note any end but a 429."""
+        """Note an attempt that did not end in a 429."""
         self._refused_since = None
         self._penalty = self._penalty * 0.95 if self._penalty > 0.005 else 0.0
 
@@ -70,12 +70,12 @@ def _now() -> float:
 
 
 def backoff(attempt: int) -> float:
-    """Seconds after the given attempt: about 1, 2, 4..., with jitter so that cases do not return together."""
+    """Return the pause after an attempt: about 1, 2, 4... seconds, with jitter to spread retries."""
     return float(min(2 ** (attempt - 1), 30) * random.uniform(0.5, 1))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The wait that a reply asks for, in seconds or as a date."""
+    """Return the seconds that a reply asks us to wait, which it may give as a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         value = headers.get(name, "")
         with contextlib.suppress(ValueError):

@@ -38,7 +38,7 @@ class RecordingTransport(httpx.AsyncBaseTransport):
         invocation: str = "",
         outage_wait: float | None = None,
     ) -> None:
-        """`invocation` is the same for all the cases of one command, and differs from any other command's."""
+        """`invocation` identifies the command: all its cases share it, and no other command does."""
         self.calls: list[Call] = []
         self.routes: dict[str, RequestPolicy] = {}
         """Policies by host, for requests from the client of a user's own agent."""
@@ -62,7 +62,7 @@ class RecordingTransport(httpx.AsyncBaseTransport):
 
     @contextlib.contextmanager
     def calling(self, policy: RequestPolicy) -> Iterator[list[Call]]:
-        """Requests that this task makes inside the block go on these terms, and are listed."""
+        """Apply the policy to this task's requests through `client`, and collect their calls."""
         token = _policy.set(policy)
         try:
             with self.listing() as calls:
@@ -72,7 +72,7 @@ class RecordingTransport(httpx.AsyncBaseTransport):
 
     @contextlib.contextmanager
     def listing(self) -> Iterator[list[Call]]:
-        """The calls that this task makes inside the block."""
+        """Collect the calls that this task makes inside the block."""
         calls: list[Call] = []
         token = _lists.set((*_lists.get(), calls))
         try:

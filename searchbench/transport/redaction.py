@@ -10,33 +10,33 @@ from urllib.parse import quote, quote_plus, unquote_plus
 from searchbench.environment import PLACEHOLDER
 
 SHORTEST_SECRET = 8
-"""A shorter secret could be an ordinary word, and hiding that would corrupt a reply."""
+"""Shorter secrets are not hidden: one could be an ordinary word, and hiding it would corrupt a reply."""
 _FRAGMENT = 12
-_STAND_IN_WORDS = (
+_DUMMY_KEY_WORDS = (
     "a any anything api arbitrary blank change changeme default dummy empty example fake here ignore ignored "
     "irrelevant key keyless litellm llama llamacpp llamafile lm local localai localhost me missing na "
     "necessary needed no none not nothing null ollama openai optional placeholder random real replace "
     "required sk some something string studio test testing token undefined unnecessary unneeded unset "
     "unused used value vllm whatever your"
 )
-_STAND_IN = re.compile(rf"(?:(?:{'|'.join(_STAND_IN_WORDS.split())}|x{{3,}}+)[-_ ]?){{1,6}}", re.IGNORECASE)
-_LONGEST_STAND_IN = 64
+_DUMMY_KEY = re.compile(rf"(?:(?:{'|'.join(_DUMMY_KEY_WORDS.split())}|x{{3,}}+)[-_ ]?){{1,6}}", re.IGNORECASE)
+_LONGEST_DUMMY_KEY = 64
 
 
 def is_stand_in(key: str) -> bool:
-    """Whether this is what people type where a server wants no key, such as `anything` or `not-needed`.
+    """Return whether the key is a dummy for a server that needs none, such as `not-needed`.
 
-    It is no secret, and hiding it would corrupt questions and hits. It is known by its words, since shape
-    cannot tell it from a real key of letters alone.
+    A dummy is no secret, and hiding it would corrupt questions and hits. It is recognised by its words, since
+    a real key may also consist of letters alone.
     """
-    return len(key) <= _LONGEST_STAND_IN and bool(_STAND_IN.fullmatch(key))
+    return len(key) <= _LONGEST_DUMMY_KEY and bool(_DUMMY_KEY.fullmatch(key))
 
 
 def same_but_for_stand_ins(one: bytes, other: bytes) -> bool:
-    """Whether they differ only in that one has the placeholder where the other has a stand-in.
+    """Return whether two texts differ only in that one has the placeholder for the other's dummy key.
 
-    A stand-in in a URL or a body is recorded as it was sent, while replay sends the placeholder. Older
-    cassettes have the placeholder wherever the word stood.
+    A dummy key in a URL or a body is recorded as it was sent, while replay sends the placeholder. Older
+    cassettes have the placeholder wherever the word appeared.
     """
     return _fills(one, other) or _fills(other, one)
 
@@ -48,7 +48,7 @@ def _fills(text: bytes, template: bytes) -> bool:
         ends = {
             end + len(piece)
             for start in ends
-            for end in range(start + 1, start + _LONGEST_STAND_IN + 1)
+            for end in range(start + 1, start + _LONGEST_DUMMY_KEY + 1)
             if text.startswith(piece, end) and _may_be_hidden(text[start:end].decode(errors="replace"))
         }
     return len(text) in ends
@@ -60,7 +60,7 @@ def _may_be_hidden(text: str) -> bool:
 
 @cache
 def _spellings(secret: str) -> tuple[bytes, ...]:
-    """The secret as it appears in a header, a URL and JSON, longest first."""
+    """Return the secret as it appears in a header, a URL and JSON, longest first."""
     if len(secret) < SHORTEST_SECRET or is_stand_in(secret):
         return ()
     escaped = json.dumps(secret)[1:-1]
@@ -78,7 +78,7 @@ def redact(data: bytes, secrets: Collection[str]) -> bytes:
 
 
 def redact_request(data: bytes, secrets: Collection[str], key: str | None) -> bytes:
-    """Also hides the caller's own key when it is short, where it is a whole value."""
+    """Hide secrets, and also the caller's own short key where that is a whole value."""
     if key and len(key) < SHORTEST_SECRET and not is_stand_in(key):
         data = re.sub(rb'(?<=[="])%s(?=["&]|$)' % re.escape(key.encode()), PLACEHOLDER.encode(), data)
     return redact(data, secrets)

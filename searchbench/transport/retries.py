@@ -20,7 +20,7 @@ from searchbench.transport.policy import RequestPolicy
 logger = logging.getLogger("searchbench")
 
 _PAGE_SHARE = 1 / 3
-"""A page is waited for less long than a vendor, since some of the web is always down."""
+"""The share of the outage wait that a page gets. It is small, since some of the web is always down."""
 
 
 @dataclass
@@ -128,7 +128,7 @@ class LiveCall:
         return len(counted) >= rate_limits.MAX_ATTEMPTS.get(fault, 1)
 
     def _should_give_up(self, outcome: AttemptOutcome, outage_seconds: float) -> bool:
-        """Return whether to stop waiting. `outage_seconds` is for how long no case has had an answer."""
+        """Return whether to stop waiting. `outage_seconds` is the time since any case had an answer."""
         if outcome.fault is Fault.RATE_LIMIT:
             return self._is_out_of_attempts(outcome.fault)
         if outcome.permanent:
@@ -150,4 +150,4 @@ class LiveCall:
 
 
 class _GaveUp(Unfinished):
-    """An outage has lasted for as long as a call waits."""
+    """An outage has outlasted the time that a call waits."""

@@ -476,9 +476,7 @@ def test_calls_go_on_while_later_cases_are_still_being_set_up(suite, world):
 
 
 def test_cases_that_wait_for_the_cap_do_not_hold_up_those_that_it_waits_for(suite, world, monkeypatch):
-    monkeypatch.setattr(
-        "searchbench.transport.budget.cap._STALL_SECONDS", 3600
-    )  # disable the cap's timer
+    monkeypatch.setattr("searchbench.transport.budget.cap._STALL_SECONDS", 3600)  # disable the cap's timer
     world.tokens = (1000, 1000)
 
     result = suite.pytest(*live(suite, 20, "--max-spend", "1", "--concurrency", "8"), env=world.env)

@@ -96,7 +96,7 @@ class CommandAgent:
     async def _wait(self, process: asyncio.SubprocessTransport, output: "_Output") -> tuple[str, str] | None:
         """Wait for the process to end, and return the cause and the words of its failure, if it failed.
 
-        Its time is its own and that of its calls. Waiting for the cap or a rate limit does not count.
+        The timeout counts the agent's own time and its calls, but no wait for the cap or a rate limit.
         """
         loop, own_seconds = asyncio.get_running_loop(), 0.0
         while (status := process.get_returncode()) is None and not output.too_long:

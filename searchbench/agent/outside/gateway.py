@@ -63,12 +63,12 @@ class Gateway:
 
     @property
     def used(self) -> bool:
-        """Whether its address has been given out."""
+        """Whether the gateway's address has been given to an agent."""
         return "_address" in vars(self)
 
     @property
     def busy(self) -> bool:
-        """Whether it is working on a request."""
+        """Whether a request is being handled."""
         return bool(self._requests)
 
     def start(self, connect: Callable[[], Adapter]) -> None:

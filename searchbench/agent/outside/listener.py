@@ -21,12 +21,12 @@ MAX_REQUEST_BYTES = 32_000_000
 class HttpRequest:
     method: str
     path: str
-    """Without the case's token."""
+    """The path after the case's token."""
     query: str
     headers: Mapping[str, str]
     body: bytes
     is_abandoned: Callable[[], bool]
-    """Says whether the client has stopped waiting for the response."""
+    """Returns whether the client has stopped waiting for the response."""
 
 
 @dataclass(frozen=True)

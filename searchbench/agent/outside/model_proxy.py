@@ -12,7 +12,7 @@ from searchbench.models.routes import APIS
 from searchbench.models.streams import events
 
 FindModel = Callable[[ApiName, str], Model]
-"""Gives the model that a request of this API names, or raises Unfinished if it cannot be paid for."""
+"""Returns the model that a request names, or raises Unfinished if it cannot be paid for."""
 
 _PATHS: dict[ApiName, re.Pattern[str]] = {
     "responses": re.compile(r"/openai(?:/v1)?/responses"),
@@ -24,7 +24,7 @@ _PASSED_HEADERS = ("anthropic-version", "anthropic-beta", "openai-beta")
 
 
 async def forward(request: HttpRequest, find: FindModel, max_output_tokens: int) -> HttpResponse:
-    """Answer a request for a model. Nothing else at a vendor has a price that the cap knows."""
+    """Forward a request to a model. Other endpoints are refused, since the cap cannot price them."""
     matches = ((api, pattern.fullmatch(request.path)) for api, pattern in _PATHS.items())
     api, match = next((pair for pair in matches if pair[1]), (None, None))
     if api is None or match is None:

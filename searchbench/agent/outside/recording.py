@@ -1,4 +1,4 @@
-"""Store an outside agent's answer beside its calls, so that a replay needs neither the agent nor its luck."""
+"""Store an outside agent's answer beside its calls, so that replay does not run the agent."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -64,7 +64,7 @@ class Recorder:
     inputs: str
     """A digest of the settings. An answer that was given under others is not reused."""
     price_of: Callable[[str | None, ModelPrice | None], ModelPrice | None]
-    """Gives a model's price now, from its name and the price that was stored with its call."""
+    """Returns a model's current price, given its name and the price that was stored with its call."""
     secrets: set[str]
     name: str | None = None
     """Which agent answered, if it is not the fixed one."""
@@ -72,7 +72,7 @@ class Recorder:
     async def run(
         self, agent: AnyAgent | None, question: str, adapter: Adapter, form: type[Form], **options: Any
     ) -> Transcript[Form]:
-        """With no agent, the answer must be stored."""
+        """Restore the stored answer if there is one, or else run the agent and store its answer."""
         asked = {"question": question, "form": form.__name__, "inputs": self.inputs}
         request = Request("POST", AGENT_URL, self._dump(asked))
         is_stored = any(old.url == AGENT_URL for old in await self.cassette.unplayed())
@@ -86,7 +86,7 @@ class Recorder:
             await self.gateway.close()
             self.transport.check()
             last = next((call for call in reversed(self.transport.calls) if call.role == "model"), None)
-            if last and last.fault and not transcript.error:  # the agent has passed over its model's failure
+            if last and last.fault and not transcript.error:  # the agent ignored its model's failure
                 error = f"the model {last.model or 'of the run'} failed: {last.problem}"
                 transcript = Transcript.failed("model_failed", error, transcript.text)
             await self._store(request, transcript, adapter)
@@ -147,7 +147,7 @@ class Recorder:
 
 
 class RecordedAgent:
-    """Stands for a user's agent in a test, and passes all but `run` on to it."""
+    """Wraps a user's agent in a test: records `run`, and delegates all other attributes."""
 
     def __init__(self, agent: AnyAgent | None, recorder: Recorder) -> None:
         self._agent = agent

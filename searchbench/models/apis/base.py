@@ -33,14 +33,14 @@ class Schema:
     name: str
     definition: Json
     essential: bool = False
-    """The prompt does not name the fields, so the request is useless without the schema."""
+    """Whether the schema must not be dropped, because the prompt does not name the fields."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
     instructions: str
     messages: Sequence[Any]
-    """In the API's own form: from `Api.user`, `Api.results` and `Completion.messages`."""
+    """Messages in the API's own form, from `Api.user`, `Api.results` and `Completion.messages`."""
     max_output_tokens: int
     tools: Sequence[Tool] = ()
     may_call_tools: bool = True
@@ -56,7 +56,7 @@ class ToolCall:
     id: str | None
     name: str
     arguments: Any
-    """JSON text, unless the server is at fault."""
+    """The arguments as JSON text, though a faulty server may send another type."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,15 +70,15 @@ class Completion:
     cut_off: str | None = None
     """Why the reply ended early, if it did."""
     malformed_call: bool = False
-    """The model tried to call a tool, and the server could not read the call."""
+    """Whether the model tried to call a tool and the server could not parse the call."""
     in_parts: bool = False
-    """Chat Completions sent the text as a list of parts, which protocol 1 does not read."""
+    """Whether Chat Completions sent the text as a list of parts, which protocol 1 does not read."""
 
 
 class Api(ABC):
     name: ClassVar[ApiName]
     title: ClassVar[str]
-    """Its name in a sentence."""
+    """The API's name in messages."""
     version: ClassVar[str] = "/v1"
     """The path of the base URL."""
     openai_path: ClassVar[str] = ""
@@ -94,7 +94,6 @@ class Api(ABC):
         return {"authorization": f"Bearer {key}"} if key else {}
 
     def user(self, text: str) -> Json:
-        """Return a user's message."""
         return {"role": "user", "content": text}
 
     @abstractmethod

@@ -15,7 +15,7 @@ case_output: ContextVar[dict[str, list[str]] | None] = ContextVar("case_output",
 
 
 class Capture:
-    """Gives what a body prints or logs to its own case, whichever phase of another pytest may be in."""
+    """Diverts what a test body prints or logs to its own case, whichever case pytest is handling."""
 
     def __init__(self, config: pytest.Config) -> None:
         capture: Any = config.pluginmanager.get_plugin("capturemanager")

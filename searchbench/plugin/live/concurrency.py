@@ -1,14 +1,18 @@
-"""Keep many live cases in flight in one process. All the private API that this takes is in this module.
+"""Run many live cases concurrently in one process.
 
 pytest runs one item at a time, and a live case spends its minute waiting. So, for each case:
 
 1. Run its real setup, and start its body as a task on pytest-asyncio's session loop.
-2. Park its fixtures, so that the next case gets its own, and return to pytest. Wait only at the limit.
+2. Detach its fixtures, so that the next case gets its own, and return to pytest. Wait only at the limit.
 3. When the task ends, put the fixtures back and report setup, call and teardown together, as pytest would.
-4. Land every case before anything that they share is torn down.
+4. Finish every case before anything that they share is torn down.
 
-Everything happens on pytest's thread. The loop is given turns between any two of these steps, so a reply
-waits for one step at most before its latency is taken.
+Everything happens on pytest's thread. The event loop runs between any two of these steps, so a reply waits
+for one step at most before its latency is taken.
+
+This module and `capture.py` use private API of pytest, pytest-asyncio and xdist, and `crashes.py` that of
+xdist. The checks at the end of this module guard all three. `hangup.py`, `timeouts.py` and
+`transport/idle.py` each use one private name, of pytest, pytest-timeout and asyncio, outside those checks.
 """
 
 import asyncio
@@ -51,7 +55,7 @@ class _RunningCase:
         self.raised: BaseException | None = None
         self.start = self.duration = 0.0
         self.output: dict[str, list[str]] = defaultdict(list)
-        self._parked: list[tuple[Any, list[Any]]] = []
+        self._detached: list[tuple[Any, list[Any]]] = []
         self._frame: Any = None
 
     async def run(self, body: Callable[..., Any], arguments: dict[str, object]) -> None:
@@ -63,17 +67,17 @@ class _RunningCase:
             self.raised = error
         self.duration = time.perf_counter() - started
 
-    def park(self) -> None:
+    def detach_fixtures(self) -> None:
         for definition, request in self.fixtures:
             finalizers = definition._finalizers[:]
-            self._parked.append((definition.cached_result, finalizers))
+            self._detached.append((definition.cached_result, finalizers))
             definition.cached_result = None
             definition._finalizers.clear()
             request.addfinalizer = finalizers.append  # a factory fixture adds them while the body runs
         self._frame = self.item.session._setupstate.stack.pop(self.item, None)
 
-    def unpark(self) -> None:
-        for (definition, request), (result, finalizers) in zip(self.fixtures, self._parked, strict=True):
+    def attach_fixtures(self) -> None:
+        for (definition, request), (result, finalizers) in zip(self.fixtures, self._detached, strict=True):
             definition.cached_result = result
             definition._finalizers[:] = finalizers
             del request.addfinalizer
@@ -81,7 +85,7 @@ class _RunningCase:
             self.item.session._setupstate.stack[self.item] = self._frame
 
     def report_call(self) -> None:
-        """Go through pytest's call phase with a body that ends at once as the real one did."""
+        """Run pytest's call phase with a body that immediately repeats the real body's outcome."""
 
         @functools.wraps(self.item.obj)
         async def ended(**_: object) -> None:
@@ -112,7 +116,6 @@ class ConcurrentRunner:
         self._interrupted = False
         self.defers_interrupts = False
         """Whether `interrupt` is sure to be noticed soon."""
-        self._reported = 0
         self._warned: set[str] = set()
         plugins = session.config.pluginmanager.get_plugins()
         self._worker: Any = next((p for p in plugins if type(p).__name__ == "WorkerInteractor"), None)
@@ -166,7 +169,7 @@ class ConcurrentRunner:
 
     @property
     def _stopping(self) -> bool:
-        """After `-x` no case starts, but those in flight are partly paid for, so they finish."""
+        """Whether `-x` has tripped. No case starts then, but running ones are partly paid for and finish."""
         return bool(self._session.shouldfail or self._session.shouldstop)
 
     @functools.cached_property
@@ -190,7 +193,7 @@ class ConcurrentRunner:
             case.task.add_done_callback(lambda _: self._note_end(case))
         else:
             self._ended.append(case)
-        case.park()
+        case.detach_fixtures()
         self._running.append(case)
         self._yield_to_loop()
 
@@ -202,12 +205,12 @@ class ConcurrentRunner:
         *,
         log: bool = True,
     ) -> None:
-        """Report a case and tear it down. The last of a drain also ends what `nextitem` does not need."""
+        """Report and tear down a case. When draining, the last also ends what `nextitem` does not need."""
         item, stack = case.item, self._session._setupstate.stack
         self._running.remove(case)
         # pytest keeps all that is above the next item, so the innermost collector can stand for one.
         keep: Any = next(reversed(stack), None)
-        case.unpark()
+        case.attach_fixtures()
         with self._handling(case):
             try:
                 if log:
@@ -225,13 +228,10 @@ class ConcurrentRunner:
                 item._request, item.funcargs = False, None
             if log:
                 item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        self._reported += 1
-        if self._reported % max(4 * self._limit, 128) == 0:
-            gc.collect()
         self._yield_to_loop()
 
     def _cancel_all(self) -> None:
-        """The session is ending early: report the cases that have ended, and cancel the rest."""
+        """On an early exit, report the cases that have ended and cancel the rest."""
         cancelled = set()
         while tasks := {c.task for c in self._running if c.task and not c.task.done()}:
             for task in tasks:
@@ -242,11 +242,7 @@ class ConcurrentRunner:
             self._report(case, log=case.task not in cancelled)
 
     def _must_drain(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        if (
-            nextitem is None
-            or not self._is_concurrent(nextitem)
-            or _shared_state(item) != _shared_state(nextitem)
-        ):
+        if nextitem is None or not self._is_concurrent(nextitem) or _shared(item) != _shared(nextitem):
             return True
         kept = nextitem.listchain()
         frames = self._session._setupstate.stack.items()
@@ -277,7 +273,7 @@ class ConcurrentRunner:
         )
 
     def _next_from(self, get: Callable[[], object]) -> object:
-        """An xdist worker waits here for its next item, and its cases must not wait with it."""
+        """Get an xdist worker's next item, while the running cases continue."""
         if not self._running:
             return get()
         got: list[object] = []
@@ -294,7 +290,7 @@ class ConcurrentRunner:
         return got[0]
 
     def _next_ended(self) -> _RunningCase | None:
-        """Run the loop until a case ends, or something else needs a look."""
+        """Run the loop until a case ends or something wakes it, and return any ended case."""
         if self._interrupted:
             raise KeyboardInterrupt
         if not self._ended and self._loop:
@@ -326,7 +322,7 @@ class ConcurrentRunner:
 
     @contextlib.contextmanager
     def _handling(self, case: _RunningCase) -> Iterator[None]:
-        """An xdist worker labels each report with the item that it believes is running."""
+        """Make the case current, also for an xdist worker, which labels reports with its current item."""
         self._current = case
         if worker := self._worker:
             index, worker.item_index = worker.item_index, self._indexes[case.item]
@@ -343,7 +339,7 @@ class ConcurrentRunner:
 
     @contextlib.contextmanager
     def _deferring_ctrl_c(self) -> Iterator[None]:
-        """Raised anywhere, it could lose a paid reply or half a report. A second Ctrl-C does not wait."""
+        """Defer Ctrl-C, which could lose a paid reply or half a report. A second one acts at once."""
 
         def handle(*_: object) -> None:
             signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -365,13 +361,10 @@ class ConcurrentRunner:
 
 @contextlib.contextmanager
 def _rare_garbage_collection() -> Iterator[None]:
-    """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
-
-    Cases leave little garbage, so `_report` collects after a few rounds of them. The threshold is a backstop.
-    """
+    """Collect garbage less often, since a collection adds to the latency of replies that arrive in it."""
     thresholds = gc.get_threshold()
     gc.freeze()  # or each collection would walk thousands of items
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000)
     try:
         yield
     finally:
@@ -383,8 +376,8 @@ def _is_case(item: pytest.Item) -> bool:
     return case_of(item) is not None and pytest_asyncio.is_async_test(item)
 
 
-def _shared_state(item: Any) -> object:
-    """What must be the same for all cases in flight: wider fixtures' parameters, and the warning filters."""
+def _shared(item: Any) -> object:
+    """Return what concurrent cases must agree on: wider fixtures' parameters, and warning filters."""
     definitions = item._fixtureinfo.name2fixturedefs
     parameters = {
         name: id(value)
@@ -398,7 +391,9 @@ def _reason_to_run_alone(item: Any) -> str | None:
     if item._loop_scope != "session":
         return f"{item.originalname} has an event loop of its own; give it the session's"
     names = _PROCESS_WIDE.intersection(item.fixturenames)
-    if "request" in item._fixtureinfo.argnames:  # the body could ask for more fixtures while they are parked
+    if (
+        "request" in item._fixtureinfo.argnames
+    ):  # the body could ask for more fixtures while they are detached
         names.add("request")
     if names:
         return f"{item.originalname} uses the fixture {min(names)}, which serves one test at a time"
@@ -428,7 +423,7 @@ def shared_api_holds(config: pytest.Config) -> bool:
 
 
 def _private_api_holds(session: Any, worker: Any) -> bool:
-    """Whether all that this module reaches for is there, in the shape that it expects."""
+    """Return whether all the private API that concurrent cases need has the expected shape."""
     manager = session.config.pluginmanager
     capture, logs = manager.get_plugin("capturemanager"), manager.get_plugin("logging-plugin")
     item: Any = next(filter(_is_case, session.items))

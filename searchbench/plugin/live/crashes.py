@@ -1,7 +1,7 @@
 """Account for every case when a session with xdist workers ends badly.
 
-xdist counts a case as done once its worker has started it and asked for more, so it would never miss those
-that a crashed worker had in flight.
+xdist counts a case as done once its worker has started it and asked for more, so it would not report the
+cases that were running in a crashed worker.
 """
 
 from collections import defaultdict
@@ -18,7 +18,7 @@ class Crashes:
         self._xdist: Any = config.pluginmanager.get_plugin("dsession")
         self._ids: dict[object, Sequence[str]] = {}
         self._started: dict[object, list[str]] = defaultdict(list)
-        """By worker."""
+        """The node ids that each worker has started."""
         self._reported: set[str] = set()
 
     @staticmethod
@@ -32,7 +32,7 @@ class Crashes:
 
     @pytest.hookimpl(optionalhook=True, wrapper=True)
     def pytest_xdist_make_scheduler(self) -> Generator[None, Any, Any]:
-        """Listen in on whichever scheduler was chosen."""
+        """Wrap the chosen scheduler, to learn which cases each worker has started."""
         scheduler = yield
         complete, remove = scheduler.mark_test_complete, scheduler.remove_node
 
@@ -44,7 +44,7 @@ class Crashes:
             # xdist blames the case that the worker started last, which may have ended since.
             blamed: str | None = remove(node)
             if isinstance(pending := getattr(scheduler, "pending", None), list):
-                pending.sort()  # what it had not started keeps its place, so a stopped run is still fair
+                pending.sort()  # unstarted cases keep their order, so a stopped run is still fair
             return None if blamed in self._reported else blamed
 
         scheduler.mark_test_complete, scheduler.remove_node = mark_test_complete, remove_node

@@ -7,7 +7,7 @@ import pytest
 
 
 def outlive_terminal(config: pytest.Config) -> None:
-    """From now on, drop what cannot be written."""
+    """Make the terminal writer discard output that cannot be written."""
     if config.pluginmanager.has_plugin("terminalreporter"):
         writer: Any = config.get_terminal_writer()
         if not isinstance(file := getattr(writer, "_file", None), _Output | None):

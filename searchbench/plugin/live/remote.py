@@ -46,7 +46,7 @@ class Host:
         channel.setcallback(lambda message: self.call(lambda: receive(message)), endmarker=_CLOSED)
 
     def call(self, function: Callable[[], object]) -> None:
-        """Run it on the coordinator's thread."""
+        """Run a function on the coordinator's thread."""
         with contextlib.suppress(RuntimeError):  # the loop has been closed
             self._loop.call_soon_threadsafe(function)
 
@@ -107,7 +107,7 @@ class Proxy:
         return value
 
     def _receive(self, message: Any) -> None:
-        """Runs on execnet's thread."""
+        """Handle a reply, or the end of the channel. This runs on execnet's thread."""
         if message != _CLOSED:
             self._deliver(message[0], message[1:])
             return

@@ -60,7 +60,7 @@ class Signals:
             self._runner.interrupt()
         elif callable(on_ctrl_c := signal.getsignal(signal.SIGINT)):
             on_ctrl_c(signal.SIGINT, frame)
-        else:  # a job in the background ignores Ctrl-C, so asyncio has no handler that cancels the case
+        else:  # a background process ignores Ctrl-C, so asyncio has no handler that cancels the case
             self._cancel_tasks()
 
     def _cancel_tasks(self) -> None:

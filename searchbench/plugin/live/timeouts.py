@@ -47,7 +47,7 @@ class Timeouts:
         self._plugin = plugin
         self._tracker = _WaitTracker(coordinator)
         self.coordinator = cast(Coordinator, self._tracker)
-        """For the cases to use."""
+        """The coordinator that cases must use, so that their waits are noticed."""
         self._limits: dict[asyncio.Task[Any] | None, float] = {}
         self._has_alarm = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
         self._other_handler: Any = None
@@ -98,7 +98,7 @@ class Timeouts:
 
     @contextlib.contextmanager
     def _alarm(self, seconds: float) -> Iterator[None]:
-        """Blocking code cannot be cancelled. The clocks keep putting off an alarm, which stops it."""
+        """Stop blocking code, which cannot be cancelled, with an alarm that running clocks postpone."""
         task = asyncio.current_task()
         if self._has_alarm and not self._limits:
             self._other_handler = signal.signal(signal.SIGALRM, self._stop_blocking)

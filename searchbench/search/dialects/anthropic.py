@@ -21,9 +21,9 @@ from searchbench.search.results import Answer, Citation
 from searchbench.transport.calls import Fault, Reply
 
 _MAX_USES = 5
-"""Fewer than other models may make, because the worst case grows with its square."""
+"""The default limit on searches. It is low, because the worst-case cost grows with its square."""
 _SEARCH_FAULTS = {"too_many_requests": Fault.RATE_LIMIT, "unavailable": Fault.TRANSIENT}
-"""The other codes are the model's own mistakes, such as a query that is too long. Its answer then stands."""
+"""Error codes that fail the call. Others, such as a query that is too long, are the model's mistakes."""
 
 
 class AnthropicDialect(Dialect):

@@ -13,7 +13,7 @@ from searchbench.search.results import Answer, Citation, Hit
 from searchbench.transport.calls import Reply
 
 _BILLED_PER_PROMPT = re.compile(r"gemini-[12]\.")
-"""Later models are billed for each query."""
+"""Models that are billed once for a prompt. Later ones are billed for each query."""
 
 
 class GeminiDialect(Dialect):
@@ -56,16 +56,16 @@ class GeminiDialect(Dialect):
 
 def _span(segment: Json, parts: Sequence[Json], text: str) -> tuple[int, int] | None:
     """Return a segment's place in the answer, in characters. Gemini counts UTF-8 bytes within one part."""
-    spoken = ["" if part.get("thought") else part.get("text", "") for part in parts]
+    texts = ["" if part.get("thought") else part.get("text", "") for part in parts]
     index = segment.get("partIndex") or 0  # a field whose value is 0 is left out
-    offset = sum(map(len, spoken[:index]))
-    encoded = "".join(spoken[index : index + 1]).encode()
+    offset = sum(map(len, texts[:index]))
+    encoded = "".join(texts[index : index + 1]).encode()
     start, end = (
         offset + len(encoded[: segment.get(name) or 0].decode(errors="ignore"))
         for name in ("startIndex", "endIndex")
     )
     quoted = segment.get("text")
-    if quoted and text[start:end] != quoted and quoted in text:  # its own words settle a disagreement
+    if quoted and text[start:end] != quoted and quoted in text:  # the quoted text overrides the offsets
         start = text.index(quoted)
         end = start + len(quoted)
     return (start, end) if start < end else None

@@ -1,4 +1,4 @@
-"""The spend cap: who may make a paid call now, who waits, and who is refused."""
+"""The spend cap, which lets a paid call proceed, makes it wait, or refuses it."""
 
 import asyncio
 import heapq
@@ -16,7 +16,7 @@ _STALL_SECONDS = 5.0
 
 @dataclass(frozen=True)
 class Forecast:
-    """A case that is still to be paid for."""
+    """The expected cost of a case that has not run yet."""
 
     case: str
     round: int
@@ -28,12 +28,12 @@ class Forecast:
 
 @dataclass(eq=False)
 class Reservation:
-    """Room under the cap for one attempt."""
+    """Dollars set aside under the cap for one attempt."""
 
     case: str
     usd: float
     entry: int | None = None
-    """On the bill, once the attempt is sent. A crash while it only waited for its turn has cost nothing."""
+    """Its id in the spend log, set when the attempt is sent. A crash before that costs nothing."""
 
 
 @dataclass(order=True)
@@ -45,7 +45,7 @@ class _Waiter:
 
 
 class SpendCap:
-    """Holds each call's worst case before it is made, so that the bill cannot pass the cap.
+    """Reserves each call's worst-case cost before it is made, so that spending cannot exceed the cap.
 
     A call also leaves room for what all earlier rounds are still expected to cost. Far from the cap that
     changes nothing. Near it, later rounds wait, so the money buys whole questions for every row and not the
@@ -82,11 +82,11 @@ class SpendCap:
         return reservation
 
     def send(self, reservation: Reservation) -> None:
-        """The attempt is about to leave. From here on, a crash counts it at its worst case."""
+        """Log that the attempt is being sent. From now on, a crash counts it at its worst case."""
         reservation.entry = self.spend_log.reserve(reservation.usd)
 
     def settle(self, reservation: Reservation, usd: float | None) -> None:
-        """Give the room back, and pay `usd` if the attempt was sent; None stands for its worst case."""
+        """Release the reservation, and log `usd` (None for the worst case) if the attempt was sent."""
         self._reservations.discard(reservation)
         try:
             if reservation.entry is not None:
@@ -96,7 +96,7 @@ class SpendCap:
             self._dispatch()
 
     def close(self, case: str, total_usd: float | None) -> None:
-        """The case has ended, and cost this much in all if it was measured."""
+        """Note that a case has ended. `total_usd` is its cost, or None if it was not measured."""
         self._paid.pop(case, None)
         forecast = self._open.pop(case, None)
         if forecast and total_usd is not None:
@@ -146,7 +146,7 @@ class SpendCap:
         needed = 0.0
         for forecast in itertools.takewhile(lambda f: f.round < round_, self._open.values()):
             usd, count = self._observed[forecast.kind]
-            # Guess high: too much room only delays a case, while too little strands one half paid.
+            # Overestimate: too much only delays a case, while too little leaves one half paid.
             expected = 1.25 * usd / count if count else 2 * forecast.expected_usd
             needed += max(expected - self._paid.get(forecast.case, 0.0), expected / 4)
         if needed:  # their last call also needs room for its worst case

@@ -15,9 +15,9 @@ _HOUR_CACHE_WRITE = 2
 @dataclass(frozen=True, kw_only=True)
 class Usage:
     input: int
-    """Cached and cache-write tokens included."""
+    """Input tokens, including those read from or written to the cache."""
     output: int
-    """Reasoning tokens included."""
+    """Output tokens, including reasoning."""
     cached: int = 0
     cache_write: int = 0
     cache_write_1h: int = 0
@@ -43,9 +43,9 @@ class ModelPrice(Rates):
     original_fields = (*Rates.original_fields, "search_usd", "above", "priced_on")
 
     search_usd: NonNegativeFloat | None = None
-    """For each search that the model makes by itself."""
+    """Dollars for each search that the model makes by itself."""
     above: dict[int, Rates] = {}
-    """Rates for the whole of a request with more input tokens than this."""
+    """Rates for a whole request, keyed by the number of input tokens above which they apply."""
     priced_on: str | None = None
 
     @property
@@ -74,7 +74,7 @@ FREE = ModelPrice(input=0, output=0)
 
 
 def list_price(model: str, when: datetime | None = None, *, host: str | None = None) -> ModelPrice | None:
-    """The list price of `gpt-5.5`, or of a gateway's `bedrock/claude-opus-4-8`; None if it is not known.
+    """Return the list price of a model such as `gpt-5.5` or `bedrock/claude-opus-4-8`, if it is known.
 
     OpenRouter has a list of its own, which is used where it is the `host`.
     """

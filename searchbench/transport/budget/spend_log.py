@@ -1,4 +1,4 @@
-"""What a run has spent, over all its sessions, kept so that no crash can lose a dollar of it."""
+"""The log of what a run has spent over all its sessions. It survives crashes."""
 
 import itertools
 from collections import Counter
@@ -10,12 +10,12 @@ FORMAT = "searchbench-spend-v1"
 
 
 class SpendLog:
-    """A log of holds and their settlements. A hold that was never settled may have been billed in full."""
+    """Reservations and their settlements. One that was never settled counts at its worst case."""
 
     def __init__(self, path: Path | None) -> None:
-        """With no path, nothing outlives the session."""
+        """Read the log at `path`. With no path, the log is kept only in memory."""
         self.spent = 0.0
-        """Dollars, `unconfirmed` included."""
+        """Dollars spent, including `unconfirmed`."""
         self.unconfirmed = 0.0
         """The worst case of calls that were cut off, timed out or gave no usage."""
         self.uncounted: Counter[str] = Counter()
@@ -44,7 +44,7 @@ class SpendLog:
         return reservation
 
     def settle(self, reservation: int, usd: float | None) -> float:
-        """Replace a hold by the call's cost, or with None by its worst case. Returns the amount."""
+        """Replace a reservation by the call's cost (None for its worst case), and return that amount."""
         amount = self._settle(reservation, usd)
         self._log({"hold": reservation, "usd": usd})
         return amount

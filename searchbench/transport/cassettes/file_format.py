@@ -17,11 +17,11 @@ from searchbench.transport.calls import Attempt, Exchange, Reply
 
 FORMAT = "searchbench-cassette-v1"
 SUFFIXES = (".json.zst", ".json", ".yaml")
-"""The first is written; all are read."""
+"""The suffixes that are read. Only the first is written."""
 AGENT_URL = "http://agent.invalid/answer"
 """The address of the entry that holds an outside agent's answer. It is no call, and nothing is sent to it."""
 MAX_BYTES = 256_000_000
-"""Unpacked. A long case is about 1 MB."""
+"""Maximum size of an unpacked cassette. A long case is about 1 MB."""
 
 _ATTEMPTS = TypeAdapter(list[Attempt])
 
@@ -51,7 +51,7 @@ def to_interaction(exchange: Exchange) -> dict[str, Any]:
 
 
 def from_interaction(interaction: Mapping[str, Any]) -> Exchange:
-    """Raises ValueError if it is not an interaction."""
+    """Parse one of vcrpy's interactions, or raise ValueError."""
     try:
         request, response = interaction["request"], interaction["response"]
         status = int(response["status"]["code"])
@@ -72,19 +72,19 @@ def from_interaction(interaction: Mapping[str, Any]) -> Exchange:
 
 
 def to_line(exchange: Exchange) -> bytes:
-    """As a journal holds it."""
+    """Return the exchange as a line of a journal."""
     return dumps(to_interaction(exchange))
 
 
 def encode(exchanges: Iterable[Exchange], lines: Iterable[bytes] = ()) -> bytes:
-    """A cassette of these exchanges, and after them these lines of a journal."""
+    """Return a cassette of the exchanges, followed by the lines of a journal."""
     interactions = [orjson.Fragment(line) for line in (*map(to_line, exchanges), *lines)]
     document = {"version": 1, "metadata": {"format": FORMAT}, "interactions": interactions}
     return zstandard.ZstdCompressor(level=3, write_checksum=True).compress(dumps(document))
 
 
 def decode(data: bytes, suffix: str) -> list[Exchange]:
-    """Raises ValueError with the reason if the file is not a whole cassette."""
+    """Parse a cassette, or raise ValueError with the reason why it is invalid."""
     try:
         data = _inflate(data) if suffix == ".json.zst" else data
         document = _parse_yaml(data) if suffix == ".yaml" else loads(data)

@@ -1,4 +1,4 @@
-"""Whether two requests are the same, and where they differ. Only a real miss pays for the second."""
+"""Compare requests whose bytes differ, and explain a cassette miss."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from searchbench.transport.redaction import same_but_for_stand_ins
 
 
 def same_meaning(a: Request, b: Request) -> bool:
-    """Equal but for white space and the order of keys or parameters, or for a stand-in for a key."""
+    """Return whether requests differ only in white space, the order of fields, or a dummy API key."""
     parts = ((a.url.encode(), b.url.encode()), (a.body, b.body))
     if a.method == b.method and all(same_but_for_stand_ins(*pair) for pair in parts):
         return True
@@ -41,7 +41,7 @@ def _fields(request: Request) -> dict[str, Any]:
 
 
 def differences(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """The path and both values of each leaf that differs, with `...` for an absent one."""
+    """Yield the path and both values of each leaf that differs, with `...` for an absent one."""
     if old == new:
         return
     if isinstance(old, dict) and isinstance(new, dict):

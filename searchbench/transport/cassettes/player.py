@@ -1,4 +1,4 @@
-"""One cassette in use. Replay, resume and recording are one mechanism: play what is there, then go on."""
+"""Play and record one cassette. Replay, resume and recording all play stored calls first."""
 
 import asyncio
 import operator
@@ -31,13 +31,13 @@ class CassettePlayer:
     ) -> None:
         self.name = name
         self.recording = recording
-        """If not, the tape is closed: a request that is not on it is an error."""
+        """Whether new calls may be recorded. If not, a request that is not in the cassette is an error."""
         self.grew = False
-        """Whether a call was recorded on it just now."""
+        """Whether this player has recorded a call."""
         self.replacing = False
-        """Whether it is to take the place of a sealed cassette, and not to extend it."""
+        """Whether the recording replaces a sealed cassette instead of extending it."""
         self.digest: str | None = None
-        """Of the sealed cassette, once the tape is finished; None if there is none."""
+        """The digest of the sealed cassette, if there is one. It is final after `finish`."""
         self._unanswered: dict[str, set[str]] = defaultdict(set)
         self._coordinator = coordinator
         self._label = label
@@ -52,7 +52,7 @@ class CassettePlayer:
         self._appended = 0
 
     async def play(self, request: Request) -> Exchange | None:
-        """The recorded exchange for this request, once; None if it must be made live."""
+        """Return the next recorded exchange for this request, or None if the call must be made live."""
         await self._load()
         if exchange := self._take(request):
             return exchange
@@ -66,7 +66,7 @@ class CassettePlayer:
         return None
 
     async def unplayed(self) -> list[Exchange]:
-        """The recorded exchanges that have not been asked for yet."""
+        """Return the recorded exchanges that have not been played yet."""
         await self._load(required=False)
         return self._unplayed()
 
@@ -78,7 +78,7 @@ class CassettePlayer:
         self._appended += 1
 
     def unanswered(self, request: Request) -> set[str]:
-        """The invocations in which this request got no reply."""
+        """Return the invocations in which this request got no reply."""
         return self._unanswered[_key(request)]
 
     async def note_unanswered(self, request: Request, invocation: str) -> None:
@@ -92,7 +92,7 @@ class CassettePlayer:
         await self._coordinator.abandon(self.name)
 
     async def finish(self) -> None:
-        """Seal what was recorded; on a closed tape, check that the case asked for all of it."""
+        """Seal what was recorded or, in replay, check that every recorded call was played."""
         await self._load(required=False)
         if not self.recording:
             if self._stored and not self._cassette.all_played:
@@ -163,7 +163,7 @@ def _key(request: Request) -> str:
 
 
 def _cassette_of(name: str, stored: list[Exchange]) -> Any:
-    """Importing vcrpy imports every HTTP library that is installed, which a new recording does not need."""
+    """Return a vcrpy cassette. The import is late because it loads every installed HTTP library."""
     from vcr.cassette import Cassette
 
     cassette = Cassette(name, match_on=[operator.eq])

@@ -25,13 +25,13 @@ def digest_of(sealed: bytes) -> str:
 
 
 class Store:
-    """Names are relative paths without a suffix."""
+    """Reads and writes cassettes by name, which is a relative path without a suffix."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
 
     def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
-        """The sealed cassette's suffix (None if there is none) and bytes, and the journal if there is one."""
+        """Return the sealed cassette's suffix (None if it is missing) and bytes, and any journal."""
         journal = self._read(name + _JOURNAL)
         for suffix in file_format.SUFFIXES:
             if (sealed := self._read(name + suffix)) is not None:
@@ -48,7 +48,7 @@ class Store:
         append_line(inside(self.root, name + _JOURNAL), line)
 
     def seal(self, name: str, data: bytes | None) -> None:
-        """Replace the cassette; with None, the case made no call and needs none."""
+        """Replace the cassette and remove its journal. With None, remove both."""
         obsolete = [*file_format.SUFFIXES, _JOURNAL]
         if data is not None:
             write_whole(inside(self.root, name + obsolete.pop(0)), data, durable=True)
@@ -61,11 +61,11 @@ class Store:
         write_whole(inside(self.root, name + _JOURNAL), b"\n".join(lines))
 
     def abandon(self, name: str) -> None:
-        """Give up a replacement."""
+        """Remove the journal, and keep the sealed cassette."""
         inside(self.root, name + _JOURNAL).unlink(missing_ok=True)
 
     def exchanges(self, name: str) -> list[Exchange]:
-        """The calls of a sealed cassette; none if it is missing or damaged."""
+        """Return the calls of a sealed cassette, or none if it is missing or damaged."""
         suffix, sealed, _ = self.read(name)
         try:
             return file_format.decode(sealed, suffix) if suffix else []
@@ -73,12 +73,11 @@ class Store:
             return []
 
     def digest(self, name: str) -> str | None:
-        """A digest of the sealed cassette; None if there is none."""
         suffix, sealed, _ = self.read(name)
         return digest_of(sealed) if suffix else None
 
     def sweep(self) -> None:
-        """Remove the half-written files that a killed process left. Only for the holder of the run's lock."""
+        """Remove half-written files that a killed process left. The caller must hold the run's lock."""
         for path in self.root.rglob(f".{'[0-9a-f]' * 12}.tmp"):
             path.unlink(missing_ok=True)
 

@@ -1,11 +1,11 @@
-"""Keep bodies from taking more memory than they must."""
+"""Read a response's body within a size limit."""
 
 import zlib
 
 import httpx
 
 ACCEPT_ENCODING = "gzip"
-"""What requests must ask for: only zlib lets us bound the output while inflating."""
+"""The only encoding to accept, since only zlib can bound its output while inflating."""
 
 
 class BodyTooLarge(Exception):
@@ -13,7 +13,7 @@ class BodyTooLarge(Exception):
 
 
 async def read_body(response: httpx.Response, limit: int) -> bytes:
-    """The decoded body of a streamed response, holding at most about `limit` bytes at any time."""
+    """Return the decoded body of a streamed response, holding at most about `limit` bytes at a time."""
     encoding = response.headers.get("content-encoding", "").strip().lower()
     if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):
         raise httpx.DecodingError(f"the reply is encoded as {encoding!r}, which was not asked for")

@@ -26,7 +26,7 @@ logging.getLogger("httpcore.socks").setLevel(logging.INFO)  # at DEBUG it logs t
 
 
 def ssl_context() -> ssl.SSLContext:
-    """Trusts the system's authorities, certifi's, and those in SSL_CERT_FILE and SSL_CERT_DIR."""
+    """Return a context that trusts the system's authorities, certifi's, SSL_CERT_FILE and SSL_CERT_DIR."""
     return _ssl_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
 
 
@@ -42,7 +42,7 @@ def _ssl_context(file: str | None, folders: str | None) -> ssl.SSLContext:
     # One by one, because truststore tells macOS and Windows only of certificates that are already loaded.
     for folder in filter(None, (folders or "").split(os.pathsep)):
         for path in Path(folder).glob("????????.[0-9]"):
-            with contextlib.suppress(OSError):  # OpenSSL too passes over a broken link
+            with contextlib.suppress(OSError):  # OpenSSL also skips a broken link
                 context.load_verify_locations(path)
     return context
 
@@ -67,7 +67,7 @@ class Connections:
 
     @contextlib.asynccontextmanager
     async def to(self, url: httpx.URL) -> AsyncIterator[httpx.AsyncHTTPTransport]:
-        """Give the transport for one request, once a file can be opened. Its clock starts inside the block.
+        """Yield a transport for one request, after waiting until a file can be opened.
 
         A transport serves one request at a time, so it holds one connection, which can be counted and closed.
         """

@@ -10,19 +10,19 @@ from typing import Literal
 import httpx
 
 _WANTED = 10_240
-"""The most that every version of macOS grants."""
+"""The highest limit that every version of macOS grants."""
 _RESERVED = 24 + 5 * 32
-"""For pytest and the run's files, and for an outside agent's pipes and sockets in each of 32 cases."""
+"""Files kept for pytest and the run, and for an outside agent's pipes and sockets in each of 32 cases."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """How many files each use may hold. They are apart so that a page never waits behind slow judges."""
+    """Open files for each use. The budgets are separate so that a page never waits behind slow judges."""
 
     connections: int
-    """To vendors, models and pages, idle ones included."""
+    """Connections to vendors, models and pages, including idle ones."""
     browser: int
-    """For the proxies of all Chromium's pages."""
+    """Files for the proxies of all Chromium's pages."""
 
 
 def raise_limit() -> int:
@@ -47,7 +47,7 @@ def budget() -> Budget:
 
 
 class Slots(asyncio.Semaphore):
-    """One for each open connection. An idle connection keeps its slot only until another needs it."""
+    """One slot for each open connection. An idle connection keeps its slot until another needs it."""
 
     def __init__(self, count: int) -> None:
         super().__init__(count)
@@ -73,7 +73,7 @@ class Slots(asyncio.Semaphore):
             self._idle[transport] = None
 
     def reclaim(self, transport: httpx.AsyncHTTPTransport) -> bool:
-        """Take a parked transport back, with its slot. False means that it has been closed."""
+        """Take a parked transport back with its slot, and return whether it was still open."""
         return self._idle.pop(transport, False) is None
 
     async def discard(self, transport: httpx.AsyncHTTPTransport) -> None:
@@ -84,7 +84,7 @@ class Slots(asyncio.Semaphore):
 
 
 def slots() -> Slots:
-    """The slots that all the cases on the running loop share."""
+    """Return the slots that all the cases on the running loop share."""
     return _slots_of(asyncio.get_running_loop())
 
 

@@ -24,13 +24,13 @@ _KEPT_HEADER = re.compile(r"content-type|retry-after(-ms)?|(x-)?request-id|x-.*(
 
 @dataclass(frozen=True)
 class NoReply:
-    """Why no HTTP reply came at all. That may be no fault of the other side's."""
+    """Why no HTTP reply came, which may not be the server's fault."""
 
     advice: str
     local: bool = False
-    """The fault is surely on this side."""
+    """Whether the fault is certainly on this machine or its network."""
     permanent: bool = False
-    """Waiting will not help."""
+    """Whether retrying is pointless."""
 
 
 NETWORK = NoReply("check the network and its address")
@@ -60,7 +60,7 @@ class Sent:
     reply: Reply | None = None
     error: str | None = None
     fault: Fault | None = None
-    """Set when there is no reply to read one from."""
+    """The fault, if there is no reply from which to read one."""
     may_be_billed: bool = True
     no_reply: NoReply | None = None
 
@@ -162,7 +162,7 @@ class Network:
         return httpx.Request(request.method, url, headers=headers, stream=request.stream, extensions=timeout)
 
     def _reply(self, response: httpx.Response, body: bytes) -> Reply:
-        """The caller gets the redacted reply too, so that live and replay see the same."""
+        """Return the reply with secrets removed, so that live runs and replay see the same bytes."""
         headers = {
             name: redact(value.encode(), self._secrets).decode()
             for name, value in response.headers.items()

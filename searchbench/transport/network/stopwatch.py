@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 
 _TICK_SECONDS = 0.25
 _PAUSE_SECONDS = 1.0
-"""A tick that is this late shows a suspended process or a blocked event loop."""
+"""The delay of a tick that indicates a suspended process or a blocked event loop."""
 
 
 class Stopwatch:
