@@ -66,9 +66,5 @@ class Document:
     """The decompressed bytes, or the HTML of a rendered page."""
 
 
-def too_large(limit: int) -> FetchFailed:
-    return FetchFailed(Cause.TOO_LARGE, f"the page is larger than {limit / 1e6:g} MB")
-
-
 def too_many_redirects() -> FetchFailed:
     return FetchFailed(Cause.TOO_MANY_REDIRECTS, f"the page redirects more than {MAX_REDIRECTS} times")

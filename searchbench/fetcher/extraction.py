@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_PDF_BYTES, Document, too_large
-from searchbench.fetcher.failure import Cause, FetchFailed
+from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_PDF_BYTES, Document
+from searchbench.fetcher.failure import Cause, FetchFailed, too_large
 
 ENOUGH_TEXT = 200
 """HTML with fewer characters of text may be a shell that JavaScript has yet to fill."""

@@ -36,3 +36,7 @@ class NotConnected(FetchFailed):
 
     def __init__(self, message: str) -> None:
         super().__init__(Cause.UNREACHABLE, message, no_reply=True)
+
+
+def too_large(limit: int) -> FetchFailed:
+    return FetchFailed(Cause.TOO_LARGE, f"the page is larger than {limit / 1e6:g} MB")

@@ -6,8 +6,8 @@ from contextlib import aclosing, suppress
 import httpx
 
 from searchbench.fetcher.addresses import CONNECT_SECONDS, AddressRules
-from searchbench.fetcher.document import MAX_REDIRECTS, Document, Head, too_large, too_many_redirects
-from searchbench.fetcher.failure import Cause, FetchFailed, NotConnected
+from searchbench.fetcher.document import MAX_REDIRECTS, Document, Head, too_many_redirects
+from searchbench.fetcher.failure import Cause, FetchFailed, NotConnected, too_large
 from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, read_body
 from searchbench.transport.network.connections import ssl_context
 

@@ -9,16 +9,9 @@ from typing import Any
 import httpx
 from playwright.async_api import Error, Page, Request
 
-from searchbench.fetcher.document import (
-    MAX_PAGE_BYTES,
-    MAX_REDIRECTS,
-    Document,
-    Head,
-    too_large,
-    too_many_redirects,
-)
+from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_REDIRECTS, Document, Head, too_many_redirects
 from searchbench.fetcher.extraction import ENOUGH_TEXT, is_challenge
-from searchbench.fetcher.failure import Cause, FetchFailed
+from searchbench.fetcher.failure import Cause, FetchFailed, too_large
 from searchbench.fetcher.http import port_of
 from searchbench.fetcher.proxy import CheckingProxy
 

@@ -14,8 +14,7 @@ from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.calls import Fault
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.idle import wait_until_idle
-from searchbench.transport.outages import Outage
-from searchbench.transport.rate_limits import LONGEST_WAIT, RateLimiter
+from searchbench.transport.rate_limits import LONGEST_WAIT, Outage, RateLimiter
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"

@@ -21,6 +21,7 @@ OUTAGE_WAIT = 45.0
 _MARGIN = 1.05
 """A factor on the interval, since requests sent exactly on time can arrive closer together."""
 _SLOWEST_INTERVAL = 10
+_MIN_OUTAGE_GAP, _MAX_OUTAGE_GAP = 0.1, 3.0
 
 
 class RateLimiter:
@@ -63,6 +64,34 @@ class RateLimiter:
         """Note an attempt that did not end in a 429."""
         self._refused_since = None
         self._penalty = self._penalty * 0.95 if self._penalty > 0.005 else 0.0
+
+
+class Outage:
+    """Spaces the attempts during an outage if they may be billed, or the retries could use up the cap."""
+
+    def __init__(self) -> None:
+        self.calls_given_up = 0
+        self._since: float | None = None
+        self._billed = False
+        self._next_attempt = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return 0.0 if self._since is None else _now() - self._since
+
+    def failed(self, *, may_be_billed: bool) -> None:
+        self._since = _now() if self._since is None else self._since
+        self._billed = may_be_billed
+
+    def answered(self) -> None:
+        self._since, self._billed, self.calls_given_up = None, False, 0
+
+    async def wait(self, check: Callable[[], None]) -> None:
+        """Wait until the next attempt may start. `check` may raise to cancel the wait."""
+        while self._billed and _now() < self._next_attempt:
+            await asyncio.sleep(_MIN_OUTAGE_GAP)
+            check()
+        self._next_attempt = _now() + min(max(self.seconds / 4, _MIN_OUTAGE_GAP), _MAX_OUTAGE_GAP)
 
 
 def _now() -> float:

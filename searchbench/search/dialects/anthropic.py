@@ -101,8 +101,8 @@ def _blocks(replies: Sequence[Json]) -> list[Json]:
 
 def _passages(blocks: Sequence[Json]) -> Iterator[list[Json]]:
     """Yield the answer's runs of text blocks. Uncited text before a search only announces that search."""
-    spoken = [block for block in blocks if block["type"] not in ("thinking", "redacted_thinking")]
-    runs = [list(run) for _, run in itertools.groupby(spoken, lambda block: block["type"] == "text")]
+    visible = [block for block in blocks if block["type"] not in ("thinking", "redacted_thinking")]
+    runs = [list(run) for _, run in itertools.groupby(visible, lambda block: block["type"] == "text")]
     for run in runs:
         if run[0]["type"] == "text" and (run is runs[-1] or any(map(_citations, run))):
             yield run

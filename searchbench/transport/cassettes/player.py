@@ -43,7 +43,7 @@ class CassettePlayer:
         self._label = label
         self._fix = fix
         self._loading = asyncio.Lock()
-        self._loaded = self._missing = False
+        self._loaded = False
         self._cassette: Any = None
         self._stored: list[Exchange] = []
         self._played: list[Exchange] = []
@@ -54,6 +54,8 @@ class CassettePlayer:
     async def play(self, request: Request) -> Exchange | None:
         """Return the next recorded exchange for this request, or None if the call must be made live."""
         await self._load()
+        if self.digest is None and not self.recording:
+            raise self.error("is missing")
         if exchange := self._take(request):
             return exchange
         # Bytes differ on a hand-written or upgraded cassette. Parsing is slow, so it comes second.
@@ -67,7 +69,7 @@ class CassettePlayer:
 
     async def unplayed(self) -> list[Exchange]:
         """Return the recorded exchanges that have not been played yet."""
-        await self._load(required=False)
+        await self._load()
         return self._unplayed()
 
     async def append(self, exchange: Exchange) -> None:
@@ -93,11 +95,10 @@ class CassettePlayer:
 
     async def finish(self) -> None:
         """Seal what was recorded or, in replay, check that every recorded call was played."""
-        await self._load(required=False)
+        await self._load()
         if not self.recording:
-            if self._stored and not self._cassette.all_played:
-                left = self._unplayed()[0]
-                raise self.error(f"holds a call that was not asked for ({left.method} {left.url})")
+            if left := self._unplayed():
+                raise self.error(f"holds a call that was not asked for ({left[0].method} {left[0].url})")
         elif self._journalled or self._unplayed():
             lines = await self._new_lines()
             data = file_format.encode(self._played, lines) if self._played or lines else None
@@ -113,16 +114,13 @@ class CassettePlayer:
             raise self.error("lost its journal while it was being recorded")
         return lines
 
-    async def _load(self, *, required: bool = True) -> None:
+    async def _load(self) -> None:
         async with self._loading:
             if not self._loaded:
                 await self._read()
-        if self._missing and required and not self.recording:
-            raise self.error("is missing")
 
     async def _read(self) -> None:
         suffix, sealed, journal = await self._coordinator.read(self.name)
-        self._missing = suffix is None
         lines = parse_lines(journal) if self.recording and journal is not None else []
         self.digest = digest_of(sealed) if suffix else None
         self.replacing = bool(suffix) and RESTART in lines[:1]
