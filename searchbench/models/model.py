@@ -11,7 +11,7 @@ import httpx
 
 from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
-from searchbench.files import dumps, loads
+from searchbench.files import loads
 from searchbench.models import setup_errors, text, usage
 from searchbench.models.apis.base import Completion, Json, Request
 from searchbench.models.faults import is_about_the_text, model_fault
@@ -20,6 +20,7 @@ from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.transport.budget.prices import ModelPrice, Usage
 from searchbench.transport.calls import Call, Fault, Reply
 from searchbench.transport.cassettes.player import CassettePlayer
+from searchbench.transport.network.body import compact_json
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
@@ -151,7 +152,7 @@ class Model:
         return "max_completion_tokens" if newer else "max_tokens"
 
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
-        content = dumps(self.api.body(self.name, request))
+        content = compact_json(self.api.body(self.name, request))
         worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
 
         def fault(reply: Reply) -> Fault | None:

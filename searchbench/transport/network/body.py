@@ -1,8 +1,10 @@
-"""Read a response's body within a size limit."""
+"""Limit the memory that request and response bodies take."""
 
 import zlib
 
 import httpx
+
+from searchbench.files import dumps
 
 ACCEPT_ENCODING = "gzip"
 """The only encoding to accept, since only zlib can bound its output while inflating."""
@@ -29,3 +31,8 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
         if len(body) > limit:
             raise BodyTooLarge(f"the reply is larger than {limit / 1e6:g} MB")
     return bytes(body)
+
+
+def compact_json(value: object) -> bytes:
+    """Return JSON to keep in memory. It is a copy, as orjson's own buffer is up to 16 times the size."""
+    return bytes(memoryview(dumps(value)))
