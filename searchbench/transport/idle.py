@@ -6,16 +6,18 @@ time. When the process cannot keep up, the backlog is then here, where no clock 
 """
 
 import asyncio
+import contextlib
 from functools import lru_cache
 
 _MOST_TURNS = 16
 """Maximum turns of the event loop to wait, since a busy loop may never be idle."""
 
 
-async def wait_until_idle() -> None:
-    """Return when the event loop has nothing else to run."""
+async def wait_until_idle(*, urgent: bool = False) -> None:
+    """Return when the event loop has nothing else to run. An urgent caller skips the queue."""
     loop = asyncio.get_running_loop()
-    async with _queue(loop):
+    queue, front = _locks(loop)
+    async with contextlib.nullcontext() if urgent else queue, front:
         for _ in range(_MOST_TURNS):
             await asyncio.sleep(0)
             if not getattr(loop, "_ready", None):  # asyncio has no public test for being idle
@@ -23,5 +25,5 @@ async def wait_until_idle() -> None:
 
 
 @lru_cache(maxsize=2)
-def _queue(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
-    return asyncio.Lock()
+def _locks(loop: asyncio.AbstractEventLoop) -> tuple[asyncio.Lock, asyncio.Lock]:
+    return asyncio.Lock(), asyncio.Lock()

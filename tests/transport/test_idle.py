@@ -9,8 +9,8 @@ async def busy(log, name, turns):
         log.append(name)
 
 
-async def when_idle(log, name):
-    await wait_until_idle()
+async def when_idle(log, name, **options):
+    await wait_until_idle(**options)
     await busy(log, name, 3)
 
 
@@ -18,6 +18,12 @@ async def test_work_waits_for_a_call_that_needs_the_loop_and_then_goes_a_task_at
     log = []
     await asyncio.gather(when_idle(log, "a"), when_idle(log, "b"), busy(log, "-", 5))
     assert "".join(log) == "-----aaabbb"
+
+
+async def test_urgent_work_passes_all_but_the_first_in_the_queue():
+    log = []
+    await asyncio.gather(*(when_idle(log, name, urgent=name == "!") for name in "abc!"))
+    assert "".join(log) == "aaa!!!bbbccc"
 
 
 async def test_a_loop_that_is_never_idle_holds_no_one_up_for_ever():

@@ -313,7 +313,8 @@ class ConcurrentRunner:
 
     def _yield_to_loop(self) -> None:
         if any(case.task for case in self._running):
-            self._run(wait_until_idle())
+            # Urgent, or under load ended cases would pile up in memory and new ones would start late.
+            self._run(wait_until_idle(urgent=True))
 
     def _run(self, awaitable: Any) -> None:
         assert self._loop
