@@ -13,10 +13,10 @@ from searchbench.files import dumps
 from searchbench.models.apis.base import Completion, Json, Request, Schema
 from searchbench.models.model import Model, ModelError
 from searchbench.search.adapter import Adapter
-from searchbench.transport.network.body import trimmed
+from searchbench.transport.network.body import compact_json
 
 _FRAMING_TOKENS = 500
-"""More than a server adds around the new messages of a turn."""
+"""An upper bound on the tokens that a server adds around the new messages of a turn."""
 _OUT_OF_TOKENS = ("max_output_tokens", "max_tokens", "length")
 
 
@@ -40,17 +40,15 @@ class Agent:
             error_text = f"the model {name} failed: its reply was cut off ({last.cut_off}){fix}"
             return Transcript.failed("model_failed", error_text, last.text)
         if adapter.can_search and not tools.searched:
-            failure = next(
-                (search.error for search in adapter.searches if search.error),
-                f"the model {name} asked for none",
-            )
+            errors = (search.error for search in adapter.searches if search.error)
+            failure = next(errors, f"the model {name} asked for none")
             return Transcript.failed("no_search_succeeded", f"no search succeeded: {failure}", last.text)
         return replace(transcript, error=transcript.error and f"the model {name} failed: {transcript.error}")
 
     async def _converse(self, question: str, tools: Toolbox, answer: type[AnswerForm]) -> Completion:
         api, prompts, settings = self.model.api, self._prompts, self.settings
         schema = Schema(answer.format_name, answer.json_schema, essential=prompts.form is None)
-        messages = [_written(api.user(question))]
+        messages = [_serialized(api.user(question))]
         request = Request(
             instructions=prompts.instructions(answer, tools.rules, settings.max_turns),
             messages=messages,
@@ -70,7 +68,7 @@ class Agent:
                 results = [api.user(prompts.malformed_call)]
             elif not (prompts.unreadable and tools.searched and self._read(reply, answer).error):
                 return reply
-            messages += map(_written, (*reply.messages, *results))
+            messages += map(_serialized, (*reply.messages, *results))
             # The cap needs a bound: the tokens counted so far, and at most one for each new byte.
             added = len(dumps(results)) + _FRAMING_TOKENS
             input_tokens = turn.usage.input + turn.usage.output + added if turn.usage else None
@@ -78,7 +76,7 @@ class Agent:
                 closing = prompts.unreadable
                 break
         if closing:
-            messages.append(_written(api.user(closing)))
+            messages.append(_serialized(api.user(closing)))
         request = replace(request, may_call_tools=False, schema=schema)
         return (await self.model.complete(request, input_tokens=input_tokens)).completion
 
@@ -86,6 +84,6 @@ class Agent:
         return read_answer(self.model.json_in(reply), answer, text=reply.text)
 
 
-def _written(message: Json) -> orjson.Fragment:
-    """Every later turn sends the message again, and as JSON it takes a third of the memory."""
-    return orjson.Fragment(trimmed(dumps(message)))
+def _serialized(message: Json) -> orjson.Fragment:
+    """Return a message as JSON, which takes a third of the memory while later turns resend it."""
+    return orjson.Fragment(compact_json(message))

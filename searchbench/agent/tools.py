@@ -30,7 +30,7 @@ class Toolbox:
         self._adapter = adapter
         self._max_hits = settings.max_hits
         self._budgets: dict[str, tuple[int, int]] = {}
-        """For each tool on offer: calls in all, and calls a turn."""
+        """For each available tool, the maximum calls in total and in one turn."""
         if adapter.can_search:
             self._budgets["web_search"] = (settings.max_searches, settings.searches_per_turn)
         if adapter.can_fetch and settings.max_fetches:
@@ -68,7 +68,7 @@ class Toolbox:
         return [dumps(result).decode() for result in results]
 
     async def call(self, call: ToolCall, turn: int) -> dict[str, Any]:
-        """Make one call for an outside agent, which has the budgets in all but none for a turn."""
+        """Make one call for an outside agent, to which only the total budgets apply."""
         return await self._start(call, turn, Counter())
 
     def _start(self, call: ToolCall, turn: int, this_turn: Counter[str]) -> Awaitable[dict[str, Any]]:
@@ -104,26 +104,19 @@ class Toolbox:
         search = await self._adapter.search(query, self._max_hits, turn=turn)
         for call in search.calls:
             if call.exchange.reply:
-                call.exchange.reply.shed()
+                call.exchange.reply.drop_cached_json()
         if not search.ok:
             return {"error": "The search failed."}
         self.searched = True
         self._returned.update(_without_fragment(hit.url) for hit in search.hits)
-        hits = [{"url": hit.url, "title": hit.title, "snippet": _copy(hit.snippet)} for hit in search.hits]
+        hits = [{"url": hit.url, "title": hit.title, "snippet": hit.snippet} for hit in search.hits]
         return {"results": hits, "summary": search.answer.text} if search.answer else {"results": hits}
 
     async def _fetch(self, url: str, turn: int) -> dict[str, Any]:
         page = (await self._adapter.fetch(url, turn=turn)).page
-        return (
-            {"url": url, "title": page.title, "text": _copy(page.text)}
-            if page
-            else {"error": "The page could not be read."}
-        )
-
-
-def _copy(text: str | None) -> str | None:
-    """Writing a string as JSON leaves its UTF-8 attached to it, and the case keeps the original."""
-    return text and f"{text} "[:-1]
+        if page is None:
+            return {"error": "The page could not be read."}
+        return {"url": url, "title": page.title, "text": page.text}
 
 
 def _without_fragment(url: str) -> str:

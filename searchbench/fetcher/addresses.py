@@ -8,7 +8,6 @@ import re
 import socket
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -22,7 +21,7 @@ Address = IPv4Address | IPv6Address
 CONNECT_SECONDS = 4
 """How long one address may stay silent while the host has another to try."""
 CANARY = "example.com"
-"""A name that always exists. Offline, many resolvers say "no such host" of every name."""
+"""A name that always resolves. When offline, many resolvers report every name as missing."""
 
 _NAT64 = ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -32,7 +31,7 @@ _NO_SUCH_HOST = {socket.EAI_NONAME, getattr(socket, "EAI_NODATA", socket.EAI_NON
 
 
 def is_public(address: Address) -> bool:
-    """Whether the address is on the internet. One that carries an IPv4 address is judged by that."""
+    """Return whether an address is public. One that embeds an IPv4 address is judged by that."""
     if isinstance(address, IPv6Address):
         carried = address.ipv4_mapped or address.sixtofour
         if address in _NAT64:
@@ -45,7 +44,7 @@ def is_public(address: Address) -> bool:
 
 
 def literal(host: str) -> Address | None:
-    """The address that a host spells, in any form a browser takes (`0x7f.1`); None for a name."""
+    """Return the IP address that a host spells in any form a browser accepts (`0x7f.1`), or None."""
     with suppress(ValueError):
         return ip_address(host)
     if re.fullmatch(r"[0-9][0-9a-fx.]*", host, re.IGNORECASE):
@@ -58,41 +57,34 @@ def _canonical(host: str) -> str:
     return str(literal(host) or host.lower().removesuffix("."))
 
 
-@dataclass(frozen=True)
-class _Allowed:
-    host: str
-    port: int | None
-
-    @classmethod
-    def parse(cls, value: str) -> "_Allowed":
-        if literal(value) is not None:
-            return cls(_canonical(value), None)
-        with suppress(httpx.InvalidURL, UnicodeError):
-            if re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?", value):
-                url = httpx.URL(f"//{value}")
-                if url.port is None or 0 < url.port < 2**16:
-                    return cls(_canonical(url.raw_host.decode()), url.port)
-        raise UsageError(
-            f"--allow-host {value!r} is not a host: give a name or an address with an optional port, "
-            "such as wiki.corp or 10.0.0.5:8080."
-        )
+def _parse_allowed(value: str) -> tuple[str, int | None]:
+    """Return the host and port of an `--allow-host` value."""
+    if literal(value) is not None:
+        return _canonical(value), None
+    with suppress(httpx.InvalidURL, UnicodeError):
+        if re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?", value):
+            url = httpx.URL(f"//{value}")
+            if url.port is None or 0 < url.port < 2**16:
+                return _canonical(url.raw_host.decode()), url.port
+    raise UsageError(
+        f"--allow-host {value!r} is not a host: give a name or an address with an optional port, "
+        "such as wiki.corp or 10.0.0.5:8080."
+    )
 
 
 class AddressRules:
     """Public addresses, and the hosts that the user allowed."""
 
     def __init__(self, allow_hosts: Collection[str] = ()) -> None:
-        self._allowed = [_Allowed.parse(value) for value in allow_hosts]
+        self._allowed = set(map(_parse_allowed, allow_hosts))
 
     def permits(self, host: str, port: int, address: Address) -> bool:
-        """Whether `address`, which `host` stands for, may be dialled."""
-        spellings = (_canonical(host), str(address))
-        return is_public(address) or any(
-            allowed.host in spellings and allowed.port in (None, port) for allowed in self._allowed
-        )
+        """Return whether `address`, to which `host` resolved, may be contacted."""
+        names = (_canonical(host), str(address))
+        return is_public(address) or any(self._allowed & {(name, port), (name, None)} for name in names)
 
     async def resolve(self, host: str, port: int) -> list[str]:
-        """The host's addresses that may be dialled, in the order to try them; never none."""
+        """Return the host's permitted addresses in the order to try them, or raise FetchFailed."""
         spelled = literal(host)
         found = [spelled] if spelled is not None else await in_thread(_look_up, host)
         permitted = [address for address in found if self.permits(host, port, address)]

@@ -11,7 +11,6 @@ from searchbench.fetcher import proxy
 from searchbench.fetcher.addresses import AddressRules
 from searchbench.fetcher.document import Document
 from searchbench.fetcher.failure import Cause, FetchFailed
-from searchbench.fetcher.visit import Visit
 from searchbench.fetcher.waiting import Deadline
 from searchbench.transport.network import open_files
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_PAGES = 4
 
-_FILES_A_PAGE = 64
+_FILES_PER_PAGE = 64
 _ANSWER_SECONDS = 10
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _FLAGS = (
@@ -50,15 +49,15 @@ class Chromium:
     def __init__(self, rules: AddressRules) -> None:
         self._rules = rules
         files = open_files.budget().browser
-        pages = max(1, min(MAX_PAGES, files // _FILES_A_PAGE))
+        pages = max(1, min(MAX_PAGES, files // _FILES_PER_PAGE))
         self._pages = asyncio.Semaphore(pages)
-        self._connections_a_page = max(1, files // pages // 2)  # the proxy holds both ends
+        self._connections_per_page = max(1, files // pages // 2)  # the proxy holds both ends
         self._launching = asyncio.Lock()
         self._browser: Browser | None = None
         self._running = AsyncExitStack()
 
     async def start(self) -> "Browser":
-        """The running browser. Raises `Unfinished` if none can be had."""
+        """Return the running browser, launching it if needed. Raise `Unfinished` if it cannot start."""
         async with self._launching:
             if self._browser is None or not await _is_alive(self._browser):
                 await self.aclose()
@@ -66,7 +65,7 @@ class Chromium:
             return self._browser
 
     async def render(self, url: str, deadline: Deadline) -> Document:
-        """The page once its scripts have run."""
+        """Return the page after its scripts have run."""
         async with deadline.turn(self._pages):
             # A crash takes all open pages with it, and at most one is to blame.
             for _ in range(2):
@@ -81,20 +80,22 @@ class Chromium:
 
     async def aclose(self) -> None:
         self._browser = None
-        with suppress(Exception):  # what has crashed cannot be closed
+        with suppress(Exception):  # a crashed browser cannot be closed
             async with asyncio.timeout(_ANSWER_SECONDS):
                 await self._running.aclose()
 
     async def _visit(self, browser: "Browser", url: str, deadline: Deadline) -> Document:
-        async with proxy.CheckingProxy(self._rules, self._connections_a_page, deadline) as gate:
+        from searchbench.fetcher.visit import Visit  # it imports Playwright, which is slow to load
+
+        async with proxy.CheckingProxy(self._rules, self._connections_per_page, deadline) as socks:
             context = await browser.new_context(
                 # Unless told so, Chromium goes round a proxy for loopback and link-local addresses.
-                proxy={"server": gate.url, "bypass": "<-loopback>"},
+                proxy={"server": socks.url, "bypass": "<-loopback>"},
                 accept_downloads=False,
                 service_workers="block",
             )
             try:
-                return await Visit(await context.new_page(), gate).read(url)
+                return await Visit(await context.new_page(), socks).read(url)
             finally:
                 with suppress(Exception):
                     async with asyncio.timeout(_ANSWER_SECONDS):
@@ -118,7 +119,7 @@ class Chromium:
 
 
 async def _is_alive(browser: "Browser") -> bool:
-    """Ask it something: `is_connected` stays true when it hangs, or when Playwright's driver has died."""
+    """Probe the browser: `is_connected` stays true when it hangs or Playwright's driver has died."""
     with suppress(Exception):
         async with asyncio.timeout(_ANSWER_SECONDS):
             session = await browser.new_browser_cdp_session()
@@ -128,7 +129,7 @@ async def _is_alive(browser: "Browser") -> bool:
 
 
 async def _first_that_starts(chromium: "BrowserType") -> "Browser":
-    """A browser on PATH, else Playwright's own; in its sandbox, except where the system gives none."""
+    """Launch a browser from PATH, or else Playwright's own, in its sandbox if the system has one."""
     from playwright.async_api import Error
 
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0

@@ -1,4 +1,4 @@
-"""A document's main text. This blocks, and may be called from several threads at once."""
+"""Extract a document's main text. The functions block, and are thread-safe."""
 
 import re
 import threading
@@ -6,9 +6,10 @@ import warnings
 from contextlib import closing
 from dataclasses import dataclass
 
-from searchbench.fetcher.charsets import decode
-from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_PDF_BYTES, Document, too_large
-from searchbench.fetcher.failure import Cause, FetchFailed
+import httpx
+
+from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_PDF_BYTES, Document
+from searchbench.fetcher.failure import Cause, FetchFailed, too_large
 
 ENOUGH_TEXT = 200
 """HTML with fewer characters of text may be a shell that JavaScript has yet to fill."""
@@ -46,7 +47,7 @@ def extract(document: Document) -> Extract:
         return _from_pdf(body)
     if len(body) > MAX_PAGE_BYTES:
         raise too_large(MAX_PAGE_BYTES)
-    text = decode(body, head.headers.get("content-type", ""))
+    text = decode(body, head.headers)
     if head.is_html or (head.media_type != "text/plain" and _HTML_START.match(text)):
         return _from_html(text)
     if "\0" in text:
@@ -54,8 +55,18 @@ def extract(document: Document) -> Extract:
     return Extract("", text.strip())
 
 
+def decode(body: bytes, headers: httpx.Headers) -> str:
+    """Decode a page. Valid UTF-8 overrides the header, since many servers declare a default charset."""
+    from bs4 import UnicodeDammit
+
+    charset = httpx.Response(200, headers=headers).charset_encoding or "utf-8"
+    # Pages labelled ISO-8859-1 often hold Windows-1252 punctuation, which would become control characters.
+    page = UnicodeDammit(body, user_encodings=["utf-8", charset], smart_quotes_to="ascii", is_html=True)
+    return page.unicode_markup or ""
+
+
 def is_challenge(title: str, text: str) -> bool:
-    """Whether this is a wall against robots. An article about such walls is longer."""
+    """Return whether a page is a challenge for robots. An article about challenges is longer."""
     return len(text) < _LONGEST_CHALLENGE and bool(
         _CHALLENGE_TITLE.fullmatch(title) or _CHALLENGE_TEXT.search(text)
     )

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Cause(StrEnum):
-    """Scores depend on these: a dead link counts against its citer, and a page that blocks us does not."""
+    """Why a fetch failed. A dead link counts against the answer that cites it; a blocked page does not."""
 
     DEAD_LINK = "dead_link"
     """404, 410, or no such host."""
@@ -26,13 +26,9 @@ class FetchFailed(Exception):
 
     def __init__(self, cause: Cause, message: str, *, no_reply: bool = False) -> None:
         """`no_reply` says that no HTTP reply came, or it was cut off, so the fault may be this machine's."""
-        super().__init__(cause, message)
+        super().__init__(message)
         self.no_reply = no_reply
         self.cause = cause
-        self.message = message
-
-    def __str__(self) -> str:
-        return self.message
 
 
 class NotConnected(FetchFailed):
@@ -40,3 +36,7 @@ class NotConnected(FetchFailed):
 
     def __init__(self, message: str) -> None:
         super().__init__(Cause.UNREACHABLE, message, no_reply=True)
+
+
+def too_large(limit: int) -> FetchFailed:
+    return FetchFailed(Cause.TOO_LARGE, f"the page is larger than {limit / 1e6:g} MB")

@@ -6,13 +6,13 @@ from contextlib import aclosing, suppress
 import httpx
 
 from searchbench.fetcher.addresses import CONNECT_SECONDS, AddressRules
-from searchbench.fetcher.document import MAX_REDIRECTS, Document, Head, too_large, too_many_redirects
-from searchbench.fetcher.failure import Cause, FetchFailed, NotConnected
+from searchbench.fetcher.document import MAX_REDIRECTS, Document, Head, too_many_redirects
+from searchbench.fetcher.failure import Cause, FetchFailed, NotConnected, too_large
 from searchbench.transport.network.body import ACCEPT_ENCODING, BodyTooLarge, read_body
 from searchbench.transport.network.connections import ssl_context
 
 REACH_SECONDS = 15
-"""For looking a host up, connecting and TLS. Only after that can a page be called slow."""
+"""Seconds to look a host up, connect and complete TLS. A timeout after that means a slow page."""
 
 _PORTS = {"http": 80, "https": 443}
 _HEADERS = {
@@ -24,7 +24,7 @@ _HEADERS = {
 
 
 async def download(url: httpx.URL, rules: AddressRules) -> Document:
-    """Follow redirects to the page. Cookies last for these redirects only, and the caller keeps the time."""
+    """Download a page, keeping cookies across its redirects. The caller enforces the deadline."""
     transport = _CheckedTransport(rules)
     try:
         async with httpx.AsyncClient(transport=transport, headers=_HEADERS, trust_env=False) as client:
@@ -44,7 +44,7 @@ def port_of(url: httpx.URL) -> int:
 
 
 def web_url(text: str) -> httpx.URL:
-    """An http(s) URL, less any user name and password: we sign in nowhere."""
+    """Parse an http(s) URL, and drop any user name and password."""
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text.strip())
         # httpx percent-encodes what cannot be in a host, instead of refusing it.
@@ -70,7 +70,7 @@ def _failed(url: httpx.URL, error: Exception, *, no_reply: bool) -> FetchFailed:
 
 
 class _CheckedTransport(httpx.AsyncHTTPTransport):
-    """Puts a checked address in the host's place; the Host header and the certificate keep to the name."""
+    """Connects to a checked address, while the Host header and the certificate use the host's name."""
 
     def __init__(self, rules: AddressRules) -> None:
         # The pool knows a connection by its address, so it would reuse one verified for another name.
@@ -94,7 +94,7 @@ class _CheckedTransport(httpx.AsyncHTTPTransport):
         return await self._send(request, last, None, reaching)
 
     async def _send(
-        self, request: httpx.Request, address: str, patience: float | None, reaching: asyncio.Timeout
+        self, request: httpx.Request, address: str, timeout: float | None, reaching: asyncio.Timeout
     ) -> httpx.Response:
         async def trace(event: str, details: object) -> None:
             if event.endswith("send_request_headers.started") and not reaching.expired():
@@ -102,7 +102,7 @@ class _CheckedTransport(httpx.AsyncHTTPTransport):
 
         extensions = {
             "sni_hostname": request.url.raw_host.decode().removesuffix("."),
-            "timeout": {"connect": patience},
+            "timeout": {"connect": timeout},
             "trace": trace,
         }
         url = request.url.copy_with(host=address)

@@ -1,34 +1,25 @@
-"""Take one browser page to a URL, and wait until its text stands still."""
+"""Load a URL in one browser page, and wait until its text stops changing."""
 
 import asyncio
 import base64
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx
+from playwright.async_api import Error, Page, Request
 
-from searchbench.fetcher.document import (
-    MAX_PAGE_BYTES,
-    MAX_REDIRECTS,
-    Document,
-    Head,
-    too_large,
-    too_many_redirects,
-)
+from searchbench.fetcher.document import MAX_PAGE_BYTES, MAX_REDIRECTS, Document, Head, too_many_redirects
 from searchbench.fetcher.extraction import ENOUGH_TEXT, is_challenge
-from searchbench.fetcher.failure import Cause, FetchFailed
+from searchbench.fetcher.failure import Cause, FetchFailed, too_large
 from searchbench.fetcher.http import port_of
 from searchbench.fetcher.proxy import CheckingProxy
 
-if TYPE_CHECKING:
-    from playwright.async_api import Page, Request
-
 NAVIGATE_SECONDS = 12
 MAX_LOADED_BYTES = 30_000_000
-"""For a page with its scripts and data, decompressed. One script bundle often passes a page's own limit."""
+"""Maximum decompressed bytes of a page with its scripts and data, which often exceed the page's limit."""
 
-# How long text must stand still: when there is enough, when there is little, and while more is on its way.
+# How long text must stay unchanged: when there is enough, when there is little, and while more is loading.
 _READY_SECONDS, _SHORT_SECONDS, _BUSY_SECONDS = 0.5, 2.0, 4.0
 _POLL_SECONDS = 0.1
 _CAPTURE_SECONDS = 3
@@ -37,7 +28,7 @@ _NO_REPLY = re.compile(
     r"|RESPONSE_HEADERS_TRUNCATED|CONTENT_LENGTH_MISMATCH|INCOMPLETE_CHUNKED_ENCODING|HTTP2_PING_FAILED"
     r"|INSUFFICIENT_RESOURCES)"
 )
-_LOOK = "[document.readyState, document.title, document.body?.innerText.trim().slice(0, 20000) ?? '']"
+_INSPECT = "[document.readyState, document.title, document.body?.innerText.trim().slice(0, 20000) ?? '']"
 _CAPTURE = """limit => {
     const copy = document.implementation.createHTMLDocument().importNode(document.documentElement, true);
     copy.querySelectorAll("script, style, noscript, svg, template").forEach(node => node.remove());
@@ -48,24 +39,24 @@ _CAPTURE = """limit => {
 class Visit:
     """Watches the page's network events while waiting; an event may decide the outcome early."""
 
-    def __init__(self, page: "Page", proxy: CheckingProxy) -> None:
+    def __init__(self, page: Page, proxy: CheckingProxy) -> None:
         self._page = page
         self._proxy = proxy
         self._outcome: asyncio.Future[Document | Exception] = asyncio.get_running_loop().create_future()
         self._head: Head | None = None
         self._navigations = 0
-        self._in_flight: set[Request] = set()
+        self._pending: set[Request] = set()
         self._document_id: str | None = None
         self._document_bytes = 0
         self._loaded_bytes = 0
-        self._lost: FetchFailed | None = None
+        self._own_failure: FetchFailed | None = None
         """Why a script or data from the page's own server got no reply."""
 
     async def read(self, url: str) -> Document:
         await self._listen()
         rendering = asyncio.create_task(self._render(url))
         try:
-            # A script that never yields would hold up any question that we ask of its page.
+            # A script that never yields would block every evaluation in its page.
             due = self._proxy.clock() + NAVIGATE_SECONDS + _CAPTURE_SECONDS
             while not self._outcome.done() and (left := due - self._proxy.clock()) > 0:
                 await asyncio.wait([self._outcome], timeout=left)
@@ -83,7 +74,7 @@ class Visit:
     async def _listen(self) -> None:
         page = self._page
         page.on("request", self._on_request)
-        page.on("requestfinished", lambda request: self._in_flight.discard(request))
+        page.on("requestfinished", lambda request: self._pending.discard(request))
         page.on("requestfailed", self._on_failure)
         page.on("crash", lambda _: self._end(FetchFailed(Cause.UNREACHABLE, "the page crashed in Chromium")))
         self._devtools = await page.context.new_cdp_session(page)
@@ -102,8 +93,6 @@ class Visit:
             self._end(error)
 
     async def _settle(self) -> Document:
-        from playwright.async_api import Error
-
         began = changed = self._proxy.clock()
         seen = None
         while True:
@@ -111,27 +100,27 @@ class Visit:
             now = self._proxy.clock()
             out_of_time = now - began > NAVIGATE_SECONDS
             try:
-                state, title, text = await self._page.evaluate(_LOOK)
+                state, title, text = await self._page.evaluate(_INSPECT)
                 # By its length, so that a ticking clock does not count as change.
-                if (look := (self._navigations, bool(self._in_flight), len(text))) != seen:
+                if (look := (self._navigations, bool(self._pending), len(text))) != seen:
                     seen, changed = look, now
                 head = None if state == "loading" else self._head
-                if head and (out_of_time or now - changed >= self._patience(head, title, text)):
-                    if self._lost and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
-                        raise self._lost  # it may be what would have filled the page
+                if head and (out_of_time or now - changed >= self._settle_seconds(head, title, text)):
+                    if self._own_failure and len(text) < ENOUGH_TEXT and 200 <= head.status < 300:
+                        raise self._own_failure  # it may be what would have filled the page
                     return await self._capture(head)
-            except Error:  # as when the page navigates under the question
+            except Error:  # for example, the page navigated during the evaluation
                 if self._page.is_closed():
                     raise
             if out_of_time:
                 raise _too_slow()
 
-    def _patience(self, head: Head, title: str, text: str) -> float:
+    def _settle_seconds(self, head: Head, title: str, text: str) -> float:
         if is_challenge(title, text):
             return _BUSY_SECONDS
         if len(text) >= ENOUGH_TEXT and not head.is_refusal:
-            return _BUSY_SECONDS if self._in_flight else _READY_SECONDS
-        return NAVIGATE_SECONDS if self._in_flight else _SHORT_SECONDS
+            return _BUSY_SECONDS if self._pending else _READY_SECONDS
+        return NAVIGATE_SECONDS if self._pending else _SHORT_SECONDS
 
     async def _capture(self, head: Head) -> Document:
         head.check()
@@ -140,38 +129,36 @@ class Visit:
             raise too_large(MAX_PAGE_BYTES)
         return Document(head, html)
 
-    def _is_main(self, request: "Request") -> bool:
-        from playwright.async_api import Error
-
+    def _is_main(self, request: Request) -> bool:
         with suppress(Error):  # a request may have no frame yet
             return request.is_navigation_request() and request.frame == self._page.main_frame
         return False
 
-    def _on_request(self, request: "Request") -> None:
+    def _on_request(self, request: Request) -> None:
         if self._is_main(request):
-            self._in_flight.clear()
-            self._lost = None
+            self._pending.clear()
+            self._own_failure = None
             self._navigations += 1
             if self._navigations > 1 + MAX_REDIRECTS:
                 self._end(too_many_redirects())
         # Frames and workers may never report their end, and add nothing to the text.
         if self._is_main(request) or request.resource_type in ("script", "xhr", "fetch"):
-            self._in_flight.add(request)
+            self._pending.add(request)
 
-    def _on_failure(self, request: "Request") -> None:
-        was_awaited = request in self._in_flight
-        self._in_flight.discard(request)
+    def _on_failure(self, request: Request) -> None:
+        was_awaited = request in self._pending
+        self._pending.discard(request)
         # A navigation that another one replaces is aborted, and the visit goes on.
         if self._is_main(request) and request.failure != "net::ERR_ABORTED":
             self._end(self._cause_of(request))
         elif was_awaited and self._is_own(request) and (failure := self._cause_of(request)).no_reply:
-            self._lost = failure
+            self._own_failure = failure
 
-    def _is_own(self, request: "Request") -> bool:
-        """Whether it goes to the page's own origin. Other people's scripts are often gone for good."""
+    def _is_own(self, request: Request) -> bool:
+        """Return whether a request goes to the page's origin. Third-party scripts are often gone for good."""
         return self._head is not None and request.url.split("/")[:3] == self._head.url.split("/")[:3]
 
-    def _cause_of(self, request: "Request") -> FetchFailed:
+    def _cause_of(self, request: Request) -> FetchFailed:
         with suppress(httpx.InvalidURL, KeyError):
             url = httpx.URL(request.url)
             return self._proxy.failures[url.raw_host.decode(), port_of(url)]
@@ -197,8 +184,6 @@ class Visit:
 
     async def _on_document(self, event: dict[str, Any]) -> None:
         """Let HTML through, and take anything else as it was sent: Chromium would wrap it or save it."""
-        from playwright.async_api import Error
-
         request = {"requestId": event["requestId"]}
         try:
             if event["frameId"] == self._main_frame and "responseStatusCode" in event:

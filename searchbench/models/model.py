@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -12,7 +11,7 @@ import httpx
 
 from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
-from searchbench.files import dumps, loads
+from searchbench.files import loads
 from searchbench.models import setup_errors, text, usage
 from searchbench.models.apis.base import Completion, Json, Request
 from searchbench.models.faults import is_about_the_text, model_fault
@@ -21,7 +20,7 @@ from searchbench.models.routes import OPENAI, Route, is_openais_own
 from searchbench.transport.budget.prices import ModelPrice, Usage
 from searchbench.transport.calls import Call, Fault, Reply
 from searchbench.transport.cassettes.player import CassettePlayer
-from searchbench.transport.network.body import trimmed
+from searchbench.transport.network.body import compact_json
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
@@ -33,7 +32,7 @@ _LONGEST_OUTPUT = 128_000
 
 
 class ModelError(Exception):
-    """The model failed."""
+    """A model's call failed."""
 
 
 class UnreadableReply(ModelError):
@@ -44,7 +43,7 @@ class UnreadableReply(ModelError):
 class Turn:
     completion: Completion
     request: Request
-    """As the server took it: without the options that it refused."""
+    """The request that the server accepted, without the options that it refused."""
     usage: Usage | None = None
 
 
@@ -62,7 +61,7 @@ class Model:
     ) -> None:
         """`environment` is None in replay. `has_answered` says that the model has worked in this run."""
         self.name = route.model
-        """The name that its server knows."""
+        """The model's name at its server."""
         self.route = route
         self.api = route.api
         self._transport = transport
@@ -84,23 +83,30 @@ class Model:
             send_to=send_to,
             handler=route.handler,
             cassette=cassette,
-            refusals_may_stand=has_answered or role == "judge",
+            records_refusals=has_answered or role == "judge",
             fault=model_fault,
             price=partial(usage.cost, price),
-            worst_usd=partial(_worst_of_any, price),
+            worst_usd=partial(_worst_for_body, price),
             setup_error=partial(setup_errors.not_served, route, self._address),
         )
 
     @property
     def tolerant(self) -> bool:
-        """Whether its replies are read as protocol 2 reads them. Protocol 1 had only plain names."""
+        """Whether replies are read as in protocol 2. Protocol 1 applies only to plain model names."""
         return protocol.is_tolerant() or not self.route.plain
 
-    @property
+    @cached_property
     def client(self) -> openai.AsyncOpenAI:
         """An OpenAI client for your own agent. Its calls are recorded, priced and capped like ours."""
+        import openai
+
         self._transport.routes[httpx.URL(self._policy.base_url).host] = self._policy
-        return self._client
+        return openai.AsyncOpenAI(
+            api_key=self._policy.key or PLACEHOLDER,
+            base_url=self._policy.base_url + self.api.openai_path,
+            http_client=cast(Any, self._transport.client),
+            max_retries=0,  # the transport retries, and records each attempt
+        )
 
     async def complete(self, request: Request, *, input_tokens: int | None = None) -> Turn:
         """Send a request, and again without each option that the server refuses.
@@ -113,14 +119,13 @@ class Model:
         while (reply := call.exchange.reply) and call.fault:
             if self.tolerant and reply.get("error.code") == "tool_use_failed":  # as Groq reports it
                 return Turn(Completion(malformed_call=True, cut_off="a malformed tool call"), request)
-            if (plainer := without_refused(request, reply, tolerant=self.tolerant)) is None:
+            if (simpler := without_refused(request, reply, tolerant=self.tolerant)) is None:
                 break
-            request, call = plainer, await self._post(plainer, input_tokens)
-        if reply is None or (call.fault and not self._overlooks(reply)):
+            request, call = simpler, await self._post(simpler, input_tokens)
+        if reply is None or (call.fault and not self._ignores_failure(reply)):
             raise ModelError(call.problem)
         if not isinstance(document := reply.json, dict):
             raise ModelError("the reply is not a JSON object")
-        reply.shed()
         try:
             return Turn(self.api.read(document), request, usage.read_usage(document))
         except (LookupError, TypeError, AttributeError) as error:
@@ -135,23 +140,19 @@ class Model:
         return "" if completion.in_parts else completion.text
 
     async def send(self, path: str, content: bytes, headers: Mapping[str, str] = {}, **policy: Any) -> Call:
-        """Send a ready request to a path under the base URL. `policy` replace the model's own."""
-        with (
-            contextlib.suppress(httpx.TransportError),
-            self._transport.calling(replace(self._policy, **policy)) as calls,
-        ):
-            url = self._policy.base_url + path
-            await self._transport.client.post(url, content=content, headers={**self._headers, **headers})
-        return calls[-1]
+        """Send a body to a path under the base URL. Keywords override fields of the model's policy."""
+        url, headers = self._policy.base_url + path, {**self._headers, **headers}
+        request = self._transport.client.build_request("POST", url, content=content, headers=headers)
+        return await self._transport.send(request, replace(self._policy, **policy))
 
     @property
     def limit_field(self) -> Literal["max_tokens", "max_completion_tokens"]:
-        """The name of the output limit in Chat Completions. Ollama ignores the newer one in silence."""
+        """The name of the output limit in Chat Completions. Ollama silently ignores the newer one."""
         newer = self.route.plain or self.route.service is OPENAI or is_openais_own(self.name)
         return "max_completion_tokens" if newer else "max_tokens"
 
     async def _post(self, request: Request, input_tokens: int | None) -> Call:
-        content = trimmed(dumps(self.api.body(self.name, request)))
+        content = compact_json(self.api.body(self.name, request))
         worst = _worst(self._price, input_tokens or len(content), request.max_output_tokens)
 
         def fault(reply: Reply) -> Fault | None:
@@ -168,20 +169,9 @@ class Model:
             is_unexplained=lambda reply: self._policy.role != "writer" and not is_about_the_text(reply),
         )
 
-    def _overlooks(self, failed: Reply) -> bool:
-        """Return whether protocol 1 reads on: under HTTP 200, it knew a failure only by `error.message`."""
+    def _ignores_failure(self, failed: Reply) -> bool:
+        """Return whether protocol 1 misses a failure: under HTTP 200, it looks only at `error.message`."""
         return not self.tolerant and failed.ok and not failed.get("error.message")
-
-    @cached_property
-    def _client(self) -> openai.AsyncOpenAI:
-        import openai
-
-        return openai.AsyncOpenAI(
-            api_key=self._policy.key or PLACEHOLDER,
-            base_url=self._policy.base_url + self.api.openai_path,
-            http_client=cast(Any, self._transport.client),
-            max_retries=0,  # its retries would sit above the cassette
-        )
 
 
 def output_limit(body: Json) -> int | None:
@@ -195,7 +185,7 @@ def _worst(price: ModelPrice | None, input_tokens: int, output_tokens: int) -> f
     return price.worst(input_tokens, output_tokens) if price else 0.0
 
 
-def _worst_of_any(price: ModelPrice | None, content: bytes) -> float:
+def _worst_for_body(price: ModelPrice | None, content: bytes) -> float:
     body = loads(content or b"{}")
     choices = body.get("n") or (body.get("generationConfig") or {}).get("candidateCount") or 1
     return _worst(price, len(content), int(choices) * (output_limit(body) or _LONGEST_OUTPUT))
@@ -209,8 +199,7 @@ def _headers(route: Route, address: str, key: str | None, environment: Environme
     if environment and route.plain:  # the variables that OpenAI's own client reads
         variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
         headers |= {name: value for name, var in variables.items() if (value := environment.get(var))}
-        custom = (
-            line.partition(":") for line in (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")
-        )
+        lines = (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")
+        custom = (line.partition(":") for line in lines)
         headers |= {name.strip().lower(): value.strip() for name, colon, value in custom if colon}
     return headers

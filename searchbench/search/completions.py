@@ -7,13 +7,14 @@ from typing import Any
 from searchbench import protocol
 from searchbench.files import dumps, loads
 from searchbench.models.text import text_of, without_thinking
+from searchbench.models.usage import search_calls_in
 from searchbench.search.provider import UNREADABLE, listed
 from searchbench.search.results import Answer, Citation, Hit
 from searchbench.transport.calls import Reply
 
 
 def unstreamed(reply: Reply) -> Reply:
-    """A stream of chat chunks as the one reply that they add up to. Any other reply is left alone."""
+    """Merge a stream of chat chunks into one reply. Any other reply is returned unchanged."""
     events = [line[5:].strip() for line in reply.body.splitlines() if line.startswith(b"data:")]
     if not events:
         return reply
@@ -80,13 +81,7 @@ def _response(reply: Reply) -> Answer:
             text += part["refusal"] if part["type"] == "refusal" else part["text"]
     searches = reply.get("tool_usage.web_search.num_requests")
     if searches is None:
-        # Opening a page, or looking for words in one, is neither a search nor billed as one.
-        searches = sum(
-            item["type"] == "web_search_call"
-            and item.get("status") != "failed"
-            and (item.get("action") or {}).get("type", "search") == "search"
-            for item in output
-        )
+        searches = search_calls_in(reply.json)
     return Answer(text=text, sources=merged_sources([], cited), citations=spans, searches=int(searches))
 
 
@@ -125,7 +120,7 @@ def _spans(notes: Iterable[Any], offset: int) -> list[Citation]:
 
 
 def merged_sources(numbered: Sequence[Any], described: Sequence[Any]) -> list[Hit]:
-    """The numbered sources as they stand, then each other one once, with all that is said of it."""
+    """Return the numbered sources in order, then each other one once, merging fields by URL."""
     known: dict[str, dict[str, Any]] = {}
     for item in (*numbered, *described):
         known[item["url"]] = {k: v for k, v in item.items() if v} | known.get(item["url"], {})

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from searchbench.environment import Environment
 from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.models.apis.base import Json
 from searchbench.models.faults import as_failure, model_fault
-from searchbench.models.routes import APIS, ModelSpec, ModelTable, route
+from searchbench.models.routes import APIS, base_url_for
 from searchbench.models.streams import summary
 from searchbench.models.usage import read_usage, reported_cost
 from searchbench.search.completions import after_thinking, unstreamed
@@ -34,7 +33,7 @@ class ModelProvider(Provider):
     """
 
     dialect: ClassVar[DialectName] = "openai"
-    """Whose way of reporting sources and searches the replies follow."""
+    """The vendor whose format for sources and searches the replies follow."""
     reports_search_fee: ClassVar[bool] = True
     """Whether `usage.cost` includes the fee for searching."""
 
@@ -101,7 +100,7 @@ class ModelProvider(Provider):
             return row.max_usd
         limits = DIALECTS[cls.dialect].limits(row.options)
         fees = limits.searches * (price.search_usd or 0.0)
-        # The larger, since the settings may have given a built-in row a dearer model.
+        # The larger, since the settings may have given a built-in row a costlier model.
         return max(price.worst(limits.input_tokens, limits.output_tokens) + fees, row.max_usd or 0.0)
 
     @property
@@ -116,9 +115,8 @@ class ModelProvider(Provider):
 
     def _conversation(self, question: str, body: Mapping[str, Any]) -> Json:
         messages = [{"role": "user", "content": question}]
-        return self._fields(
-            {"model": self._model, "messages": messages, "max_tokens": MAX_OUTPUT_TOKENS, **body}
-        )
+        defaults = {"model": self._model, "messages": messages, "max_tokens": MAX_OUTPUT_TOKENS}
+        return self._fields({**defaults, **body})
 
     def _fields(self, body: Mapping[str, Any]) -> Json:
         # TOML has no null, so an empty list or table among the options takes a field out.
@@ -143,7 +141,7 @@ class ModelProvider(Provider):
         return None
 
     def _fee(self, reply: Reply) -> float | None:
-        """The list price of the searches that the reply shows."""
+        """Return the list price of the searches that the reply shows."""
         try:
             searches = self._dialect.billed_searches(self._dialect.read(reply))
         except UNREADABLE:
@@ -152,11 +150,9 @@ class ModelProvider(Provider):
         return 0.0 if not searches else None if each is None else searches * each
 
     def _address(self, given: str) -> str:
-        """Read the address as an agent's or a judge's is read, since one variable serves them all."""
-        if (api := self._dialect.versioned_as) is None:
-            return given
-        spec, table = ModelSpec(api=api, model=""), ModelTable(api=api, base_url=given, model="")
-        return route(self.row.key, spec, table, for_agent=False).address(Environment({})) or given
+        """Normalise the address as for an agent or a judge, since one variable serves them all."""
+        api = self._dialect.versioned_as
+        return base_url_for(APIS[api], given) if api else given
 
 
 def _failed(call: Call, failure: Failure) -> CallFailed:

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -32,12 +32,21 @@ class Fault(enum.StrEnum):
 
 
 @dataclass(frozen=True)
+class Request:
+    """An HTTP request as a cassette stores it: without keys or headers."""
+
+    method: str
+    url: str
+    body: bytes = field(repr=False)  # vcrpy formats both sides of every comparison that fails
+
+
+@dataclass(frozen=True)
 class Reply:
     """An HTTP reply, decoded and with keys removed."""
 
     status: int
     headers: Mapping[str, str]
-    """Names in lower case. Only those that a cassette keeps: type, request id, cost, credits and rates."""
+    """The headers that a cassette keeps (type, request id, cost, credits, rates), named in lower case."""
     body: bytes
 
     @property
@@ -46,34 +55,40 @@ class Reply:
 
     @property
     def text(self) -> str:
-        _, _, charset = self.headers.get("content-type", "").lower().partition("charset=")
-        try:
-            return self.body.decode(charset.strip('"; ') or "utf-8-sig", errors="replace")
-        except (LookupError, ValueError):
-            return self.body.decode(errors="replace")
+        return self.to_response().text
 
     @cached_property
     def json(self) -> Any:
         """The parsed body, or None if it is not JSON."""
         try:
-            return loads(self.text)
+            return loads(self.text.removeprefix("\N{BYTE ORDER MARK}"))
         except ValueError:
             return None
 
-    def shed(self) -> None:
-        """Drop the parsed body until it is next asked for. It takes twice the memory of the bytes."""
+    def drop_cached_json(self) -> None:
+        """Free the parsed body, which takes twice the memory of the bytes, until it is next needed."""
         vars(self).pop("json", None)
 
     def get(self, path: str) -> Any:
-        """The value at a dotted path such as `error.code`, or None whatever the body's shape."""
-        value = self.json
-        for name in path.split("."):
+        """Return the value at a dotted path such as `error.code`, or None if the body has none there."""
+        return value_at(self.json, path)
+
+    def to_response(self) -> httpx.Response:
+        return httpx.Response(self.status, headers=httpx.Headers(self.headers, "utf-8"), content=self.body)
+
+
+def value_at(value: Any, path: str) -> Any:
+    """Return the value at a dotted path in parsed JSON, or None. `0` selects the first item of a list."""
+    for name in path.split("."):
+        if isinstance(value, list) and name == "0":
+            value = value[0] if value else None
+        else:
             value = value.get(name) if isinstance(value, dict) else None
-        return value
+    return value
 
 
 def fault_by_status(reply: Reply) -> Fault | None:
-    """What the status means at most vendors."""
+    """Return the fault that the reply's status means at most vendors."""
     if reply.ok:
         return None
     if reply.status == 408 or reply.status >= 500:
@@ -89,10 +104,10 @@ class Attempt:
     """Why no reply came."""
     fault: str | None = None
     owner: str | None = None
-    """`user` or `model`, if it failed in an outage that is no part of the vendor's time."""
+    """`user` or `model` if the attempt failed in an outage, which does not count as the vendor's latency."""
     latency_ms: float
     waited_ms: float = 0.0
-    """Time before it spent on our own limits and backoff."""
+    """Time spent before this attempt on our own limits and backoff."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,17 +120,21 @@ class Exchange:
     reply: Reply | None
     attempts: Sequence[Attempt]
     start_ms: float = 0.0
-    """On the case's own clock, which runs only while a vendor or model is working."""
+    """The start on the case's clock, which runs only while a vendor or model is working."""
     ended_at: str | None = None
     sent_to: str | None = None
     """The host that really answered, where a variable replaced the recorded one."""
 
     @property
+    def request(self) -> Request:
+        return Request(self.method, self.url, self.body)
+
+    @property
     def latency_ms(self) -> float:
-        """The time that the other side took. Our plan's rate limit or an outage is not its slowness."""
+        """The server's time over all attempts, excluding those that met a rate limit or an outage."""
         *earlier, last = self.attempts
-        its_own = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
-        return round(last.latency_ms + sum(a.latency_ms for a in its_own), 3)
+        counted = [a for a in earlier if a.fault != Fault.RATE_LIMIT and a.owner is None]
+        return round(last.latency_ms + sum(a.latency_ms for a in counted), 3)
 
     @property
     def key(self) -> str:
@@ -126,7 +145,7 @@ class Exchange:
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """An exchange as its caller reads it. Replay reads it afresh, so it guards that code too."""
+    """An exchange with its fault and cost. Replay computes these again, and so tests that code too."""
 
     role: Role
     exchange: Exchange
@@ -137,21 +156,19 @@ class Call:
 
     @property
     def problem(self) -> str:
-        """The failure in a few words, for a person."""
+        """A short description of the failure."""
         reply = self.exchange.reply
-        if reply is None:
-            return self.exchange.attempts[-1].error or "no reply"
-        return describe(reply)
+        return describe(reply) if reply else self.exchange.attempts[-1].error or "no reply"
 
 
 def describe(reply: Reply) -> str:
-    """A failed reply's status and message, in one short line."""
+    """Return a failed reply's status and message in one short line."""
     paths = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
     message = next((text for path in paths if isinstance(text := reply.get(path), str)), reply.text)
     return f"HTTP {reply.status} {printable(message[:400])[:160]}".strip()
 
 
 def total(amounts: Sequence[float | None]) -> float | None:
-    """A total with an unknown part is unknown."""
+    """Return the sum, or None if any amount is unknown."""
     known = [amount for amount in amounts if amount is not None]
     return round(sum(known), 10) if len(known) == len(amounts) else None

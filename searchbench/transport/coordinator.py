@@ -1,4 +1,4 @@
-"""All that cases share: the run's cassettes, its cap, each vendor's pace, and who has been stopped."""
+"""The state that all cases share: cassettes, the spend cap, rate limits, and stopped rows."""
 
 import asyncio
 import contextlib
@@ -14,16 +14,15 @@ from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.calls import Fault
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.idle import wait_until_idle
-from searchbench.transport.outages import Outage
-from searchbench.transport.rate_limits import LONGEST_WAIT, RateLimiter
+from searchbench.transport.rate_limits import LONGEST_WAIT, Outage, RateLimiter
 
 FAILURES_IN_A_ROW = 3
 _JUDGING = "the judging"
-"""Is counted and stopped as a row is. No row's key has a space."""
+"""The key under which judges' failures are counted. It cannot clash, as no row's key has a space."""
 _AGENT = "the agent"
 _FAILURES_OF_A_WORKING_AGENT = 10
-"""Its cases end in all rows at once, so a weak model often has three bad ones in a row."""
-_OF_THE_ACCOUNT = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
+"""A higher limit, because cases end in all rows at once and a weak model often fails three in a row."""
+_ACCOUNT_FAULTS = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT)
 
 
 @dataclass
@@ -32,13 +31,17 @@ class _Permit:
     account: str
     rate_group: str
     price_key: tuple[str, str]
-    """Whose call it is, a row's or a model's, and its role."""
+    """The row or model that is called, and the call's role."""
     reservation: Reservation | None = None
     releases: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
 
+    @property
+    def reserved_usd(self) -> float:
+        return self.reservation.usd if self.reservation else 0.0
+
 
 class Coordinator:
-    """There is one for a run, in the controller, and only it writes recordings.
+    """Admits calls and writes recordings. A run has one coordinator, in the controller.
 
     xdist workers, on this machine or another, call the async methods over their channel. So those take and
     return plain types, and the cap and the rates are exact however many workers there are.
@@ -59,9 +62,8 @@ class Coordinator:
         self._outages: dict[str, Outage] = defaultdict(Outage)
         self._outage_reasons: dict[str, str] = {}
         self._agent_has_answered = False
-        self._slots = defaultdict[str, asyncio.Semaphore](
-            lambda: asyncio.Semaphore(vendor_concurrency or 10**6)
-        )
+        limit = vendor_concurrency or 10**6
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(limit))
         self._locks: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claims: dict[str, str] = {}
         self._tried: set[tuple[str, str]] = set()
@@ -74,9 +76,8 @@ class Coordinator:
         try:
             return self.store.read(name)
         except OSError as error:
-            raise Unfinished(
-                f"{self.store.root / name} could not be read ({error.strerror}); run again"
-            ) from None
+            path = self.store.root / name
+            raise Unfinished(f"{path} could not be read ({error.strerror}); run again") from None
 
     async def append(self, name: str, line: bytes, is_call: bool = True) -> None:
         with self.writing():
@@ -106,15 +107,15 @@ class Coordinator:
         is_vendor = account == row
         subject = row if is_vendor else rate_group
         # A finished answer is still graded after its row has stopped.
-        whose = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
-        self._check(whose)
+        owners = [account, subject, _JUDGING if role == "judge" else row, _AGENT if role == "model" else row]
+        self._check(owners)
         permit = _Permit(case, account, rate_group, (subject, role))
         try:
-            await self._outages[subject].wait(lambda: self._check(whose))
+            await self._outages[subject].wait(lambda: self._check(owners))
             await self._reserve(permit, usd)
             if is_vendor:
-                await self._take_turn(permit)
-            await self._rate_limiters[rate_group].wait(rate, lambda: self._check(whose))
+                await self._acquire_slot(permit)
+            await self._rate_limiters[rate_group].wait(rate, lambda: self._check(owners))
             if permit.reservation:
                 with self.writing():
                     self.spend_cap.send(permit.reservation)
@@ -134,15 +135,15 @@ class Coordinator:
         stop: str | None,
         outage: bool = False,
     ) -> float:
-        """The attempt has ended: its cost, if known, and whether its lane must pause or its caller stop.
+        """Record an attempt's end. A rate limit pauses its group for `pause`; `stop` is a reason to stop.
 
-        Returns the seconds for which all attempts at its vendor or model have met an outage.
+        Return the seconds for which all attempts at its vendor or model have met an outage.
         """
         if (permit := self._permits.pop(number, None)) is None:
             return 0.0
         subject = permit.price_key[0]
         if stop:  # a key or a balance stops all of a gateway's models, and anything else only the one
-            self.stopped.setdefault(permit.account if fault in _OF_THE_ACCOUNT else subject, stop)
+            self.stopped.setdefault(permit.account if fault in _ACCOUNT_FAULTS else subject, stop)
         if not outage:
             self._outages[subject].answered()
         elif fault != Fault.RATE_LIMIT:
@@ -157,7 +158,7 @@ class Coordinator:
         elif not outage:
             self._rate_limiters[permit.rate_group].succeeded()
             self._tried.add(permit.price_key)
-        if usd and usd > (permit.reservation.usd if permit.reservation else 0):
+        if usd and usd > permit.reserved_usd:
             self._highest_cost[permit.price_key] = max(self._highest_cost[permit.price_key], usd)
         if usd is None and permit.reservation is None and not outage:
             with contextlib.suppress(Unfinished), self.writing():
@@ -166,7 +167,7 @@ class Coordinator:
         return self._outages[subject].seconds
 
     async def give_up(self, subject: str, reason: str) -> str:
-        """A call has waited in vain for a row's vendor or a model. Returns one wording for all such calls."""
+        """Count a call that gave up during an outage, and return one reason for all such calls."""
         reason = self._outage_reasons.setdefault(subject, reason)
         self._outages[subject].calls_given_up += 1
         if self._outages[subject].calls_given_up >= FAILURES_IN_A_ROW:
@@ -178,13 +179,13 @@ class Coordinator:
         self._check([row, _AGENT])
 
     def count_agent(self, name: str, *, failed: bool) -> None:
-        """The agent has just answered a case, or has failed in a way that is no fault of the row's."""
+        """Count a case that the agent answered, or failed through no fault of the row."""
         self._agent_has_answered |= not failed
         limit = _FAILURES_OF_A_WORKING_AGENT if self._agent_has_answered else FAILURES_IN_A_ROW
         self._count(_AGENT, failed=failed, name=name, limit=limit)
 
     def close_case(self, case: str, row: str, *, failed: bool | None, usd: float | None) -> None:
-        """`failed` is None unless the case was just measured live, and says something of its row."""
+        """Release what a case holds. `failed` is None unless a live result reflects on its row."""
         if failed is not None:
             self._count(row, failed=failed)
         # Only a case whose worker died leaves any of these behind.
@@ -195,12 +196,12 @@ class Coordinator:
         self.spend_cap.close(case, usd)
 
     def count_judging(self, *, failed: bool) -> None:
-        """A case has just been judged, or its judge failed."""
+        """Count a case that was judged, or whose judge failed."""
         self._count(_JUDGING, failed=failed)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
-        """A call that cannot be kept would be paid for twice, so one failed write stops them all."""
+        """Stop all calls if a write fails, since a call that is not recorded would be paid for twice."""
         try:
             yield
         except OSError as error:
@@ -215,15 +216,13 @@ class Coordinator:
             raise Unfinished(self._disk_problem) from None
 
     async def _reserve(self, permit: _Permit, usd: float) -> None:
-        """Once a reply has cost more than its worst case, the dearest so far is the better one."""
-        while (worst := max(usd, self._highest_cost[permit.price_key])) > (
-            permit.reservation.usd if permit.reservation else 0
-        ):
+        """Reserve `usd`, or the highest cost so far if a reply has exceeded its reservation."""
+        while (worst := max(usd, self._highest_cost[permit.price_key])) > permit.reserved_usd:
             self._drop_reservation(permit, 0.0)
             permit.reservation = await self.spend_cap.reserve(permit.case, worst)
 
-    async def _take_turn(self, permit: _Permit) -> None:
-        """A row's first call goes alone: it shows whether the key works, and what a call really costs."""
+    async def _acquire_slot(self, permit: _Permit) -> None:
+        """Wait for a vendor slot. A row's first call runs alone, to test the key and learn the cost."""
         if permit.price_key not in self._tried:
             first = self._locks[f"first call of {permit.price_key}"]
             await first.acquire()
@@ -231,17 +230,13 @@ class Coordinator:
                 permit.releases.callback(first.release)
             else:
                 first.release()
-                await (
-                    wait_until_idle()
-                )  # or all that were waiting would go out at once, and slow each other down
+                await wait_until_idle()  # so that the waiting calls do not all start at once
                 await self._reserve(permit, 0.0)
         slots = self._slots[permit.rate_group.removesuffix("/fetch")]
         await slots.acquire()
         permit.releases.callback(slots.release)
 
-    def _count(
-        self, who: str, *, failed: bool, name: str | None = None, limit: int = FAILURES_IN_A_ROW
-    ) -> None:
+    def _count(self, who: str, *, failed: bool, name: str = "", limit: int = FAILURES_IN_A_ROW) -> None:
         self._failures[who] = self._failures[who] + 1 if failed else 0
         if self._failures[who] >= limit and who not in self.stopped:
             self.failing.add(who)

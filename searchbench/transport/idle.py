@@ -10,17 +10,17 @@ import contextlib
 from functools import lru_cache
 
 _MOST_TURNS = 16
-"""A loop that is never idle must not hold the cases up for ever."""
+"""Maximum turns of the event loop to wait, since a busy loop may never be idle."""
 
 
 async def wait_until_idle(*, urgent: bool = False) -> None:
-    """Return when the loop has nothing else to run. Ending a case is urgent, as that frees its memory."""
+    """Return when the event loop has nothing else to run. An urgent caller skips the queue."""
     loop = asyncio.get_running_loop()
     queue, front = _locks(loop)
     async with contextlib.nullcontext() if urgent else queue, front:
         for _ in range(_MOST_TURNS):
             await asyncio.sleep(0)
-            if not getattr(loop, "_ready", None):  # asyncio has no public word for "idle"
+            if not getattr(loop, "_ready", None):  # asyncio has no public test for being idle
                 break
 
 

@@ -1,6 +1,5 @@
-"""Store an outside agent's answer beside its calls, so that a replay needs neither the agent nor its luck."""
+"""Store an outside agent's answer beside its calls, so that replay does not run the agent."""
 
-import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -17,7 +16,7 @@ from searchbench.models import usage
 from searchbench.models.faults import model_fault
 from searchbench.search.adapter import Adapter
 from searchbench.transport.budget.prices import ModelPrice
-from searchbench.transport.calls import Attempt, Exchange, Reply
+from searchbench.transport.calls import Attempt, Exchange, Reply, Request
 from searchbench.transport.cassettes.file_format import AGENT_URL
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.policy import RequestPolicy
@@ -65,7 +64,7 @@ class Recorder:
     inputs: str
     """A digest of the settings. An answer that was given under others is not reused."""
     price_of: Callable[[str | None, ModelPrice | None], ModelPrice | None]
-    """Gives a model's price now, from its name and the price that was stored with its call."""
+    """Returns a model's current price, given its name and the price that was stored with its call."""
     secrets: set[str]
     name: str | None = None
     """Which agent answered, if it is not the fixed one."""
@@ -73,9 +72,9 @@ class Recorder:
     async def run(
         self, agent: AnyAgent | None, question: str, adapter: Adapter, form: type[Form], **options: Any
     ) -> Transcript[Form]:
-        """With no agent, the answer must be stored."""
+        """Restore the stored answer if there is one, or else run the agent and store its answer."""
         asked = {"question": question, "form": form.__name__, "inputs": self.inputs}
-        request = Exchange(method="POST", url=AGENT_URL, body=self._dump(asked), reply=None, attempts=())
+        request = Request("POST", AGENT_URL, self._dump(asked))
         is_stored = any(old.url == AGENT_URL for old in await self.cassette.unplayed())
         if (is_stored or agent is None) and (entry := await self.cassette.play(request)):
             return await self._restore(entry, adapter, form)
@@ -87,23 +86,22 @@ class Recorder:
             await self.gateway.close()
             self.transport.check()
             last = next((call for call in reversed(self.transport.calls) if call.role == "model"), None)
-            if last and last.fault and not transcript.error:  # the agent has passed over its model's failure
+            if last and last.fault and not transcript.error:  # the agent ignored its model's failure
                 error = f"the model {last.model or 'of the run'} failed: {last.problem}"
                 transcript = Transcript.failed("model_failed", error, transcript.text)
             await self._store(request, transcript, adapter)
         return transcript
 
-    async def _store(self, request: Exchange, transcript: Transcript[Form], adapter: Adapter) -> None:
-        searches = [
-            _Step(tool="search", argument=s.query, turn=s.turn, limit=s.limit) for s in adapter.searches
-        ]
+    async def _store(self, request: Request, transcript: Transcript[Form], adapter: Adapter) -> None:
+        steps = [_Step(tool="search", argument=s.query, turn=s.turn, limit=s.limit) for s in adapter.searches]
+        steps += [_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches]
         stored = _Stored(
             agent=self.name or "",
             answer=transcript.answer.model_dump(mode="json") if transcript.answer else None,
             text=transcript.text,
             error=transcript.error,
             cause=transcript.cause,
-            steps=[*searches, *(_Step(tool="fetch", argument=f.url, turn=f.turn) for f in adapter.fetches)],
+            steps=steps,
             model_calls=[
                 _ModelCall(reply=c.exchange.key, model=c.model, price=self.price_of(c.model, None))
                 for c in self.transport.calls
@@ -112,9 +110,7 @@ class Recorder:
         )
         body = self._dump(stored.model_dump(mode="json"))
         entry = Exchange(
-            method=request.method,
-            url=request.url,
-            body=request.body,
+            **vars(request),
             reply=Reply(200, {"content-type": "application/json"}, body),
             attempts=[Attempt(status=200, latency_ms=0)],
             ended_at=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -144,15 +140,14 @@ class Recorder:
             raise self.cassette.error("lacks one of the agent's model calls")
         price = partial(usage.cost, self.price_of(call.model, call.price))
         policy = RequestPolicy(role="model", account="", model=call.model, fault=model_fault, price=price)
-        with contextlib.suppress(httpx.TransportError), self.transport.calling(policy):
-            await self.transport.client.request(old.method, old.url, content=old.body)
+        await self.transport.send(httpx.Request(old.method, old.url, content=old.body), policy)
 
     def _dump(self, value: Mapping[str, Any]) -> bytes:
         return redact(dumps(value), self.secrets)
 
 
 class RecordedAgent:
-    """Stands for a user's agent in a test, and passes all but `run` on to it."""
+    """Wraps a user's agent in a test: records `run`, and delegates all other attributes."""
 
     def __init__(self, agent: AnyAgent | None, recorder: Recorder) -> None:
         self._agent = agent

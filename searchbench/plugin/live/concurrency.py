@@ -1,14 +1,18 @@
-"""Keep many live cases in flight in one process. All the private API that this takes is in this module.
+"""Run many live cases concurrently in one process.
 
 pytest runs one item at a time, and a live case spends its minute waiting. So, for each case:
 
 1. Run its real setup, and start its body as a task on pytest-asyncio's session loop.
-2. Park its fixtures, so that the next case gets its own, and return to pytest. Wait only at the limit.
+2. Detach its fixtures, so that the next case gets its own, and return to pytest. Wait only at the limit.
 3. When the task ends, put the fixtures back and report setup, call and teardown together, as pytest would.
-4. Land every case before anything that they share is torn down.
+4. Finish every case before anything that they share is torn down.
 
-Everything happens on pytest's thread. The loop is given turns between any two of these steps, so a reply
-waits for one step at most before its latency is taken.
+Everything happens on pytest's thread. The event loop runs between any two of these steps, so a reply waits
+for one step at most before its latency is taken.
+
+This module and `capture.py` use private API of pytest, pytest-asyncio and xdist, and `crashes.py` that of
+xdist. The checks at the end of this module guard all three. `hangup.py`, `timeouts.py` and
+`transport/idle.py` each use one private name, of pytest, pytest-timeout and asyncio, outside those checks.
 """
 
 import asyncio
@@ -16,15 +20,12 @@ import contextlib
 import functools
 import gc
 import inspect
-import logging
 import signal
-import sys
 import threading
 import time
 import warnings
 from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterator
-from contextvars import ContextVar
 from typing import Any
 
 import _pytest.logging
@@ -34,14 +35,12 @@ import pytest_asyncio.plugin
 
 from searchbench.errors import SearchbenchError
 from searchbench.plugin.collection import case_of
+from searchbench.plugin.live.capture import Capture, case_output
 from searchbench.transport.idle import wait_until_idle
 
 _RUNNER = "_session_scoped_runner"
 _CAPTURING = {"capsys", "capsysbinary", "capteesys", "capfd", "capfdbinary", "caplog", "recwarn"}
 _PROCESS_WIDE = {"monkeypatch", "mocker", *_CAPTURING}
-
-_output: ContextVar[dict[str, list[str]] | None] = ContextVar("output", default=None)
-"""In a case's body, and the tasks and threads that it starts: what it has printed and logged."""
 
 
 class _RunningCase:
@@ -56,11 +55,11 @@ class _RunningCase:
         self.raised: BaseException | None = None
         self.start = self.duration = 0.0
         self.output: dict[str, list[str]] = defaultdict(list)
-        self._parked: list[tuple[Any, list[Any]]] = []
+        self._detached: list[tuple[Any, list[Any]]] = []
         self._frame: Any = None
 
     async def run(self, body: Callable[..., Any], arguments: dict[str, object]) -> None:
-        _output.set(self.output)
+        case_output.set(self.output)
         self.start, started = time.time(), time.perf_counter()
         try:
             await body(**arguments)
@@ -68,17 +67,17 @@ class _RunningCase:
             self.raised = error
         self.duration = time.perf_counter() - started
 
-    def park(self) -> None:
+    def detach_fixtures(self) -> None:
         for definition, request in self.fixtures:
             finalizers = definition._finalizers[:]
-            self._parked.append((definition.cached_result, finalizers))
+            self._detached.append((definition.cached_result, finalizers))
             definition.cached_result = None
             definition._finalizers.clear()
             request.addfinalizer = finalizers.append  # a factory fixture adds them while the body runs
         self._frame = self.item.session._setupstate.stack.pop(self.item, None)
 
-    def unpark(self) -> None:
-        for (definition, request), (result, finalizers) in zip(self.fixtures, self._parked, strict=True):
+    def attach_fixtures(self) -> None:
+        for (definition, request), (result, finalizers) in zip(self.fixtures, self._detached, strict=True):
             definition.cached_result = result
             definition._finalizers[:] = finalizers
             del request.addfinalizer
@@ -86,7 +85,7 @@ class _RunningCase:
             self.item.session._setupstate.stack[self.item] = self._frame
 
     def report_call(self) -> None:
-        """Go through pytest's call phase with a body that ends at once as the real one did."""
+        """Run pytest's call phase with a body that immediately repeats the real body's outcome."""
 
         @functools.wraps(self.item.obj)
         async def ended(**_: object) -> None:
@@ -104,48 +103,6 @@ class _RunningCase:
         _pytest.runner.call_and_report(self.item, "call")
 
 
-class _Capture:
-    """Gives what a body prints or logs to its own case, whichever phase of another pytest may be in."""
-
-    def __init__(self, config: pytest.Config) -> None:
-        capture: Any = config.pluginmanager.get_plugin("capturemanager")
-        self._capture = capture if capture and capture.is_globally_capturing() else None
-        self._logging: Any = config.pluginmanager.get_plugin("logging-plugin")
-        if self._logging:
-            self._logging.report_handler.addFilter(self._divert_record)
-        if self._capture:
-            with self.captured():
-                self._divert_stream("stdout")
-                self._divert_stream("stderr")
-
-    @contextlib.contextmanager
-    def captured(self) -> Iterator[None]:
-        with contextlib.ExitStack() as stack:
-            if self._capture:
-                self._capture.resume_global_capture()
-                stack.callback(self._capture.suspend_global_capture)
-            if plugin := self._logging:
-                stack.enter_context(_pytest.logging.catching_logs(plugin.report_handler, plugin.log_level))
-            yield
-
-    def _divert_stream(self, name: str) -> None:
-        stream = getattr(sys, name)  # pytest's own, which ends with the session
-        write = stream.write
-
-        def diverted(text: str) -> int:
-            if (output := _output.get()) is None:
-                return int(write(text))
-            output[name].append(text)
-            return len(text)
-
-        stream.write = diverted
-
-    def _divert_record(self, record: logging.LogRecord) -> bool:
-        if (output := _output.get()) is not None:
-            output["log"].append(self._logging.report_handler.format(record))
-        return output is None
-
-
 class ConcurrentRunner:
     def __init__(self, session: pytest.Session, limit: int) -> None:
         self._session = session
@@ -159,7 +116,6 @@ class ConcurrentRunner:
         self._interrupted = False
         self.defers_interrupts = False
         """Whether `interrupt` is sure to be noticed soon."""
-        self._reported = 0
         self._warned: set[str] = set()
         plugins = session.config.pluginmanager.get_plugins()
         self._worker: Any = next((p for p in plugins if type(p).__name__ == "WorkerInteractor"), None)
@@ -171,18 +127,18 @@ class ConcurrentRunner:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
-        if self._worker and any(map(_is_case, self._session.items)) and not self._lacking:
+        if self._worker and any(map(_is_case, self._session.items)) and not self._incompatibility:
             queue = self._worker.torun
             queue.get = functools.partial(self._next_from, queue.get)
         try:
-            with _collecting_seldom():
+            with _rare_garbage_collection():
                 return (yield)
         finally:
-            self._abandon()
+            self._cancel_all()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool | None:
-        if not self._overlaps(item):
+        if not self._is_concurrent(item):
             return None
         with self._deferring_ctrl_c():
             if not self._stopping:
@@ -213,12 +169,12 @@ class ConcurrentRunner:
 
     @property
     def _stopping(self) -> bool:
-        """After `-x` no case starts, but those in flight are partly paid for, so they finish."""
+        """Whether `-x` has tripped. No case starts then, but running ones are partly paid for and finish."""
         return bool(self._session.shouldfail or self._session.shouldstop)
 
     @functools.cached_property
-    def _capture(self) -> _Capture:
-        return _Capture(self._session.config)
+    def _capture(self) -> Capture:
+        return Capture(self._session.config)
 
     def _start(self, item: Any) -> None:
         if not item._request:  # it has run before
@@ -237,7 +193,7 @@ class ConcurrentRunner:
             case.task.add_done_callback(lambda _: self._note_end(case))
         else:
             self._ended.append(case)
-        case.park()
+        case.detach_fixtures()
         self._running.append(case)
         self._yield_to_loop()
 
@@ -249,12 +205,12 @@ class ConcurrentRunner:
         *,
         log: bool = True,
     ) -> None:
-        """Report a case and tear it down. The last of a drain also ends what `nextitem` does not need."""
+        """Report and tear down a case. When draining, the last also ends what `nextitem` does not need."""
         item, stack = case.item, self._session._setupstate.stack
         self._running.remove(case)
         # pytest keeps all that is above the next item, so the innermost collector can stand for one.
         keep: Any = next(reversed(stack), None)
-        case.unpark()
+        case.attach_fixtures()
         with self._handling(case):
             try:
                 if log:
@@ -272,15 +228,12 @@ class ConcurrentRunner:
                 item._request, item.funcargs = False, None
             if log:
                 item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
-        self._reported += 1
-        if self._reported % max(4 * self._limit, 128) == 0:
-            gc.collect()
         self._yield_to_loop()
 
-    def _abandon(self) -> None:
-        """The session is ending early: report the cases that have ended, and cancel the rest."""
+    def _cancel_all(self) -> None:
+        """On an early exit, report the cases that have ended and cancel the rest."""
         cancelled = set()
-        while tasks := {f.task for f in self._running if f.task and not f.task.done()}:
+        while tasks := {c.task for c in self._running if c.task and not c.task.done()}:
             for task in tasks:
                 task.cancel()  # again if need be, as a library may swallow one
             cancelled |= tasks
@@ -289,44 +242,38 @@ class ConcurrentRunner:
             self._report(case, log=case.task not in cancelled)
 
     def _must_drain(self, item: pytest.Item, nextitem: pytest.Item | None) -> bool:
-        if nextitem is None or not self._overlaps(nextitem) or _shared(item) != _shared(nextitem):
+        if nextitem is None or not self._is_concurrent(nextitem) or _shared(item) != _shared(nextitem):
             return True
         kept = nextitem.listchain()
         frames = self._session._setupstate.stack.items()
         return any(node not in kept and finalizers != [node.teardown] for node, (finalizers, _) in frames)
 
-    def _overlaps(self, item: Any) -> bool:
+    def _is_concurrent(self, item: Any) -> bool:
         if not _is_case(item):
             return False
-        if reason := self._lacking or _needs_the_process(item):
-            if reason not in self._warned:
-                self._warned.add(reason)
-                warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
-                # Recorded and not raised: under `-W error` a slower run is still better than none.
-                message = warnings.WarningMessage(
-                    warning, type(warning), str(item.path), item.location[1] + 1
-                )
-                item.ihook.pytest_warning_recorded.call_historic(
-                    kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
-                )
-            return False
-        return True
+        reason = self._incompatibility or _reason_to_run_alone(item)
+        if reason and reason not in self._warned:
+            self._warned.add(reason)
+            warning = pytest.PytestWarning(f"searchbench runs cases one at a time, because {reason}.")
+            # Recorded and not raised: under `-W error` a slower run is still better than none.
+            message = warnings.WarningMessage(warning, type(warning), str(item.path), item.location[1] + 1)
+            item.ihook.pytest_warning_recorded.call_historic(
+                kwargs={"warning_message": message, "when": "runtest", "nodeid": "", "location": None}
+            )
+        return reason is None
 
     @functools.cached_property
-    def _lacking(self) -> str | None:
-        try:
-            holds = _private_api_holds(self._session, self._worker)
-        except (AttributeError, TypeError):
-            holds = False
+    def _incompatibility(self) -> str | None:
+        with contextlib.suppress(AttributeError, TypeError):
+            if _private_api_holds(self._session, self._worker):
+                return None
         return (
-            None
-            if holds
-            else f"it cannot overlap them on pytest {pytest.__version__} with these versions of "
+            f"it cannot overlap them on pytest {pytest.__version__} with these versions of "
             "pytest-asyncio and pytest-xdist; use -n, or upgrade searchbench"
         )
 
     def _next_from(self, get: Callable[[], object]) -> object:
-        """An xdist worker waits here for its next item, and its cases must not wait with it."""
+        """Get an xdist worker's next item, while the running cases continue."""
         if not self._running:
             return get()
         got: list[object] = []
@@ -343,7 +290,7 @@ class ConcurrentRunner:
         return got[0]
 
     def _next_ended(self) -> _RunningCase | None:
-        """Run the loop until a case ends, or something else needs a look."""
+        """Run the loop until a case ends or something wakes it, and return any ended case."""
         if self._interrupted:
             raise KeyboardInterrupt
         if not self._ended and self._loop:
@@ -366,6 +313,7 @@ class ConcurrentRunner:
 
     def _yield_to_loop(self) -> None:
         if any(case.task for case in self._running):
+            # Urgent, or under load ended cases would pile up in memory and new ones would start late.
             self._run(wait_until_idle(urgent=True))
 
     def _run(self, awaitable: Any) -> None:
@@ -375,7 +323,7 @@ class ConcurrentRunner:
 
     @contextlib.contextmanager
     def _handling(self, case: _RunningCase) -> Iterator[None]:
-        """An xdist worker labels each report with the item that it believes is running."""
+        """Make the case current, also for an xdist worker, which labels reports with its current item."""
         self._current = case
         if worker := self._worker:
             index, worker.item_index = worker.item_index, self._indexes[case.item]
@@ -392,7 +340,7 @@ class ConcurrentRunner:
 
     @contextlib.contextmanager
     def _deferring_ctrl_c(self) -> Iterator[None]:
-        """Raised anywhere, it could lose a paid reply or half a report. A second Ctrl-C does not wait."""
+        """Defer Ctrl-C, which could lose a paid reply or half a report. A second one acts at once."""
 
         def handle(*_: object) -> None:
             signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -413,14 +361,11 @@ class ConcurrentRunner:
 
 
 @contextlib.contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """A collection adds to the latency of every reply that arrives in it, and Python runs several a second.
-
-    Cases leave little garbage, so `_report` collects after a few rounds of them. The threshold is a backstop.
-    """
+def _rare_garbage_collection() -> Iterator[None]:
+    """Collect garbage less often, since a collection adds to the latency of replies that arrive in it."""
     thresholds = gc.get_threshold()
     gc.freeze()  # or each collection would walk thousands of items
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000)
     try:
         yield
     finally:
@@ -433,7 +378,7 @@ def _is_case(item: pytest.Item) -> bool:
 
 
 def _shared(item: Any) -> object:
-    """What must be the same for all cases in flight: wider fixtures' parameters, and the warning filters."""
+    """Return what concurrent cases must agree on: wider fixtures' parameters, and warning filters."""
     definitions = item._fixtureinfo.name2fixturedefs
     parameters = {
         name: id(value)
@@ -443,19 +388,43 @@ def _shared(item: Any) -> object:
     return parameters, list(item.iter_markers("filterwarnings"))
 
 
-def _needs_the_process(item: Any) -> str | None:
+def _reason_to_run_alone(item: Any) -> str | None:
     if item._loop_scope != "session":
         return f"{item.originalname} has an event loop of its own; give it the session's"
     names = _PROCESS_WIDE.intersection(item.fixturenames)
-    if "request" in item._fixtureinfo.argnames:  # the body could ask for more fixtures while they are parked
+    if (
+        "request" in item._fixtureinfo.argnames
+    ):  # the body could ask for more fixtures while they are detached
         names.add("request")
     if names:
         return f"{item.originalname} uses the fixture {min(names)}, which serves one test at a time"
     return None
 
 
+def shared_api_holds(config: pytest.Config) -> bool:
+    """Return whether the private API has the expected shape, as far as that shows without any test item."""
+    try:
+        from xdist.dsession import DSession
+        from xdist.scheduler import LoadScheduling
+
+        leading_parameters: dict[Callable[..., object], list[str]] = {
+            _pytest.runner.call_and_report: ["item", "when", "log"],
+            DSession.handle_crashitem: ["self", "nodeid", "worker"],
+            DSession.worker_testreport: ["self", "node", "rep"],
+            LoadScheduling.mark_test_complete: ["self", "node", "item_index", "duration"],
+            LoadScheduling.remove_node: ["self", "node"],
+        }
+    except (AttributeError, ImportError):
+        return False
+    controller = config.pluginmanager.get_plugin("dsession")
+    return (controller is None or hasattr(controller, "queue")) and all(
+        list(inspect.signature(function).parameters)[: len(names)] == names
+        for function, names in leading_parameters.items()
+    )
+
+
 def _private_api_holds(session: Any, worker: Any) -> bool:
-    """Whether all that this module reaches for is there, in the shape that it expects."""
+    """Return whether all the private API that concurrent cases need has the expected shape."""
     manager = session.config.pluginmanager
     capture, logs = manager.get_plugin("capturemanager"), manager.get_plugin("logging-plugin")
     item: Any = next(filter(_is_case, session.items))
@@ -472,7 +441,7 @@ def _private_api_holds(session: Any, worker: Any) -> bool:
     ]
     return (
         all(hasattr(owner, name) for owner, names in wanted if owner for name in names.split())
-        and [*inspect.signature(_pytest.runner.call_and_report).parameters][:3] == ["item", "when", "log"]
+        and shared_api_holds(session.config)
         and isinstance(session._setupstate.stack, dict)
         and all(isinstance(definition._finalizers, list) for definition in definitions)
         and (worker is not None) == hasattr(session.config, "workerinput")

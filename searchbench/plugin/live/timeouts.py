@@ -23,7 +23,7 @@ from searchbench.transport.coordinator import Coordinator
 _TICK_SECONDS = 0.1
 
 
-class _Turns:
+class _WaitTracker:
     """A coordinator that notes which cases are waiting for the cap, a rate limit or a shared page."""
 
     def __init__(self, coordinator: Coordinator) -> None:
@@ -45,9 +45,9 @@ class _Turns:
 class Timeouts:
     def __init__(self, plugin: Any, coordinator: Coordinator) -> None:
         self._plugin = plugin
-        self._turns = _Turns(coordinator)
-        self.coordinator = cast(Coordinator, self._turns)
-        """For the cases to use."""
+        self._tracker = _WaitTracker(coordinator)
+        self.coordinator = cast(Coordinator, self._tracker)
+        """The coordinator that cases must use, so that their waits are noticed."""
         self._limits: dict[asyncio.Task[Any] | None, float] = {}
         self._has_alarm = hasattr(signal, "SIGALRM") and threading.current_thread() is threading.main_thread()
         self._other_handler: Any = None
@@ -92,13 +92,13 @@ class Timeouts:
             before = loop.time()
             await asyncio.sleep(_TICK_SECONDS)
             self._set_alarm()
-            if not self._turns.waiting[case]:
+            if not self._tracker.waiting[case]:
                 used += min(loop.time() - before, 2 * _TICK_SECONDS)
         limit.reschedule(0)
 
     @contextlib.contextmanager
     def _alarm(self, seconds: float) -> Iterator[None]:
-        """Blocking code cannot be cancelled. The clocks keep putting off an alarm, which stops it."""
+        """Stop blocking code, which cannot be cancelled, with an alarm that running clocks postpone."""
         task = asyncio.current_task()
         if self._has_alarm and not self._limits:
             self._other_handler = signal.signal(signal.SIGALRM, self._stop_blocking)

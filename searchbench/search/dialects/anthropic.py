@@ -21,9 +21,9 @@ from searchbench.search.results import Answer, Citation
 from searchbench.transport.calls import Fault, Reply
 
 _MAX_USES = 5
-"""Fewer than other models may make, because the worst case grows with its square."""
+"""The default limit on searches. It is low, because the worst-case cost grows with its square."""
 _SEARCH_FAULTS = {"too_many_requests": Fault.RATE_LIMIT, "unavailable": Fault.TRANSIENT}
-"""The other codes are the model's own mistakes, such as a query that is too long. Its answer then stands."""
+"""Error codes that fail the call. Others, such as a query that is too long, are the model's mistakes."""
 
 
 class AnthropicDialect(Dialect):
@@ -60,10 +60,8 @@ def next_request(first: Json, replies: Sequence[Json]) -> Json:
     request = dict(first)
     if "tools" in first:  # the API takes no `max_uses` of 0
         request["tools"] = [
-            tool | {"max_uses": max(limit(tool, "max_uses", _MAX_USES) - used, 1)}
-            if _is_search(tool)
-            else tool
-            for tool in first["tools"]
+            t | {"max_uses": max(limit(t, "max_uses", _MAX_USES) - used, 1)} if _is_search(t) else t
+            for t in first["tools"]
         ]
     if replies:
         request["messages"] = [*first["messages"], {"role": "assistant", "content": _blocks(replies)}]
@@ -103,8 +101,8 @@ def _blocks(replies: Sequence[Json]) -> list[Json]:
 
 def _passages(blocks: Sequence[Json]) -> Iterator[list[Json]]:
     """Yield the answer's runs of text blocks. Uncited text before a search only announces that search."""
-    spoken = [block for block in blocks if block["type"] not in ("thinking", "redacted_thinking")]
-    runs = [list(run) for _, run in itertools.groupby(spoken, lambda block: block["type"] == "text")]
+    visible = [block for block in blocks if block["type"] not in ("thinking", "redacted_thinking")]
+    runs = [list(run) for _, run in itertools.groupby(visible, lambda block: block["type"] == "text")]
     for run in runs:
         if run[0]["type"] == "text" and (run is runs[-1] or any(map(_citations, run))):
             yield run

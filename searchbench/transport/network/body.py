@@ -1,24 +1,21 @@
-"""Keep bodies from taking more memory than they must."""
+"""Limit the memory that request and response bodies take."""
 
 import zlib
 
 import httpx
 
+from searchbench.files import dumps
+
 ACCEPT_ENCODING = "gzip"
-"""What requests must ask for: only zlib lets us bound the output while inflating."""
+"""The only encoding to accept, since only zlib can bound its output while inflating."""
 
 
 class BodyTooLarge(Exception):
     """The body passed its limit after decompression."""
 
 
-def trimmed(data: bytes) -> bytes:
-    """A copy to keep. orjson leaves its output in a buffer of up to 16 times the size."""
-    return bytes(memoryview(data))
-
-
 async def read_body(response: httpx.Response, limit: int) -> bytes:
-    """The decoded body of a streamed response, holding at most about `limit` bytes at any time."""
+    """Return the decoded body of a streamed response, holding at most about `limit` bytes at a time."""
     encoding = response.headers.get("content-encoding", "").strip().lower()
     if encoding not in ("", "identity", "gzip", "x-gzip", "deflate"):
         raise httpx.DecodingError(f"the reply is encoded as {encoding!r}, which was not asked for")
@@ -34,3 +31,8 @@ async def read_body(response: httpx.Response, limit: int) -> bytes:
         if len(body) > limit:
             raise BodyTooLarge(f"the reply is larger than {limit / 1e6:g} MB")
     return bytes(body)
+
+
+def compact_json(value: object) -> bytes:
+    """Return JSON to keep in memory. It is a copy, as orjson's own buffer is up to 16 times the size."""
+    return bytes(memoryview(dumps(value)))
