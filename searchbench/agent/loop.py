@@ -2,18 +2,15 @@
 
 from dataclasses import replace
 
-import orjson
-
 from searchbench.agent.answers import AnswerForm
 from searchbench.agent.prompts import PROMPTS
 from searchbench.agent.settings import AgentSettings
 from searchbench.agent.tools import Toolbox
 from searchbench.agent.transcript import Form, Transcript, read_answer
 from searchbench.files import dumps
-from searchbench.models.apis.base import Completion, Json, Request, Schema
+from searchbench.models.apis.base import Completion, Request, Schema
 from searchbench.models.model import Model, ModelError
 from searchbench.search.adapter import Adapter
-from searchbench.transport.network.body import compact_json
 
 _FRAMING_TOKENS = 500
 """An upper bound on the tokens that a server adds around the new messages of a turn."""
@@ -48,7 +45,7 @@ class Agent:
     async def _converse(self, question: str, tools: Toolbox, answer: type[AnswerForm]) -> Completion:
         api, prompts, settings = self.model.api, self._prompts, self.settings
         schema = Schema(answer.format_name, answer.json_schema, essential=prompts.form is None)
-        messages = [_serialized(api.user(question))]
+        messages = [api.user(question)]
         request = Request(
             instructions=prompts.instructions(answer, tools.rules, settings.max_turns),
             messages=messages,
@@ -68,7 +65,7 @@ class Agent:
                 results = [api.user(prompts.malformed_call)]
             elif not (prompts.unreadable and tools.searched and self._read(reply, answer).error):
                 return reply
-            messages += map(_serialized, (*reply.messages, *results))
+            messages += [*reply.messages, *results]
             # The cap needs a bound: the tokens counted so far, and at most one for each new byte.
             added = len(dumps(results)) + _FRAMING_TOKENS
             input_tokens = turn.usage.input + turn.usage.output + added if turn.usage else None
@@ -76,14 +73,9 @@ class Agent:
                 closing = prompts.unreadable
                 break
         if closing:
-            messages.append(_serialized(api.user(closing)))
+            messages.append(api.user(closing))
         request = replace(request, may_call_tools=False, schema=schema)
         return (await self.model.complete(request, input_tokens=input_tokens)).completion
 
     def _read(self, reply: Completion, answer: type[Form]) -> Transcript[Form]:
         return read_answer(self.model.json_in(reply), answer, text=reply.text)
-
-
-def _serialized(message: Json) -> orjson.Fragment:
-    """Return a message as JSON, which takes a third of the memory while later turns resend it."""
-    return orjson.Fragment(compact_json(message))
