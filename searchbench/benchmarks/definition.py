@@ -17,7 +17,8 @@ from searchbench.models.defaults import defaults
 from searchbench.search.results import Answer
 from searchbench.search.row import Kind
 
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
+"""Scores that differ by less than this are equal."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +130,7 @@ class Mode:
         return digest("".join(prompts)) if prompts else ""
 
     def script(self, question: Question, kind: Kind | None) -> Answer | None:
-        """Return what a control answers, or None if it skips this question or the row is no control."""
+        """Return what a control answers, or None if it skips this question or the row is not a control."""
         control = self.oracle if kind == "oracle" else self.null if kind == "null" else None
         return control(question) if control else None
 
@@ -138,7 +139,7 @@ class Mode:
         if self.check_controls:
             return self.check_controls(oracle, null)
         for name, mean, exact in (("oracle", oracle, self.primary.high), ("null", null, self.primary.low)):
-            if mean is not None and exact is not None and abs(mean - exact) > _ROUNDING:
+            if mean is not None and exact is not None and abs(mean - exact) > ROUNDING:
                 return f"control_{name} scored {mean:.3f} and must score {exact:g}"
         return None
 

@@ -1,4 +1,4 @@
-"""Why a case missed what it missed, and whether the web gave the answer away."""
+"""Why a case missed its targets, and whether a hit leaked the answer."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,20 +12,10 @@ from searchbench.text import mentions, normalize
 
 MissCause = Literal["never_retrieved", "cut_off", "not_returned", "error"]
 
-_DATASET_HOST = re.compile(
-    r"huggingface\.co/datasets/|hf-mirror\.com/|kaggle\.com/|github(usercontent)?\.com/"
-)
-_PUBLIC_SETS = (
-    "simpleqa",
-    "browsecomp",
-    "sealqa",
-    "freshqa",
-    "deepsearchqa",
-    "framesbenchmark",
-    "obcompanywebsearch",
-)
+_DATASET_HOST = re.compile(r"huggingface\.co/datasets/|(hf-mirror|kaggle|github|githubusercontent)\.com/")
+_PUBLIC_SET = re.compile("simpleqa|browsecomp|sealqa|freshqa|deepsearchqa|framesbenchmark|obcompanywebsearch")
 _SHORTEST_SLUG = 8
-"""A shorter name is in too many innocent URLs, and so is a single word, such as `questions`."""
+"""A shorter slug is in too many unrelated URLs, and so is a single word, such as `questions`."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +34,7 @@ class Leak:
 class Diagnosis:
     misses: Sequence[Miss]
     evidence_recall: float | None
-    """The share of the targets that the searches and fetches put before the agent."""
+    """The share of the targets that the searches and fetches showed to the agent."""
     leaks: Sequence[Leak]
 
 
@@ -75,8 +65,7 @@ def diagnose(
     shown = _documents(searches, fetches, cut=True)
     cut_off = [document for document in _documents(searches, fetches, cut=False) if document not in shown]
     # A gold page whose snippet lacks the answer was retrieved, but did not show it.
-    seen = [_shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t)) for t in targets]
-
+    seen = [(t, _shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t))) for t in targets]
     unread = [_Document(fetch.url, "", "") for fetch in fetches if not fetch.ok]
 
     def cause(target: Target, was_seen: bool) -> MissCause:
@@ -90,19 +79,15 @@ def diagnose(
         retrieved = _shows(cut_off, target) or _lists([*shown, *cut_off], target)
         return "cut_off" if retrieved else "never_retrieved"
 
-    misses = [
-        Miss(t.name, cause(t, was_seen)) for t, was_seen in zip(targets, seen, strict=True) if not t.found
-    ]
+    misses = [Miss(t.name, cause(t, was_seen)) for t, was_seen in seen if not t.found]
     # A target that no words or URL can show says nothing about the search.
-    findable = [
-        was_seen for t, was_seen in zip(targets, seen, strict=True) if t.phrases or t.domain or t.urls
-    ]
+    findable = [was_seen for t, was_seen in seen if t.phrases or t.domain or t.urls]
     recall = sum(findable) / len(findable) if findable else None
     return Diagnosis(misses, recall, _leaks(shown, targets, question, dataset))
 
 
 def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: bool) -> dict[_Document, None]:
-    """In order, each once."""
+    """Return the distinct documents in order: as the agent saw them if `cut`, else as they were retrieved."""
     hits = [hit for search in searches for hit in (search.hits if cut else search.retrieved)]
     pages = [(fetch.url, fetch.page if cut else fetch.retrieved) for fetch in fetches]
     return dict.fromkeys(
@@ -126,18 +111,14 @@ def _lists(documents: Iterable[_Document], target: Target) -> bool:
     return bool(pages) and any(normalize.page(document.url) in pages for document in documents)
 
 
-def _leaks(
-    documents: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str
-) -> list[Leak]:
-    asked = mentions.words(question)
-    slug = normalize.words(dataset).split()
-    is_distinct = len(slug) > 1 and sum(map(len, slug)) >= _SHORTEST_SLUG
-    names = (*_PUBLIC_SETS, "".join(slug)) if is_distinct else _PUBLIC_SETS
+def _leaks(shown: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str) -> list[Leak]:
+    asked, words = mentions.words(question), normalize.words(dataset).split()
+    slug = "".join(words)
+    is_distinct = len(words) > 1 and len(slug) >= _SHORTEST_SLUG
     leaks = {}
-    for document in documents:
-        if _DATASET_HOST.search(document.url) and any(
-            name in normalize.words(document.url).replace(" ", "") for name in names
-        ):
+    for document in shown:
+        hosted = normalize.words(document.url).replace(" ", "") if _DATASET_HOST.search(document.url) else ""
+        if _PUBLIC_SET.search(hosted) or (is_distinct and slug in hosted):
             leaks[document.url] = Leak(document.url, "dataset_mirror")
         elif targets and normalize.holds(document.words, asked):
             # The question's own words may hold the answer, as in "Is it A or B?".

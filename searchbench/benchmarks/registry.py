@@ -65,6 +65,5 @@ def _import(path: Path, root: Path) -> ModuleType:
 
 
 def _defined_in(module: ModuleType) -> list[Benchmark]:
-    return list(
-        {id(value): value for value in vars(module).values() if isinstance(value, Benchmark)}.values()
-    )
+    by_identity = {id(value): value for value in vars(module).values() if isinstance(value, Benchmark)}
+    return list(by_identity.values())

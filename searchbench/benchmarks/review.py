@@ -10,7 +10,7 @@ from searchbench.datasets.model import Question
 from searchbench.search.row import Row
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class BoardCase:
     """One finished case of a board. Its last three fields are those of its `Score`."""
 
@@ -30,14 +30,14 @@ class GoldError(BaseModel):
     )
 
     question: str
-    """Its id."""
+    """The question's id."""
     name: str
     domain: str | None
     kind: Literal["near_miss", "several_rows"]
     resembles: str | None = None
     """For a near miss, the name in the gold."""
     rows: list[str]
-    """Those that returned it."""
+    """The rows that returned it."""
 
 
 @dataclass(frozen=True, kw_only=True)

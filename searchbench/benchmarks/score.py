@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from searchbench.judging.verdicts import PanelVerdict, Verdict
+from searchbench.judging.verdicts import PanelVerdict, Verdict, count_ungraded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,6 @@ class Score:
     def judged(cls, metrics: Mapping[str, float | None], *panels: PanelVerdict, **fields: Any) -> Self:
         """Return a score that keeps the judges' verdicts, and is ungraded if any is missing."""
         verdicts = [verdict for panel in panels for verdict in panel.verdicts]
-        counts = {"ungraded_verdicts": sum(verdict.value is None for verdict in verdicts)}
         ungraded = any(panel.value is None for panel in panels)
-        fields["counts"] = {**counts, **fields.get("counts", {})}
+        fields["counts"] = {"ungraded_verdicts": count_ungraded(verdicts), **fields.get("counts", {})}
         return cls(metrics=metrics, verdicts=verdicts, ungraded=ungraded, **fields)

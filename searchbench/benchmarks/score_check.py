@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
-from searchbench.benchmarks.definition import Mode
+from searchbench.benchmarks.definition import ROUNDING, Mode
 from searchbench.benchmarks.score import Score
 from searchbench.errors import SearchbenchError
 from searchbench.files import dumps
-
-_ROUNDING = 1e-9
 
 
 def check_score(score: object, mode: Mode) -> None:
@@ -45,7 +43,7 @@ def scale_problem(metrics: Mapping[str, Any], mode: Mode) -> str | None:
     for metric in mode.metrics:
         value, high = metrics.get(metric.name), math.inf if metric.high is None else metric.high
         is_number = isinstance(value, Real) and math.isfinite(value)
-        if value is not None and not (is_number and metric.low - _ROUNDING <= value <= high + _ROUNDING):
+        if value is not None and not (is_number and metric.low - ROUNDING <= value <= high + ROUNDING):
             top = "up" if metric.high is None else f"to {metric.high:g}"
             return f"The Score's {metric.name!r} is {value!r}, and must be a number from {metric.low:g} {top}"
     return None

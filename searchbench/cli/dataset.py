@@ -1,4 +1,4 @@
-"""`searchbench dataset`: see a file as a run would, freeze it, or have one written."""
+"""`searchbench dataset`: check, freeze or generate a dataset."""
 
 import sys
 from collections.abc import Iterator, Mapping
@@ -87,7 +87,7 @@ app.command()(generate)
 
 def _how_to_read(column: list[str] | None) -> tuple[Mapping[str, Benchmark], dict[str, str]]:
     """Return the suite's benchmarks, and the headers that `--column` gives."""
-    Suite.around(Path.cwd())
+    Suite.around(Path.cwd())  # registers the suite's benchmarks
     return benchmarks(), parse_columns(column or [], benchmarks().values())
 
 

@@ -12,7 +12,7 @@ from searchbench.config.options import DEFAULT_CAP, RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.formatting import dollars
-from searchbench.generation.writing import CostEstimate, Generation, GenerationRequest, writable_benchmarks
+from searchbench.generation.writing import CostEstimate, Generation, writable_benchmarks
 from searchbench.models.defaults import defaults
 
 
@@ -24,7 +24,7 @@ def generate(
     ] = None,
     topic: Annotated[str | None, typer.Option(metavar="TEXT", help="What to ask about.")] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Named as a judge is. By default, the agent's default.")
+        str | None, typer.Option(metavar="NAME", help="Named as for --judge. By default, as for the agent.")
     ] = None,
     plan: Annotated[bool, typer.Option("--plan", help="Show the cost, and send nothing.")] = False,
     execute: Annotated[bool, typer.Option("--execute", help="Make the calls that are not recorded.")] = False,
@@ -44,51 +44,45 @@ def generate(
     suite = Suite.around(Path.cwd())
     benchmark = benchmark or writable_benchmarks()[0]
     model = model or defaults(suite.environment).agent
-    job = GenerationRequest(
-        file=file, benchmark=benchmark, count=count, model=model, topic=topic, overwrite=overwrite
-    )
-    generation = Generation(suite, job, options)
+    generation = Generation(suite, options, file, benchmark, count, model, topic, overwrite)
     estimate = generation.estimate()
-    _show(generation, estimate, options)
+    _say(
+        f"{formatting.count(count, 'question')} for {benchmark}, by {model}: "
+        f"{formatting.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
+    )
+    spent = generation.spend_log().spent
+    _say(
+        f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
+        f"The cap is {dollars(options.cap)}{f', of which {dollars(spent)} is spent' if spent else ''}."
+    )
     if plan:
-        _advise(generation, estimate, options)
+        _advise(generation, estimate)
         return
     generation.check_live(estimate)
     with suite.environment.connecting():
-        written = len(generation.execute().questions)
+        written = generation.execute()
     _say(
         f"Wrote {formatting.count(written, 'model-labelled question')} to {file}, with "
         f"{formatting.count(generation.coordinator.calls_made, 'new call')}; "
-        f"{dollars(generation.spend_log().spent)} is spent on it in all."
+        f"{dollars(generation.spend_log().spent)} has been spent on it in total."
     )
     _say(f"Read them before use: searchbench dataset check {shlex.quote(str(file))} --rows {written}")
     if written < count:
         raise SearchbenchError(
             f"That is short of {count:,}, as {model} repeated itself or could not be read; "
-            "widen --topic, or give --model another."
+            "widen --topic, or try another --model."
         )
 
 
-def _show(generation: Generation, estimate: CostEstimate, options: RunOptions) -> None:
-    job, spent = generation.job, generation.spend_log().spent
-    _say(
-        f"{formatting.count(job.count, 'question')} for {job.benchmark}, by {job.model}: "
-        f"{formatting.count(estimate.recorded, 'call')} recorded, {estimate.to_make:,} to make."
-    )
-    _say(
-        f"Expected {dollars(estimate.usd)}, worst case {dollars(estimate.worst_usd)}. "
-        f"The cap is {dollars(options.cap)}{f', of which {dollars(spent)} is spent' if spent else ''}."
-    )
-
-
-def _advise(generation: Generation, estimate: CostEstimate, options: RunOptions) -> None:
+def _advise(generation: Generation, estimate: CostEstimate) -> None:
+    options = generation.options
     paid = bool(estimate.to_make) and not generation.price.free
     if estimate.to_make and (variable := generation.missing_key()):
-        _say(f"{generation.job.model} needs {variable}, which is not set.")
+        _say(f"{generation.model} needs {variable}, which is not set.")
     if paid and generation.spend_log().spent + estimate.usd > options.cap:
-        fate = "be refused" if options.max_spend is None else "stop at the cap"
-        _say(f"That is over the cap, so it would {fate}: raise --max-spend, or lower --count.")
-    _say(f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' * paid}.")
+        outcome = "be refused" if options.max_spend is None else "stop at the cap"
+        _say(f"That is over the cap, so it would {outcome}: raise --max-spend, or lower --count.")
+    _say(f"Nothing was sent. To run it, replace --plan with --execute{' --confirm-paid' if paid else ''}.")
 
 
 def _say(words: str) -> None:

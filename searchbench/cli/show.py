@@ -30,18 +30,18 @@ def show(
     full: Annotated[bool, typer.Option("--full", help="Also print each snippet and page, whole.")] = False,
 ) -> None:
     """Print one case's searches, answer, misses and verdicts."""
-    suite = Suite.around(Path.cwd())
+    suite, screen = Suite.around(Path.cwd()), Screen.of_stdout()
     path = Path(case) if case.endswith(".json") else _find(suite.run_to_read(run), case)
     try:
         trial = read_any_trial(path)
-        lines = list(_describe(trial, Screen.of_stdout(), full)) if trial else None
+        lines = list(_describe(trial, screen, full)) if trial else None
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); check it, or replay its run.") from None
     except MALFORMED:
         lines = None
     if lines is None:
         raise UsageError(f"{path} is not a whole trial file; replaying its run makes it again.")
-    typer.echo("\n".join([*lines, "", *Screen.of_stdout().say(f"Trial file: {path}")]))
+    typer.echo("\n".join([*lines, "", *screen.say(f"Trial file: {path}")]))
 
 
 def _find(run: Run, case: str) -> Path:
@@ -59,12 +59,12 @@ def _find(run: Run, case: str) -> Path:
         )
     if len(paths) > 1:
         examples = printable(join_names(sorted(paths), 3))
-        raise UsageError(f"{wanted!r} is part of {len(paths):,} ids ({examples}); give more of one.")
+        raise UsageError(f"{wanted!r} is part of {len(paths):,} ids ({examples}); give more of the id.")
     return inside(run.reports, paths.popitem()[1])
 
 
 def _matching(cases: Iterable[tuple[object, object]], wanted: str) -> dict[str, str]:
-    """Paths by id. A whole id wins, since `t1` is also part of `t10`."""
+    """Return the matching trial files by id. An exact id wins, since `t1` is also part of `t10`."""
     paths = {id_: str(path) for id_, path in cases if isinstance(id_, str) and wanted in id_}
     return {wanted: paths[wanted]} if wanted in paths else paths
 
@@ -73,15 +73,11 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
     title = trial.case_id or f"{trial.vendor_key}, {trial.research_mode}, trial {trial.trial_index}"
     yield from screen.say(title, style=BOLD)
     for label, words in _facts(trial):
-        yield from screen.say(
-            words, lead=f"{printable(label) + ':':<10} ", style=RED if label == "Error" else ""
-        )
-    answer, own_lists, _ = wording.view_of(trial)
-    lists = {
-        **{
-            name: [f"{text}: {tag}" if tag else text for text, tag in items]
-            for name, items in own_lists.items()
-        },
+        lead = f"{printable(label) + ':':<10} "
+        yield from screen.say(words, lead=lead, style=RED if label == "Error" else "")
+    answer, tagged, _ = wording.view_of(trial)
+    lists = {name: [f"{text}: {tag}" if tag else text for text, tag in tagged[name]] for name in tagged}
+    lists |= {
         "Misses": [f"{miss.name}: {miss.cause.replace('_', ' ')}" for miss in trial.misses],
         "Leaks": [f"{leak.url}: {leak.kind}" for leak in trial.leaks],
         "Verdicts": list(map(_verdict, trial.verdicts)),
@@ -91,9 +87,8 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
         "Answer": [line for paragraph in answer.splitlines() for line in screen.say(paragraph, lead="  ")],
     }
     for heading, items in lists.items():
-        sections.setdefault(heading, []).extend(
-            line for item in items for line in screen.say(item, lead="  - ")
-        )
+        for item in items:
+            sections.setdefault(heading, []).extend(screen.say(item, lead="  - "))
     for heading, lines in sections.items():
         if lines:
             yield from ["", *screen.say(heading, style=BOLD), *lines]
@@ -102,17 +97,13 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
 def _facts(trial: TrialRecord) -> Iterator[tuple[str, str]]:
     result = trial.result
     scores = [f"{name} {value:.4g}" for name, value in trial.metrics.items() if value is not None]
-    costs = {
-        "model": result.model_cost_usd,
-        "provider": result.provider_cost_usd,
-        "judge": result.judge_cost_usd,
-    }
+    model, provider = dollars(result.model_cost_usd), dollars(result.provider_cost_usd)
     yield "Dataset", f"{trial.dataset.slug}, question {trial.case.case_key}"
     yield "Question", trial.case.question
     yield from wording.expected(benchmarks()[trial.benchmark].scored_part(trial.question))
     yield "Scores", ", ".join(["ungraded", *scores] if trial.ungraded else scores)
     yield "Took", f"{_seconds(result.latency_ms)}, {count(result.model_turn_count or 0, 'turn')}"
-    yield "Cost", ", ".join(f"{dollars(usd)} {who}" for who, usd in costs.items())
+    yield "Cost", f"{model} model, {provider} provider, {dollars(result.judge_cost_usd)} judge"
     if result.failed:
         yield "Error", f"{result.error_cause}: {result.error}"
 

@@ -41,4 +41,4 @@ def _write(path: Path, document: dict[str, Any]) -> None:
     try:
         write_whole(path.resolve(), text.encode(errors="backslashreplace"))
     except OSError as error:
-        raise UsageError(f"{path} cannot be written ({error.strerror}); give --to another path.") from None
+        raise UsageError(f"{path} cannot be written ({error.strerror}); try another --to.") from None

@@ -18,7 +18,7 @@ Record = dict[str, Any]
 class KnownSet:
     headers: frozenset[str] = frozenset()
     columns: Mapping[str, str] = field(default_factory=dict)
-    """Roles that the headers leave open."""
+    """The header of each role that would otherwise be ambiguous."""
     prepare: Callable[[Record], Record] | None = None
     partly_answered: bool = False
     """Whether some rows lack gold by design, so that the set is judged with its gold as references."""
@@ -87,7 +87,7 @@ def prepared(table: Table, known_set: KnownSet) -> Table:
     spelling = {header_key(header): header for header in known_set.headers}
     headers = [spelling.get(header_key(header), header) for header in table.headers]
     if len(set(filter(None, headers))) < len(list(filter(None, headers))):
-        raise UsageError(f"{table.source} has two columns of one name; rename one.")
+        raise UsageError(f"{table.source} has two columns with the same name; rename one.")
 
     def record(row: TableRow) -> Record:
         try:

@@ -44,9 +44,6 @@ class _Reader:
     def text(self, role: str) -> str:
         return next(self.each(role, cells.text), "")
 
-    def header(self, role: str) -> str:
-        return next((header_key(self.table.headers[c]) for c in self.layout.columns.get(role, ())), "")
-
     def label(self, role: str) -> str | None:
         return ", ".join(self.all(role, cells.items)) or None
 
@@ -60,9 +57,8 @@ class _Reader:
 def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -> tuple[Question, ...]:
     """Return the table's questions. `drop_copies` skips repeated rows, for a file that cannot be edited."""
     if layout.schema.gold != "company_sets":  # a row is a question, so there is no need to read them first
-        limits.check(
-            len(table.values(layout.columns["question"][0])), limits.QUESTIONS, "questions", table.source
-        )
+        size = len(table.values(layout.columns["question"][0]))
+        limits.check(size, limits.QUESTIONS, "questions", table.source)
     questions: dict[str, Question] = {}
     places: dict[str, str] = {}
     gold: dict[str, dict[str, Company]] = {}
@@ -79,9 +75,8 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
                 raise reader.refuse(f"repeats the id {shown(question.id)} of {place}; give each its own")
         for company in question.gold:
             if gold.setdefault(question.id, {}).setdefault(company.entity_key, company) is not company:
-                raise reader.refuse(
-                    f"lists {shown(company.name)} twice for one question; delete or rename one"
-                )
+                name = shown(company.name)
+                raise reader.refuse(f"lists {name} twice for one question; delete or rename one")
     return tuple(
         question.model_copy(update={"gold": tuple(gold[key].values())}) if key in gold else question
         for key, question in questions.items()
@@ -89,15 +84,15 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
 
 
 def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
-    a_company_a_row = "company" in layout.columns
-    grouped = a_company_a_row or (table.is_sheet and "gold" in layout.columns)
-    firsts = _first_spellings(table, layout) if grouped else {}
+    row_is_company = "company" in layout.columns
+    grouped = row_is_company or (table.is_sheet and "gold" in layout.columns)
+    readers = [_Reader(table, layout, row) for row in table.rows]
+    firsts = _first_spellings(readers) if grouped else {}
     above: Question | None = None
-    for row in table.rows:
-        reader = _Reader(table, layout, row)
+    for reader in readers:
         text, own_id = reader.text("question"), reader.text("id")
         text, own_id = firsts.get(_loosely(text), (text, own_id))
-        if not text and a_company_a_row and above and own_id in ("", above.id) and _has_content(reader):
+        if not text and row_is_company and above and own_id in ("", above.id) and _has_content(reader):
             text, own_id = above.text, above.id  # a merged cell, or a question typed only once
         if text:
             above = _question(reader, own_id or question_id(text), text)
@@ -114,11 +109,10 @@ def _has_content(reader: _Reader) -> bool:
     return any(reader.row.cells.get(column) not in (None, "") for column in columns)
 
 
-def _first_spellings(table: Table, layout: Layout) -> dict[str, tuple[str, str]]:
+def _first_spellings(readers: list[_Reader]) -> dict[str, tuple[str, str]]:
     """Return the first text and id of each question that spans rows, where copies may be retyped."""
     firsts: dict[str, tuple[str, str]] = {}
-    for row in table.rows:
-        reader = _Reader(table, layout, row)
+    for reader in readers:
         text, own_id = reader.text("question"), reader.text("id")
         first_text, first_id = firsts.get(_loosely(text), (text, own_id))
         if first_id and own_id and first_id != own_id:
@@ -139,7 +133,7 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
     layout = reader.layout
     is_set = header_key(reader.text("answer_type")) in _SET_ANSWER
     answers = reader.all("answer", cells.items)
-    if is_set and not reader.header("answer").endswith("s"):
+    if is_set and answers and not header_key(reader.table.headers[layout.columns["answer"][0]]).endswith("s"):
         # A list under `answers` holds alternatives; under `answer` it is the set itself.
         answers = [", ".join(items) for items in reader.each("answer", cells.items) if items]
     urls = reader.all("url", cells.urls)
@@ -149,11 +143,9 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
         raise reader.refuse(f"has no {wanted}; fill it in, delete the row, or {judge}")
     if layout.urls_are_gold and not urls:
         # Most likely the answer, pushed along by a stray separator.
-        for stray in reader.all("url", cells.items):
-            if "." not in stray and header_key(stray) not in _NOTHING:
-                raise reader.refuse(
-                    f"has {shown(stray)} where a URL belongs; correct it, or add `--column url=`"
-                )
+        items = reader.all("url", cells.items)
+        if bad := [item for item in items if "." not in item and header_key(item) not in _NOTHING]:
+            raise reader.refuse(f"has {shown(bad[0])} where a URL belongs; fix it, or add `--column url=`")
     return Question(
         id=key,
         text=text,

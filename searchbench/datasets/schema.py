@@ -8,7 +8,7 @@ from searchbench.datasets.model import Question
 
 Gold = Literal["company_sets", "short_answers", "references"]
 Content = Literal[Gold, "categories", "questions"]
-"""The most that a file holds: a kind of gold, else questions with categories, else questions alone."""
+"""What a file holds: a kind of gold, or else questions with categories, or else only questions."""
 
 
 @dataclass(frozen=True)

@@ -31,10 +31,8 @@ class DemoModel:
 
     @property
     def route(self) -> Route:
-        name, url = self.name, f"http://{self.name}.invalid/v1"
-        return Route(
-            name=name, model=name, api=APIS[self.api], base_url=url, handler=self.handler, plain=True
-        )
+        name, api, url = self.name, APIS[self.api], f"http://{self.name}.invalid/v1"
+        return Route(name=name, model=name, api=api, base_url=url, handler=self.handler, plain=True)
 
 
 _AGENT = DemoModel("baseline", "responses", model.respond, "follows fixed rules")

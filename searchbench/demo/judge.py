@@ -46,10 +46,8 @@ def _correctness(material: Material) -> dict[str, Any]:
 
 
 def _ranked_share(wanted: set[str], texts: Sequence[set[str]]) -> float:
-    """A word counts for less the further down it first appears: 1, then 3/4, 3/5 and so on."""
-    credits = (
-        next((3 / (3 + n) for n, text in enumerate(texts) if term in text), 0) for term in sorted(wanted)
-    )
+    """Return the share of words found. Each counts 1 in the first text, then 3/4, 3/5 and so on."""
+    credits = (next((3 / (3 + n) for n, text in enumerate(texts) if w in text), 0) for w in sorted(wanted))
     return sum(credits) / len(wanted) if wanted else 0.0
 
 
@@ -71,7 +69,7 @@ def _quality(material: Material) -> dict[str, Any]:
 
 
 def _responsiveness(material: Material) -> dict[str, Any]:
-    if _declines(material["answer"]):  # words cannot tell whether it was right to
+    if _declines(material["answer"]):  # counting words cannot show that declining was right
         return {"reason": "It declines.", "verdict": "wrong_decline"}
     share = _share(terms(material["question"]), material["answer"])
     verdict = "responsive" if share > 0.5 else "evasive"
@@ -104,4 +102,3 @@ _GRADERS: Mapping[str, Callable[[Material], dict[str, Any]]] = {
     "relevance": _relevance,
     "support": _support,
 }
-"""By the name of the rubric."""

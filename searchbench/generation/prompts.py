@@ -76,14 +76,8 @@ def read_reply(kind: QuestionKind, reply: str) -> Iterator[Question]:
     for item in items:
         text, reference = _text(item, "question"), _text(item, "reference")
         if normalised(text) and (reference or not kind.has_reference):
-            yield Question.model_validate(
-                {
-                    "id": question_id(text),
-                    "text": text,
-                    "reference": reference if kind.has_reference else None,
-                    kind.field: kind.label,
-                }
-            )
+            fields = {"reference": reference if kind.has_reference else None, kind.field: kind.label}
+            yield Question.model_validate({"id": question_id(text), "text": text, **fields})
 
 
 def normalised(text: str) -> str:

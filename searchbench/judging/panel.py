@@ -1,4 +1,4 @@
-"""The judges of one case. They never learn the row, and what they cannot grade stays ungraded."""
+"""The judges of one case. They are never told the row, and what they cannot grade stays ungraded."""
 
 import asyncio
 import re
@@ -20,20 +20,25 @@ T = TypeVar("T")
 MAX_OUTPUT_TOKENS = 4_000
 """A verdict takes about 100; the rest is room for a reasoning model's thoughts."""
 ASKS = 2
-"""An unreadable verdict is asked for once more."""
+"""How many times a judge is asked before its verdict counts as unreadable."""
 
 _FAILED = "the judge failed: "
+_UNREADABLE = "the judge's reply could not be read, twice"
 _REFUSES_TEMPERATURE = re.compile(r"(?:^|/)(?:o\d|gpt-[5-9](?!.*chat))|claude-opus-(?:4[-.][7-9]|[5-9])")
+
+
+class _FailedCall(Verdict):
+    """The verdict of a judge that gave no reply."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Judges:
     models: Sequence[Model]
-    """Empty under `--no-judge`. Each has a cassette of its own."""
+    """The judges' models, each with its own cassette. Empty under `--no-judge`."""
     date: Callable[[], str]
-    """The day on which the case's answer was recorded."""
+    """Returns the day on which the case's answer was recorded."""
     read_page: Callable[[str], Awaitable[Fetch]]
-    """A cited page, fetched once for the whole run."""
+    """Returns a cited page, which is fetched once for the whole run."""
     share: Callable[[str, str, Callable[[Model], Awaitable[Verdict]]], Awaitable[Verdict]] | None = None
     """Takes a judge's name, a digest of what it is asked and a way to ask it, and asks once in the run."""
 
@@ -62,13 +67,13 @@ class Judges:
 
 
 def first_failure(verdicts: Iterable[Verdict]) -> str | None:
-    """Why a judge gave no reply at all. One that replied and could not be read has not failed."""
-    failed = (verdict for verdict in verdicts if verdict.value is None and verdict.reason.startswith(_FAILED))
+    """Return why a judge's call failed, if one did. An unreadable reply is not a failure."""
+    failed = (verdict for verdict in verdicts if isinstance(verdict, _FailedCall))
     return next((f"The judge {v.judge} failed ({v.reason.removeprefix(_FAILED)})" for v in failed), None)
 
 
 async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
-    """Like `gather`, but it raises only when the other calls, which are paid for, are on the cassette."""
+    """Like `asyncio.gather`, but raise only once the other calls, which are paid for, are recorded."""
     results: list[T] = []
     for result in await asyncio.gather(*calls, return_exceptions=True):
         if isinstance(result, BaseException):
@@ -78,37 +83,32 @@ async def together(calls: Iterable[Awaitable[T]]) -> list[T]:
 
 
 async def _ask(model: Model, rubric: Rubric, material: str) -> Verdict:
-    ungraded = Verdict(judge=model.route.name, subject="", value=None)
-    raw = ""
+    judge, raw = model.route.name, ""
     for number in range(ASKS):
+        request = Request(
+            instructions=rubric.instructions(again=number > 0),
+            messages=[model.api.user(material)],
+            schema=rubric.schema,
+            max_output_tokens=MAX_OUTPUT_TOKENS,
+            temperature=None if _REFUSES_TEMPERATURE.search(model.name) else 0,
+        )
         try:
-            reply = await _complete(model, rubric, material, again=number > 0)
+            reply = (await model.complete(request)).completion
+        except UnreadableReply:
+            reply = Completion()
         except ModelError as error:  # the transport has already tried again where that can help
-            return replace(ungraded, reason=f"{_FAILED}{error}", raw=raw)
+            return _FailedCall(judge=judge, subject="", value=None, reason=f"{_FAILED}{error}", raw=raw)
         raw = reply.text
         if parsed := rubric.read(model.json_in(reply)):
             values = {name: rubric.fields[name][choice] for name, choice in parsed.choices.items()}
             name, choice = [*parsed.choices.items()][-1]
-            return replace(
-                ungraded,
+            return Verdict(
+                judge=judge,
+                subject="",
                 value=values[name],
                 label=choice if isinstance(choice, str) else None,
                 values=values if len(values) > 1 else {},
                 reason=parsed.reason,
                 raw=raw,
             )
-    return replace(ungraded, reason="the judge's reply could not be read, twice", raw=raw)
-
-
-async def _complete(model: Model, rubric: Rubric, material: str, *, again: bool) -> Completion:
-    request = Request(
-        instructions=rubric.instructions(again=again),
-        messages=[model.api.user(material)],
-        schema=rubric.schema,
-        max_output_tokens=MAX_OUTPUT_TOKENS,
-        temperature=None if _REFUSES_TEMPERATURE.search(model.name) else 0,
-    )
-    try:
-        return (await model.complete(request)).completion
-    except UnreadableReply:
-        return Completion()
+    return Verdict(judge=judge, subject="", value=None, reason=_UNREADABLE, raw=raw)

@@ -45,23 +45,20 @@ class Rubric:
             )
 
     def instructions(self, *, again: bool) -> str:
-        """The prompt names the fields too, since a gateway may drop the schema without a word."""
+        """Return the prompt. It names the fields too, since a gateway may silently drop the schema."""
         fields = ", ".join(f"{name} ({'|'.join(map(str, choices))})" for name, choices in self.fields.items())
         return _FRAME.format(task=self.task, fields=fields) + (_AGAIN if again else "")
 
     @property
     def schema(self) -> Schema:
-        properties = {
-            name: {
-                "type": "string" if isinstance(next(iter(choices)), str) else "integer",
-                "enum": [*choices],
-            }
-            for name, choices in self.fields.items()
-        }
+        properties = {}
+        for name, choices in self.fields.items():
+            json_type = "string" if isinstance(next(iter(choices)), str) else "integer"
+            properties[name] = {"type": json_type, "enum": [*choices]}
         return Schema(self.name, strict_object(reason={"type": "string"}, **properties))
 
     def read(self, reply: str) -> ParsedReply | None:
-        """None unless the whole reply is one object that makes one allowed choice for every field."""
+        """Parse a reply, or return None unless it is one JSON object with a valid choice for each field."""
         try:
             found = json.loads(unfenced(reply), object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError):
@@ -86,7 +83,7 @@ def _are_choices(choices: object) -> bool:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A field given twice is two verdicts, of which a JSON parser would quietly keep the last."""
+    """Refuse a repeated field: it is two verdicts, of which a JSON parser would silently keep the last."""
     found = dict(pairs)
     if len(found) < len(pairs):
         raise ValueError("a field is repeated")

@@ -7,13 +7,13 @@ from statistics import fmean
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """One judge's word on one thing."""
+    """One judge's verdict on one subject."""
 
     judge: str
     subject: str
     """What was judged, such as `answer` or `claim 3`. Judges' agreement is over equal subjects."""
     value: float | None
-    """On the scale of its metric; None if the judge gave nothing readable."""
+    """The value on its metric's scale; None if the judge gave nothing readable."""
     label: str | None = None
     reason: str = ""
     raw: str = ""
@@ -21,12 +21,12 @@ class Verdict:
     about: str = ""
     """The claim or the URL, for a reader."""
     values: Mapping[str, float] = field(default_factory=dict)
-    """Each dimension, where there are several."""
+    """The value of each field, if the rubric has several."""
 
 
 @dataclass(frozen=True)
 class PanelVerdict:
-    """Every judge's verdict on one thing.
+    """Every judge's verdict on one subject.
 
     It has a value only if each judge gave one. Judges differ in strictness, so a mean over those that
     happened to be readable would not be comparable from row to row.

@@ -1,11 +1,13 @@
 """The lines of the `results` and `questions` configs. Only what is named here leaves the machine."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question
 from searchbench.datasets.questions import question_id
+from searchbench.files import inside
+from searchbench.report.building import Report
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.summary import CaseSummary
 from searchbench.storage.trial_record import TrialRecord
@@ -37,30 +39,30 @@ _QUESTION = {
 
 
 def columns() -> dict[str, dict[str, Any]]:
-    """The types of each config's columns. Left to guess, a reader fails on one that starts with nulls."""
-    metrics = [
-        m.name for benchmark in benchmarks().values() for mode in benchmark.modes for m in mode.metrics
-    ]
+    """Return the types of each config's columns. A reader cannot guess one that starts with nulls."""
+    metrics = [m.name for each in benchmarks().values() for mode in each.modes for m in mode.metrics]
     return {"results": _RESULT | dict.fromkeys(metrics, "float64"), "questions": _QUESTION}
 
 
 def questions(data: BoardData, date: str) -> Iterator[dict[str, Any]]:
-    """Empty fields are left out, since `--dataset` tells a file's benchmark by its columns."""
+    """Yield a line for each question, without empty fields: `--dataset` infers a benchmark from columns."""
     for question in () if data.dataset.private else data.questions:
         fields = question.model_dump(mode="json", include=set(_QUESTION), exclude_defaults=True)
         yield {**_place(data, date), "id": question.id, "question": question.text, **fields}
 
 
-def result(
-    data: BoardData,
-    question: Question,
-    record: CaseSummary,
-    trial: TrialRecord,
-    date: str,
-    *,
-    answers: bool,
+def results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, Any]]:
+    """Yield a line for each case, except the controls'."""
+    for data in report.loaded:
+        by_id = {question.id: question for question in data.questions}
+        for record in data.measured_records():
+            trial = TrialRecord.read(inside(report.source, record.path))
+            yield _result(data, by_id[record.question], record, trial, date, answers)
+
+
+def _result(
+    data: BoardData, question: Question, record: CaseSummary, trial: TrialRecord, date: str, answers: bool
 ) -> dict[str, Any]:
-    """Return the line of one case."""
     row, answer = data.rows[record.row], trial.answer or {}
     labels = {verdict.label for verdict in trial.verdicts if verdict.subject == "answer"}
     searches = answer.get("searches") if row.kind == "answer" else record.searches.made
@@ -85,13 +87,12 @@ def result(
     if answers and not record.error_cause:
         line["answer"] = trial.result.final_response or None
         if row.kind == "answer":  # a search API's hits are its product, and stay in the cassettes
-            line["sources"] = [_source(hit) for hit in answer.get("sources", ())]
+            line["sources"] = [
+                {"url": hit["url"], "title": hit["title"], "snippet": hit["snippet"][:SNIPPET_CHARS]}
+                for hit in answer.get("sources", ())
+            ]
     return line
 
 
 def _place(data: BoardData, date: str) -> dict[str, str]:
     return {"date": date, "benchmark": data.dataset.benchmark, "dataset": data.dataset.slug}
-
-
-def _source(hit: Mapping[str, Any]) -> dict[str, str]:
-    return {"url": hit["url"], "title": hit["title"], "snippet": hit["snippet"][:SNIPPET_CHARS]}

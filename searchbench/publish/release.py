@@ -1,21 +1,19 @@
-"""An edition: the files that one run adds under its date."""
+"""A release: the files that one run adds under its date."""
 
 import datetime
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
-from searchbench.files import dumps, inside, safe_name
-from searchbench.formatting import count
+from searchbench.files import dumps, safe_name
 from searchbench.publish import lines
 from searchbench.report.analysis.conclusions import grading_command
-from searchbench.report.building import Report, read_run
+from searchbench.report.building import Report, read_run, unfinished_row
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
 from searchbench.storage.run import Run
-from searchbench.storage.trial_record import TrialRecord
 from searchbench.transport.redaction import redact
 
 
@@ -24,18 +22,18 @@ class Release:
     date: str
     leaderboard: Leaderboard
     files: Mapping[str, bytes]
-    """By path. The scoreboard comes first."""
+    """The content of each file, by path. The scoreboard comes first."""
 
 
 def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Release:
-    """Raises SearchbenchError unless every board is finished, graded and valid. The caller holds the lock."""
+    """Build a run's release, if every board is finished, graded and valid. The caller holds the lock."""
     report = read_run(run)
     boards = report.leaderboard.boards
     for board, data in zip(boards, report.loaded, strict=True):
         if problem := _problem(board, data, run.name):
             raise SearchbenchError(f"Nothing was published, as {board.title} {problem}.")
     date = _date(report.leaderboard)
-    if not (results := _jsonl(_results(report, date, answers=answers))):
+    if not (results := _jsonl(lines.results(report, date, answers=answers))):
         raise SearchbenchError(f"Nothing was published, as {run.name} has only controls; record a provider.")
     leaderboard = report.leaderboard.model_copy(update={"boards": [_public(board) for board in boards]})
     files = {
@@ -47,16 +45,11 @@ def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Release:
 
 
 def _problem(board: Board, data: BoardData, run: str) -> str | None:
-    for row in board.rows:
-        if "incomplete" in row.flags:
-            expected = count(row.cases_expected, "case")
-            return (
-                f"is partial: {row.provider} has {row.cases_finished} of {expected}; "
-                f"replay it with `pytest --run {run}`, or add --execute to finish it"
-            )
+    if row := unfinished_row(board):
+        return f"is partial: {row}; replay it with `pytest --run {run}`, or add --execute to finish it"
     if board.invalid:
-        return f"is invalid ({(board.controls.problem or '').rstrip('.')}); mend that and record it again"
-    if not board.graded or any(record.unjudged for record in data.all_records()):
+        return f"is invalid ({(board.controls.problem or '').rstrip('.')}); fix that and record it again"
+    if not board.graded or data.unjudged:
         return f"has cases that no judge has seen; run `{grading_command(run, board.judges)}`"
     return None
 
@@ -65,37 +58,22 @@ def _date(leaderboard: Leaderboard) -> str:
     try:
         return datetime.date.fromisoformat(leaderboard.date or "").isoformat()
     except ValueError:
-        raise UsageError(f"The run {leaderboard.run} is dated a day that never was; rename it.") from None
+        raise UsageError(f"The run {leaderboard.run} has an invalid date in its name; rename it.") from None
 
 
 def _public(board: Board) -> Board:
-    """A trend draws on runs that were never published."""
-    board = board.model_copy(update={"trend": []})
-    if not board.private:
-        return board
-    # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
-    return board.model_copy(
-        update={
-            "leaks": [],
-            "gold_errors": [],
-            "categories": {},
-            "rechecks": [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks],
-            "rows": [row.model_copy(update={"categories": {}}) for row in board.rows],
-        }
-    )
-
-
-def _results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, Any]]:
-    for data in report.loaded:
-        questions = {question.id: question for question in data.questions}
-        for record in data.all_records():
-            if not data.rows[record.row].is_control:
-                trial = TrialRecord.read(inside(report.source, record.path))
-                yield lines.result(data, questions[record.question], record, trial, date, answers=answers)
+    """Return the board without its trend, which uses unpublished runs, or any text of a private dataset."""
+    update: dict[str, Any] = {"trend": []}
+    if board.private:
+        # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
+        update |= {"leaks": [], "gold_errors": [], "categories": {}}
+        update["rechecks"] = [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks]
+        update["rows"] = [row.model_copy(update={"categories": {}}) for row in board.rows]
+    return board.model_copy(update=update)
 
 
 def _questions(report: Report, date: str) -> dict[str, bytes]:
-    """One file of them all. `--dataset` reads one dataset at a time, so several also get a file each."""
+    """Return one file of all questions. Several datasets also get a file each, as `--dataset` reads one."""
     datasets = defaultdict[str, dict[str, Any]](dict)
     for data in report.loaded:
         for line in lines.questions(data, date):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
@@ -13,37 +12,30 @@ from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.trends import date_in, with_trends
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.folder import load_folder
-from searchbench.report.load.run import load_boards, mismatch_notes, unread_notes
-from searchbench.report.load.summary import CaseSummary
+from searchbench.report.load.run import load_boards, problem_notes, unread_notes
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
 from searchbench.storage.run import Run
 
-_OURS = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
-"""Files that come and go with a run's boards, and how each of them begins."""
-
-
-class Incomplete(SearchbenchError):
-    """A strict report was refused, because a row is not finished."""
+_SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_SIGNATURES = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
+"""Files that depend on which boards a run has, and the text with which each begins."""
 
 
 @dataclass(frozen=True)
 class Report:
     leaderboard: Leaderboard
     loaded: list[BoardData]
-    """One for each board, in the same order: its questions, and a record of each current case by row."""
+    """The data of each board, in the same order."""
     source: Path
-    """The folder from which each record's `path` leads to its trial file."""
-
-    def records(self) -> Iterator[CaseSummary]:
-        return (record for data in self.loaded for record in data.all_records())
+    """The folder to which each case's `path` is relative."""
 
 
 def write_report(run: Run, *, margin: float | None = None, strict: bool = False) -> Leaderboard:
     """Build the run's report from its trial files, and write it to `run.reports`. The caller holds the lock.
 
-    `margin` is in the primary metric's units. With `strict`, an unfinished row raises `Incomplete`.
+    `margin` is in the primary metric's units. With `strict`, an unfinished row raises SearchbenchError.
     """
     return write(read_run(run, margin=margin), run.reports, strict=strict)
 
@@ -51,36 +43,31 @@ def write_report(run: Run, *, margin: float | None = None, strict: bool = False)
 def read_run(run: Run, *, margin: float | None = None) -> Report:
     manifest = run.read_manifest()
     loaded = load_boards(run, manifest)
-    leaderboard = Leaderboard(
-        run=run.name,
-        date=date_in(run.name) or manifest.created_at[:10],
-        notes=list(unread_notes(loaded, run.name)),
-        boards=_build_boards(loaded, run=run.name, margin=margin),
-    )
+    date, notes = date_in(run.name) or manifest.created_at[:10], list(unread_notes(loaded, run.name))
+    leaderboard = _leaderboard(loaded, run.name, date, notes, margin)
     return Report(with_trends(leaderboard, run), loaded, run.reports)
 
 
 def read_folder(folder: Path, *, margin: float | None = None) -> Report:
-    name, (loaded, notes) = folder.resolve().name, load_folder(folder)
-    leaderboard = Leaderboard(run=name, notes=notes, boards=_build_boards(loaded, run=name, margin=margin))
-    return Report(leaderboard, loaded, folder)
+    loaded, notes = load_folder(folder)
+    return Report(_leaderboard(loaded, folder.resolve().name, None, notes, margin), loaded, folder)
 
 
-def _build_boards(loaded: Sequence[BoardData], *, run: str, margin: float | None) -> list[Board]:
+def _leaderboard(
+    loaded: Sequence[BoardData], run: str, date: str | None, notes: list[str], margin: float | None
+) -> Leaderboard:
     boards, seen = [], Counter[str]()
     for data in loaded:
         board = build_board(data, run=run, margin=margin)
         seen[board.id] += 1
         repeat = seen[board.id]
         boards.append(board.model_copy(update={"id": f"{board.id}--{repeat}"}) if repeat > 1 else board)
-    return boards
+    return Leaderboard(run=run, date=date, notes=notes, boards=boards)
 
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     if strict:
-        if unmatched := next(mismatch_notes(report.loaded, report.leaderboard.run), None):
-            raise Incomplete(f"--strict refuses this report. {unmatched}")
-        refuse_incomplete(report.leaderboard)
+        refuse_incomplete(report)
     # A private dataset's text stays beside its trial files, which hold it already.
     private = folder.resolve() == report.source.resolve()
     written = set()
@@ -90,18 +77,19 @@ def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
             write_whole(path, content)
         _remove_stale(folder, written)
     except OSError as error:
-        raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
+        raise UsageError(f"{folder} cannot be written ({error.strerror}); fix that and run again.") from None
     return report.leaderboard
 
 
 def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
-    """Each file's path and content, made as it is asked for. Only questions/ holds a question's text."""
+    """Yield each file's path and content. Only the files in questions/ have a question's text."""
     leaderboard = report.leaderboard
     yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)
-    yield "leaderboard.schema.json", dumps(schema(), pretty=True)
+    schema = {"$schema": _SCHEMA_DIALECT, **Leaderboard.model_json_schema(mode="serialization")}
+    yield "leaderboard.schema.json", dumps(schema, pretty=True)
     yield "leaderboard.md", markdown.render(leaderboard).encode()
     yield "llms.txt", markdown.guide(leaderboard).encode()
-    yield "records.jsonl", b"".join(dumps(record.line()) + b"\n" for record in report.records())
+    yield "records.jsonl", b"".join(dumps(r.line()) + b"\n" for d in report.loaded for r in d.all_records())
     detailed = []
     for board, data in zip(leaderboard.boards, report.loaded, strict=True):
         yield from charts.files(board, leaderboard.run)
@@ -112,8 +100,8 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
 
 
 def _remove_stale(folder: Path, written: Collection[Path]) -> None:
-    """With `--out` the folder may also hold the user's own files, so a name is not proof enough."""
-    for pattern, signature in _OURS.items():
+    """Remove an earlier report's files. With `--out` the user's may be there too, so check their content."""
+    for pattern, signature in _SIGNATURES.items():
         for path in folder.glob(pattern):
             if path not in written and path.is_file():
                 with inside(folder, path.relative_to(folder).as_posix()).open("rb") as file:
@@ -122,16 +110,16 @@ def _remove_stale(folder: Path, written: Collection[Path]) -> None:
                     path.unlink()
 
 
-def schema() -> dict[str, Any]:
-    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | Leaderboard.model_json_schema(mode="serialization")
+def refuse_incomplete(report: Report) -> None:
+    """Raise SearchbenchError if a trial file does not match its cassettes, or a row is unfinished."""
+    if note := next(problem_notes(report.loaded, report.leaderboard.run, ["replaced", "no_cassettes"]), None):
+        raise SearchbenchError(f"--strict refuses this report. {note}")
+    for board in report.leaderboard.boards:
+        if row := unfinished_row(board):
+            raise SearchbenchError(f"{row} on {board.title}; finish the run, or leave --strict out.")
 
 
-def refuse_incomplete(leaderboard: Leaderboard) -> None:
-    for board in leaderboard.boards:
-        for row in board.rows:
-            if "incomplete" in row.flags:
-                raise Incomplete(
-                    f"{row.provider} has {row.cases_finished} of {count(row.cases_expected, 'case')} on "
-                    f"{board.title}, which --strict refuses; finish the run, or leave --strict out."
-                )
+def unfinished_row(board: Board) -> str | None:
+    """Return a clause on the board's first row that lacks cases, if there is one."""
+    row = next((row for row in board.rows if "incomplete" in row.flags), None)
+    return f"{row.provider} has {row.cases_finished} of {count(row.cases_expected, 'case')}" if row else None

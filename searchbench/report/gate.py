@@ -1,4 +1,4 @@
-"""`--min` and `--baseline`: the checks that fail a build. One that could check nothing fails too."""
+"""`--min` and `--baseline`: the checks that fail a build. A check with nothing to test fails too."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,20 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from searchbench.errors import UsageError
 from searchbench.formatting import count, printable
 from searchbench.report import wording
+from searchbench.report.analysis.regression import check_comparable, compare
 from searchbench.report.load.board_data import RowSet
 from searchbench.report.load.run import load_boards
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
-from searchbench.report.regression import check_comparable, compare
+from searchbench.stats.estimates import ROUNDING
 from searchbench.storage.run import Run
 
 __all__ = ["check", "check_comparable", "parse_minimums"]
 
-_ROUNDING = 1e-9
-"""A mean that equals its minimum but for the last bit meets it."""
-
 
 def parse_minimums(options: Sequence[str]) -> dict[str, float]:
-    """From each `METRIC=VALUE`. A metric given twice must meet both."""
+    """Parse each `METRIC=VALUE` of `--min`. A metric given twice must meet both values."""
     minimums: dict[str, float] = {}
     for option in options:
         name, _, number = (part.strip() for part in option.partition("="))
@@ -43,7 +41,7 @@ def check(
     margin: float | None,
     unrecorded: RowSet = (),
 ) -> list[str]:
-    """A sentence for each failure; none if the gates hold. An unlike baseline raises UsageError.
+    """Return a sentence for each failed check. A baseline that is not comparable raises UsageError.
 
     `selected` rows have a selected case that is recorded, and `unrecorded` rows one that is not.
     """
@@ -64,7 +62,7 @@ def check(
 def _unrecorded(
     run: Run, rows: RowSet, selected: RowSet, minimums: Mapping[str, float], baseline: Run | None
 ) -> Iterator[str]:
-    """The run's record decides, since trial files can outlive it. A baseline can compare part of a row."""
+    """Yield failures for unrecorded cases, whose trial files may remain. A baseline accepts part of a row."""
     for data in load_boards(run, run.read_manifest(), rows):
         metrics = {metric.name for metric in data.metrics}
         for key, row in data.rows.items():
@@ -86,7 +84,7 @@ def _minimum(rows: Sequence[tuple[Board, BoardRow]], name: str, least: float) ->
     flag = f"--min {name}={least:g}"
     known = dict.fromkeys(metric.name for board, _ in rows for metric in board.metrics)
     if not rows:
-        yield f"{flag} tested nothing, as no row but the controls was selected."
+        yield f"{flag} tested nothing, as only controls were selected."
     elif name not in known:
         yield f"{flag} names a metric that no selected board has; choose from {', '.join(known)}."
     for board, row in rows:
@@ -103,7 +101,7 @@ def _falls_short(board: Board, row: BoardRow, metric: MetricInfo, least: float) 
         return f"{row.provider} {row.lacks}"
     if mean is None:
         return f"{row.provider} has no {metric.name}"
-    return f"{row.provider} has {mean:.6g}" if mean < least - _ROUNDING else None
+    return f"{row.provider} has {mean:.6g}" if mean < least - ROUNDING else None
 
 
 def _against(run: Run, baseline: Run, selected: RowSet, margin: float | None) -> Iterator[str]:

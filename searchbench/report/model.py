@@ -1,4 +1,4 @@
-"""leaderboard.json. It holds all that a renderer needs, so that none of them computes anything.
+"""The models of leaderboard.json. They have every figure that a renderer needs.
 
 Shares are 0 to 1 and unknown is None, never 0. A field may be added, but never renamed or removed.
 Every string may hold a user's or a vendor's text, which a renderer must escape.
@@ -20,7 +20,7 @@ Flag: TypeAlias = Literal[
 
 
 def title(benchmark: str, dataset: str, mode: str) -> str:
-    """How a board is named to a reader."""
+    """Return a board's name as it is shown."""
     return f"{benchmark} / {dataset} / {mode}"
 
 
@@ -36,7 +36,7 @@ class MetricInfo(_Model):
     low: float
     """The worst possible score."""
     high: float | None
-    """The best possible score; null for an amount that has no top, such as tokens."""
+    """The best possible score; null for an amount with no upper limit, such as tokens."""
     weights: dict[str, float] = {}
     """For a composite: the metrics whose means it weighs."""
 
@@ -45,13 +45,13 @@ class Estimate(_Model):
     """One metric of one row."""
 
     mean: float | None = None
-    """Over questions, each the mean of its trials."""
+    """The mean over questions, each of which is the mean of its trials."""
     sd: float | None = None
     """The sample SD of the trial means; null for one trial. It is not the uncertainty of the mean."""
     ci95: Interval | None = None
-    """Over questions. Two rows whose intervals overlap may still differ: see the comparisons."""
+    """The 95% interval over questions. Rows whose intervals overlap may still differ: see the comparisons."""
     questions: int = 0
-    """The questions that have this metric."""
+    """The number of questions that have this metric."""
 
 
 class Spread(_Model):
@@ -63,12 +63,12 @@ class Spread(_Model):
 
 
 class Cost(_Model):
-    """Dollars. A figure with an unknown part is unknown."""
+    """Costs in dollars. A figure with an unknown part is unknown."""
 
     model: float | None = None
     provider: float | None = None
     total: float | None = None
-    """The model and the provider. Judges are a cost of measuring, and are not in it."""
+    """The cost of the model and the provider. Judges are a cost of measuring, and are not included."""
     judges: float | None = None
 
 
@@ -78,7 +78,7 @@ class Calls(_Model):
     made: int = 0
     failed: int = 0
     empty: int = 0
-    """They worked, and gave nothing."""
+    """Calls that succeeded and returned nothing."""
     seconds: Spread = Spread()
     """The provider's latency, for one call."""
 
@@ -89,12 +89,12 @@ class BoardRow(_Model):
     label: str | None = None
     kind: Kind
     rank: int | None = None
-    """From 1; equal rows share one. Null for a control, and for a row that cannot be ranked."""
+    """The rank, from 1; equal rows share one. Null for a control, and for a row that cannot be ranked."""
     flags: list[Flag] = []
     lacks: str | None = None
-    """Why a row that is no control has no rank, as a phrase: `has 3 of 135 cases`."""
+    """Why a row other than a control has no rank, as a phrase: `has 3 of 135 cases`."""
     cases: int
-    """The cases behind its figures. On a partial board, only those that the ranked rows share."""
+    """The cases in the row's figures. On a partial board, only those that the ranked rows share."""
     cases_finished: int
     cases_expected: int
     cases_recorded: int | None = None
@@ -113,14 +113,14 @@ class BoardRow(_Model):
     """The primary metric's mean in each of the board's categories."""
     median_seconds: float | None = None
     seconds: Spread = Spread()
-    """For a whole case."""
+    """The duration of a whole case."""
     searches: Calls = Calls()
     fetches: Calls = Calls()
     mean_turns: float | None = None
     mean_input_tokens: float | None = None
     mean_output_tokens: float | None = None
     median_cost_usd: float | None = None
-    """The model and the provider, for one case."""
+    """The median cost of a case, for the model and the provider."""
     median_cost: Cost = Cost()
     mean_cost: Cost = Cost()
     total_cost: Cost = Cost()
@@ -128,9 +128,9 @@ class BoardRow(_Model):
     seconds_per_score: float | None = None
     """Median time divided by the primary metric as a share of its scale; null at the worst score."""
     model_usd_per_score: float | None = None
-    """The model's median dollars, divided likewise."""
+    """The model's median cost divided by the primary metric as a share of its scale."""
     usd_per_score: float | None = None
-    """The model's and the provider's median dollars, divided likewise."""
+    """The median cost of a case divided by the primary metric as a share of its scale."""
     misses: dict[str, int] = {}
     """Missed gold by cause: `never_retrieved`, `cut_off`, `not_returned` or `error`."""
     leaked_cases: int = 0
@@ -139,22 +139,22 @@ class BoardRow(_Model):
 
 
 class Comparison(_Model):
-    """How `a` stands against `b` on the primary metric, paired by question."""
+    """How `a` compares with `b` on the primary metric, paired by question."""
 
     a: str
     b: str
     questions: int
-    """Those that both have."""
+    """The number of questions that both rows have."""
     difference: float | None
-    """The mean of `a` minus that of `b`; null under two questions."""
+    """The mean of `a` minus that of `b`; null with fewer than two questions."""
     ci95: Interval | None
-    """Not adjusted for the number of pairs."""
+    """The 95% interval of the difference, not adjusted for the number of pairs."""
     p: float | None
     p_adjusted: float | None
-    """By Holm's method."""
+    """The p-value adjusted by Holm's method."""
     verdict: ComparisonVerdict
     questions_needed: int | None = None
-    """For an undecided pair, the questions in all that would likely settle it."""
+    """For an undecided pair, the total number of questions that would likely settle it."""
     usd_needed: float | None = None
     """What the further questions would cost for these two rows, judges included."""
 
@@ -178,9 +178,9 @@ class Conclusion(_Model):
     tied: list[str] = []
     """The other providers that the leader is not shown to be better than."""
     cheapest: str | None = None
-    """Of the leader and those tied, by median dollars a case; null if unknown or equal."""
+    """The cheapest of the leader and the tied rows, by median cost; null if unknown or equal."""
     fastest: str | None = None
-    """Of the leader and those tied, by median seconds a case; null if unknown or equal."""
+    """The fastest of the leader and the tied rows, by median time; null if unknown or equal."""
 
 
 class Rankings(_Model):
@@ -188,10 +188,10 @@ class Rankings(_Model):
 
     accurate: list[str] = []
     fastest: list[str] = []
-    """By `seconds_per_score`."""
+    """The rows in order of `seconds_per_score`."""
     cheapest: list[str] = []
     cheapest_by: Literal["model_usd_per_score", "usd_per_score"] = "usd_per_score"
-    """The model's dollars where an agent spends any, else all dollars."""
+    """The figure that orders `cheapest`: the model's cost if an agent spends anything, else the total."""
 
 
 class Controls(_Model):
@@ -203,17 +203,17 @@ class Controls(_Model):
 
 
 class Agreement(_Model):
-    """Two judges, on the things that both graded. Controls are left out, being easy to agree on."""
+    """How well two judges agree on what both graded. Controls are left out, as they are easy to agree on."""
 
     a: str
     b: str
     subjects: int
     exact: float
-    """The share on which they gave the same value."""
+    """The share of subjects on which they gave the same value."""
     mean_difference: float
     """The mean absolute difference."""
     correlation: float | None
-    """Pearson's; null where a judge's values do not vary."""
+    """Pearson's correlation; null where a judge's values do not vary."""
 
 
 class Recheck(_Model):
@@ -221,17 +221,17 @@ class Recheck(_Model):
 
     without: Literal["leaked", "memorised"]
     questions: list[str]
-    """The ids of those left out."""
+    """The ids of the questions that were left out."""
     leader: str | None
     tied: list[str]
     holds: bool | None
-    """The same leader is ahead of the same rows; null if too few questions are left."""
+    """Whether the same leader is ahead of the same rows; null if too few questions are left."""
     sentence: str
 
 
 class Leak(_Model):
     question: str
-    """Its id."""
+    """The question's id."""
     url: str
     kind: str
     """`question_with_answer` or `dataset_mirror`."""
@@ -242,7 +242,7 @@ class TrendPoint(_Model):
     run: str
     date: str
     same_questions: bool
-    """Whether it had this board's receipt and number of questions."""
+    """Whether the run had this board's receipt and number of questions."""
     rows: dict[str, Estimate]
     """The primary metric of each ranked row."""
 
@@ -251,18 +251,18 @@ class Board(_Model):
     """One dataset in one mode."""
 
     id: str
-    """Unique in the leaderboard, and safe as a file name."""
+    """An id that is unique in the leaderboard, and safe as a file name."""
     benchmark: str
     summary: str
     """What the benchmark asks."""
     dataset: str
-    """Its slug."""
+    """The dataset's slug."""
     dataset_name: str
     receipt: str
     private: bool = False
-    """The dataset's authors forbid publishing its text."""
+    """Whether the dataset's authors forbid publishing its text."""
     notice: str | None = None
-    """The dataset's own; it is also among the notes."""
+    """The dataset's notice, which is also among the notes."""
     mode: str
     agent: dict[str, Any] | None = None
     """The agent's settings; null where the mode has no agent."""
@@ -273,18 +273,18 @@ class Board(_Model):
     margin: float
     """Rows within this much of the primary metric are equivalent."""
     partial: bool
-    """No provider has finished, so the figures are over what the ranked rows share."""
+    """Whether no provider has finished, so that the figures cover only what the ranked rows share."""
     graded: bool = True
     """False if its cases wait for a judge, and so nothing is ranked."""
     controls: Controls
     questions: int
-    """Those behind the ranked figures."""
+    """The number of questions on which the rows are ranked."""
     questions_asked: int
     questions_in_dataset: int
     questions_unscorable: int = 0
     """Questions of the dataset that this mode cannot score."""
     trials: int
-    """The most that a question has."""
+    """The highest number of trials of any question."""
     coverage: str
     """The counts above as a phrase: `20 of the dataset's 45 questions, 3 trials`."""
     conclusion: Conclusion
@@ -294,17 +294,17 @@ class Board(_Model):
     """The ranked rows in order, then the unranked, then the controls."""
     rankings: Rankings = Rankings()
     comparisons: list[Comparison] = []
-    """Every two ranked rows once, `a` being the higher."""
+    """Each pair of ranked rows once, `a` being the higher."""
     categories: dict[str, int] = {}
-    """The number of questions in each."""
+    """The number of questions in each category."""
     agreement: list[Agreement] = []
     leaks: list[Leak] = []
     rechecks: list[Recheck] = []
     gold_errors: list[GoldError] = []
     trend: list[TrendPoint] = []
-    """This run and the like dated runs beside it, oldest first; empty if there are none."""
+    """This run and the comparable dated runs beside it, oldest first; empty if there are none."""
     total_cost: Cost = Cost()
-    """Of every finished case, ranked or not."""
+    """The cost of every finished case, ranked or not."""
 
     @property
     def primary(self) -> MetricInfo:
@@ -328,7 +328,7 @@ class Board(_Model):
         return all(row.median_cost_usd == 0 for row in self.rows if row.rank)
 
     def standing(self, key: str, other: str) -> Comparison | None:
-        """How one row stands against another, whichever is the higher."""
+        """Return the comparison of two rows, with `key` as `a` whichever ranks higher."""
         for pair in self.comparisons:
             if (pair.a, pair.b) == (key, other):
                 return pair
@@ -346,7 +346,7 @@ class Leaderboard(_Model):
     schema_version: Literal["searchbench-leaderboard-v1"] = FORMAT
     run: str
     date: str | None = None
-    """The date in the run's name, else the day on which it was begun."""
+    """The date in the run's name, else the day on which it was started."""
     notes: list[str] = []
     """Sentences about the whole run, such as a damaged trial file."""
     boards: list[Board]

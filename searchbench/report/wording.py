@@ -3,7 +3,7 @@
 from searchbench.benchmarks.definition import CaseView
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question, with_domain
-from searchbench.formatting import UNKNOWN
+from searchbench.formatting import UNKNOWN, dollars
 from searchbench.importing import describe_error
 from searchbench.report.model import MetricInfo
 from searchbench.stats import Interval
@@ -18,15 +18,19 @@ MISS_CAUSES = {
 
 
 def score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> str:
-    """To about a thousandth of the scale."""
+    """Format a score to about a thousandth of its scale."""
     if value is None:
         return UNKNOWN
     digits = 0 if metric.high is None else 3 if metric.high - metric.low <= 1 else 2
-    return f"{value:{'+' * sign}z,.{digits}f}"
+    return f"{value:{'+' if sign else ''}z,.{digits}f}"
 
 
 def span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) -> str:
     return " to ".join(score(end, metric, sign=sign) for end in interval) if interval else UNKNOWN
+
+
+def cost(usd: float | None, is_estimate: bool) -> str:
+    return f"~{dollars(usd)}" if is_estimate else dollars(usd)
 
 
 def expected(question: Question) -> list[tuple[str, str]]:
@@ -48,7 +52,7 @@ def view_of(trial: TrialRecord) -> tuple[str, dict[str, list[tuple[str, str]]], 
             heading: [(item, "") if isinstance(item, str) else (str(item[0]), str(item[1])) for item in items]
             for heading, items in view.lists.items()
         }
-    except Exception as error:  # a fault in a user's view must not cost them the report
+    except Exception as error:  # a bug in a user's view must not stop the report
         view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(error), "")]}
     answer = trial.result.final_response if view.answer is None else view.answer
     return str(answer or ""), lists, list(dict.fromkeys(view.cited_urls))

@@ -7,7 +7,7 @@ from report.factory import Made, upstream_file
 from typer.testing import CliRunner
 
 from searchbench.cli.report import report
-from searchbench.errors import UsageError
+from searchbench.errors import SearchbenchError, UsageError
 
 
 @pytest.fixture
@@ -40,8 +40,9 @@ def test_csv_and_margin(invoke, made, tmp_path):
 
 def test_strict_refuses_an_incomplete_row_and_writes_nothing(invoke, made):
     made.row("c", [1])
-    result = invoke("--strict")
-    assert (result.exit_code, "c has 1 of 12 cases" in result.stderr) == (1, True)
+    with pytest.raises(SearchbenchError, match="c has 1 of 12 cases") as refusal:
+        invoke("--strict")
+    assert not isinstance(refusal.value, UsageError), "it must exit with 1"
     assert not (made.run.reports / "leaderboard.json").exists()
     assert invoke().exit_code == 0
 

@@ -157,7 +157,8 @@ def test_an_undecided_pair_says_what_would_settle_it_and_what_else_tells_them_ap
     more = pair.questions_needed - 10
     assert (pair.verdict, pair.usd_needed) == ("undecided", approx(more * 2 * 0.5))
     assert board.conclusion.sentences[1] == (
-        f"It cannot be told from b (about {more} more questions, for ${more:.2f}, would likely settle it); "
+        "It is not significantly different from b "
+        f"(about {more} more questions, for ${more:.2f}, would likely settle it); "
         "of the two, a is cheapest ($0.10 a case) and b is fastest (3.0 s)."
     )
     assert (board.conclusion.tied, board.conclusion.cheapest, board.conclusion.fastest) == (["b"], "a", "b")

@@ -4,8 +4,8 @@ import pytest
 from report.factory import Made, question, search
 
 from searchbench.benchmarks.score import Score
+from searchbench.errors import SearchbenchError
 from searchbench.judging.verdicts import Verdict
-from searchbench.report.building import Incomplete
 
 UNJUDGED = Score(metrics={}, ungraded=True)
 UNREADABLE = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
@@ -28,8 +28,10 @@ def test_an_incomplete_row_is_listed_with_what_it_lacks(tmp_path):
     board = made.board()
     assert ranks(board) == {"a": 1, "b": None, "control_oracle": None, "control_null": None}
     assert (board.partial, board.comparisons, board.row("b").flags) == (False, [], ["incomplete"])
-    assert board.conclusion.sentences[-1] == "Not all was measured: b is not ranked (it has 2 of 3 cases)."
-    with pytest.raises(Incomplete, match="b has 2 of 3 cases"):
+    assert (
+        board.conclusion.sentences[-1] == "The results are incomplete: b is not ranked (it has 2 of 3 cases)."
+    )
+    with pytest.raises(SearchbenchError, match="b has 2 of 3 cases"):
         made.report(strict=True)
 
 
@@ -41,7 +43,7 @@ def test_a_partial_board_is_cut_to_the_whole_questions_that_all_finished(tmp_pat
     assert means(board) == {"b": 0.4, "a": 0.2, "stopped": None, "control_oracle": 1, "control_null": 0}
     assert [row.cases for row in board.rows] == [2, 2, 0, 2, 2]
     assert "the board is partial" in board.conclusion.sentences[-1]
-    with pytest.raises(Incomplete):
+    with pytest.raises(SearchbenchError):
         made.report(strict=True)
 
 

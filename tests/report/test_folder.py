@@ -49,9 +49,9 @@ def test_files_that_cannot_count_are_named(tmp_path):
     upstream_file(tmp_path, "c", 0, [], result=None)
     leaderboard = read_folder(tmp_path).leaderboard
     assert [(row.provider, row.metrics["f1"].mean) for row in leaderboard.boards[0].rows] == [("a", 1)]
-    twice, at_odds, damaged = leaderboard.notes
+    twice, differing, damaged = leaderboard.notes
     assert "the later counts" in twice
-    assert "b/c0/trial-1.json" in at_odds
+    assert "b/c0/trial-1.json" in differing
     assert "damaged: 1 file (c/c0/trial-1.json)" in damaged
 
 

@@ -93,7 +93,7 @@ def test_a_baseline_that_compares_nothing_fails(tmp_path):
     assert "names this same run" in check(old, baseline=old)[0]
     made = Made(tmp_path, 4).row("b", [1] * 4)
     assert "compared nothing" in check(made, baseline=old)[0]
-    assert "under two scored questions" in check(made.row("a", [1]), baseline=old)[0]
+    assert "fewer than two scored questions" in check(made.row("a", [1]), baseline=old)[0]
     assert "not graded" in check(made.row("a", [1, 1, 1, Score(metrics={}, ungraded=True)]), baseline=old)[0]
 
 
@@ -131,7 +131,7 @@ def test_another_agent_is_refused_only_where_there_is_an_agent(tmp_path):
 def test_other_gold_is_refused(tmp_path):
     old, made = earlier(tmp_path), Made(tmp_path, [question(0), question(1, gold=())])
     with pytest.raises(
-        UsageError, match=r"other gold or wording for q1 .* `pytest --run old --dataset=FILE`"
+        UsageError, match=r"different gold or wording for q1 .* `pytest --run old --dataset=FILE`"
     ):
         gate.check_comparable(old.run, made.manifest)
 

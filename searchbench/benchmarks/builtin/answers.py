@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode, QuestionKind
+from searchbench.benchmarks.definition import ROUNDING, Benchmark, Metric, Mode, QuestionKind
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.environment import Environment
@@ -41,10 +41,7 @@ QUALITY = Rubric(
         "URLs.\n"
         "overall: how well it serves the person who asked. Anything off the subject is 1."
     ),
-    fields={
-        name: {grade: float(grade) for grade in range(_WORST, _BEST + 1)}
-        for name in (*_DIMENSIONS, "overall")
-    },
+    fields={name: {n: float(n) for n in range(_WORST, _BEST + 1)} for name in (*_DIMENSIONS, "overall")},
 )
 
 
@@ -56,16 +53,14 @@ async def score_answer(answer: Answer | None, question: Question, judges: Judges
         worst = dict.fromkeys(("quality", *_DIMENSIONS), float(_WORST))
         return Score(metrics={**worst, "searched_rate": searched}, counts=unproven)
     cited = resolve(answer)
-    panel = await judges.grade(
-        QUALITY,
-        {
-            "date": judges.date(),
-            "question": question.text,
-            "reference": question.reference,
-            "answer": cited.numbered()[:ANSWER_CHARS],
-            "sources": [_quote(hit, question) for hit in cited.sources[:_SOURCES]],
-        },
-    )
+    material = {
+        "date": judges.date(),
+        "question": question.text,
+        "reference": question.reference,
+        "answer": cited.numbered()[:ANSWER_CHARS],
+        "sources": [_quote(hit, question) for hit in cited.sources[:_SOURCES]],
+    }
+    panel = await judges.grade(QUALITY, material)
     dimensions = {name: panel.dimension(name) for name in _DIMENSIONS}
     metrics = {"quality": panel.value, **dimensions, "searched_rate": searched}
     return Score.judged(metrics, panel, counts=unproven)
@@ -91,7 +86,7 @@ def _check_controls(oracle: float | None, null: float | None) -> str | None:
     if null is not None and null > _HIGHEST_NULL:
         return f"control_null scored {null:.2f} and must score at most {_HIGHEST_NULL}"
     needed = (_WORST if null is None else null) + _SMALLEST_GAP
-    if oracle is not None and oracle < needed - 1e-9:
+    if oracle is not None and oracle < needed - ROUNDING:
         return f"control_oracle scored {oracle:.2f} and must score {_SMALLEST_GAP} more than control_null"
     return None
 
@@ -111,7 +106,7 @@ BENCHMARK = Benchmark(
             metrics=[
                 Metric("quality", "Quality", _WORST, _BEST),
                 *(Metric(name, name.capitalize(), _WORST, _BEST) for name in _DIMENSIONS),
-                # Some replies can prove a search but not its absence, so those that tell would average 100%.
+                # Some replies can prove a search but not its absence, so the known cases would average 100%.
                 Metric("searched_rate", "Searched", needs_every_case=True),
             ],
             rows=["search", "answer"],

@@ -23,7 +23,7 @@ _WEIGHTS = {"source_relevance": 0.4, "answer_quality": 0.3, "groundedness": 0.3}
 _PAGES, _CLAIMS, _PAGES_PER_CLAIM = 5, 12, 4
 _PAGE_CHARS, _TITLE_CHARS = 3_000, 300
 _HIGHEST_NULL = 0.125
-"""An eighth of the scale, as 1.5 is of the 1 to 5 of `answers`."""
+"""The highest valid score of the null control: an eighth of the scale, as in `answers`."""
 
 RESPONSIVENESS = Rubric(
     name="responsiveness",
@@ -75,7 +75,7 @@ class _Finding:
     """The result for one page or claim."""
 
     value: float | None
-    """None if its pages could not be read, or the verdict could not."""
+    """None if its pages or its verdict could not be read."""
     verdicts: Sequence[Verdict] = ()
 
 
@@ -88,14 +88,11 @@ async def score_citations(answer: Answer | None, question: Question, judges: Jud
     quality = await judges.grade(RESPONSIVENESS, {**asked, "answer": cited.numbered()[:ANSWER_CHARS]})
     if quality.value is None:  # it may be a decline, so nothing else can be scored either
         return Score.judged(_metrics(None, None, None), quality)
+    value, verdicts = quality.value, quality.verdicts
     if quality.share("appropriate_decline") == 1:
-        return Score(
-            metrics=_metrics(None, quality.value, None), verdicts=quality.verdicts, counts={"declines": 1}
-        )
+        return Score(metrics=_metrics(None, value, None), verdicts=verdicts, counts={"declines": 1})
     if not cited.listed:
-        return Score(
-            metrics=_metrics(0.0, quality.value, 0.0), verdicts=quality.verdicts, counts={"unsourced": 1}
-        )
+        return Score(metrics=_metrics(0.0, value, 0.0), verdicts=verdicts, counts={"unsourced": 1})
     return await _score_sources(cited, quality, asked, judges)
 
 
@@ -107,12 +104,9 @@ async def _score_sources(
     checks = [(claim, (claim.urls or fallback)[:_PAGES_PER_CLAIM]) for claim in claims(cited, _CLAIMS)]
     urls = dict.fromkeys([*first, *(url for _, its_urls in checks for url in its_urls)])
     evidence = _Evidence(await together(map(judges.read_page, urls)), asked, judges)
-    findings = await together(
-        [
-            *(evidence.relevance(number, url) for number, url in enumerate(first, 1)),
-            *(evidence.support(number, *check) for number, check in enumerate(checks, 1)),
-        ]
-    )
+    calls = [evidence.relevance(number, url) for number, url in enumerate(first, 1)]
+    calls += [evidence.support(number, *check) for number, check in enumerate(checks, 1)]
+    findings = await together(calls)
     of_pages, of_claims = findings[: len(first)], findings[len(first) :]
     verdicts = [*quality.verdicts, *(verdict for finding in findings for verdict in finding.verdicts)]
     ungraded = _is_ungraded(of_pages) or _is_ungraded(of_claims)
@@ -147,11 +141,8 @@ class _Evidence:
 
     def __init__(self, fetches: Iterable[Fetch], asked: Mapping[str, str], judges: Judges) -> None:
         self.fetches = {fetch.url: fetch for fetch in fetches}
-        self._pages = {
-            url: (page, Passages(page.text))
-            for url, fetch in self.fetches.items()
-            if (page := fetch.retrieved)
-        }
+        read = {url: fetch.retrieved for url, fetch in self.fetches.items() if fetch.retrieved}
+        self._pages = {url: (page, Passages(page.text)) for url, page in read.items()}
         self._asked = asked
         self._judges = judges
 
@@ -167,13 +158,8 @@ class _Evidence:
         pages = [self._quote(url, claim.text) for url in urls if url in self._pages]
         if not pages:
             return self._unread(urls)
-        material = {
-            **self._asked,
-            "number": number,
-            "context": claim.context,
-            "claim": claim.text,
-            "pages": pages,
-        }
+        claimed = {"context": claim.context, "claim": claim.text}
+        material = {**self._asked, "number": number, **claimed, "pages": pages}
         panel = await self._judges.grade(SUPPORT, material, subject=f"claim {number}", about=claim.text)
         return _Finding(panel.value, panel.verdicts)
 
@@ -207,7 +193,7 @@ def _is_ungraded(findings: Sequence[_Finding]) -> bool:
 
 
 def _metrics(*values: float | None) -> dict[str, float | None]:
-    """Return the parts and their composite, which is for display: a row's is made from its means."""
+    """Return the parts and their composite, which is only shown: a row's composite uses its parts' means."""
     parts = dict(zip(_WEIGHTS, values, strict=True))
     known = {name: value for name, value in parts.items() if value is not None}
     composite = fmean(known.values(), [_WEIGHTS[name] for name in known]) if known else None

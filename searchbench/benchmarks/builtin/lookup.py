@@ -65,15 +65,9 @@ async def score_lookup(answer: ShortAnswer | None, question: Question, judges: J
             metrics={"accuracy": float(bool(given)), "not_attempted": float(not given) if answer else None},
             targets=_targets(question, found=bool(given)),
         )
-    panel = await judges.grade(
-        CORRECTNESS,
-        {
-            "question": question.text,
-            "gold": question.answers,
-            "gold_is_set": question.answer_is_set,
-            "answer": given[:_ANSWER_CHARS],
-        },
-    )
+    gold = {"gold": question.answers, "gold_is_set": question.answer_is_set}
+    material = {"question": question.text, **gold, "answer": given[:_ANSWER_CHARS]}
+    panel = await judges.grade(CORRECTNESS, material)
     # An ungraded answer is not known to be a miss.
     targets = _targets(question, found=panel.value is None or panel.value > 0.5)
     metrics = {"accuracy": panel.value, "not_attempted": panel.share("not_attempted")}

@@ -24,7 +24,7 @@ class Layout:
     unused: list[int]
     """Positions of the remaining columns that have a header."""
     urls_are_gold: bool
-    """Whether a URL alone can answer a question, which a mere source cannot."""
+    """Whether a URL alone can be a question's gold. A column of sources cannot."""
     judged_by: str
     """The benchmark to suggest for questions that lack an answer."""
 
@@ -89,21 +89,16 @@ def _company_columns(columns: Columns) -> dict[str, list[int]]:
     chosen = {"constraints": columns.choose("constraints")}
     table = columns.table
     has_sets = any(_is_a_set(value) for column in names for value in table.values(column))
-    if has_sets and any(
-        "." in str(v) for column in columns.candidates("domain") for v in table.values(column)
-    ):
+    domains = (value for column in columns.candidates("domain") for value in table.values(column))
+    if has_sets and any("." in str(value) for value in domains):
         raise UsageError(
             f"{table.source} has cells of several companies beside a column of domains; write "
             "`Name|domain; Name|domain`, give each company a row, or add `--column domain=` to ignore it."
         )
     if has_sets or not (names == columns.candidates("company") or columns.has("domain")):
         return {"gold": names, **chosen}
-    return {
-        "company": names,
-        "domain": _first(columns, "domain", "url"),
-        "alias": columns.choose("alias"),
-        **chosen,
-    }
+    domain, alias = _first(columns, "domain", "url"), columns.choose("alias")
+    return {"company": names, "domain": domain, "alias": alias, **chosen}
 
 
 def _holds_companies(columns: Columns) -> bool:
@@ -127,13 +122,13 @@ def _check_no_gold_is_lost(columns: Columns, benchmark: str) -> None:
     """Refuse what looks like answers under an unknown header: the run would pay for judges instead."""
     table = columns.table
     for column, header in enumerate(table.headers):
-        if role_of(header, {}) or columns.is_taken(column):
+        if role_of(header, {}) or column in columns.flagged:
             continue
         values = table.values(column)
         if header and values and _LIKE_GOLD.search(header_key(header)):
             fix = f"the column {shown(header)} may hold the answers; if so add --column answer=HEADER"
         elif not header and column > columns.choose("question")[0] and 2 * len(values) > len(table.rows):
-            fix = f"column {column + 1} has no header and may hold the answers; if so head it `answer`"
+            fix = f"column {column + 1} has no header and may hold the answers; if so name it `answer`"
         else:
             continue
         raise UsageError(f"{table.source}: {fix}, and if not put `{benchmark}:` before the path.")

@@ -67,9 +67,8 @@ def parse_columns(flags: Iterable[str], schemas: Iterable[DatasetSchema]) -> dic
     for flag in flags:
         role, equals, header = (part.strip() for part in flag.partition("="))
         if not equals or role.lower() not in roles:
-            raise UsageError(
-                f"--column {shown(flag)} must be ROLE=HEADER, with a role of {', '.join(roles)}."
-            )
+            known = ", ".join(roles)
+            raise UsageError(f"--column {shown(flag)} must be ROLE=HEADER, with a role of {known}.")
         if columns.setdefault(roles[role.lower()], header) != header:
             raise UsageError(f"--column gives the role {role} twice; keep one.")
     return columns
@@ -103,12 +102,13 @@ class Columns:
             for role, header in overrides.items()
             if role in ROLES
         }
-        self._taken = {column for columns in self._named.values() for column in columns}
+        self.flagged = {column for columns in self._named.values() for column in columns}
+        """The columns to which a flag gave a role."""
         self._hinted: dict[str, list[int]] = {}
         for column, header in enumerate(table.headers):
             hint = None if column in reserved else _role(header, _BY_HINT)
             for role, found in ((_role(header, _BY_NAME), self._named), (hint, self._hinted)):
-                if role and role not in overrides and column not in self._taken:
+                if role and role not in overrides and column not in self.flagged:
                     found.setdefault(role, []).append(column)
 
     def has(self, role: str) -> bool:
@@ -118,28 +118,22 @@ class Columns:
         """Return whether a header or a flag gives the role outright, and not by a hint."""
         return bool(self._named.get(role))
 
-    def is_taken(self, column: int) -> bool:
-        """Return whether a flag gave the column a role."""
-        return column in self._taken
-
     def candidates(self, role: str) -> list[int]:
         return self._named.get(role) or self._hinted.get(role, [])
 
     def choose(self, role: str) -> list[int]:
-        columns = self.candidates(role)
+        columns, source = self.candidates(role), self.table.source
         if role == "category" and not self.is_named(role):
             return columns[:1]  # it only groups the scores, so any will do
         keys = [header_key(self.table.headers[column]) for column in columns]
         if len(set(keys)) < len(keys) or len({re.sub(r"s?\d*$", "", key) for key in keys}) > 1:
             headers = " or ".join(shown(self.table.headers[column]) for column in columns[:5])
             raise UsageError(
-                f"{self.table.source}: the {role} could be in the column {headers}; "
+                f"{source}: the {role} could be in the column {headers}; "
                 f"choose with --column {role}=HEADER, or rename one."
             )
         if len(columns) > 1 and not ROLES[role].several:
-            raise UsageError(
-                f"{self.table.source} has several {role} columns; choose with --column {role}=HEADER."
-            )
+            raise UsageError(f"{source} has several {role} columns; choose with --column {role}=HEADER.")
         return columns
 
 

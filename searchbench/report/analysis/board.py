@@ -1,4 +1,4 @@
-"""From a sheet to a board."""
+"""Building a board from its data."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,12 +18,10 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
     rows = [summarise(data, entry, graded=eligibility.graded) for entry in eligibility.entries.values()]
     controls = _check_controls(data, rows)
     trusted = eligibility.graded and controls.status != "invalid"
-    competing = {
-        key: entry.records for key, entry in eligibility.entries.items() if trusted and entry.competes
-    }
-    ranking = Ranking(data, competing, eligibility.questions, data.margin_share(margin))
-    rows = _placed(rows, ranking)
-    measured = [record for record in data.all_records() if not data.rows[record.row].is_control]
+    competing = eligibility.competing if trusted else {}
+    ranking = Ranking(data, competing, sorted(eligibility.trials), data.margin_share(margin))
+    rows, measured = _with_ranks(rows, ranking), data.measured_records()
+    categories = [q.category for q in data.questions if q.category and q.id in eligibility.trials]
     board = Board(
         id=safe_name(f"{dataset.slug}--{data.mode.name}").replace("+", "--"),
         benchmark=dataset.benchmark,
@@ -42,7 +40,7 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         partial=eligibility.partial,
         graded=eligibility.graded,
         controls=controls,
-        questions=len(eligibility.questions),
+        questions=len(eligibility.trials),
         questions_asked=len(data.questions),
         questions_in_dataset=len(dataset.questions),
         questions_unscorable=sum(not data.mode.scorable(question) for question in dataset.questions),
@@ -52,21 +50,16 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         rows=rows,
         rankings=rankings(rows),
         comparisons=ranking.comparisons,
-        categories=Counter(
-            sorted(q.category for q in data.questions if q.category and q.id in eligibility.trials)
-        ),
+        categories=Counter(sorted(categories)),
         agreement=agreement(measured),
         leaks=diagnostics.leaks(measured),
         rechecks=diagnostics.rechecks(ranking),
         gold_errors=[] if dataset.private else list(data.review.gold_errors),
         total_cost=cost(data.all_records()),
     )
-    # The words are made from the finished figures, so the two cannot disagree.
-    words = {
-        "conclusion": conclusions.conclude(board, ranking, run),
-        "notes": [*conclusions.notes(board, data, run)],
-    }
-    return board.model_copy(update=words)
+    # The sentences are made from the finished figures, so the two cannot disagree.
+    conclusion, notes = conclusions.conclude(board, ranking, run), list(conclusions.notes(board, data, run))
+    return board.model_copy(update={"conclusion": conclusion, "notes": notes})
 
 
 def _check_controls(data: BoardData, rows: Sequence[BoardRow]) -> Controls:
@@ -78,17 +71,12 @@ def _check_controls(data: BoardData, rows: Sequence[BoardRow]) -> Controls:
     return Controls(status="invalid" if problem else "passed", problem=problem, oracle=oracle, null=null)
 
 
-def _placed(rows: Sequence[BoardRow], ranking: Ranking) -> list[BoardRow]:
-    """With ranks and win rates, in the order in which they are shown."""
-    wins = ranking.win_rates()
-
-    def place(row: BoardRow) -> BoardRow:
-        key = row.provider
-        if key in ranking.records and key not in ranking.ranks:
-            return row.model_copy(update={"lacks": f"has no {ranking.data.primary.name}"})
-        return row.model_copy(update={"rank": ranking.ranks.get(key), "win_rate": wins.get(key)})
-
-    return sorted(
-        map(place, rows),
-        key=lambda row: (row.rank is None, row.rank, row.kind == "null", row.kind == "oracle"),
-    )
+def _with_ranks(rows: Sequence[BoardRow], ranking: Ranking) -> list[BoardRow]:
+    """Return the rows with their ranks and win rates, in the order in which they are shown."""
+    wins, ranked = ranking.win_rates(), []
+    for row in rows:
+        rank, win_rate = ranking.ranks.get(row.provider), wins.get(row.provider)
+        unscored = row.provider in ranking.records and rank is None
+        lacks = f"has no {ranking.data.primary.name}" if unscored else row.lacks
+        ranked.append(row.model_copy(update={"rank": rank, "win_rate": win_rate, "lacks": lacks}))
+    return sorted(ranked, key=lambda r: (r.rank is None, r.rank, r.kind == "null", r.kind == "oracle"))

@@ -1,4 +1,4 @@
-"""A board in plain words: its conclusion, and what else a reader must know."""
+"""The sentences of a board: its conclusion and its notes."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,20 +17,20 @@ _MOST_REASONS = 3
 
 
 def coverage(data: BoardData, eligibility: Eligibility) -> str:
-    ranked, whole = len(eligibility.questions), len(data.dataset.questions)
+    ranked, whole = len(eligibility.trials), len(data.dataset.questions)
     questions = count(whole, "question")
     parts = [questions if ranked == whole else f"{ranked:,} of the dataset's {questions}"]
     if trials := sorted(set(eligibility.trials.values())):
-        parts.append(f"{trials[0]} to " * (len(trials) > 1) + count(trials[-1], "trial"))
+        most = count(trials[-1], "trial")
+        parts.append(f"{trials[0]} to {most}" if len(trials) > 1 else most)
     return ", ".join(parts)
 
 
 def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     if not board.graded:
-        command = grading_command(run, board.judges) + " --retry-errors" * (not _unjudged(ranking.data))
-        return Conclusion(
-            sentences=[f"No answer is graded, so nothing is ranked; grade them with `{command}`."]
-        )
+        command = grading_command(run, board.judges) + ("" if ranking.data.unjudged else " --retry-errors")
+        sentence = f"No answer is graded, so nothing is ranked; grade them with `{command}`."
+        return Conclusion(sentences=[sentence])
     if board.invalid:
         problem = f"This board is invalid: {board.controls.problem}."
         return Conclusion(sentences=[problem, "Its scores cannot be trusted, so nothing is ranked."])
@@ -39,12 +39,9 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
         return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
     group = [rows[key] for key in (ranking.leader, *ranking.tied)]
     cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
+    lead, choice = _lead(board, ranking, group[0]), _choice(board, group, cheapest, fastest)
     return Conclusion(
-        sentences=[
-            _lead(board, ranking, group[0]),
-            *_choice(board, group, cheapest, fastest),
-            *_unmeasured(board),
-        ],
+        sentences=[lead, *choice, *_unmeasured(board)],
         leader=ranking.leader,
         tied=ranking.tied,
         cheapest=cheapest.provider if cheapest else None,
@@ -55,10 +52,6 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
 def grading_command(run: str, judges: Sequence[str]) -> str:
     flags = " ".join(f"--judge {judge}" for judge in judges or ["MODEL"])
     return f"pytest --run {run} {flags} --execute --confirm-paid"
-
-
-def _unjudged(data: BoardData) -> bool:
-    return any(record.unjudged for record in data.all_records())
 
 
 def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
@@ -72,14 +65,13 @@ def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
         sentence = f"{leader.provider} is the only provider ranked, with {figure}"
     else:
         # The second metric may order two rows of the same mean, but that is no lead.
-        level = any(_same(row.metrics[metric.name].mean, estimate.mean) for row in others)
+        best, means = estimate.mean, [row.metrics[metric.name].mean for row in others]
+        level = best is not None and any(mean is not None and abs(mean - best) < ROUNDING for mean in means)
         verb = "shares the lead" if level else "leads" if leader.rank == 1 else "leads the providers"
         sentence = f"{leader.provider} {verb} with {figure}"
     if behind:
-        everyone = f"every other {'ranked ' * any(row.lacks for row in board.rows)}provider"
-        sentence += (
-            f" and is better than {everyone if len(behind) == len(others) > 2 else join_names(behind, 3)}"
-        )
+        rest = "every other ranked provider" if any(r.lacks for r in board.rows) else "every other provider"
+        sentence += f" and is better than {rest if len(behind) == len(others) > 2 else join_names(behind, 3)}"
     for row in board.rows:
         pair = board.standing(leader.provider, row.provider) if row.kind == "no_search" else None
         if pair and pair.verdict != "better":
@@ -88,14 +80,10 @@ def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
     return f"{sentence}."
 
 
-def _same(a: float | None, b: float | None) -> bool:
-    return a is not None and b is not None and abs(a - b) < ROUNDING
-
-
 def _choice(
     board: Board, group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None
 ) -> Iterator[str]:
-    """Who cannot be told from the leader, and what then decides between them."""
+    """Yield a sentence on the rows that are tied with the leader, and on their cost and speed."""
     leader, *tied = group
     if not tied:
         if leader.median_seconds is not None:
@@ -113,7 +101,8 @@ def _choice(
     if "equivalent" in pairs:
         clauses.append(f"is equivalent to {names['equivalent']} (within {board.margin:g})")
     if "undecided" in pairs:
-        clauses.append(f"cannot be told from {names['undecided']}{_settle(pairs['undecided'])}")
+        settle = _settle(pairs["undecided"])
+        clauses.append(f"is not significantly different from {names['undecided']}{settle}")
     picks = []
     if cheapest:
         known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
@@ -121,14 +110,14 @@ def _choice(
     if fastest:
         who = "" if fastest is cheapest else f"{fastest.provider} is "
         picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
-    among = f"; of the {'two' if len(group) == 2 else len(group)}, " * bool(picks)
+    among = f"; of the {'two' if len(group) == 2 else len(group)}, " if picks else ""
     yield f"It {' and '.join(clauses)}{among}{' and '.join(picks)}."
 
 
 def _price(row: BoardRow) -> str:
-    if row.median_cost_usd is None:
-        return "an unknown sum"
-    return "an estimated " * row.cost_is_estimate + dollars(row.median_cost_usd)
+    usd = dollars(row.median_cost_usd)
+    known = f"an estimated {usd}" if row.cost_is_estimate else usd
+    return "an unknown amount" if row.median_cost_usd is None else known
 
 
 def _settle(pairs: Sequence[Comparison]) -> str:
@@ -137,7 +126,8 @@ def _settle(pairs: Sequence[Comparison]) -> str:
         return ""
     more = count(nearest.questions_needed - nearest.questions, "more question")
     price = f", for {dollars(nearest.usd_needed)}," if nearest.usd_needed else ""
-    return f" (about {more}{price} would likely settle it{f' against {nearest.b}' * (len(pairs) > 1)})"
+    against = f" against {nearest.b}" if len(pairs) > 1 else ""
+    return f" (about {more}{price} would likely settle it{against})"
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
@@ -152,18 +142,18 @@ def _unmeasured(board: Board) -> Iterator[str]:
     groups = list(reasons.items())
     if len(groups) > _MOST_REASONS:
         rest = [key for _, keys in groups[_MOST_REASONS - 1 :] for key in keys]
-        groups[_MOST_REASONS - 1 :] = [("lacks what leaderboard.md says", rest)]
+        groups[_MOST_REASONS - 1 :] = [("has its reason in leaderboard.md", rest)]
     for lacks, keys in groups:
         verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
         clauses.append(f"{join_names(keys)} {verb} not ranked ({each} {lacks})")
     if board.controls.status == "unchecked":
         clauses.append("no control has a score, so the board is unchecked")
     if clauses:
-        yield f"Not all was measured: {'; '.join(clauses)}."
+        yield f"The results are incomplete: {'; '.join(clauses)}."
 
 
 def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None]) -> BoardRow | None:
-    """None if no figure is known, or if all are the same and so nothing is gained by choosing."""
+    """Return the row with the lowest figure, or None if none is known or all are equal."""
     known = [(value, row) for row in rows if (value := figure(row)) is not None]
     if not known or (len(known) == len(rows) > 1 and len({value for value, _ in known}) == 1):
         return None
@@ -175,7 +165,10 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
         yield board.notice
     yield from demo_notes(board)
     yield from _own_agent(data)
-    yield from _failed_calls(board, run)
+    searches = {row.provider: row.searches for row in board.rows}
+    if failed := [f"{s.failed:,} of {s.made:,} for {key}" for key, s in searches.items() if s.failed]:
+        retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
+        yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
     yield from data.review.notes
     if left_out := data.mode.left_out(data.dataset.questions):
         yield f"The mode {left_out}"
@@ -183,8 +176,8 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
         if own := [key for key, row in data.rows.items() if judge in own_judges(data, row)]:
             yield f"The judge {judge} grades its own answers in {join_names(own)}, and may favour them."
     if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
-        yield f"Left out of the means for want of a judge's verdict: {count(ungraded, 'case')}."
-    if board.graded and _unjudged(data):
+        yield f"Left out of the means because a judge's verdict is missing: {count(ungraded, 'case')}."
+    if board.graded and data.unjudged:
         yield f"`{grading_command(run, board.judges)}` grades the cases that no judge has seen."
     for kind, mean in (("oracle", board.controls.oracle), ("null", board.controls.null)):
         if board.controls.status == "passed" and mean is None and kind in data.mode.kinds:
@@ -204,19 +197,8 @@ def demo_notes(board: Board) -> list[str]:
     return [demo.MODELS[name].note for name in names if name in demo.MODELS]
 
 
-def _failed_calls(board: Board, run: str) -> Iterator[str]:
-    retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
-    failed = [
-        f"{row.searches.failed:,} of {row.searches.made:,} for {row.provider}"
-        for row in board.rows
-        if row.searches.failed
-    ]
-    if failed:
-        yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
-
-
 def _own_agent(data: BoardData) -> Iterator[str]:
-    records = [record for record in data.all_records() if not data.rows[record.row].is_control]
+    records = data.measured_records()
     names = sorted({f"`{r.own_agent.name}`" if r.own_agent else "the fixed agent" for r in records})
     if len(names) > 1:
         yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
@@ -229,4 +211,4 @@ def _own_agent(data: BoardData) -> Iterator[str]:
         )
     searchers = [record for record in records if record.own_agent and data.rows[record.row].kind == "search"]
     if idle := sum(not record.searches.made and not record.error_cause for record in searchers):
-        yield f"Warning: the agent made no search in {count(idle, 'case')}, which test no row."
+        yield f"Warning: the agent made no search in {count(idle, 'case')}, so no provider was tested there."

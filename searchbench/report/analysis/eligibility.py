@@ -1,4 +1,4 @@
-"""Only like is ranked with like: which rows of a sheet compete, and on which cases."""
+"""Which rows of a board can be ranked together, and on which cases."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,22 +10,18 @@ from searchbench.report.load.summary import CaseSummary
 from searchbench.search.row import Row
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class RowEntry:
-    """One row's place in the field."""
+    """One row's cases, and whether it can be ranked."""
 
     row: Row
     records: Sequence[CaseSummary]
-    """The cases behind its figures."""
+    """The cases from which the row's figures are computed."""
     finished: int
     expected: int
     lacks: str | None
-    """Why it cannot be ranked, unless it is a control."""
+    """Why the row cannot be ranked. None if it can, or if it is a control."""
     suspect: bool
-
-    @property
-    def competes(self) -> bool:
-        return not self.row.is_control and self.lacks is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,15 +33,14 @@ class Eligibility:
     graded: bool
 
     @property
-    def questions(self) -> list[str]:
-        return sorted(self.trials)
+    def competing(self) -> dict[str, Sequence[CaseSummary]]:
+        return {key: e.records for key, e in self.entries.items() if not (e.row.is_control or e.lacks)}
 
 
 def find_eligible(data: BoardData) -> Eligibility:
     rows = [row for row in data.rows.values() if not row.is_control]
-    measured = [record for row in rows for record in data.records[row.key]]
     # A row that never started, or whose searches fail, must not shrink the others' board to nothing.
-    running = [row for row in rows if data.records[row.key] and not is_suspect(data.records[row.key])]
+    running = [row for row in rows if data.records[row.key] and not suspicion(data.records[row.key])]
     providers = [row for row in running if row.kind != "no_search"] or running or rows
     partial = bool(rows) and all(len(data.records[row.key]) < len(data.cells(row)) for row in providers)
     shared = _shared_cells(data, running) if partial else set()
@@ -54,22 +49,24 @@ def find_eligible(data: BoardData) -> Eligibility:
         entries={key: _entry(data, row, shared) for key, row in data.rows.items()},
         trials=Counter(question for question, _ in shared) if partial else asked,
         partial=partial,
-        graded=not awaits_grades(measured),
+        graded=not awaits_grades(data.measured_records()),
     )
 
 
-def is_suspect(records: Sequence[CaseSummary]) -> bool:
-    """Over half of the searches failed or were empty: more likely a broken adapter than a poor provider."""
-    return 2 * _failed_or_empty(records) > sum(record.searches.made for record in records)
+def suspicion(records: Sequence[CaseSummary]) -> str | None:
+    """Return a phrase if most searches failed or were empty, which suggests a broken adapter."""
+    made = sum(record.searches.made for record in records)
+    bad = sum(record.searches.failed + record.searches.empty for record in records)
+    return f"had {bad} of {count(made, 'search')} fail or come back empty" if 2 * bad > made else None
 
 
 def awaits_grades(records: Sequence[CaseSummary]) -> bool:
-    """Only the cases that need no judge have scores: errors, or exact answers. Their mean would mislead."""
+    """Return whether only errors and exact answers, which need no judge, have scores. Their mean misleads."""
     return any(r.ungraded for r in records) and not any(r.verdicts and not r.ungraded for r in records)
 
 
 def missing_grades(records: Sequence[CaseSummary]) -> str | None:
-    """Why the cases that have scores cannot stand for the row; None if they can."""
+    """Return a phrase if too many grades are missing for the scored cases to represent the row."""
     if unjudged := sum(record.unjudged for record in records):
         return f"has {count(unjudged, 'case')} that no judge has seen"
     # Exact answers are all right and errors all wrong, so neither makes up for a verdict that is missing.
@@ -80,14 +77,11 @@ def missing_grades(records: Sequence[CaseSummary]) -> str | None:
     return None
 
 
-def _failed_or_empty(records: Sequence[CaseSummary]) -> int:
-    return sum(record.searches.failed + record.searches.empty for record in records)
-
-
 def _shared_cells(data: BoardData, rows: Sequence[Row]) -> set[Cell]:
-    """The whole questions that all these rows finished, or the single trials if most questions would be lost.
+    """Return the cells of the questions that all these rows finished.
 
-    That happens when more trials are asked of a finished board, and the cap stops the run.
+    If that would drop most questions, return each trial that they all finished. That happens when more
+    trials are asked of a finished board, and the cap stops the run.
     """
     if not rows:
         return set()
@@ -99,21 +93,9 @@ def _shared_cells(data: BoardData, rows: Sequence[Row]) -> set[Cell]:
 
 def _entry(data: BoardData, row: Row, shared: set[Cell]) -> RowEntry:
     finished, expected = data.records[row.key], len(data.cells(row))
-    suspect = not row.is_control and is_suspect(finished)
+    suspect = None if row.is_control else suspicion(finished)
     records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
-    lacks: str | None
-    if suspect:
-        made = sum(record.searches.made for record in finished)
-        lacks = f"had {_failed_or_empty(finished)} of {count(made, 'search')} fail or come back empty"
-    elif not finished or (len(finished) < expected and not shared):
-        lacks = f"has {len(finished)} of {count(expected, 'case')}"
-    else:
-        lacks = missing_grades(records)
-    return RowEntry(
-        row=row,
-        records=records,
-        finished=len(finished),
-        expected=expected,
-        lacks=None if row.is_control else lacks,
-        suspect=suspect,
-    )
+    unfinished = not finished or (len(finished) < expected and not shared)
+    missing = f"has {len(finished)} of {count(expected, 'case')}" if unfinished else missing_grades(records)
+    lacks = None if row.is_control else suspect or missing
+    return RowEntry(row, records, len(finished), expected, lacks, suspect=bool(suspect))

@@ -1,4 +1,4 @@
-"""How far the judges can be trusted."""
+"""Checks on the judges: whether they grade their own answers, and how well they agree."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from searchbench.search.row import Row
 
 
 def own_judges(data: BoardData, row: Row) -> list[str]:
-    """The judges that are the model which wrote this row's answers, through whatever gateway."""
+    """Return the judges that are the model which wrote this row's answers, through any gateway."""
     agent = {} if row.is_control else data.agent_used or {}
     writers = {_model(name) for name in (row.model, *str(agent.get("model", "")).split(", ")) if name}
     return [judge for judge in data.judges if _model(judge) in writers]
@@ -44,7 +44,7 @@ def _agreement(a: str, b: str, values: Sequence[tuple[float, float]]) -> Agreeme
 
 
 def _model(name: str) -> str:
-    """`openai/gpt-5.5:online` is `gpt-5.5`; gateways also differ in writing a version with dots or dashes."""
+    """Return a model's name without its gateway's spelling: `openai/gpt-5.5:online` gives `gpt-5-5`."""
     if spec := specify(name, {}):
         name = spec.model
     return name.rpartition("/")[2].partition(":")[0].partition("@")[0].casefold().replace(".", "-")

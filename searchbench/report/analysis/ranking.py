@@ -1,4 +1,4 @@
-"""The ranked rows against one another: their order, their wins and their paired comparisons."""
+"""The order of a board's rows, their win rates and their paired comparisons."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -14,21 +14,21 @@ from searchbench.report.model import BoardRow, Comparison, Rankings
 from searchbench.transport.calls import total
 
 _DIGITS = 9
-"""Means that agree this far are equal: the rest is the order in which they were added."""
+"""Means that agree to this many digits are equal. Further digits depend on the order of summation."""
 
 
 @dataclass(frozen=True)
 class Ranking:
     data: BoardData
     records: Mapping[str, Sequence[CaseSummary]]
-    """Of each row that competes."""
+    """The cases of each row that competes."""
     questions: Sequence[str]
     margin: float
-    """As a share of the scale."""
+    """The margin of equivalence, as a share of the scale."""
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """Best first, by the primary metric and then the second. A row with no mean has no rank."""
+        """Ranks by row, best first, by the primary metric and then the second. Each needs a mean."""
         merits = {key: merit for key in sorted(self.records) if (merit := self._sort_key(key))[0] > -inf}
         ranks = {key: 1 + sum(other > merit for other in merits.values()) for key, merit in merits.items()}
         return dict(sorted(ranks.items(), key=lambda item: item[1]))
@@ -40,7 +40,7 @@ class Ranking:
 
     @cached_property
     def providers(self) -> list[str]:
-        """The ranked rows that one can buy, best first."""
+        """The ranked rows other than `no_search`, best first."""
         return [key for key in self.ranks if self.data.rows[key].kind != "no_search"]
 
     @property
@@ -50,29 +50,27 @@ class Ranking:
     @property
     def tied(self) -> list[str]:
         """The providers that the leader is not shown to be better than."""
-        behind = self.found("better")
+        behind = self.leader_is("better")
         return [key for key in self.providers[1:] if key not in behind]
 
-    def found(self, verdict: stats.ComparisonVerdict) -> set[str]:
-        """The rows below the leader against which it has this verdict."""
+    def leader_is(self, verdict: stats.ComparisonVerdict) -> set[str]:
+        """Return the lower rows against which the leader has this verdict."""
         return {pair.b for pair in self.comparisons if pair.a == self.leader and pair.verdict == verdict}
 
     def win_rates(self) -> dict[str, float]:
-        """Over the questions on which every ranked row has a score."""
+        """Return each row's share of wins, over the questions on which every ranked row has a score."""
         wins: dict[str, list[float]] = defaultdict(list)
         for values in zip(*map(scores.each, self._scores.values()), strict=True):
             known = [round(value, _DIGITS) for value in values if value is not None]
             if len(known) == len(values) > 1:
                 best = max(known)
-                for key, value in zip(self._scores, known, strict=True):
+                for key, value in zip(self.ranks, known, strict=True):
                     wins[key].append((value == best) / known.count(best))
         return {key: fsum(shares) / len(shares) for key, shares in wins.items()}
 
     @cached_property
     def _scores(self) -> dict[str, stats.Scores]:
-        return {
-            key: scores.scores(self.records[key], self.data.primary, self.questions) for key in self.ranks
-        }
+        return {k: scores.scores(self.records[k], self.data.primary, self.questions) for k in self.ranks}
 
     def _sort_key(self, key: str) -> list[float]:
         metrics = self.data.metrics[:2]
@@ -94,7 +92,7 @@ class Ranking:
 
 
 def rankings(rows: Sequence[BoardRow]) -> Rankings:
-    # Not searching is nearly always fastest and cheapest, and is nothing that one can buy.
+    # Not searching is nearly always fastest and cheapest, and is not a provider.
     providers = [row for row in rows if row.rank and row.kind != "no_search"]
 
     def by(figure: Callable[[BoardRow], float | None], rows: Sequence[BoardRow]) -> list[str]:

@@ -1,4 +1,4 @@
-"""One row's figures."""
+"""The figures of one row of a board."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -11,20 +11,19 @@ from searchbench.report.analysis.judges import own_judges
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.summary import CaseSummary, Steps
 from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
-from searchbench.stats import percentile
+from searchbench.stats import mean, percentile
 from searchbench.stats.estimates import ROUNDING
 
 
 def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
-    """All but its rank and win rate, which depend on the other rows."""
+    """Return a row's figures, without its rank and win rate, which depend on the other rows."""
     row, records = entry.row, entry.records
     assert row.kind is not None
     scored = records if graded and not awaits_grades(records) else []
     metrics = {metric.name: scores.estimate(scored, metric) for metric in data.metrics}
     for metric in data.mode.metrics:
-        if metric.needs_every_case and any(
-            record.metrics.get(metric.name) is None and not record.error_cause for record in scored
-        ):
+        values = (record.metrics.get(metric.name) for record in scored if not record.error_cause)
+        if metric.needs_every_case and None in values:
             metrics[metric.name] = Estimate()
     primary = metrics[data.primary.name].mean
     share = 0 if primary is None else data.share(primary)
@@ -57,9 +56,9 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
         seconds=time,
         searches=_calls([record.searches for record in records]),
         fetches=_calls([record.fetches for record in records]),
-        mean_turns=_whole([record.turns for record in records], fmean),
-        mean_input_tokens=_whole([record.input_tokens for record in records], fmean),
-        mean_output_tokens=_whole([record.output_tokens for record in records], fmean),
+        mean_turns=_if_all_known([record.turns for record in records], fmean),
+        mean_input_tokens=_if_all_known([record.input_tokens for record in records], fmean),
+        mean_output_tokens=_if_all_known([record.output_tokens for record in records], fmean),
         median_cost_usd=median_cost.total,
         median_cost=median_cost,
         mean_cost=cost(records, fmean),
@@ -76,15 +75,15 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
 
 def cost(records: Sequence[CaseSummary], summary: Callable[[list[float]], float] = fsum) -> Cost:
     return Cost(
-        model=_whole([record.model_usd for record in records], summary),
-        provider=_whole([record.provider_usd for record in records], summary),
-        total=_whole([record.usd for record in records], summary),
-        judges=_whole([record.judge_usd for record in records], summary),
+        model=_if_all_known([record.model_usd for record in records], summary),
+        provider=_if_all_known([record.provider_usd for record in records], summary),
+        total=_if_all_known([record.usd for record in records], summary),
+        judges=_if_all_known([record.judge_usd for record in records], summary),
     )
 
 
-def _whole(values: Sequence[float | None], summary: Callable[[list[float]], float]) -> float | None:
-    """Unknown if any value is: the rest might be just the cheap ones."""
+def _if_all_known(values: Sequence[float | None], summary: Callable[[list[float]], float]) -> float | None:
+    """Summarize the values, or return None if any is unknown: the known ones might be just the cheap ones."""
     known = [value for value in values if value is not None]
     return round(summary(known), 10) if known and len(known) == len(values) else None
 
@@ -116,7 +115,7 @@ def _categories(data: BoardData, records: Sequence[CaseSummary]) -> dict[str, fl
     for record in records:
         if record.question in category:
             groups[category[record.question]].append(record)
-    return {name: scores.mean_of(groups[name], data.primary) for name in sorted(groups)}
+    return {name: mean(scores.scores(groups[name], data.primary)) for name in sorted(groups)}
 
 
 def _flags(data: BoardData, entry: RowEntry) -> list[Flag]:
@@ -130,4 +129,4 @@ def _flags(data: BoardData, entry: RowEntry) -> list[Flag]:
         "leaks": any(record.leaks for record in entry.records),
         "cost_is_estimate": any(record.cost_is_estimate for record in entry.records),
     }
-    return [flag for flag, holds in applies.items() if holds]
+    return [flag for flag, applicable in applies.items() if applicable]

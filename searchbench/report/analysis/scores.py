@@ -1,4 +1,4 @@
-"""From a row's cases to its scores. The question is the unit: its trials are averaged first."""
+"""A row's scores. The question is the unit, so its trials are averaged first."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,16 +9,18 @@ from searchbench.report.model import Estimate, MetricInfo
 from searchbench.stats import Composite, Scores, interval, mean, sample_sd
 
 
-def scores(records: Sequence[CaseSummary], metric: MetricInfo, questions: Sequence[str]) -> Scores:
-    """The row's score on each of the questions, None where it has none."""
+def scores(records: Sequence[CaseSummary], metric: MetricInfo, ids: Sequence[str] | None = None) -> Scores:
+    """Return the row's score, or None, on each of these questions. By default they are all that it has."""
+    if ids is None:  # sorted, so that a sum's last digits do not depend on the order of a dataset
+        ids = sorted({record.question for record in records})
     if not metric.weights:
-        return _by_question(records, metric.name, questions)
-    parts = [_by_question(records, part, questions) for part in metric.weights]
+        return _by_question(records, metric.name, ids)
+    parts = [_by_question(records, part, ids) for part in metric.weights]
     return Composite(parts, list(metric.weights.values()))
 
 
 def each(values: Scores) -> Sequence[float | None]:
-    """One number a question. A composite's is the weighted mean of the parts that the question has."""
+    """Return one number a question. For a composite, it is the weighted mean of the question's parts."""
     if not isinstance(values, Composite):
         return values
     known = [
@@ -29,23 +31,13 @@ def each(values: Scores) -> Sequence[float | None]:
 
 
 def estimate(records: Sequence[CaseSummary], metric: MetricInfo) -> Estimate:
-    questions = questions_of(records)
-    values = scores(records, metric, questions)
+    values = scores(records, metric)
     return Estimate(
         mean=mean(values),
         sd=_trial_sd(records, metric),
         ci95=None if metric.high is None else interval(values, (metric.low, metric.high)),
         questions=sum(value is not None for value in each(values)),
     )
-
-
-def mean_of(records: Sequence[CaseSummary], metric: MetricInfo) -> float | None:
-    return mean(scores(records, metric, questions_of(records)))
-
-
-def questions_of(records: Iterable[CaseSummary]) -> list[str]:
-    """Sorted, so that a sum's last digits do not depend on the order of a dataset."""
-    return sorted({record.question for record in records})
 
 
 def _by_question(records: Iterable[CaseSummary], name: str, questions: Sequence[str]) -> list[float | None]:
@@ -57,7 +49,7 @@ def _by_question(records: Iterable[CaseSummary], name: str, questions: Sequence[
 
 
 def _trial_sd(records: Iterable[CaseSummary], metric: MetricInfo) -> float | None:
-    """Over the questions that have every trial, or a hard question would pass for noise between trials."""
+    """Return the SD of the trials' means, on shared questions only, or difficulty would count as noise."""
     trials = defaultdict(list)
     for record in records:
         if not record.ungraded:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from searchbench.report.model import Board, Leaderboard, TrendPoint
 from searchbench.storage.run import Run
@@ -14,22 +15,15 @@ def date_in(name: str) -> str | None:
 
 
 def with_trends(leaderboard: Leaderboard, run: Run) -> Leaderboard:
-    others = _dated_beside(run)
-    boards = [b.model_copy(update={"trend": _trend(b, leaderboard, others)}) for b in leaderboard.boards]
-    return leaderboard.model_copy(update={"boards": boards})
-
-
-def _dated_beside(run: Run) -> list[Leaderboard]:
-    found = []
+    others = []
     for path in sorted(run.reports.parent.glob("*/leaderboard.json")):
         name = path.parent.name
         if name != run.name and date_in(name):
-            try:
+            with suppress(OSError, ValueError):  # another run's damaged file must not stop this report
                 other = Leaderboard.model_validate_json(path.read_bytes())
-            except (OSError, ValueError):
-                continue  # another run's damage is no reason to withhold this report
-            found.append(other.model_copy(update={"run": name, "date": date_in(name)}))
-    return found
+                others.append(other.model_copy(update={"run": name, "date": date_in(name)}))
+    boards = [b.model_copy(update={"trend": _trend(b, leaderboard, others)}) for b in leaderboard.boards]
+    return leaderboard.model_copy(update={"boards": boards})
 
 
 def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> list[TrendPoint]:

@@ -1,10 +1,10 @@
-"""A sheet: what was asked of one board, and the cases that are finished. A board is computed from one."""
+"""The data from which a board is computed: what was asked for, and the cases that are finished."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from searchbench.benchmarks.definition import Benchmark, Mode
 from searchbench.benchmarks.registry import benchmarks
@@ -25,6 +25,9 @@ Cell: TypeAlias = tuple[str, int]
 RowSet: TypeAlias = Collection[tuple[str, str, str]]
 """Rows of boards, each as the dataset's slug, the mode and the row's key."""
 
+FileProblem: TypeAlias = Literal["damaged", "stale", "replaced", "no_cassettes"]
+"""What is wrong with a trial file. One with no cassettes is still read, as it is the only record left."""
+
 
 @dataclass(kw_only=True)
 class BoardData:
@@ -37,17 +40,11 @@ class BoardData:
     judges: Sequence[str]
     weights: Mapping[str, float] = field(default_factory=dict)
     records: dict[str, list[CaseSummary]] = field(default_factory=dict)
-    """By row, in the order of the questions and then of the trials."""
-    damaged: list[str] = field(default_factory=list)
-    """Paths of trial files that could not be trusted."""
-    stale: int = 0
-    """Trial files that were made under other settings."""
-    replaced: int = 0
-    """Trial files that were made from other cassettes than the run holds now. They are not read."""
-    without_cassettes: int = 0
-    """Trial files whose cassettes are gone. They are read, as they are all that is left of paid work."""
+    """The finished cases of each row, in the order of the questions and then of the trials."""
+    problems: dict[FileProblem, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The paths of the trial files that have each problem."""
     recorded: Counter[str] = field(default_factory=Counter)
-    """By row, the cases that the run has recorded, with or without a trial file."""
+    """How many cases of each row the run has recorded, with or without a trial file."""
     review: BoardReview = field(default_factory=BoardReview)
 
     @property
@@ -60,7 +57,7 @@ class BoardData:
 
     @cached_property
     def questions(self) -> list[Question]:
-        """Those that were asked for and can be scored, in the dataset's order."""
+        """The questions that were asked for and can be scored, in the dataset's order."""
         return [q for q in self.dataset.questions if q.id in self.trials and self.mode.scorable(q)]
 
     @cached_property
@@ -97,13 +94,29 @@ class BoardData:
     def all_records(self) -> list[CaseSummary]:
         return [record for records in self.records.values() for record in records]
 
+    def measured_records(self) -> list[CaseSummary]:
+        return [record for record in self.all_records() if not self.rows[record.row].is_control]
+
+    @property
+    def unjudged(self) -> bool:
+        return any(record.unjudged for record in self.all_records())
+
+    @property
+    def skipped(self) -> int:
+        return sum(len(paths) for problem, paths in self.problems.items() if problem != "no_cassettes")
+
+    @property
+    def unreplayed(self) -> int:
+        """How many recorded cases have no trial file, as after a replay with `-k`."""
+        return self.recorded.total() - len(self.all_records()) - self.skipped
+
     def share(self, score: float) -> float:
-        """How far up the primary metric's scale a score is, from 0 to 1."""
+        """Return a score as a share of the primary metric's scale, from 0 to 1."""
         low, high = self.scale
         return (score - low) / (high - low)
 
     def margin_share(self, margin: float | None) -> float:
-        """A margin in the primary metric's units, as a share of its scale."""
+        """Convert a margin from the primary metric's units to a share of its scale."""
         low, high = self.scale
         if margin is not None and not 0 <= margin < high - low:
             raise UsageError(
@@ -113,7 +126,7 @@ class BoardData:
         return DEFAULT_MARGIN if margin is None else margin / (high - low)
 
     def cells(self, row: Row) -> list[Cell]:
-        """The cases that the row has when it is complete."""
+        """Return the cases that the row has when it is complete."""
         return [
             (question.id, trial)
             for question in self.questions
@@ -123,44 +136,31 @@ class BoardData:
 
     @property
     def order(self) -> tuple[bool, str, str, int]:
-        """The key by which boards are sorted. Those that need no judge come first, being the most certain."""
+        """The sort key of boards. Those that need no judge come first, as they are more certain."""
         modes = self.benchmark.modes
         return any(m.judged for m in modes), self.benchmark.name, self.dataset.slug, modes.index(self.mode)
 
     def complete(self) -> None:
         """Fill in what depends on all the cases: the cost of shared verdicts, and the benchmark's review."""
+        if self.mode.review:
+            self._run_review(self.mode.review)
         users = Counter(name for record in self.all_records() for name in record.shared_verdicts)
-        reviewed = self._run_review() if self.mode.review else {}
-        for records in self.records.values():
-            for index, record in enumerate(records):
-                parts = [usd and usd / users[name] for name, usd in record.shared_verdicts.items()]
-                if (metrics := reviewed.get(record.path)) or parts:
-                    metrics = {**record.metrics, **(metrics or {})}
-                    records[index] = replace(
-                        record, metrics=metrics, judge_usd=total([record.judge_usd, *parts])
-                    )
+        for record in self.all_records():
+            if parts := [usd and usd / users[name] for name, usd in record.shared_verdicts.items()]:
+                record.judge_usd = total([record.judge_usd, *parts])
 
-    def _run_review(self) -> dict[str, Mapping[str, float | None]]:
-        """Run the mode's review, and return the metrics that it adds, by the path of each trial file."""
-        assert self.mode.review is not None
+    def _run_review(self, review: Callable[[Sequence[BoardCase]], BoardReview]) -> None:
         questions = {question.id: question for question in self.questions}
-        paths = {
-            BoardCase(
-                row=self.rows[record.row],
-                question=questions[record.question],
-                trial=record.trial,
-                metrics=record.metrics,
-                counts=record.counts,
-                details=record.details,
-            ): record.path
-            for record in self.all_records()
+        records = {
+            BoardCase(self.rows[r.row], questions[r.question], r.trial, r.metrics, r.counts, r.details): r
+            for r in self.all_records()
         }
         try:
-            self.review = self.mode.review(list(paths))
-            for metrics in self.review.metrics.values():
+            self.review = review(list(records))
+            for case, metrics in self.review.metrics.items():
                 if problem := scale_problem(metrics, self.mode):
                     raise ValueError(problem)
-            return {paths[case]: metrics for case, metrics in self.review.metrics.items()}
+                records[case].metrics = {**case.metrics, **metrics}
         except Exception as error:
             raise SearchbenchError(
                 f"The review of {self.title} failed ({describe_error(error)}); correct it and run again, "

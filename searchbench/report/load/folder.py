@@ -49,12 +49,10 @@ def load_folder(folder: Path) -> tuple[list[BoardData], list[str]]:
         try:
             problem = _add(groups, trial, path) if (trial := read_any_trial(file)) else None
         except (OSError, *MALFORMED):
-            problem = "damaged"
+            problem = "because they are damaged"
         if problem:
             unread[problem].append(path)
-    notes = [
-        f"Not read, being {why}: {count(len(f), 'file')} ({join_names(f, 3)})." for why, f in unread.items()
-    ]
+    notes = [f"Skipped {why}: {count(len(f), 'file')} ({join_names(f, 3)})." for why, f in unread.items()]
     if not groups:
         raise UsageError(" ".join([f"{folder} holds no trial file; name a run or a folder of them.", *notes]))
     namesakes = Counter(key[:3] for key in groups)
@@ -65,7 +63,7 @@ def load_folder(folder: Path) -> tuple[list[BoardData], list[str]]:
 def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) -> str | None:
     """Add a file to its board, and return why it or an earlier file of its case is left out, if one is."""
     if (benchmark := benchmarks().get(trial.benchmark)) is None:
-        return "of a benchmark that this suite lacks"
+        return "because this suite lacks their benchmark"
     record = CaseSummary.of(trial, benchmark.mode(trial.research_mode), path)
     question, vendor, name = benchmark.scored_part(trial.question), trial.vendor or {}, trial.vendor_key
     row = Row.model_validate({**vendor, "key": name}) if trial.format else Row(key=name, kind="search")
@@ -82,21 +80,19 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
     )
     files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
     if files.questions.setdefault(question.id, question) != question:
-        return "at odds with other files on the wording or gold of a question"
+        return "because a question's wording or gold differs from that in other files"
     files.rows.setdefault(variant, row)
     cases, ended = files.cases.setdefault(variant, {}), trial.completed_at or ""
     other = cases.get(record.cell)
     if other is None or other[0] < ended:
         cases[record.cell] = (ended, record)
-    return None if other is None else "one of two files for a case, of which the later counts"
+    return None if other is None else "because a case has two files, of which the later counts"
 
 
 def _board(key: _BoardKey, files: _BoardFiles, *, has_namesake: bool) -> BoardData:
     # A key that was run with several configurations makes a row of each.
     uses = Counter(name for name, _ in files.rows)
-    variants = {
-        variant[0] if uses[variant[0]] == 1 else "+".join(variant): variant for variant in sorted(files.rows)
-    }
+    variants = {v[0] if uses[v[0]] == 1 else "+".join(v): v for v in sorted(files.rows)}
     notice = (
         "Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
         f"{key.receipt[:19] or 'none'}, the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
@@ -111,9 +107,7 @@ def _board(key: _BoardKey, files: _BoardFiles, *, has_namesake: bool) -> BoardDa
             notice=notice if has_namesake else None,
         ),
         mode=benchmarks()[key.benchmark].mode(key.mode),
-        rows={
-            name: files.rows[variant].model_copy(update={"key": name}) for name, variant in variants.items()
-        },
+        rows={name: files.rows[v].model_copy(update={"key": name}) for name, v in variants.items()},
         trials=dict(sorted(cell for cases in files.cases.values() for cell in cases)),  # the highest wins
         agent=json.loads(key.agent) or None,
         judges=key.judges,

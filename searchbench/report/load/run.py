@@ -1,12 +1,11 @@
 """Loading the boards of a run. Only trial files that match its manifest and its cassettes are used."""
 
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
 
-from searchbench.errors import SearchbenchError
+from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import inside
 from searchbench.formatting import count, join_names
-from searchbench.report.load.board_data import BoardData, RowSet
+from searchbench.report.load.board_data import BoardData, FileProblem, RowSet
 from searchbench.report.load.summary import CaseSummary
 from searchbench.storage.case_key import CaseKey
 from searchbench.storage.index import Index
@@ -15,9 +14,16 @@ from searchbench.storage.run import Run
 from searchbench.storage.trial_record import TrialRecord
 from searchbench.transport.cassettes.store import Store
 
+_NOTES: dict[FileProblem, str] = {
+    "damaged": "Skipped because they are damaged: {files} ({paths}); {replay}.",
+    "stale": "Skipped because the gold, judges or prices have changed: {files}; {replay}.",
+    "replaced": "Skipped because they no longer match the cassettes: {files}; {replay}.",
+    "no_cassettes": "Included, although their cassettes are missing and so they cannot be checked: {files}.",
+}
+
 
 def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> list[BoardData]:
-    """Return the run's boards, or `only` those rows, in an order that the recording's does not affect."""
+    """Return the run's boards, or `only` those rows, in an order that does not depend on recording."""
     index, loaded = run.index(), []
     for board in manifest.boards:
         data = _empty_board(manifest, board)
@@ -35,26 +41,21 @@ def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> lis
 
 def unread_notes(loaded: list[BoardData], run: str) -> Iterator[str]:
     """Yield a sentence for each reason why recorded cases are not in the report."""
-    replay = f"`pytest --run {run}` makes them again"
-    if damaged := [path for data in loaded for path in data.damaged]:
-        files = count(len(damaged), "trial file")
-        yield f"Not read, being damaged: {files} ({join_names(damaged, 3)}); {replay}."
-    if stale := sum(data.stale for data in loaded):
-        yield f"Not read, being from other gold, judges or prices: {count(stale, 'trial file')}; {replay}."
-    yield from mismatch_notes(loaded, run)
-    have = sum(len(data.all_records()) + data.stale + data.replaced + len(data.damaged) for data in loaded)
-    if (unreplayed := sum(data.recorded.total() for data in loaded) - have) > 0:
+    yield from problem_notes(loaded, run, _NOTES)
+    if (unreplayed := sum(data.unreplayed for data in loaded)) > 0:
         cases = count(unreplayed, "case")
         yield f"Recorded, but not yet in this report: {cases}; `pytest --run {run}` adds them."
 
 
-def mismatch_notes(loaded: list[BoardData], run: str) -> Iterator[str]:
-    if replaced := sum(data.replaced for data in loaded):
-        files = count(replaced, "trial file")
-        yield f"Not read, as they no longer match the cassettes: {files}; `pytest --run {run}` remakes them."
-    if orphans := sum(data.without_cassettes for data in loaded):
-        files = count(orphans, "trial file")
-        yield f"Read, although their cassettes are missing and so they cannot be checked: {files}."
+def problem_notes(loaded: list[BoardData], run: str, problems: Iterable[FileProblem]) -> Iterator[str]:
+    for problem in problems:
+        if paths := [path for data in loaded for path in data.problems[problem]]:
+            files, replay = count(len(paths), "trial file"), f"`pytest --run {run}` makes them again"
+            yield _NOTES[problem].format(files=files, paths=join_names(paths, 3), replay=replay)
+
+
+def no_trial_files(run: str) -> UsageError:
+    return UsageError(f"The run {run} has no up-to-date trial file; replay it with `pytest --run {run}`.")
 
 
 def _empty_board(manifest: Manifest, board: BoardSpec) -> BoardData:
@@ -72,38 +73,34 @@ def _empty_board(manifest: Manifest, board: BoardSpec) -> BoardData:
 
 
 def _read_row(run: Run, index: Index, data: BoardData, row: str, fingerprint: str) -> None:
-    """Read the trial files that the manifest asks for, and so none that is left from an older dataset."""
+    """Read the trial files that the manifest asks for, ignoring any that an older dataset left."""
     records = data.records[row] = []
     store, place = Store(run.cassettes), (data.dataset.slug, data.mode.name, row)
     for question, number in data.cells(data.rows[row]):
         case = CaseKey(dataset=place[0], mode=place[1], row=row, question=question, trial=number)
         entry = index.cases.get(case.name)
         data.recorded[row] += entry is not None
+        problem: FileProblem | None = "stale"
         try:
             trial = TrialRecord.read(inside(run.reports, case.trial_file))
             other_rubrics = trial.verdicts and entry and not entry.has_rubrics(data.mode.rubrics_digest)
-            if trial.fingerprint != fingerprint or other_rubrics:
-                data.stale += 1
-                continue
-            record = CaseSummary.of(trial, data.mode, case.trial_file)
-            if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, number):
-                raise ValueError("it is another case's file")
-            state = _cassettes_state(trial, case.name, index, store)
+            if trial.fingerprint == fingerprint and not other_rubrics:
+                record = CaseSummary.of(trial, data.mode, case.trial_file)
+                if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, number):
+                    raise ValueError("it is another case's file")
+                problem = _cassette_problem(trial, case.name, index, store)
         except FileNotFoundError:
             continue
         except (OSError, ValueError, SearchbenchError):
-            data.damaged.append(case.trial_file)
-        else:
-            data.replaced += state == "replaced"
-            data.without_cassettes += state == "missing"
-            if state != "replaced":
-                records.append(record)
+            problem = "damaged"
+        if problem:
+            data.problems[problem].append(case.trial_file)
+        if problem in (None, "no_cassettes"):
+            records.append(record)
 
 
-def _cassettes_state(
-    trial: TrialRecord, case: str, index: Index, store: Store
-) -> Literal["current", "replaced", "missing"]:
-    """Return whether the cassettes of a trial file are the run's, have been replaced, or are gone."""
+def _cassette_problem(trial: TrialRecord, case: str, index: Index, store: Store) -> FileProblem | None:
+    """Return whether the cassettes from which a trial file was made have been replaced, or are gone."""
     entry = index.cases.get(case)
     if entry is None and index.cases:
         return "replaced"
@@ -111,13 +108,11 @@ def _cassettes_state(
         pairs = [(then, store.digest(name)) for name, then in trial.cassettes.items()]
         if any(now not in (then, None) for then, now in pairs):
             return "replaced"
-        return "missing" if any(then and not now for then, now in pairs) else "current"
+        return "no_cassettes" if any(then and not now for then, now in pairs) else None
     if entry is None:
-        return "current"
+        return None
     # The first release's files name no cassette, but no two recordings take the same time.
-    if (entry.seconds, entry.failed) != (
-        round((trial.result.latency_ms or 0) / 1000, 3),
-        trial.result.failed,
-    ):
+    seconds = round((trial.result.latency_ms or 0) / 1000, 3)
+    if (entry.seconds, entry.failed) != (seconds, trial.result.failed):
         return "replaced"
-    return "missing" if entry.seconds and not store.has_cassette(case) else "current"
+    return "no_cassettes" if entry.seconds and not store.has_cassette(case) else None

@@ -1,4 +1,4 @@
-"""The little that a report keeps of each trial file. A run's files can be gigabytes, so none is held."""
+"""What a report keeps of each trial file. A run's files can be gigabytes, so none stays in memory."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -23,7 +23,7 @@ class Steps(NamedTuple):
     seconds: tuple[float, ...]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class CaseSummary:
     """One finished case."""
 
@@ -31,18 +31,17 @@ class CaseSummary:
     mode: str
     row: str
     question: str
-    """Its id."""
+    """The question's id."""
     trial: int
     case_id: str | None
-    """As pytest shows it; None in another tool's file."""
+    """The id that pytest shows; None in another tool's file."""
     path: str
-    """Of its trial file, with forward slashes, from the folder that was read."""
+    """The trial file's path, with forward slashes, relative to the folder that was read."""
     error_cause: str | None
-    """None unless the case is in error."""
     retried_errors: int
     ungraded: bool
     unjudged: bool
-    """It is ungraded because no judge has seen it, and not because a verdict was unreadable."""
+    """Whether the case is ungraded because no judge has seen it, and not because a verdict was unreadable."""
     metrics: Mapping[str, float | None]
     seconds: float | None
     own_agent: OwnAgentRecord | None
@@ -115,7 +114,7 @@ class CaseSummary:
         )
 
     def line(self) -> dict[str, Any]:
-        """Its line of records.jsonl. It holds no question, answer or reply, so it is safe to share."""
+        """Return its line of records.jsonl. With no question, answer or reply, it is safe to share."""
         return {
             "format": FORMAT,
             "dataset": self.dataset,

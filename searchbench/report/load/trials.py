@@ -4,15 +4,14 @@ import warnings
 from pathlib import Path
 
 from searchbench.config.suite import Suite
-from searchbench.errors import UsageError
-from searchbench.report.load.run import load_boards, unread_notes
+from searchbench.report.load.run import load_boards, no_trial_files, unread_notes
 from searchbench.storage.trial_record import TrialRecord
 
 
 def load_run(name: str | None = None, suite: Path | str = ".") -> list[TrialRecord]:
     """Return the trial records that a run's report is made of, with the metrics that its boards show.
 
-    The run is `main` by default, or the demo while that is empty. Cases that are left out are warned of.
+    The run is `main` by default, or the demo while that is empty. Cases that are left out cause a warning.
     """
     run = Suite.around(Path(suite).resolve()).run_to_read(name)
     loaded = load_boards(run, run.read_manifest())
@@ -22,9 +21,7 @@ def load_run(name: str | None = None, suite: Path | str = ".") -> list[TrialReco
         for summary in data.all_records()
     ]
     if not trials:
-        raise UsageError(
-            f"The run {run.name} has no current trial file; replay it with `pytest --run {run.name}`."
-        )
+        raise no_trial_files(run.name)
     for note in unread_notes(loaded, run.name):
         warnings.warn(note, stacklevel=2)
     return trials

@@ -17,7 +17,7 @@ MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 
 def read_any_trial(path: Path) -> TrialRecord | None:
-    """Return a file's record, or None if it is no trial file. A damaged one raises any of `MALFORMED`."""
+    """Return a file's record, or None if it is not a trial file. A damaged one raises any of `MALFORMED`."""
     document = loads(path.read_bytes())
     if not isinstance(document, dict):
         return None
@@ -40,18 +40,11 @@ def _scored(document: dict[str, Any], benchmark: Benchmark) -> TrialRecord:
     result = trial.result
     result.error_cause = "unparseable" if trial.parse_error else "other" if result.failed else None
     result.status, result.error = "error" if result.error_cause else "ok", result.error or trial.parse_error
-    result.provider_cost_usd, result.judge_cost_usd = (
-        total([step.call.cost_usd for step in result.steps]),
-        0.0,
-    )
-    diagnosis = diagnose(
-        score.targets,
-        list(map(_search, result.searches)),
-        list(map(_fetch, result.fetches)),
-        question=trial.case.question,
-        dataset=trial.dataset.slug,
-        failed=result.failed,
-    )
+    result.provider_cost_usd = total([step.call.cost_usd for step in result.steps])
+    result.judge_cost_usd = 0.0
+    searches, fetches = list(map(_search, result.searches)), list(map(_fetch, result.fetches))
+    text, slug = trial.case.question, trial.dataset.slug
+    diagnosis = diagnose(score.targets, searches, fetches, question=text, dataset=slug, failed=result.failed)
     trial.metrics["evidence_recall"] = diagnosis.evidence_recall
     trial.misses, trial.leaks = list(diagnosis.misses), list(diagnosis.leaks)
     return trial

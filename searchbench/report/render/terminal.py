@@ -1,18 +1,19 @@
-"""The boards in a terminal: the conclusion, a table that fits, and the three rankings."""
+"""The terminal report: each board's conclusion, table and rankings, and the changes since a baseline."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from searchbench.formatting import UNKNOWN, count, dollars, join_names, percent, seconds
+from searchbench.formatting import UNKNOWN, count, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
 from searchbench.report.analysis.conclusions import demo_notes
+from searchbench.report.analysis.regression import Changes
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
 
 
 def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) -> str:
-    """Lines with no last line break. What holds for a whole dataset or run is said once, at the end."""
+    """Return the report without a final line break. Notes on a whole dataset or run come once, at the end."""
     screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
     blocks = [list(_board(screen, board)) for board in boards]
     demo = dict.fromkeys(note for board in boards for note in demo_notes(board))
@@ -21,8 +22,26 @@ def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) 
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
+def render_changes(changes: Changes, baseline: str, screen: Screen) -> Iterator[str]:
+    """Yield the lines that show how one board has changed since the baseline run."""
+    metric, pairs = changes.metric, changes.compared
+    yield from screen.say(f"{changes.title}: {metric.label} against the run {baseline}", style=BOLD)
+    columns = [
+        Column("Row", [pair.a for pair in pairs], left=True),
+        Column("Verdict", [pair.verdict for pair in pairs], left=True),
+        Column("Change", [wording.score(pair.difference, metric, sign=True) for pair in pairs]),
+        Column("95% CI", [wording.span(pair.ci95, metric, sign=True) for pair in pairs], 1),
+        Column("Adj. p", [p_value(pair.p_adjusted) for pair in pairs], 3),
+        Column("Questions", [number(pair.questions) for pair in pairs], 2),
+    ]
+    if pairs:
+        yield from screen.table(columns, [RED if pair.verdict == "worse" else "" for pair in pairs])
+    for sentence in changes.uncompared:
+        yield from screen.say(sentence, lead="* ")
+
+
 def _notices(boards: Sequence[Board]) -> Iterator[str]:
-    """Notices that differ only in the advice after their last semicolon are joined into one."""
+    """Yield the datasets' notices, joining those that differ only after their last semicolon."""
     alike = defaultdict(list)
     for board in {board.dataset: board for board in boards}.values():
         if board.notice:
@@ -64,9 +83,7 @@ def _board(screen: Screen, board: Board) -> Iterator[str]:
             yield from screen.say(note, lead="* ")
     if board.gold_errors:
         answers = count(len(board.gold_errors), "answer")
-        yield from screen.say(
-            f"The report lists {answers} scored as wrong that the gold may lack.", lead="* "
-        )
+        yield from screen.say(f"The report lists {answers} scored as wrong that may be right.", lead="* ")
 
 
 def _columns(board: Board) -> list[Column]:
@@ -81,7 +98,7 @@ def _columns(board: Board) -> list[Column]:
         return wording.span(ends, primary).replace(" to ", "-")
 
     primary, *others = board.metrics
-    # The sentences and notes already tell what the flags do, so three more metrics come before them.
+    # The sentences and notes repeat the flags, so a narrow screen keeps three more metrics before them.
     needs = [4, 5, 6, *range(8, 8 + len(others))]
     columns = [
         column("#", lambda row: str(row.rank or "")),
@@ -91,7 +108,7 @@ def _columns(board: Board) -> list[Column]:
         *(column(m.label, partial(mean, m), need) for m, need in zip(others, needs, strict=False)),
         column("Wins", lambda row: percent(row.win_rate), needs[-1] + 2),
         column("Time", lambda row: seconds(row.median_seconds), 3),
-        column("Cost", lambda row: "~" * row.cost_is_estimate + dollars(row.median_cost_usd), 3),
+        column("Cost", lambda row: wording.cost(row.median_cost_usd, row.cost_is_estimate), 3),
     ]
     if any(row.errors for row in board.rows):
         columns.append(column("Errors", lambda row: str(row.errors), 1))
@@ -101,7 +118,7 @@ def _columns(board: Board) -> list[Column]:
 
 
 def _flags(row: BoardRow) -> str:
-    """Without those that the row's name or its cost already shows."""
+    """Return the row's flags, without those that its name or its cost already shows."""
     return ",".join(flag for flag in row.flags if flag not in ("control", "baseline", "cost_is_estimate"))
 
 

@@ -93,9 +93,7 @@ def _as_reply(gold: Sequence[Company]) -> Answer:
 
 def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
     found = details.get("parsed_companies") or []
-    wrong = {
-        with_domain(company["name"], company.get("domain")) for company in details.get("not_in_gold", [])
-    }
+    wrong = {with_domain(extra["name"], extra.get("domain")) for extra in details.get("not_in_gold", [])}
     names = [with_domain(company["name"], company.get("domain")) for company in found]
     return CaseView(
         answer="" if answer or found else None,
@@ -107,10 +105,7 @@ def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
 def _score_upstream(trial: Mapping[str, Any]) -> Score:
     failed = trial["result"]["status"] != "ok" or trial.get("parse_error")
     answer = None if failed else CompanySet(companies=trial.get("parsed_companies") or [])
-    gold = [
-        {"entity_key": "", **company, "aliases": company.get("aliases") or ()}
-        for company in trial["case"]["gold"]
-    ]
+    gold = [{"entity_key": "", **c, "aliases": c.get("aliases") or ()} for c in trial["case"]["gold"]]
     return score_companies(answer, [Company.model_validate(company) for company in gold])
 
 

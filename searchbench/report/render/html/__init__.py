@@ -1,24 +1,19 @@
 """index.html: one file that opens from disk or any static host, and loads nothing from elsewhere.
 
-The boards are in the HTML, and read without a script. Questions, which can be hundreds of megabytes, are in
-the files of `questions`, and the page's script loads each when it is wanted.
+The boards are in the HTML, and need no script. Questions, which can be hundreds of megabytes, are in the
+files that `questions` writes, and the page's script loads each on demand.
 """
 
 from base64 import b64encode
 from collections.abc import Collection
-from functools import cache
 from hashlib import sha256
 from importlib.resources import files
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from searchbench import formatting
 from searchbench.report import wording
 from searchbench.report.model import Flag, Leaderboard
 from searchbench.report.render import charts, tables
-
-if TYPE_CHECKING:
-    from jinja2 import Template
 
 FLAGS: dict[Flag, str] = {
     "control": "A control has a known score, and checks the scoring.",
@@ -33,7 +28,9 @@ FLAGS: dict[Flag, str] = {
 
 
 def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
-    """`detailed` holds the ids of the boards whose questions are written beside the page."""
+    """Return the page. `detailed` holds the ids of the boards whose questions are written beside it."""
+    import jinja2
+
     style = charts.style() + _read("page.css", "questions.css")
     script = f'"use strict";\n{_read("elements.js", "tables.js", "compare.js", "questions.js", "page.js")}'
     # A page opened from disk has no origin, so not every browser takes 'self' to mean its neighbours.
@@ -41,15 +38,6 @@ def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
         f"default-src 'none'; script-src 'self' file: {_hash(script)}; style-src {_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    return _template().render(
-        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy
-    )
-
-
-@cache
-def _template() -> "Template":
-    import jinja2
-
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_read),
         autoescape=True,
@@ -58,11 +46,11 @@ def _template() -> "Template":
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        charts=charts, tables=tables, formatting=formatting, wording=wording, FLAGS=FLAGS
-    )
+    environment.globals.update(charts=charts, tables=tables, formatting=formatting, wording=wording)
     environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
-    return environment.get_template("index.html.jinja")
+    return environment.get_template("index.html.jinja").render(
+        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy, FLAGS=FLAGS
+    )
 
 
 def _read(*names: str) -> str:

@@ -3,7 +3,7 @@
 const boards = [...document.querySelectorAll(".board")];
 const lists = new Map();
 
-/** Null where the board has no questions to show. */
+/** A board's list of questions, or null if it has none to show. */
 function questionsOf(board) {
   const place = board.querySelector(".questions");
   if (place && !lists.has(board)) {

@@ -34,7 +34,7 @@ class Questions {
     this.refresh();
   }
 
-  /** Names and tests, of those that some question meets. */
+  /** The name and test of each filter that some question meets. */
   makeFilters() {
     const { questions, rows, scale } = this.listing;
     const categories = [...new Set(questions.map((q) => q.category).filter(Boolean))].sort();

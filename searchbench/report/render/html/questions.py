@@ -6,13 +6,13 @@ and only what the page shows is kept of each.
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from searchbench.datasets.model import Question
 from searchbench.files import digest, dumps
-from searchbench.formatting import dollars, seconds
+from searchbench.formatting import seconds
 from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import awaits_grades
@@ -23,11 +23,11 @@ from searchbench.report.model import Board
 from searchbench.report.render.html.case import describe
 
 SIGNATURE = "searchbenchLoaded("
-"""How each of these files begins: elements.js has the function."""
+"""The start of each of these files: a call to a function in elements.js."""
 
 
 def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
-    """`source` is the folder from which each record's path leads to its trial file."""
+    """Yield the path and content of each of a board's files. The cases' paths are relative to `source`."""
     cases: dict[str, list[CaseSummary]] = defaultdict(list)
     for record in data.all_records():
         cases[record.question].append(record)
@@ -38,21 +38,19 @@ def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, by
             "cases": [_case(record, board, source) for record in cases[question.id]],
         }
         yield _script(f"{board.id}.{digest(question.id)}", content)
-    yield _script(board.id, _listing(board, data, begun, cases))
+    yield _script(board.id, _listing(board, data, begun))
 
 
 def _script(name: str, content: object) -> tuple[str, bytes]:
     return f"questions/{name}.js", SIGNATURE.encode() + dumps(content) + b");\n"
 
 
-def _listing(
-    board: Board, data: BoardData, questions: Sequence[Question], cases: Mapping[str, Sequence[CaseSummary]]
-) -> dict[str, Any]:
+def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> dict[str, Any]:
     rows, ids = [row.provider for row in board.measured], [question.id for question in questions]
     graded = {key: [] if awaits_grades(data.records[key]) else data.records[key] for key in rows}
     means = [scores.each(scores.scores(graded[key], board.primary, ids)) for key in rows]
     marked = {
-        "error": {id_ for id_ in ids if any(record.error_cause for record in cases[id_])},
+        "error": {record.question for record in data.all_records() if record.error_cause},
         "leak": {leak.question for leak in board.leaks},
         "gold": {error.question for error in board.gold_errors},
     }
@@ -78,14 +76,13 @@ def _listing(
 def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
     primary, *others = board.metrics
     known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
-    cost = dollars(record.usd)
     summary = {
         "row": record.row,
         "trial": record.trial,
         "id": record.case_id or record.path,
         "score": "ungraded" if record.ungraded else wording.score(record.metrics.get(primary.name), primary),
         "metrics": [(metric.label, wording.score(value, metric)) for metric, value in known],
-        "took": f"{seconds(record.seconds)}, {'~' if record.cost_is_estimate else ''}{cost}",
+        "took": f"{seconds(record.seconds)}, {wording.cost(record.usd, record.cost_is_estimate)}",
     }
     with contextlib.suppress(OSError, *MALFORMED):
         if trial := read_any_trial(source / record.path):

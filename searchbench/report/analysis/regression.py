@@ -1,30 +1,27 @@
-"""A run against an earlier one: each row paired with itself, question by question."""
+"""Comparing a run with a baseline run: each row is paired with itself, question by question."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
-from searchbench.formatting import join_names, number, p_value, printable
-from searchbench.report import wording
+from searchbench.formatting import join_names, printable
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import build_board
 from searchbench.report.analysis.conclusions import grading_command
-from searchbench.report.analysis.eligibility import is_suspect, missing_grades
+from searchbench.report.analysis.eligibility import missing_grades, suspicion
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.run import load_boards
 from searchbench.report.model import MetricInfo
-from searchbench.report.render.screen import BOLD, RED, Column, Screen
 from searchbench.stats import Comparison, Pair, compare_pairs
-from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.run import Run
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Changes:
-    """What became of the rows of one board that the baseline also has. Controls are left out."""
+    """How the rows of one board have changed since the baseline. Controls are left out."""
 
     title: str
     metric: MetricInfo
@@ -35,15 +32,15 @@ class Changes:
 
 
 def check_comparable(baseline: Run, manifest: Manifest) -> None:
-    """Raises UsageError unless the baseline has a report, and the judges, agent and gold of `manifest`."""
+    """Raise UsageError unless the baseline has a report, and the judges, agent and gold of `manifest`."""
     if not baseline.exists:
         raise UsageError(f"There is no run called {baseline.name} to compare with; see cassettes/ for names.")
     theirs, name = baseline.read_manifest(), baseline.name
-    for board_spec in theirs.boards:
-        ours, old = manifest.dataset(board_spec.dataset), theirs.dataset(board_spec.dataset)
-        if ours is None or old is None or manifest.board_spec(board_spec.dataset, board_spec.mode) is None:
+    for board in theirs.boards:
+        ours, old = manifest.dataset(board.dataset), theirs.dataset(board.dataset)
+        if ours is None or old is None or manifest.board_spec(board.dataset, board.mode) is None:
             continue
-        mode = theirs.mode(board_spec.dataset, board_spec.mode)
+        mode = theirs.mode(board.dataset, board.mode)
         _refuse_other_gold(name, old, ours)
         if mode.uses_agent:
             _refuse_other_agent(name, theirs, manifest)
@@ -54,20 +51,16 @@ def check_comparable(baseline: Run, manifest: Manifest) -> None:
 
 
 def compare(loaded: Iterable[BoardData], baseline: Run, *, margin: float | None) -> list[Changes]:
-    """For each of the sheets that the baseline has. `check_comparable` must have passed."""
+    """Return the changes of each board that the baseline has too. `check_comparable` must have passed."""
     ours = {(data.dataset.slug, data.mode.name): data for data in loaded}
-    manifest, index = baseline.read_manifest(), baseline.index()
+    manifest = baseline.read_manifest()
     wanted = {(*board, key) for board in ours for key in manifest.rows}
     found = []
     for old in load_boards(baseline, manifest, wanted):
-        if old.stale or old.replaced or old.damaged or _is_unreplayed(old, index):
+        if old.skipped or old.unreplayed > 0:
             raise _not_built(baseline)
         found.append(_changes(ours[old.dataset.slug, old.mode.name], old, baseline.name, margin))
     return [changes for changes in found if changes.compared or changes.uncompared]
-
-
-def render(boards: Sequence[Changes], baseline: str, screen: Screen) -> str:
-    return "\n\n".join("\n".join(_lines(changes, baseline, screen)) for changes in boards)
 
 
 def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) -> Changes:
@@ -78,7 +71,7 @@ def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) ->
         now, then = new.records[key], old.records[key]
         if invalid:
             reasons[key] = f"that board is invalid in {name}"
-        elif is_suspect(then):
+        elif suspicion(then):
             reasons[key] = f"most of its searches in {name} failed or were empty"
         elif missing_grades(now) or missing_grades(then):
             reasons[key] = "its answers are not graded in both runs"
@@ -86,43 +79,10 @@ def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) ->
             # Both composites take this run's weights.
             pairs.append(Pair(key, key, *(scores.scores(each, metric, questions) for each in (now, then))))
     compared = compare_pairs(pairs, new.scale, margin=new.margin_share(margin))
-    reasons |= {c.a: "the runs share under two scored questions" for c in compared if c.difference is None}
-    return Changes(
-        title=new.title,
-        metric=metric,
-        compared=[comparison for comparison in compared if comparison.difference is not None],
-        uncompared=[
-            f"{key} cannot be compared with {name} on {new.title}: {why}." for key, why in reasons.items()
-        ],
-    )
-
-
-def _lines(changes: Changes, baseline: str, screen: Screen) -> Iterator[str]:
-    metric, pairs = changes.metric, changes.compared
-    yield from screen.say(f"{changes.title}: {metric.label} against the run {baseline}", style=BOLD)
-    columns = [
-        Column("Row", [pair.a for pair in pairs], left=True),
-        Column("Verdict", [pair.verdict for pair in pairs], left=True),
-        Column("Change", [wording.score(pair.difference, metric, sign=True) for pair in pairs]),
-        Column("95% CI", [wording.span(pair.ci95, metric, sign=True) for pair in pairs], 1),
-        Column("Adj. p", [p_value(pair.p_adjusted) for pair in pairs], 3),
-        Column("Questions", [number(pair.questions) for pair in pairs], 2),
-    ]
-    if pairs:
-        yield from screen.table(columns, [RED if pair.verdict == "worse" else "" for pair in pairs])
-    for sentence in changes.uncompared:
-        yield from screen.say(sentence, lead="* ")
-
-
-def _is_unreplayed(data: BoardData, index: Index) -> bool:
-    """Whether a recorded case has no trial file, as after a replay with `-k`."""
-    have = {(record.row, record.cell) for record in data.all_records()}
-    missing = {(key, cell) for key, row in data.rows.items() for cell in data.cells(row)} - have
-    return any(
-        (case.dataset, case.mode) == (data.dataset.slug, data.mode.name)
-        and (case.row, (case.question, case.trial)) in missing
-        for case in index.cases.values()
-    )
+    too_few = [pair.a for pair in compared if pair.difference is None]
+    reasons |= dict.fromkeys(too_few, "the runs share fewer than two scored questions")
+    notes = [f"{key} cannot be compared with {name} on {new.title}: {why}." for key, why in reasons.items()]
+    return Changes(new.title, metric, [pair for pair in compared if pair.a not in too_few], notes)
 
 
 def _not_built(baseline: Run) -> UsageError:
@@ -131,7 +91,7 @@ def _not_built(baseline: Run) -> UsageError:
 
 
 def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
-    """Questions that only one run has are no obstacle: they are left out of the pairs."""
+    """Raise UsageError if a shared question differs. Those that only one run has are ignored."""
     scored_part = benchmarks()[ours.benchmark].scored_part
     theirs = {question.id: scored_part(question) for question in old.questions}
     differing = [q.id for q in map(scored_part, ours.questions) if theirs.get(q.id, q) != q]
@@ -142,7 +102,7 @@ def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
         )
     if differing:
         raise UsageError(
-            f"The run {name} has other gold or wording for {printable(differing[0])} of {old.slug}, "
+            f"The run {name} has different gold or wording for {printable(differing[0])} of {old.slug}, "
             f"so they cannot be compared; re-score it on the same file: `pytest --run {name} --dataset=FILE`."
         )
 
@@ -163,9 +123,8 @@ def _refuse_other_agent(name: str, theirs: Manifest, ours: Manifest) -> None:
 def _refuse_other_judges(name: str, theirs: Sequence[str], ours: Sequence[str]) -> None:
     if set(theirs) != set(ours):
         judges = " ".join(f"--judge {judge}" for judge in theirs)
-        fix = (
-            f"re-grade it with `{grading_command(name, ours)}`" if ours else f"grade this one with `{judges}`"
-        )
+        regrade = grading_command(name, ours)
+        fix = f"re-grade it with `{regrade}`" if ours else f"grade this one with `{judges}`"
         raise UsageError(
             f"The run {name} was graded by {join_names(theirs) or 'no judge'} and this one by "
             f"{join_names(ours) or 'no judge'}, so they cannot be compared; {fix}."
