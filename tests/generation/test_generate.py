@@ -63,7 +63,7 @@ def repeated(model):
 
 def test_it_writes_a_model_labelled_dataset_across_the_categories(generate, command, model):
     result = generate("--count", "19", "--topic", "Rivers", *LIVE)
-    assert (result.ret, "with 8 new calls; $0.80 is spent" in result.out) == (0, True)
+    assert (result.ret, "with 8 new calls; $0.80 has been spent" in result.out) == (0, True)
     dataset = read_dataset("mine.json")
     assert (dataset.slug, dataset.benchmark) == ("mine", "answers")
     assert sorted(Counter(q.category for q in dataset.questions).values()) == [2] * 5 + [3] * 3

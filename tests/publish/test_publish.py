@@ -315,7 +315,9 @@ def test_the_questions_of_each_benchmark_read_back_the_same(publish, tmp_path):
     assert len(lines(f"questions/{FIRST}.jsonl")) == 12
     for dataset in originals:
         again = read_dataset(str(OUT / splits(f"questions-{dataset.slug}")["latest"]))
-        assert (again.benchmark, again.questions) == (dataset.benchmark, dataset.questions[:3])
+        # The date, benchmark and dataset columns come back as metadata, which is not scored.
+        questions = tuple(question.model_copy(update={"metadata": {}}) for question in again.questions)
+        assert (again.benchmark, questions) == (dataset.benchmark, dataset.questions[:3])
 
 
 def test_the_hub_gets_one_commit_a_run_and_a_fresh_machine_keeps_the_earlier(publish, hub, tmp_path):
