@@ -1,4 +1,4 @@
-"""What the command line asks of a run."""
+"""The command-line options of a session."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,9 +23,9 @@ class RunOptions:
     query_limit: int | None = None
     trials: int | None = None
     selectors: Selectors = field(default_factory=Selectors)
-    """What pytest's own selection names."""
+    """The parsed `-k`, `-m` and file arguments."""
     gated: bool = False
-    """`--min` or `--baseline` was given."""
+    """Whether `--min` or `--baseline` was given."""
     agent: Mapping[str, Any] = field(default_factory=dict)
     """Only the agent's settings that were given."""
     agent_command: str | None = None
@@ -47,7 +47,7 @@ class RunOptions:
 
     @property
     def live(self) -> bool:
-        """A plan holds the cases that `--execute` would."""
+        """Whether new cases are selected, which `--plan` does just as `--execute` does."""
         return self.execute or self.plan
 
     @property

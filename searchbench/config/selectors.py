@@ -1,4 +1,4 @@
-"""What `-k`, `-m` and file arguments name, as against what they merely let through.
+"""Which rows and boards `-k`, `-m` and file arguments name explicitly, rather than merely match.
 
 pytest selects among the cases that exist. A later session must decide before that which new cases to offer
 it, and offers only what is named: a word names something if it is not negated, and stands in a part of the
@@ -22,7 +22,7 @@ _Board: TypeAlias = tuple[str, ...]
 class Word:
     text: str
     is_marker: bool = False
-    """It is from `-m` and matches exactly. Any other matches part of a name."""
+    """Whether the word is from `-m` and matches exactly. Other words match substrings."""
     negated: bool = False
 
     def matches_board(self, name: str) -> bool:
@@ -34,7 +34,7 @@ class Word:
         return self.text == row.provider or (self.text in row.key and self.text not in _markers())
 
     def wanted(self, board: _Board) -> set["Word"] | None:
-        """The words that can select a case of the board; None if none of its cases can pass."""
+        """Return the words that can select a case of the board, or None if none of its cases can match."""
         if self._stem in _markers() and any(map(self.matches_board, board)) == self.negated:
             return None
         return set() if self.negated else {self}
@@ -71,16 +71,16 @@ class Selectors:
     """One each for `-k`, `-m` and the file arguments, where they were given."""
 
     def mentions(self, row: Row) -> bool:
-        """Whether the row is asked for by its own name or its provider's, on any board."""
+        """Return whether the row or its provider is named, on any board."""
         return any(word.matches_row(row) for words in self._wanted.values() for word in words)
 
     def names_row(self, row: Row, board: _Board | None = None) -> bool:
-        """The same on one board if it is given, where `provider` also asks for every row."""
+        """Return whether the row is named, on `board` if given. The word `provider` names every row."""
         parts = [self._wanted.get(board, set())] if board else self._wanted.values()
         return any(word.matches_row(row) or word.text == "provider" for words in parts for word in words)
 
     def names_board(self, name: str, board: _Board) -> bool:
-        """Whether `name`, which is the board's benchmark or its mode, is asked for."""
+        """Return whether the selection names `name`, which is the board's benchmark or its mode."""
         return any(word.matches_board(name) for word in self._wanted.get(board, ()))
 
     @property
@@ -89,12 +89,12 @@ class Selectors:
 
     @property
     def only_contract(self) -> bool:
-        """Whether the contract is named and no scored case can pass."""
+        """Whether the contract is named and no scored case can match."""
         return self.names_contract and len(self._wanted) == 1
 
     @cached_property
     def _wanted(self) -> dict[_Board, set[Word]]:
-        """For each board that can pass."""
+        """The words that select cases, for each board that can match."""
         whole = AllOf(self.terms)
         return {board: words for board in _boards() if (words := whole.wanted(board)) is not None}
 

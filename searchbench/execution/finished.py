@@ -23,6 +23,7 @@ from searchbench.search.steps import Fetch, Search, Step
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.trial_record import FORMAT, TrialRecord
 from searchbench.transport.calls import Call, total
+from searchbench.transport.owners import Owner, owner_of_error
 
 
 @dataclass(kw_only=True)
@@ -35,7 +36,7 @@ class FinishedCase:
     searches: Sequence[Search] = ()
     fetches: Sequence[Fetch] = ()
     calls: Sequence[Call] = ()
-    """All but the calls for shared verdicts."""
+    """The case's calls, without those for shared verdicts."""
     shared_verdicts: Mapping[str, float | None] = field(default_factory=dict)
     latency_ms: float
     agent: str | None = None
@@ -46,6 +47,11 @@ class FinishedCase:
     @property
     def failed(self) -> bool:
         return self.transcript.error is not None
+
+    @property
+    def error_owner(self) -> Owner | None:
+        search_failed = not all(search.ok for search in self.searches)
+        return owner_of_error(self.transcript.cause, a_search_failed=search_failed) if self.failed else None
 
     @property
     def steps(self) -> list[Step]:
@@ -66,7 +72,7 @@ class FinishedCase:
         )
         evidence_recall = diagnosis.evidence_recall if row.kind == "search" else None
         models = sorted({call.model or manifest.agent.model for call in self._turns})
-        uses_agent = manifest.mode(case.dataset, case.mode).uses_agent
+        uses_agent = manifest.mode(*case.board).uses_agent
         fields = {
             "schema_version": benchmarks()[case.benchmark].upstream_schema or FORMAT,
             "format": FORMAT,
@@ -114,7 +120,7 @@ class FinishedCase:
 
     def _result(self) -> dict[str, Any]:
         manifest, transcript, turns = self.manifest, self.transcript, self._turns
-        mode, row = manifest.mode(self.case.dataset, self.case.mode), manifest.rows[self.case.row]
+        mode, row = manifest.mode(*self.case.board), manifest.rows[self.case.row]
         unseen = manifest.uses_agent(mode, row) and not turns  # the agent has a client of its own
         model_usd = None if unseen else total([call.usd for call in turns])
         provider_usd = total([step.usd for step in self.steps])

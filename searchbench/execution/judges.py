@@ -68,9 +68,8 @@ class CaseJudges:
             self._shared_grew |= cassette.grew
             return verdict
 
-        return await self._share(
-            f"{shared_verdicts_folder(judge)}/{key}", ask_on, lambda v: v.value is not None
-        )
+        name = f"{shared_verdicts_folder(judge)}/{key}"
+        return await self._share(name, ask_on, lambda verdict: verdict.value is not None)
 
     async def _share(
         self, name: str, call: Callable[[CassettePlayer], Awaitable[T]], succeeded: Callable[[T], bool]

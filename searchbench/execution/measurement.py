@@ -1,15 +1,17 @@
-"""What the controller is sent of a finished case: its line of the index, and its trial file."""
+"""The result of a case as it is sent to the controller: its index entry and its trial file."""
 
 from dataclasses import dataclass
+from typing import Self
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.execution.finished import FinishedCase
 from searchbench.execution.judges import CaseJudges
 from searchbench.fetcher import Cause
 from searchbench.files import digest
+from searchbench.judging.panel import first_failure
 from searchbench.storage.index import IndexEntry
 from searchbench.transport.calls import total
-from searchbench.transport.owners import VENDOR_FAULTS, Owner, owner_of_error
+from searchbench.transport.owners import VENDOR_FAULTS, Owner
 
 _NOT_THE_PAGES_FAULT = {*VENDOR_FAULTS, Cause.TIMEOUT, Cause.UNREACHABLE}
 
@@ -18,7 +20,7 @@ _NOT_THE_PAGES_FAULT = {*VENDOR_FAULTS, Cause.TIMEOUT, Cause.UNREACHABLE}
 class Measurement:
     """The result of one case. It travels on a test report, so it holds only types that xdist can carry."""
 
-    recorded: IndexEntry
+    entry: IndexEntry
     trial_file: bytes | None
     """None if the case was worse than its earlier recording, which has been kept."""
     error: str | None
@@ -33,19 +35,30 @@ class Measurement:
     fixture: str | None
     """The class that the `agent` fixture gave, if it is the user's own."""
 
-
-def owner_of(finished: FinishedCase) -> Owner | None:
-    search_failed = not all(search.ok for search in finished.searches)
-    return (
-        owner_of_error(finished.transcript.cause, a_search_failed=search_failed) if finished.failed else None
-    )
+    @classmethod
+    def of(cls, case: FinishedCase, entry: IndexEntry, trial_file: bytes | None, *, judged: bool) -> Self:
+        error, judge_error = case.transcript.error, first_failure(case.score.verdicts)
+        if trial_file is None:
+            failure = next((step.error for step in case.steps if not step.ok), "a verdict could not be read")
+            why = error or judge_error or failure
+            error = f"the earlier recording is kept, because the new one has an error: {why}"
+        return cls(
+            entry=entry,
+            trial_file=trial_file,
+            error=error,
+            owner=case.error_owner.value if case.error_owner else None,
+            fresh=case.fresh,
+            judged=judged,
+            judge_error=judge_error,
+            fixture=None if case.manifest.agent.command else case.agent,
+        )
 
 
 def index_entry(finished: FinishedCase, judges: CaseJudges) -> IndexEntry:
     case, manifest, score, result = finished.case, finished.manifest, finished.score, finished.record.result
-    mode = manifest.mode(case.dataset, case.mode)
+    mode = manifest.mode(*case.board)
     failed_calls = [call for step in finished.steps if not step.ok for call in step.calls]
-    if owner_of(finished) is Owner.MODEL:  # its last reply may be what the agent could not use
+    if finished.error_owner is Owner.MODEL:  # its last reply may be what the agent could not use
         failed_calls += [call for call in finished.calls if call.role == "model"][-1:]
     return IndexEntry(
         dataset=case.dataset,

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from searchbench.config import models
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.errors import Unfinished
 from searchbench.models.apis.base import ApiName
 from searchbench.models.model import Model
 from searchbench.models.routes import ModelSpec, Route, specify
 from searchbench.planning import consent
-from searchbench.planning.spec import SessionSpec
+from searchbench.storage.manifest import Manifest
 from searchbench.transport.budget.prices import ModelPrice
 from searchbench.transport.recording import RecordingTransport
 
@@ -22,12 +23,12 @@ class OutsideModels:
     """The models of one case. The agent chooses them as it runs, so none can be checked beforehand."""
 
     suite: Suite
-    spec: SessionSpec
+    options: RunOptions
+    manifest: Manifest
     transport: RecordingTransport
-    recording: bool
     _prices: dict[str, ModelPrice] = field(default_factory=dict)
 
-    def find(self, api: ApiName, asked: str) -> Model:
+    def find(self, api: ApiName, asked: str, *, recording: bool) -> Model:
         """Return the model of that name: the run's, a table's, a prefixed one, or else the vendor's."""
         route = next(
             route
@@ -37,23 +38,23 @@ class OutsideModels:
         price = self.price(route.name, None) or models.listed_price(route.name, self._model_spec(route.name))
         if price is None:
             raise Unfinished(str(consent.unpriced(route.name)).removesuffix("."))
-        if self.recording and not (price.free or self.spec.confirm_paid):
+        if recording and not (price.free or self.options.confirm_paid):
             raise Unfinished(f"the agent asked for {route.name}, which costs money; add --confirm-paid")
         self._prices[route.name] = price
-        environment = self.suite.environment if self.recording else None
+        environment = self.suite.environment if recording else None
         return Model(self.transport, route, price=price, environment=environment)
 
     def price(self, name: str | None, stored: ModelPrice | None) -> ModelPrice | None:
         """Return the settings' price, else the run's, else the first that this case had."""
-        name = name or self.spec.manifest.agent.model
+        name = name or self.manifest.agent.model
         own = models.own_price(name, self._model_spec(name), self.suite.settings)
-        # Only this suite's settings can call a model free: the manifest may be someone else's.
-        in_run = self.spec.manifest.prices.get(name) if name == self.spec.manifest.agent.model else None
+        # Only this suite's settings can declare a model free: the manifest may be someone else's.
+        in_run = self.manifest.prices.get(name) if name == self.manifest.agent.model else None
         return own or in_run or stored or self._prices.get(name)
 
     def _routes(self, api: ApiName, asked: str) -> Iterator[Route]:
         settings = self.suite.settings
-        for name in (self.spec.manifest.agent.model, *settings.models):
+        for name in (self.manifest.agent.model, *settings.models):
             yield models.route(name, self._model_spec(name), settings, for_agent=True)
         if model_spec := specify(asked, {}):
             yield models.route(asked, model_spec, settings, for_agent=True)

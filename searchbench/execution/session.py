@@ -1,4 +1,4 @@
-"""One session's work on a run, once its cases are selected: the last checks, then keeping the results."""
+"""A session after its cases are selected: the checks before spending, and storing the results."""
 
 import asyncio
 import contextlib
@@ -39,12 +39,12 @@ class RunSession:
 
     @cached_property
     def spend_log(self) -> SpendLog:
-        """One cap covers the session, so live checks made beside scored cases are on the run's bill."""
+        """The run's spend log. Live checks made beside scored cases count in it, under the same cap."""
         return self.builder.run.spend_log() if self._uses_run else SpendLog(None)
 
     @cached_property
     def resumed(self) -> set[str]:
-        """The selected cases that an interrupted `--rerecord` took on. A fresh start would pay twice."""
+        """The selected cases that an interrupted `--rerecord` began. Restarting them would pay twice."""
         names = {case.name for case in self.selected}
         return names & self._rerecord_log.resumed_by(names) if self._options.rerecord else set()
 
@@ -56,9 +56,10 @@ class RunSession:
     def models(self) -> dict[str, Route]:
         """The agent's model and the judges, where a selected case may call them."""
         manifest, for_agent = self._spec.manifest, {}
-        for case in (case for case in self.selected if case.scored):
-            # A command chooses its own models as it runs.
-            if self._runs_agent(case) and (not manifest.agent.command or "model" in self._options.agent):
+        # A command chooses its own models as it runs.
+        model_is_known = not manifest.agent.command or "model" in self._options.agent
+        for case in self.selected:
+            if case.recording and self._spec.uses_agent(case) and model_is_known:
                 for_agent[manifest.agent.model] = True
             if case.judging:
                 for_agent |= dict.fromkeys(case.judges, False)
@@ -71,24 +72,19 @@ class RunSession:
     @property
     def is_paid(self) -> bool:
         manifest = self._spec.manifest
-        names = (
-            [*self.models, manifest.agent.model] if any(map(self._runs_agent, self.selected)) else self.models
-        )
+        names = [*self.models, manifest.agent.model] if self._runs_agent else self.models
         return any(row.paid for row in self._rows_to_run) or not all(map(manifest.is_free, names))
 
     def check_prices(self) -> None:
-        rows = self._rows_to_run
-        own_models = [
-            row.model for row in rows if row.model and row.max_usd is None and row.search_usd is None
-        ]
-        for model in (*self.models, *own_models):
+        by_token = [row.model for row in self._rows_to_run if row.max_usd is None and row.search_usd is None]
+        for model in (*self.models, *filter(None, by_token)):
             if model not in self._spec.manifest.prices:
                 raise consent.unpriced(model)
 
     def check_live(self) -> None:
         """Raise UsageError unless the session may spend what it plans to."""
         options, environment = self._options, self.builder.suite.environment
-        if (recorded := self._spec.manifest.agent.command) and any(map(self._runs_agent, self.selected)):
+        if (recorded := self._spec.manifest.agent.command) and self._runs_agent:
             if options.agent_command is None:
                 raise UsageError(
                     f"The run {self._spec.run} was recorded with the agent `{recorded}`, and a manifest "
@@ -102,10 +98,11 @@ class RunSession:
                     f'add [tool.searchbench.models."{route.name}"] to pyproject.toml.'
                 )
         self.check_prices()
-        for model, variable in consent.missing_keys(self.models.values(), environment).items():
+        if missing := consent.missing_keys(self.models.values(), environment):
+            model, variable = next(iter(missing.items()))
             raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
         for row in self._rows_to_run:
-            environment.url(f"{row.provider}_BASE_URL")
+            environment.url(f"{row.provider}_BASE_URL")  # raises if the URL is malformed
         if self.is_paid:
             consent.require_consent(
                 expected=self.plan.total.usd,
@@ -118,7 +115,7 @@ class RunSession:
             asyncio.run(_try_browser())
 
     def begin(self) -> None:
-        """Write down what is about to happen."""
+        """Store the manifest, set the spend cap, and restart the cases that are to be replaced."""
         with self.coordinator.writing():
             if any(case.scored for case in self.selected) and self.manifest != self.builder.stored:
                 self.builder.run.write_manifest(self.manifest)
@@ -130,45 +127,40 @@ class RunSession:
                 restarted = {case.name for case in self.selected if self._restart(case)}
                 self._rerecord_log.begin(restarted, rerecord=self._options.rerecord)
 
-    def keep(self, case: Case, recorded: IndexEntry, trial_file: bytes) -> None:
+    def keep(self, case: Case, entry: IndexEntry, trial_file: bytes) -> None:
         with self.coordinator.writing():
             old = self._index.cases.get(case.name)
-            # A case can be owed and yet only replay: its cassette was sealed just before a crash.
+            # A pending case may only replay, if its cassette was sealed just before a crash.
             sealed = self._options.execute and not self._store.in_progress(case.name)
-            if case.live or (sealed and case.name in self._rerecord_log.owed):
-                if (
-                    old
-                    and not case.recording
-                    and old.gold == recorded.gold
-                    and old.has_rubrics(recorded.rubrics)
-                ):
-                    recorded = replace(recorded, judges=tuple(sorted({*old.judges, *recorded.judges})))
-                self._index.add(recorded)
+            if case.live or (sealed and case.name in self._rerecord_log.pending):
+                if old and not case.recording and old.gold == entry.gold and old.has_rubrics(entry.rubrics):
+                    entry = replace(entry, judges=tuple(sorted({*old.judges, *entry.judges})))
+                self._index.add(entry)
                 if sealed:
                     self._rerecord_log.done(case.name)
             write_whole(inside(self.builder.run.reports, case.trial_file), trial_file)
 
     def note_fixture(self, name: str) -> None:
-        """Record that a class of the user's own has just answered a case."""
+        """Record in the manifest that the user's agent class has answered a case."""
         if name not in self.manifest.agent_fixtures:
             self.manifest.agent_fixtures = sorted([*self.manifest.agent_fixtures, name])
             with self.coordinator.writing():
                 self.builder.run.write_manifest(self.manifest)
 
     def keep_old(self, case: Case) -> None:
-        """The case's replacement was worse than its recording, and has been dropped."""
+        """Mark a replacement as done after it was dropped for being worse than the original."""
         with self.coordinator.writing():
             self._rerecord_log.done(case.name)
 
     def end(self) -> None:
-        with contextlib.suppress(OSError):  # these only tidy logs that are whole as they are
+        with contextlib.suppress(OSError):  # closing only compacts logs that are already complete
             self.coordinator.spend_cap.spend_log.close()
             self._index.close()
             if self._options.execute and self._uses_run:
                 self._rerecord_log.close()
 
     def what_fits(self) -> str:
-        """How to come under the cap, as the end of a sentence."""
+        """Return advice on how to stay under the cap, as the end of a sentence."""
         expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
         places: dict[str, dict[str, int]] = defaultdict(dict)
         usd: dict[int, float] = defaultdict(float)
@@ -179,7 +171,7 @@ class RunSession:
         left = self._options.cap - self.spend_log.spent - checks
         fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
         if not any(fitting):
-            return "select fewer rows" * (left > 0)
+            return "select fewer rows" if left > 0 else ""
         return f"run what fits with --query-limit {len(fitting)}"
 
     @property
@@ -190,17 +182,15 @@ class RunSession:
     def _rows_to_run(self) -> list[Row]:
         return [line.row for line in self.plan.rows.values() if line.to_run]
 
-    def _runs_agent(self, case: Case) -> bool:
-        if not (case.scored and case.recording):
-            return False
-        manifest = self._spec.manifest
-        return manifest.uses_agent(manifest.mode(case.dataset, case.mode), self._spec.row(case))
+    @property
+    def _runs_agent(self) -> bool:
+        return any(case.recording and self._spec.uses_agent(case) for case in self.selected)
 
     def _is_due(self, case: Case) -> bool:
-        return case.name not in self.resumed or case.name in self._rerecord_log.owed
+        return case.name not in self.resumed or case.name in self._rerecord_log.pending
 
     def _restart(self, case: Case) -> bool:
-        """Begin to replace the case's recordings, if that is asked for. Returns whether it is now owed."""
+        """Begin to replace the case's recordings, if that is asked for. Return whether it is now pending."""
         options, store, old = self._options, self._store, self._index.cases.get(case.name)
         judged = [case.judge_cassette(judge) for judge in case.judges] if case.judging else []
         if not case.scored:
@@ -210,11 +200,11 @@ class RunSession:
                 for name in (case.name, *judged):
                     store.restart(name)
             return True
-        elif options.retry_errors and old and case.name not in self._rerecord_log.owed:
+        elif options.retry_errors and old and case.name not in self._rerecord_log.pending:
             repairs = self.builder.repairs
-            failed = dict.fromkeys(judged if old.ungraded else (), None) | (
-                {case.name: old.failed_calls} if case.recording and repairs.has_failed_calls(old) else {}
-            )
+            failed: dict[str, Sequence[str] | None] = dict.fromkeys(judged if old.ungraded else ())
+            if case.recording and repairs.has_failed_calls(old):
+                failed[case.name] = old.failed_calls
             for name, calls in failed.items():
                 if not store.in_progress(name):
                     store.restart(name, repairs.reusable(name, calls))
@@ -224,8 +214,8 @@ class RunSession:
     def _needs_browser(self, case: Case) -> bool:
         if not (case.scored and case.live):
             return False
-        row, mode = self._spec.row(case), self._spec.manifest.mode(case.dataset, case.mode)
-        if row.kind not in ("search", "answer") or self.builder.suite.catalog.provider(row).demo_host:
+        row, mode = self._spec.row(case), self._spec.mode(case)
+        if not self.builder.suite.catalog.searches_web(row):
             return False
         fetches = "fetch" in mode.tools and self._spec.manifest.agent.max_fetches > 0
         return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)

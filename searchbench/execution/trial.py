@@ -1,7 +1,7 @@
 """One case while it runs: the `trial` fixture."""
 
-import contextlib
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -17,17 +17,17 @@ from searchbench.agent.transcript import Scripted, Transcript
 from searchbench.benchmarks.score import Score
 from searchbench.benchmarks.score_check import check_score
 from searchbench.config import models
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
 from searchbench.execution.finished import FinishedCase, recorded_at
 from searchbench.execution.judges import CaseJudges
-from searchbench.execution.measurement import Measurement, index_entry, owner_of
+from searchbench.execution.measurement import Measurement, index_entry
 from searchbench.execution.outside_models import OutsideModels
 from searchbench.fetcher import Fetcher
-from searchbench.judging.panel import Judges, first_failure
+from searchbench.judging.panel import Judges
 from searchbench.models.model import Model
-from searchbench.models.routes import Route
 from searchbench.planning import contract
 from searchbench.planning.case import Case
 from searchbench.planning.repairs import severity
@@ -48,6 +48,7 @@ class WorkerContext:
     """What all the cases of one process share."""
 
     suite: Suite
+    options: RunOptions
     spec: SessionSpec
     coordinator: Coordinator
     fetcher: Fetcher
@@ -75,15 +76,15 @@ class Trial:
             row=case.row,
             secrets=self._environment.secrets,
             invocation=context.spec.invocation,
-            outage_wait=context.spec.outage_wait,
+            outage_wait=context.options.outage_wait,
         )
-        self._outside_models = OutsideModels(context.suite, context.spec, self._transport, case.recording)
+        self._outside_models = OutsideModels(context.suite, context.options, self._manifest, self._transport)
         model_spec = self._manifest.models.get(self.settings.model)
         self._gateway = Gateway(
             context.listener,
             self._transport,
             self.settings,
-            find_model=self._outside_models.find,
+            find_model=partial(self._outside_models.find, recording=case.recording),
             model=model_spec.model if model_spec else self.settings.model,
             secrets=self._environment.secrets,
         )
@@ -93,13 +94,13 @@ class Trial:
             coordinator=context.coordinator,
             transport=self._transport,
             open_cassette=partial(self._open_cassette, recording=case.judging),
-            open_model=self._judge,
+            open_model=partial(self._open_model, live=case.judging),
             read_cited=lambda url, cassette: self._adapter()._read_cited(url, cassette),
         )
 
     @property
     def number(self) -> int:
-        """From 1."""
+        """The number of this trial of the question, starting at 1."""
         return self._case.trial
 
     @property
@@ -124,20 +125,12 @@ class Trial:
     @cached_property
     def model(self) -> Model:
         """The run's model, on this case's transport."""
-        name = self.settings.model
-        environment = self._environment if self._case.recording else None
-        price = self._manifest.prices.get(name)
-        return Model(
-            self._transport,
-            self._route(name, for_agent=True),
-            price=price,
-            environment=environment,
-            has_answered=self._context.spec.agent_has_answered,
-        )
+        answered = self._context.spec.agent_has_answered
+        return self._open_model(self.settings.model, live=self._case.recording, has_answered=answered)
 
     @property
     def env(self) -> dict[str, str]:
-        """The variables that lead an agent with its own clients to this case's gateway. They hold no key."""
+        """The variables that point an agent's own clients at this case's gateway. They hold no real key."""
         return self._gateway.environment()
 
     @cached_property
@@ -145,23 +138,23 @@ class Trial:
         return self._judges.panel(lambda: recorded_at(self._transport.calls, self._manifest)[:10])
 
     def connect(self, provider: type[Provider] | None = None) -> Adapter:
-        """An adapter for this case's row, through the row's own provider or the one given."""
+        """Return an adapter for this case's row, through the row's own provider or the one given."""
         self._adapters.append(self._adapter(provider))
         return self._adapters[-1]
 
     def record(self, transcript: Transcript[Any], score: Score) -> None:
-        """Put the case on its board. Searches, time and cost are taken from the transport."""
+        """Record the result of the case. Searches, time and cost are taken from the transport."""
         self._transport.check()
         if self._case.scored:
-            check_score(score, self._manifest.mode(self._case.dataset, self._case.mode))
+            check_score(score, self._context.spec.mode(self._case))
         self._result = (transcript, score)
 
     def __repr__(self) -> str:
         return f"<Trial {self._case.id}>"
 
     def _agent_for(self, fixture: Any) -> Any:
-        """For the plugin: the agent that the test gets in place of the fixture's."""
-        spec, manifest, secrets = self._context.spec, self._manifest, self._environment.secrets
+        """For the plugin: return the agent that the test gets in place of the fixture's."""
+        options, manifest, secrets = self._context.options, self._manifest, self._environment.secrets
         if self.row.is_control:
             return Scripted()
         name, is_fixed = self.settings.command, type(fixture) is Agent
@@ -172,18 +165,18 @@ class Trial:
             cassette=self._cassette,
             transport=self._transport,
             gateway=self._gateway,
-            inputs=manifest.inputs(manifest.mode(self._case.dataset, self._case.mode), self.row),
+            inputs=manifest.inputs(manifest.mode(*self._case.board), self.row),
             price_of=self._outside_models.price,
             secrets=secrets,
             name=name or (None if is_fixed else type(fixture).__qualname__),
         )
         if name is None:
             return RecordedAgent(fixture, self._recorder)
-        if not (self._case.recording and spec.agent_command):
+        if not (self._case.recording and options.agent_command):
             return RecordedAgent(None, self._recorder)
         agent = CommandAgent(
-            command=spec.agent_command,
-            timeout=spec.agent_timeout,
+            command=options.agent_command,
+            timeout=options.agent_timeout,
             admit=partial(self._context.coordinator.admit_agent, self._case.row),
             gateway=self._gateway,
             transport=self._transport,
@@ -194,11 +187,10 @@ class Trial:
     async def _run_test(self, body: Callable[[], Awaitable[object]]) -> None:
         """For the plugin: run the test's body, and keep what it measured even if it then fails."""
         __tracebackhide__ = True
+        version = self._manifest.protocol if self._case.scored else protocol.LATEST
+        guard = nullcontext() if self._context.options.execute else closed_network(self._transport.end)
         try:
-            with (
-                protocol.using(self._manifest.protocol if self._case.scored else protocol.LATEST),
-                contextlib.nullcontext() if self._context.spec.live else closed_network(self._transport.end),
-            ):
+            with protocol.using(version), guard:
                 self._gateway.start(self.connect)
                 await body()
             await self._gateway.close()
@@ -211,9 +203,7 @@ class Trial:
         else:
             self._transport.check()
             if self._case.scored and not self._result:
-                raise SearchbenchError(
-                    "The test measured nothing; call trial.record(transcript, score) in it."
-                )
+                raise SearchbenchError("The test measured nothing; call trial.record(transcript, score).")
             await self._finish()
         finally:
             self._gateway.cancel()
@@ -221,62 +211,47 @@ class Trial:
             await self._transport.aclose()
 
     async def _finish(self) -> None:
-        case, judges = self._case, self._judges
-        # A case with no journal of its own counts as finished, so while recording that one is sealed last.
-        cassettes = [self._cassette, *judges.cassettes][:: -1 if case.recording else 1]
+        """Seal the cassettes and measure the case. A replacement worse than the original is dropped."""
+        cassettes = [self._cassette, *self._judges.cassettes]
+        if self._case.recording:  # a case without a journal counts as finished, so seal its own last
+            cassettes.reverse()
         if self._result is None:
             for cassette in cassettes:
                 await cassette.finish()
             return
-        transcript, score = self._result
-        shared = set(map(id, judges.shared_calls))
-        finished = FinishedCase(
+        finished = self._finished_case(*self._result)
+        entry, trial_file = index_entry(finished, self._judges), None
+        is_worse = self._case.old_severity is not None and severity(entry) > self._case.old_severity
+        if is_worse and any(cassette.replacing for cassette in cassettes):
+            for cassette in cassettes:
+                await cassette.abandon()
+        else:
+            for cassette in cassettes:
+                await cassette.finish()
+            finished.record.cassettes = dict(sorted((each.name, each.digest) for each in cassettes))
+            trial_file = redact(finished.record.to_json(), self._environment.secrets)
+        self._measurement = Measurement.of(finished, entry, trial_file, judged=self._judges.were_called)
+
+    def _finished_case(self, transcript: Transcript[Any], score: Score) -> FinishedCase:
+        shared = set(map(id, self._judges.shared_calls))
+        return FinishedCase(
             manifest=self._manifest,
-            case=case,
+            case=self._case,
             question=self.question,
             transcript=transcript,
             score=score,
             searches=[search for adapter in self._adapters for search in adapter.searches],
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
             calls=[call for call in self._transport.calls if id(call) not in shared],
-            shared_verdicts=dict(sorted(judges.shared_verdicts.items())),
+            shared_verdicts=dict(sorted(self._judges.shared_verdicts.items())),
             latency_ms=self._transport.elapsed_ms,
             agent=self._recorder.name if self._recorder else None,
             fresh=self._cassette.grew,
         )
-        entry, error, judge_error = (
-            index_entry(finished, judges),
-            transcript.error,
-            first_failure(score.verdicts),
-        )
-        is_worse = case.old_severity is not None and severity(entry) > case.old_severity
-        if is_worse and any(cassette.replacing for cassette in cassettes):
-            for cassette in cassettes:
-                await cassette.abandon()
-            failure = next(
-                (step.error for step in finished.steps if not step.ok), "a verdict could not be read"
-            )
-            why, trial_file = error or judge_error or failure, None
-            error = f"the earlier recording is kept, because the new one has an error: {why}"
-        else:
-            for cassette in cassettes:
-                await cassette.finish()
-            finished.record.cassettes = dict(sorted((each.name, each.digest) for each in cassettes))
-            trial_file = redact(finished.record.to_json(), self._environment.secrets)
-        self._measurement = Measurement(
-            recorded=entry,
-            trial_file=trial_file,
-            error=error,
-            owner=owner.value if (owner := owner_of(finished)) else None,
-            fresh=finished.fresh,
-            judged=judges.were_called,
-            judge_error=judge_error,
-            fixture=None if self.settings.command else finished.agent,
-        )
 
     def _adapter(self, provider: type[Provider] | None = None) -> Adapter:
         case, row = self._case, self.row
-        mode = self._manifest.mode(case.dataset, case.mode) if case.scored else None
+        mode = self._manifest.mode(*case.board) if case.scored else None
         connection = Connection(
             transport=self._transport,
             row=row,
@@ -290,19 +265,20 @@ class Trial:
             provider = self._context.suite.catalog.provider(row)
         return Adapter(provider(connection), PageReader(self._transport, self._context.fetcher))
 
-    def _judge(self, name: str, cassette: CassettePlayer) -> Model:
+    def _open_model(
+        self, name: str, cassette: CassettePlayer | None = None, *, live: bool, has_answered: bool = False
+    ) -> Model:
+        """Return a judge that records on `cassette`, or the agent's model if no cassette is given."""
+        spec, is_judge = self._manifest.models.get(name), cassette is not None
         return Model(
             self._transport,
-            self._route(name, for_agent=False),
+            models.route(name, spec, self._context.suite.settings, for_agent=not is_judge),
             price=self._manifest.prices.get(name),
-            environment=self._environment if self._case.judging else None,
-            role="judge",
+            environment=self._environment if live else None,
+            role="judge" if is_judge else "model",
             cassette=cassette,
+            has_answered=has_answered,
         )
-
-    def _route(self, name: str, *, for_agent: bool) -> Route:
-        model_spec = self._manifest.models.get(name)
-        return models.route(name, model_spec, self._context.suite.settings, for_agent=for_agent)
 
     def _open_cassette(self, name: str, *, recording: bool) -> CassettePlayer:
         run, consent = self._context.spec.run, " --confirm-paid" if self._case.paid else ""

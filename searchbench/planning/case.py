@@ -1,4 +1,4 @@
-"""A case, and what one session is to do with it."""
+"""A case as planned for one session."""
 
 from dataclasses import dataclass
 
@@ -11,23 +11,24 @@ class Case(CaseKey):
 
     benchmark: str
     id: str
-    """For pytest. Ordinals stand for the user's text, or `-k exa` would match `texas` and spend money."""
+    """The pytest id. It uses ordinals, not the user's text, or `-k exa` would match and pay for `texas`."""
     recording: bool = False
-    """It may call its provider and the model. Otherwise it replays."""
+    """Whether the case may call its provider and the model. Otherwise it replays."""
     judges: tuple[str, ...] = ()
     judging: bool = False
-    """It may call its judges."""
+    """Whether the case may call its judges."""
     paid: bool = False
     failures: int = 0
-    """How many earlier recordings of it ended in error."""
+    """How many earlier recordings of the case ended in error."""
     old_severity: int | None = None
-    """How bad the recording is that it may replace. A worse one is dropped."""
+    """The severity of the recording that the case may replace. A worse replacement is dropped."""
     shared_retries: int = 0
     """How many times a cited page or a shared verdict that failed may be retried."""
+    skip_reason: str | None = None
 
     @property
     def scored(self) -> bool:
-        """False for a check of an adapter, which has no dataset."""
+        """Whether the case is on a board. A contract check has no dataset, and is not."""
         return bool(self.dataset)
 
     @property

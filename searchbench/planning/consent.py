@@ -19,7 +19,7 @@ def unpriced(model: str) -> UsageError:
 
 
 def missing_keys(routes: Iterable[Route], environment: Environment) -> dict[str, str]:
-    """For each model whose key is not set, the variable. A malformed address raises UsageError."""
+    """Return the key variable of each model whose key is not set. Raise UsageError for a malformed URL."""
     missing = {}
     for route in routes:
         route.address(environment)
@@ -31,7 +31,7 @@ def missing_keys(routes: Iterable[Route], environment: Environment) -> dict[str,
 def require_consent(
     *, expected: float, spent: float, max_spend: float | None, confirmed: bool, smaller: str
 ) -> None:
-    """For work that costs money. `smaller` says what would fit under the default cap."""
+    """Raise UsageError unless the cost is confirmed and fits the cap. `smaller` suggests a run that fits."""
     if not confirmed:
         raise UsageError(
             f"This is expected to cost {dollars(expected)}; add --confirm-paid to spend it, or see --plan."
@@ -46,5 +46,5 @@ def require_consent(
 
 
 def enough(spent: float, expected: float) -> int:
-    """A cap with room for the estimate to be low, and for the last call's worst case."""
+    """Return a cap with room for the estimate to be low, and for the last call's worst case."""
     return math.ceil(spent + 1.2 * expected + 1)

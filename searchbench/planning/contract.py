@@ -27,7 +27,6 @@ class ContractCase(Case):
     """A check of one row's adapter."""
 
     configuration: Row
-    skip_reason: str | None = None
     benchmark: str = CONTRACT
     dataset: str = ""
     mode: str = "search_and_fetch"
@@ -41,7 +40,7 @@ class ContractCase(Case):
 
 
 class Checks:
-    """The contract's part in one session."""
+    """The contract checks of one session."""
 
     def __init__(self, suite: Suite, options: RunOptions) -> None:
         self.named = options.selectors.names_contract
@@ -57,28 +56,20 @@ class Checks:
 
     def cases(self, may_run: Callable[[Row], bool]) -> list[ContractCase]:
         """Return the checks to collect: all when replaying, and otherwise only if they are named."""
-        suite, options, cases = self._suite, self._options, []
-        for key, row in (
-            suite.catalog.rows.items() if self.named or not (options.live or options.datasets) else ()
-        ):
-            is_vendors = row.kind in ("search", "answer") and not suite.catalog.provider(row).demo_host
-            if not is_vendors or key not in (options.vendors or [key]) or (options.live and not may_run(row)):
-                continue
-            store = self.store if options.live else _offline_store(suite, key)
-            # A documented reply answers the row as its file declares it, whatever the settings change.
-            checked = (suite.declared.rows[key] if store is DOCUMENTED else row).public()
-            skip = None if store else f"{key} has no recorded contract; make one with -m contract --execute"
-            cases.append(
-                ContractCase(
-                    row=key,
-                    id=key,
-                    configuration=checked,
-                    skip_reason=skip,
-                    recording=options.live,
-                    paid=row.paid,
-                )
-            )
-        return cases
+        options = self._options
+        if not self.named and (options.live or options.datasets):
+            return []
+        rows = [row for row in self._suite.catalog.rows.values() if self._suite.catalog.searches_web(row)]
+        chosen = [row for row in rows if not options.vendors or row.key in options.vendors]
+        return [self._case(row) for row in chosen if not options.live or may_run(row)]
+
+    def _case(self, row: Row) -> ContractCase:
+        key, live, paid = row.key, self._options.live, row.paid
+        store = self.store if live else _offline_store(self._suite, key)
+        # A documented reply answers the row as its file declares it, whatever the settings change.
+        tested = (self._suite.declared.rows[key] if store is DOCUMENTED else row).public()
+        why = None if store else f"{key} has no recorded contract; make one with -m contract --execute"
+        return ContractCase(row=key, id=key, configuration=tested, skip_reason=why, recording=live, paid=paid)
 
     def summary(self, passed: int, *, scored: bool) -> str:
         adapters = "1 adapter was" if passed == 1 else f"{passed} adapters were"
@@ -88,7 +79,7 @@ class Checks:
 
 
 class SessionStore(Store):
-    """The run's store as the coordinator sees it, with the rows' live checks sent to their own folder."""
+    """A store that sends the cassettes of live checks to their own folder, and all others to the run's."""
 
     def __init__(self, run: Store, checks: Store, rows: Collection[str]) -> None:
         super().__init__(run.root)
@@ -97,18 +88,18 @@ class SessionStore(Store):
         self._rows = rows
 
     def read(self, name: str) -> tuple[str | None, bytes, bytes | None]:
-        return self._holding(name).read(name)
+        return self._store_of(name).read(name)
 
     def append(self, name: str, line: bytes) -> None:
-        self._holding(name).append(name, line)
+        self._store_of(name).append(name, line)
 
     def seal(self, name: str, data: bytes | None) -> None:
-        self._holding(name).seal(name, data)
+        self._store_of(name).seal(name, data)
 
     def abandon(self, name: str) -> None:
-        self._holding(name).abandon(name)
+        self._store_of(name).abandon(name)
 
-    def _holding(self, name: str) -> Store:
+    def _store_of(self, name: str) -> Store:
         return self._checks if name in self._rows else self._run
 
 
@@ -128,6 +119,5 @@ def cassette(case: Case, suite: Suite, coordinator: Coordinator) -> CassettePlay
     if not case.recording:
         coordinator = Coordinator(_offline_store(suite, case.row) or DOCUMENTED)
     fix = f"check the row live with `pytest -m contract --vendors {case.row} --execute --confirm-paid`"
-    return CassettePlayer(
-        coordinator, case.name, recording=case.recording, label=f"of {case.row}'s contract", fix=fix
-    )
+    label = f"of {case.row}'s contract"
+    return CassettePlayer(coordinator, case.name, recording=case.recording, label=label, fix=fix)

@@ -1,4 +1,4 @@
-"""What the selected cases are expected to cost and take, from the run's recordings where it has some."""
+"""Estimate the cost and duration of the selected cases, from the run's recordings where it has some."""
 
 import math
 from collections import defaultdict
@@ -19,7 +19,7 @@ from searchbench.storage.manifest import Manifest
 from searchbench.transport.budget.cap import Forecast
 from searchbench.transport.budget.prices import FREE, Usage
 
-# Until a run has recordings of its own:
+# Assumptions for a run that has no recordings yet.
 _AGENT_SECONDS = 60.0
 _CALL_SECONDS = {"search": 3.0, "answer": 15.0}
 _JUDGE_SECONDS = 5.0
@@ -28,7 +28,9 @@ _PROMPT_TOKENS = 1_000
 _ANSWER_USAGE = Usage(input=15_000, output=1_000)
 _CHARS_PER_TOKEN = 3
 _HIT_CHARS = SNIPPET_CHARS + 400
-"""With its URL and title."""
+"""The size of a hit, with its URL and title."""
+
+_Entries = Sequence[IndexEntry]
 
 
 @dataclass(frozen=True)
@@ -53,14 +55,14 @@ class RowPlan:
     to_run: int = 0
     to_judge: int = 0
     amount: Amount = Amount()
-    """Without the judges."""
+    """The row's cost and time, without the judges."""
     calls: float = 0.0
-    """To its vendor."""
+    """The expected number of calls to the row's vendor."""
     from_recordings: bool = False
 
     @property
     def unpriced(self) -> bool:
-        """Then the amounts lack the provider's part."""
+        """Whether the provider's price is unknown, and therefore missing from `amount`."""
         row = self.row
         return self.to_run > 0 and row.search_usd is None and row.max_usd is None and row.model is None
 
@@ -78,7 +80,7 @@ class Plan:
 
     @property
     def total(self) -> Amount:
-        """Seconds are on the wall clock, given the cases in flight and each vendor's rate."""
+        """The total cost, and the wall-clock time given the concurrency and each vendor's rate limit."""
         whole = sum((plan.amount for plan in self.rows.values()), self.judges)
         paced: dict[str, float] = defaultdict(float)
         for plan in self.rows.values():
@@ -93,53 +95,45 @@ class Plan:
 
 
 def make_plan(builder: SessionBuilder, selected: Sequence[Case], due: Callable[[Case], bool]) -> Plan:
-    """`due` says whether a case that may record really has calls left to make."""
+    """Estimate the selected cases. `due` says whether a case that may record has calls left to make."""
     spec, options = builder.spec, builder.options
     plan = Plan(options.concurrency * options.workers, options.vendor_concurrency)
-    history = _History(builder.index.cases.values())
-    known: dict[tuple[str, str, str], tuple[Amount, Amount, float]] = {}
+    history: dict[tuple[str, str], list[IndexEntry]] = defaultdict(list)
+    for entry in builder.index.cases.values():
+        if not entry.failed and entry.seconds:
+            history[entry.board].append(entry)
+    known: dict[str, tuple[Amount, Amount, float]] = {}
     rounds = groupby(selected, key=lambda case: (case.dataset, case.question, case.trial))
     for number, (_, cases) in enumerate(rounds):
         for case in cases:
-            row, kind = spec.row(case), (case.dataset, case.mode, case.row)
+            row, kind = spec.row(case), "/".join((*case.board, case.row))
+            line = plan.rows.setdefault(row.key, RowPlan(row))
             if kind not in known:
-                worst = builder.suite.catalog.provider(row).worst_usd(
-                    row, spec.manifest.prices.get(row.model or "")
-                )
-                known[kind] = _estimate(
-                    spec.manifest, case, row.model_copy(update={"max_usd": worst}), history
-                )
+                price = spec.manifest.prices.get(row.model or "")
+                worst = builder.suite.catalog.provider(row).worst_usd(row, price)
+                priced = row.model_copy(update={"max_usd": worst})
+                known[kind] = _estimate(spec.manifest, case, priced, history[case.board])
+                line.from_recordings |= any(old.row == row.key for old in history[case.board])
             own, judge, calls = known[kind]
             running = case.recording and due(case)
             judging = case.judging and (not case.recording or running)
-            line = plan.rows.setdefault(row.key, RowPlan(row))
-            line.recorded += not running
-            line.to_run += running
-            line.to_judge += judging and not _needs_no_judge(spec.manifest, case, row)
-            line.from_recordings |= bool(history.of(*kind))
+            amount = Amount()
             if running:
+                line.to_run += 1
                 line.amount += own
                 line.calls += calls
+                amount += own
+            else:
+                line.recorded += 1
             if judging:
+                line.to_judge += not _needs_no_judge(spec.manifest, case, row)
                 plan.judges += judge
+                amount += judge
             if running or judging:
-                usd = own.usd * running + judge.usd * judging
-                plan.forecasts.append(Forecast(case.name, number, "/".join((*kind, str(running))), usd))
-                plan.boards[case.dataset, case.mode] += usd
-                plan.case_seconds.append(own.seconds * running + judge.seconds * judging)
+                plan.forecasts.append(Forecast(case.name, number, f"{kind}/{running}", amount.usd))
+                plan.boards[case.board] += amount.usd
+                plan.case_seconds.append(amount.seconds)
     return plan
-
-
-class _History:
-    def __init__(self, cases: Iterable[IndexEntry]) -> None:
-        self._cases: dict[tuple[str, ...], list[IndexEntry]] = defaultdict(list)
-        for case in cases:
-            if not case.failed and case.seconds:
-                self._cases[case.dataset, case.mode].append(case)
-                self._cases[case.dataset, case.mode, case.row].append(case)
-
-    def of(self, *kind: str) -> list[IndexEntry]:
-        return self._cases.get(kind, [])
 
 
 def _mean(values: Iterable[float | None], otherwise: float) -> float:
@@ -147,23 +141,21 @@ def _mean(values: Iterable[float | None], otherwise: float) -> float:
     return fmean(known) if known else otherwise
 
 
-def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tuple[Amount, Amount, float]:
-    """For one case: its own amount, its judges', and its calls to the vendor."""
+def _estimate(manifest: Manifest, case: Case, row: Row, board: _Entries) -> tuple[Amount, Amount, float]:
+    """Return one case's own amount, its judges' amount, and its number of calls to the vendor."""
     if not case.scored:
         return _direct(manifest, row, fetches=row.native_fetch), Amount(), 1 + row.native_fetch
-    mode = manifest.mode(case.dataset, case.mode)
-    board, own = history.of(case.dataset, case.mode), history.of(case.dataset, case.mode, case.row)
+    mode = manifest.mode(*case.board)
+    own = [old for old in board if old.row == case.row]
     if row.is_control:
         prior, calls = Amount(), 0
     elif not mode.uses_agent:
         fetches = mode.fetches if row.native_fetch else 0
-        prior, calls = (
-            _direct(manifest, row, searches=mode.searches, fetches=fetches),
-            mode.searches + fetches,
-        )
+        prior = _direct(manifest, row, searches=mode.searches, fetches=fetches)
+        calls = mode.searches + fetches
     else:
         prior, calls = _with_agent(manifest, mode, row, [old for old in board if old.row != "no_search"])
-    if not row.paid and manifest.agent.model in demo.MODELS:  # no one is waited for
+    if not row.paid and manifest.agent.model in demo.MODELS:  # everything runs in this process
         prior = Amount()
     usd = _mean((old.usd for old in own), prior.usd)
     seconds = _mean((old.seconds for old in own), prior.seconds)
@@ -176,7 +168,7 @@ def _estimate(manifest: Manifest, case: Case, row: Row, history: _History) -> tu
 
 
 def _needs_no_judge(manifest: Manifest, case: Case, row: Row) -> bool:
-    return row.is_control and not manifest.mode(case.dataset, case.mode).judges_controls
+    return row.is_control and not manifest.mode(*case.board).judges_controls
 
 
 def _direct(manifest: Manifest, row: Row, *, searches: int = 1, fetches: int) -> Amount:
@@ -190,7 +182,7 @@ def _direct(manifest: Manifest, row: Row, *, searches: int = 1, fetches: int) ->
     return Amount(searches * usd + fetch_usd, worst, seconds, _SLOWEST * seconds)
 
 
-def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[IndexEntry]) -> tuple[Amount, int]:
+def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: _Entries) -> tuple[Amount, int]:
     agent, price = manifest.agent, manifest.prices.get(manifest.agent.model, FREE)
     if row.kind == "no_search":
         usd = price.cost(Usage(input=_PROMPT_TOKENS, output=mode.agent_tokens[1]))
@@ -202,7 +194,7 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[IndexE
     searches, fetches = min(mode.searches, most_searches), min(mode.fetches, most_fetches)
     share = max(searches, 1) / max(mode.searches, 1)
     tokens = Usage(input=round(mode.agent_tokens[0] * share), output=round(mode.agent_tokens[1] * share))
-    fetch_usd = (row.fetch_usd or 0) * row.native_fetch
+    fetch_usd = (row.fetch_usd or 0) if row.native_fetch else 0
     model_usd = _mean((old.model_usd for old in board), price.cost(tokens))
     usd = model_usd + searches * (row.search_usd or 0) + fetches * fetch_usd
     worst = most_searches * max(row.search_usd or 0, row.max_usd or 0) + most_fetches * fetch_usd
@@ -212,10 +204,11 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: Sequence[IndexE
         context = _PROMPT_TOKENS + turn * agent.max_output_tokens + chars // _CHARS_PER_TOKEN
         worst += price.worst(context, agent.max_output_tokens)
     seconds = _mean((old.seconds for old in board), _AGENT_SECONDS * share)
-    return Amount(usd, worst, seconds, _SLOWEST * seconds, model_usd), searches + fetches * row.native_fetch
+    calls = searches + fetches if row.native_fetch else searches
+    return Amount(usd, worst, seconds, _SLOWEST * seconds, model_usd), calls
 
 
-def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[IndexEntry]) -> Amount:
+def _judging(manifest: Manifest, case: Case, mode: Mode, board: _Entries) -> Amount:
     judges = manifest.judges.get(case.benchmark, []) if mode.judged else []
     prices = [manifest.prices.get(judge, FREE) for judge in judges]
     expected, most = mode.judge_calls
@@ -223,5 +216,5 @@ def _judging(manifest: Manifest, case: Case, mode: Mode, board: Sequence[IndexEn
     prior = expected * sum(price.cost(usage) for price in prices)
     usd = _mean((old.judge_usd for old in board if set(old.judges) == set(judges)), prior)
     worst = ASKS * most * sum(price.worst(mode.judge_max_input_tokens, MAX_OUTPUT_TOKENS) for price in prices)
-    seconds = _JUDGE_SECONDS * any(judge not in demo.MODELS for judge in judges)
+    seconds = 0.0 if all(judge in demo.MODELS for judge in judges) else _JUDGE_SECONDS
     return Amount(usd, max(usd, worst), seconds, _SLOWEST * seconds)

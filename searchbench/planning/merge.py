@@ -1,77 +1,216 @@
-"""Bring flags and settings into a run's manifest. What is recorded is frozen; all else extends it."""
+"""Merge the command-line options and the settings into a run's manifest."""
 
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from searchbench import demo, protocol
 from searchbench.benchmarks.registry import benchmarks
+from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets.model import Dataset
 from searchbench.datasets.reading import read_dataset
 from searchbench.errors import UsageError
+from searchbench.models import defaults
+from searchbench.models.routes import ModelSpec, is_openais_own, specify
+from searchbench.storage.case_key import shared_verdicts_folder
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
+from searchbench.storage.run import Run
+from searchbench.transport.cassettes.store import Store
 
 
-def merge_datasets(
-    manifest: Manifest, index: Index, suite: Suite, options: RunOptions, run: str
-) -> list[Dataset]:
-    """Add or supersede the session's datasets, and return them."""
-    specs = list(options.datasets)
-    if not specs and not manifest.datasets and options.live:
-        specs = [str(path) for path in sorted((suite.root / "benchmarks" / "datasets").glob("*.json"))]
-    read = {spec: read_dataset(spec, benchmarks(), options.columns, options.sheet).dataset for spec in specs}
-    left_out = {board_spec.dataset for board_spec in manifest.boards} - {
-        dataset.slug for dataset in read.values()
-    }
-    given: dict[str, Dataset] = {}
-    for spec, dataset in read.items():
-        if given.setdefault(dataset.slug, dataset) != dataset:
-            raise UsageError(f"Two datasets are called {dataset.slug}; rename {spec}.")
-        known = manifest.dataset(dataset.slug)
-        for other in manifest.datasets if known is None else ():
-            if other.slug in left_out and _mostly_repeats(dataset, other):
+@dataclass(frozen=True)
+class ManifestMerger:
+    """Updates a manifest in place. A setting that recordings depend on cannot be changed."""
+
+    manifest: Manifest
+    index: Index
+    suite: Suite
+    options: RunOptions
+    run: Run
+
+    def merge_datasets(self) -> list[Dataset]:
+        """Add or replace the session's datasets, and return them."""
+        options, paths = self.options, list(self.options.datasets)
+        if not paths and not self.manifest.datasets and options.live:
+            paths = [str(path) for path in sorted(self.suite.root.glob("benchmarks/datasets/*.json"))]
+        read = {p: read_dataset(p, benchmarks(), options.columns, options.sheet).dataset for p in paths}
+        left_out = {board.dataset for board in self.manifest.boards} - {each.slug for each in read.values()}
+        given: dict[str, Dataset] = {}
+        for path, dataset in read.items():
+            if given.setdefault(dataset.slug, dataset) != dataset:
+                raise UsageError(f"Two datasets are called {dataset.slug}; rename {path}.")
+            if known := self.manifest.dataset(dataset.slug):
+                self._replace_dataset(path, known, dataset)
+            else:
+                self._add_dataset(path, dataset, left_out)
+        return list(given.values()) or self.manifest.datasets
+
+    def merge_agent(self) -> None:
+        """Merge the agent's settings, which can be corrected until the agent has answered once."""
+        agent, given, environment = self.manifest.agent, self.options.agent, self.suite.environment
+        frozen = has_answered(self.manifest, self.index) or not self.options.live
+        demo.check_role(given.get("model", None if frozen else agent.model), as_judge=False)
+        for name, value in given.items():
+            if frozen and value != (recorded := getattr(agent, name)):
+                flag = "--agent" if name == "command" else f"--{name.replace('_', '-')}"
+                was = "the fixed agent" if recorded is None else f"{flag} {recorded}"
                 raise UsageError(
-                    f"{spec} repeats most questions of {other.slug} in the run {run}, which would be paid "
+                    f"The run {self.run.name} was recorded with {was}, not {value}; "
+                    "drop the flag or choose another --run."
+                )
+        if not frozen and (vendor := defaults.available(environment)):
+            unusable = [other.agent for other in defaults.VENDORS if not environment.get(other.key_env)]
+            if agent.model in unusable and agent.model not in self.suite.settings.models:
+                given = {"model": vendor.agent, **given}
+        self.manifest.agent = agent.model_copy(update=given)
+
+    def merge_judges(self, datasets: Sequence[Dataset]) -> None:
+        """Merge `--judge`. Replaced judges keep their cassettes, so going back to them is free."""
+        options, judges = self.options, self.manifest.judges
+        recorded = {judge for entry in self.index.cases.values() for judge in entry.judges}
+        new = [judge for judge in options.judges if judge not in recorded]
+        for judge in options.judges if options.live else new:
+            demo.check_role(judge, as_judge=True)
+        if new and not options.live:
+            raise UsageError(
+                f"{new[0]} has not judged this run; add --execute, which repeats no provider's call."
+            )
+        for benchmark in (benchmarks()[dataset.benchmark] for dataset in datasets):
+            if not any(mode.judged for mode in benchmark.modes):
+                continue
+            if options.judges:
+                judges[benchmark.name] = sorted(set(options.judges))
+            elif options.live and not options.no_judge and benchmark.name not in judges:
+                judges[benchmark.name] = sorted(benchmark.default_judges(self.suite.environment))
+
+    def merge_model_specs(self) -> None:
+        """Store what each model's name stands for, which cannot change once the model has answered."""
+        manifest = self.manifest
+        for name in sorted(set(manifest.model_names) - set(demo.MODELS)):
+            was, now = manifest.models.get(name), specify(name, self.suite.settings.models)
+            if now == was:
+                continue
+            if self._was_used(name):
+                # A removed table matters only if the model must be called, and a plain name stays plain.
+                if now is not None and not (was is None and now.prefix):
+                    raise UsageError(
+                        f"The run {self.run.name} recorded {name} as {_describe(was)}, not {_describe(now)}; "
+                        "undo that in pyproject.toml, or choose another --run."
+                    )
+            elif now is not None:
+                manifest.models[name] = now
+                manifest.prices.pop(name, None)
+            elif is_openais_own(name):
+                del manifest.models[name]
+                manifest.prices.pop(name, None)
+
+    def choose_prompts(self) -> None:
+        """Choose the prompt version for a new model. Only runs with the same version are comparable."""
+        manifest, model = self.manifest, self.manifest.agent.model
+        if "protocol" in self.options.agent or has_answered(manifest, self.index):
+            return
+        if model in manifest.models:
+            version = protocol.LATEST
+        elif is_openais_own(model) or model in demo.MODELS:
+            version = 1
+        else:
+            version = _earlier_prompts(self.suite, model) or protocol.LATEST
+        manifest.agent = manifest.agent.model_copy(update={"protocol": version})
+
+    def merge_weights(self) -> None:
+        weights = self.suite.settings.weights
+        composites = [m.parts for each in benchmarks().values() for mode in each.modes for m in mode.metrics]
+        if weights and (set(weights) not in map(set, composites) or abs(sum(weights.values()) - 1) > 1e-6):
+            parts = "; or ".join(", ".join(parts) for parts in composites if parts)
+            raise UsageError(
+                f"[tool.searchbench.weights] in pyproject.toml must give {parts} weights that add up to 1."
+            )
+        self.manifest.weights = dict(weights) or self.manifest.weights
+
+    def merge_prices(self, names: Iterable[str | None]) -> None:
+        """Price these models. Each keeps its first list price in the run, unless the settings give one."""
+        manifest = self.manifest
+        for name in filter(None, names):
+            spec = manifest.models.get(name)
+            if own := models.own_price(name, spec, self.suite.settings):
+                manifest.prices[name] = own
+            elif self.options.live and (name not in manifest.prices or manifest.is_free(name)):
+                # Only this suite's settings can declare a model free: the manifest may be someone else's.
+                manifest.prices.pop(name, None)
+                if price := models.listed_price(name, spec):
+                    manifest.prices[name] = price
+
+    def _add_dataset(self, path: str, dataset: Dataset, left_out: set[str]) -> None:
+        run = self.run.name
+        for other in self.manifest.datasets:
+            if other.slug in left_out and _looks_renamed(dataset, other):
+                raise UsageError(
+                    f"{path} repeats most questions of {other.slug} in the run {run}, which would be paid "
                     "for again; give it that name back, drop --dataset, or choose another --run."
                 )
-        if known is None and not options.live:
+        if not self.options.live:
             raise UsageError(
-                f"The run {run} has no recording of {spec}; see --plan, then record it with --execute."
+                f"The run {run} has no recording of {path}; see --plan, then record it with --execute."
             )
-        if known is None:
-            manifest.datasets.append(dataset)
-        elif known.benchmark != dataset.benchmark:
+        self.manifest.datasets.append(dataset)
+
+    def _replace_dataset(self, path: str, old: Dataset, new: Dataset) -> None:
+        """Replace a dataset. Removed questions leave its boards, and restored ones regain their trials."""
+        if old.benchmark != new.benchmark:
             raise UsageError(
-                f"{dataset.slug} feeds {known.benchmark} in the run {run}, "
-                f"and {spec} feeds {dataset.benchmark}; rename the file or choose another --run."
+                f"{new.slug} feeds {old.benchmark} in the run {self.run.name}, "
+                f"and {path} feeds {new.benchmark}; rename the file or choose another --run."
             )
-        else:
-            manifest.datasets[manifest.datasets.index(known)] = dataset
-            _rescope(manifest, index, dataset)
-    return list(given.values()) or manifest.datasets
+        self.manifest.datasets[self.manifest.datasets.index(old)] = new
+        ids = {question.id for question in new.questions}
+        for board in self.manifest.boards_of(new.slug):
+            for entry in self.index.cases.values():
+                if entry.board == (board.dataset, board.mode):
+                    board.add_trial(entry)
+            board.trials = {id_: trials for id_, trials in board.trials.items() if id_ in ids}
+
+    def _was_used(self, model: str) -> bool:
+        """Return whether the run has recorded a reply of this model, as a judge or as the agent's model."""
+        store = Store(self.run.cassettes)
+        # A case that ended in error lists its judges without having called them, so look for cassettes.
+        judged = (entry.judge_cassette(model) for entry in self.index.cases.values() if model in entry.judges)
+        if any(map(store.has_cassette, judged)) or (store.root / shared_verdicts_folder(model)).is_dir():
+            return True
+        return model == self.manifest.agent.model and has_answered(self.manifest, self.index)
 
 
-def _mostly_repeats(new: Dataset, old: Dataset) -> bool:
-    """As a renamed file does, with or without some corrections and additions."""
+def has_answered(manifest: Manifest, index: Index) -> bool:
+    """Return whether the agent has completed a case. If the index is lost, assume that it has."""
+    return index.lost or any(
+        not entry.failed and manifest.uses_agent(manifest.mode(*entry.board), manifest.rows[entry.row])
+        for entry in index.cases.values()
+        if entry.row in manifest.rows and manifest.board_spec(*entry.board)
+    )
+
+
+def _looks_renamed(new: Dataset, old: Dataset) -> bool:
+    """Return whether `new` repeats most questions of `old`."""
     texts = {question.text for question in new.questions}
     shared = sum(question.text in texts for question in old.questions)
     return new.benchmark == old.benchmark and 2 * shared > len(old.questions)
 
 
-def _rescope(manifest: Manifest, index: Index, dataset: Dataset) -> None:
-    """A question that was taken out leaves the boards, and one that is put back brings its recordings."""
-    ids = {question.id for question in dataset.questions}
-    for board_spec in (board_spec for board_spec in manifest.boards if board_spec.dataset == dataset.slug):
-        for case in index.cases.values():
-            if (case.dataset, case.mode) == (board_spec.dataset, board_spec.mode):
-                board_spec.trials[case.question] = max(case.trial, board_spec.trials.get(case.question, 0))
-        board_spec.trials = {id_: trials for id_, trials in board_spec.trials.items() if id_ in ids}
+def _earlier_prompts(suite: Suite, model: str) -> int | None:
+    """Return the prompt version of the suite's latest run in which this model answered."""
+    found = []
+    for path in suite.root.glob("cassettes/*/manifest.json"):
+        with contextlib.suppress(UsageError):  # another run's damage must not stop this one
+            run = suite.run(path.parent.name)
+            other = run.read_manifest()
+            if other.agent.model == model and has_answered(other, run.index()):
+                found.append((other.created_at, other.agent.protocol))
+    return max(found)[1] if found else None
 
 
-def merge_weights(manifest: Manifest, suite: Suite) -> None:
-    weights = suite.settings.weights
-    composites = [metric.parts for b in benchmarks().values() for mode in b.modes for metric in mode.metrics]
-    if weights and (set(weights) not in map(set, composites) or abs(sum(weights.values()) - 1) > 1e-6):
-        parts = "; or ".join(", ".join(parts) for parts in composites if parts)
-        raise UsageError(
-            f"[tool.searchbench.weights] in pyproject.toml must give {parts} weights that add up to 1."
-        )
-    manifest.weights = dict(weights) or manifest.weights
+def _describe(spec: ModelSpec | None) -> str:
+    if spec is None:
+        return "a plain name"
+    return f"{spec.model} at {spec.prefix}" if spec.prefix else f"{spec.model} on the API `{spec.api}`"

@@ -1,4 +1,4 @@
-"""What is wrong with a recorded case, for `--retry-errors` to repair and for a replacement to be held to."""
+"""Find the failures in a recorded case, to retry them and to compare a replacement with the original."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,12 +15,12 @@ _FAILED_CASE = 1_000
 
 
 def severity(case: IndexEntry) -> int:
-    """Return how far a recording is from a good one, which is 0."""
-    return _FAILED_CASE * case.failed + case.vendor_errors + bool(case.ungraded and case.judges)
+    """Return how badly a recording failed, or 0 if nothing in it did."""
+    return (_FAILED_CASE if case.failed else 0) + case.vendor_errors + bool(case.ungraded and case.judges)
 
 
 class Repairs:
-    """The index lists each case's failed calls. Where an earlier release wrote it, the cassettes are read."""
+    """Reads failed calls from the index, or from the cassettes if an earlier release wrote the index."""
 
     def __init__(self, store: Store, index: Index) -> None:
         self._store = store
@@ -42,7 +42,7 @@ class Repairs:
         """Return the calls of a cassette that need not be paid for again when its case is retried."""
         calls = [exchange for exchange in self._store.exchanges(name) if exchange.url != AGENT_URL]
         good = [call for call in calls if not _has_failed(call) and call.key not in (failed_calls or ())]
-        # With no failed call to name, the fault lay in a reply that looked fine. Keeping it would repeat it.
+        # If no call failed, the cause was a reply that looked fine, and reusing it would fail again.
         return [] if failed_calls is None and len(good) == len(calls) else good
 
     @cached_property

@@ -1,10 +1,10 @@
-"""What one session is to do. The controller works it out once and sends it to each xdist worker."""
+"""The cases of one session. The controller builds the spec once and sends it to each xdist worker."""
 
 import uuid
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from searchbench.agent.outside.command import DEFAULT_TIMEOUT
+from searchbench.benchmarks.definition import Mode
 from searchbench.datasets.model import Question
 from searchbench.planning.case import Case
 from searchbench.planning.contract import ContractCase
@@ -18,23 +18,22 @@ class SessionSpec:
     manifest: Manifest
     """The run's manifest with this session's datasets, rows and settings merged in. Not yet saved."""
     cases: list[Case] = field(default_factory=list)
-    """Question by question across the rows, so that all meet the same web and a stopped run is still fair."""
+    """Ordered by question, so that all rows search the same web and a stopped run is still fair."""
     unrecorded: dict[str, Case] = field(default_factory=dict)
-    """By id, cases that never run. They are collected so that the gates learn whether pytest selects them."""
+    """Skipped cases by id. They are collected so that the gates learn whether pytest selects them."""
     checks: list[ContractCase] = field(default_factory=list)
-    live: bool = False
     agent_has_answered: bool = False
-    """In an earlier session, which shows that its settings work."""
+    """Whether the agent answered in an earlier session, which shows that its settings work."""
     invocation: str = field(default_factory=lambda: uuid.uuid4().hex[:12])
-    outage_wait: float | None = None
-    confirm_paid: bool = False
-    agent_command: str | None = None
-    """From this session's `--agent`, and never from the manifest."""
-    agent_timeout: float = DEFAULT_TIMEOUT
-    allow_hosts: list[str] = field(default_factory=list)
 
     def row(self, case: Case) -> Row:
         return case.configuration if isinstance(case, ContractCase) else self.manifest.rows[case.row]
+
+    def mode(self, case: Case) -> Mode:
+        return self.manifest.mode(*case.board)
+
+    def uses_agent(self, case: Case) -> bool:
+        return case.scored and self.manifest.uses_agent(self.mode(case), self.row(case))
 
     def question(self, case: Case) -> Question:
         return self._questions[case.dataset, case.question]

@@ -17,7 +17,7 @@ from searchbench.plugin.fixtures import TRIAL
 from searchbench.transport.redaction import scrub
 
 ATTRIBUTE = "searchbench"
-"""On a test report: plain types, which xdist can carry to the controller."""
+"""The report attribute for a case's result, in plain types that xdist can send to the controller."""
 
 
 class Cases:
@@ -75,16 +75,14 @@ def _wrap_test(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -
 
 
 def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: BaseException | None) -> None:
-    """A wrong answer is data, and passes. An error fails when it happens, and is expected in replay."""
+    """Set the report's outcome. A wrong answer passes. An error fails live, and is an xfail in replay."""
     measurement = trial._measurement
     if measurement:
         setattr(report, ATTRIBUTE, asdict(measurement))
     if isinstance(raised, Unfinished):
         setattr(report, ATTRIBUTE, {"unfinished": str(raised)})
-        report.outcome, report.longrepr = (
-            "skipped",
-            (str(item.path), (item.location[1] or 0) + 1, f"unfinished: {raised}"),
-        )
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"unfinished: {raised}")
     elif isinstance(raised, SearchbenchError):
         report.longrepr = str(raised)
     elif isinstance(raised, AssertionError) and not trial._case.scored:

@@ -1,4 +1,4 @@
-"""The process that pytest was started in. Results ride to it on test reports, and only it writes them."""
+"""The plugin of the process that pytest was started in. It reads results from reports and stores them."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +32,7 @@ from searchbench.transport.owners import Owner
 
 @contextlib.contextmanager
 def usage_errors() -> Iterator[None]:
-    """Have pytest print the sentence alone, and exit with 4."""
+    """Turn searchbench's errors into a message from pytest, without a traceback."""
     try:
         yield
     except Unfinished as error:
@@ -45,12 +45,13 @@ class Controller:
     def __init__(self, config: pytest.Config, suite: Suite, options: RunOptions) -> None:
         self._config = config
         self._options = options
-        self._looks_only = options.plan or config.option.collectonly or config.option.setuponly
+        self._dry_run = options.plan or config.option.collectonly or config.option.setuponly
         self._gates = Gates.read(config, suite)
         run = choose_run(suite, options)
-        config.add_cleanup((cleanups := contextlib.ExitStack()).close)
-        cleanups.enter_context((checks := Checks(suite, options)).lock())
-        if not (self._looks_only or (checks.live and checks.alone)) and (options.execute or run.exists):
+        checks, cleanups = Checks(suite, options), contextlib.ExitStack()
+        config.add_cleanup(cleanups.close)
+        cleanups.enter_context(checks.lock())
+        if not (self._dry_run or (checks.live and checks.alone)) and (options.execute or run.exists):
             cleanups.enter_context(run.locked())
         self.builder = SessionBuilder(suite, run, options)
         self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)
@@ -70,33 +71,33 @@ class Controller:
         self._host = self._host or Host(self.coordinator)
         self._host.serve(channel := node.gateway.newchannel())
         node.workerinput["searchbench_channel"] = channel
-        node.workerinput["searchbench_job"] = TypeAdapter(SessionSpec).dump_json(self.builder.spec)
+        node.workerinput["searchbench_spec"] = TypeAdapter(SessionSpec).dump_json(self.builder.spec)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        if self.run_session is None and not self._looks_only:
+        if self.run_session is None and not self._dry_run:
             self._begin([case for nodeid in ids if (case := self._case(nodeid))])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         distributed = self._config.pluginmanager.has_plugin("dsession")
         aborts = session.testsfailed and not self._config.option.continue_on_collection_errors
-        if distributed or aborts or (self._looks_only and not self._options.plan):
+        if distributed or aborts or (self._dry_run and not self._options.plan):
             return None
         self._begin([case for item in session.items if (case := case_of(item))])
         return self._options.plan or None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # Other plugins keep every report until the end, so the trial file must come off it.
+        # Other plugins keep every report until the end, so remove the trial file from it.
         payload = vars(report).pop(ATTRIBUTE, {})
         case = self._case(report.nodeid)
         if case is None or self.run_session is None or case.id in self.builder.spec.unrecorded:
             return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
-        elif "recorded" in payload:
-            measurement = Measurement(**payload | {"recorded": IndexEntry(**payload["recorded"])})
+        elif "entry" in payload:
+            measurement = Measurement(**payload | {"entry": IndexEntry(**payload["entry"])})
             self._keep(self.run_session, case, measurement)
             self._note_agent(case, measurement)
             self._note_judging(measurement)
@@ -107,7 +108,7 @@ class Controller:
             self.tally.checked += 1
         if self._progress:
             self._progress.note(case, report)
-        if report.when not in ("setup", "call"):  # its teardown, or xdist's word that its worker crashed
+        if report.when not in ("setup", "call"):  # its teardown, or xdist's report of a crashed worker
             self._close(case)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -125,7 +126,7 @@ class Controller:
             summary.write(terminalreporter, self.run_session, self._result)
 
     def _begin(self, selected: Sequence[Case]) -> None:
-        """No case starts before this returns."""
+        """Check the selection and start the session. No case starts before this returns."""
         unrecorded = self.builder.spec.unrecorded
         self.tally.unrecorded = {(c.dataset, c.mode, c.row) for c in selected if c.id in unrecorded}
         selected = [case for case in selected if case.id not in unrecorded]
@@ -147,7 +148,7 @@ class Controller:
             self._progress = Progress(self._config, run_session)
 
     def _check_last_failed(self, selected: Sequence[Case]) -> None:
-        """When none of the tests has failed `--lf` takes them all, and a replay makes it forget failures."""
+        """Refuse `--lf --rerecord` with no known failure, since `--lf` then selects every case."""
         if selected and self._options.rerecord and getattr(self._config.option, "lf", False):
             failed = {self._case(nodeid) for nodeid in self._config.cache.get("cache/lastfailed", {})}
             if failed.isdisjoint(selected):
@@ -163,13 +164,10 @@ class Controller:
                 terminal.write_line(line)
 
     def _keep(self, run_session: RunSession, case: Case, measurement: Measurement) -> None:
-        recorded = measurement.recorded
-        usd = total([recorded.usd if case.recording else 0.0, recorded.judge_usd])
+        entry = measurement.entry
+        usd = total([entry.usd if case.recording else 0.0, entry.judge_usd])
         tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL
-        self._outcomes[case.id] = (
-            recorded.failed if tests_the_row else None,
-            None if recorded.failed else usd,
-        )
+        self._outcomes[case.id] = (entry.failed if tests_the_row else None, None if entry.failed else usd)
         try:
             if measurement.trial_file is None:
                 run_session.keep_old(case)
@@ -177,40 +175,41 @@ class Controller:
                 return
             if case.recording and measurement.fixture:
                 run_session.note_fixture(measurement.fixture)
-            run_session.keep(case, recorded, measurement.trial_file)
+            run_session.keep(case, entry, measurement.trial_file)
         except Unfinished as error:
             self.tally.unfinished[str(error)] += 1
         else:
-            (self.tally.errors if recorded.failed else self.tally.measured)[case.row] += 1
-            has_failed_calls = recorded.failed_calls or recorded.failed_pages
-            self.tally.with_failed_calls += bool(has_failed_calls and not recorded.failed)
+            if entry.failed:
+                self.tally.errors += 1
+            else:
+                self.tally.measured.add(case.row)
+                self.tally.with_failed_calls += bool(entry.failed_calls or entry.failed_pages)
 
     def _note_agent(self, case: Case, measurement: Measurement) -> None:
         spec = self.builder.spec
-        uses_agent = spec.manifest.uses_agent(spec.manifest.mode(case.dataset, case.mode), spec.row(case))
-        if uses_agent and measurement.fresh and measurement.owner != Owner.VENDOR:
+        if spec.uses_agent(case) and measurement.fresh and measurement.owner != Owner.VENDOR:
             own = spec.manifest.agent.command or measurement.fixture
             name = f"the agent `{own}`" if own else f"the model {spec.manifest.agent.model}"
-            self._tell(lambda: self.coordinator.count_agent(name, failed=measurement.owner is not None))
+            self._notify(lambda: self.coordinator.count_agent(name, failed=measurement.owner is not None))
 
     def _note_judging(self, measurement: Measurement) -> None:
         if (error := measurement.judge_error) and measurement.trial_file is not None:
             self.tally.judge_errors[error] += 1
             self.tally.judge_failed_now |= measurement.judged
         if measurement.judged:
-            self._tell(lambda: self.coordinator.count_judging(failed=error is not None))
+            self._notify(lambda: self.coordinator.count_judging(failed=error is not None))
 
     def _close(self, case: Case) -> None:
         failed, usd = self._outcomes.pop(case.id, (None, None))
         self.tally.ended += 1
-        self._tell(lambda: self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd))
+        self._notify(lambda: self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd))
 
-    def _tell(self, news: Callable[[], None]) -> None:
-        """Run it where the coordinator lives, which with workers is a thread of its own."""
+    def _notify(self, call: Callable[[], None]) -> None:
+        """Make a call on the coordinator, which runs in a thread of its own when there are workers."""
         if self._host:
-            self._host.call(news)
+            self._host.call(call)
         else:
-            news()
+            call()
 
     def _case(self, nodeid: str) -> Case | None:
         _, bracket, parameters = nodeid.rpartition("[")

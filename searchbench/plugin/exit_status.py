@@ -1,4 +1,4 @@
-"""What a session comes to: its report, its gates and its exit status."""
+"""The result of a session: its report, its gates and its exit status."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,6 +9,7 @@ import pytest
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.execution.session import RunSession
+from searchbench.planning.case import Case
 from searchbench.report import gate
 from searchbench.report.building import write_report
 from searchbench.report.model import Leaderboard
@@ -21,10 +22,9 @@ class Tally:
     ended: int = 0
     checked: int = 0
     """Contract cases that passed."""
-    measured: Counter[str] = field(default_factory=Counter)
-    """By row."""
-    errors: Counter[str] = field(default_factory=Counter)
-    """By row."""
+    measured: set[str] = field(default_factory=set)
+    """The rows with a case that ended without an error."""
+    errors: int = 0
     with_failed_calls: int = 0
     """Cases that were measured although a search, a fetch or a page failed."""
     unmeasured: int = 0
@@ -34,11 +34,11 @@ class Tally:
     unrecorded: set[tuple[str, str, str]] = field(default_factory=set)
     """By dataset, mode and key, the rows with a selected case that is not recorded. Only under a gate."""
     unfinished: Counter[str] = field(default_factory=Counter)
-    """By reason."""
+    """Unfinished cases, by reason."""
     judge_errors: Counter[str] = field(default_factory=Counter)
     """Cases that a judge's failure left ungraded, by that failure."""
     judge_failed_now: bool = False
-    """It was live, and not a recorded failure."""
+    """Whether a judge failed live, rather than in a replayed recording."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Gates:
         return " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
 
     def check_early(self, manifest: Manifest) -> None:
-        """A baseline that cannot be compared is refused before any money is spent."""
+        """Refuse a baseline that cannot be compared, before any money is spent."""
         if self.baseline:
             gate.check_comparable(self.baseline, manifest)
 
@@ -73,48 +73,28 @@ class SessionResult:
     failures: list[str] = field(default_factory=list)
     """Why the session fails, beyond its failed cases."""
     unfinished: bool = False
-    gates_held: str | None = None
+    passed_gates: str | None = None
     """The flags that were checked, if none failed."""
 
     @classmethod
     def of(cls, session: RunSession, tally: Tally, gates: Gates) -> Self:
-        coordinator, spec = session.coordinator, session.builder.spec
-        # A row that its own failures stopped is an error, not the user's state.
+        coordinator = session.coordinator
+        # A row that was stopped by its own failures fails the session, rather than interrupting it.
         own_fault = {coordinator.stopped[row] for row in coordinator.failing}
         result = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
         scored = [case for case in session.selected if case.scored]
         if not scored:
-            if (session.selected or tally.unrecorded) and (gates.minimums or gates.baseline):
+            if (session.selected or tally.unrecorded) and gates.flags:
                 result.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
             return result
-        rows = {case.row for case in scored}
-        boards = {(case.dataset, case.mode) for case in scored}
-        recorded = {case.row for case in spec.cases if (case.dataset, case.mode) in boards}
-        asked = {
-            row
-            for board_spec in spec.manifest.boards
-            if (board_spec.dataset, board_spec.mode) in boards
-            for row in board_spec.rows
-        }
-
-        def providers(keys: set[str]) -> set[str]:
-            return {key for key in keys if not spec.manifest.rows[key].is_control}
-
-        # The controls count only where the user chose them over the other rows, or there are no others.
-        if not providers(recorded) and providers(asked) and not session.builder.options.vendors:
-            result.failures.append(
-                "Nothing was measured: only the controls are recorded; run --execute again."
-            )
-        elif not (tally.kept or any(tally.measured[row] for row in providers(rows) or rows)):
-            result.failures.append("Nothing was measured: no selected case ended without an error.")
+        if reason := _why_nothing_measured(session, tally, scored):
+            result.failures.append(f"Nothing was measured: {reason}.")
         try:
-            result._report(session, gates, {(case.dataset, case.mode, case.row) for case in scored})
+            result._report(session, gates, {(*case.board, case.row) for case in scored})
         except SearchbenchError as error:
             result.failures.append(str(error))
         except OSError as error:
-            result.failures.append(
-                f"The report could not be written ({error.strerror}); mend that and run again."
-            )
+            result.failures.append(f"The report could not be written ({error.strerror}); fix that and rerun.")
         return result
 
     def exit_status(self, status: int) -> int:
@@ -131,10 +111,9 @@ class SessionResult:
         touched = {(dataset, mode) for dataset, mode, _ in selected}
         for board in self.leaderboard.boards:
             if board.invalid and (board.dataset, board.mode) in touched:
-                self.failures.append(
-                    f"The board {board.dataset}, {board.mode} is invalid: its controls failed."
-                )
-        if gates.minimums or gates.baseline:
+                name = f"{board.dataset}, {board.mode}"
+                self.failures.append(f"The board {name} is invalid: its controls failed.")
+        if gates.flags:
             self.failures += gate.check(
                 self.leaderboard,
                 run,
@@ -144,4 +123,18 @@ class SessionResult:
                 baseline=gates.baseline,
                 margin=gates.margin,
             )
-            self.gates_held = None if self.failures else gates.flags
+            self.passed_gates = None if self.failures else gates.flags
+
+
+def _why_nothing_measured(session: RunSession, tally: Tally, scored: list[Case]) -> str | None:
+    spec, boards = session.builder.spec, {case.board for case in scored}
+    controls = {key for key, row in spec.manifest.rows.items() if row.is_control}
+    selected = {case.row for case in scored}
+    recorded = {case.row for case in spec.cases if case.board in boards}
+    expected = {row for b in spec.manifest.boards if (b.dataset, b.mode) in boards for row in b.rows}
+    # The controls count only where the user chose them over the other rows, or there are no others.
+    if recorded <= controls and expected - controls and not session.builder.options.vendors:
+        return "only the controls are recorded; run --execute again"
+    if not tally.kept and tally.measured.isdisjoint(selected - controls or selected):
+        return "no selected case ended without an error"
+    return None

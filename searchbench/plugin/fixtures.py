@@ -26,7 +26,7 @@ async def _searchbench_context(pytestconfig: pytest.Config) -> AsyncIterator[Wor
 def trial(
     _searchbench_case: Case, _searchbench_context: WorkerContext, request: pytest.FixtureRequest
 ) -> Trial:
-    """This case: its model, its judges, its way to the provider, and where its score goes."""
+    """This case, which gives the test its model, judges and adapter, and records its score."""
     trial = request.node.stash[TRIAL] = Trial(_searchbench_case, _searchbench_context)
     return trial
 

@@ -1,4 +1,4 @@
-"""Register the plugin's parts: the controller's where pytest was started, the cases' wherever tests run."""
+"""Register the plugin's parts in the controller process and in each xdist worker."""
 
 import contextlib
 from collections.abc import Generator
@@ -8,7 +8,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from searchbench.benchmarks.registry import forget_suite
-from searchbench.config.options import DEFAULT_CONCURRENCY
+from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.execution.trial import WorkerContext
 from searchbench.fetcher import Fetcher
@@ -34,13 +34,12 @@ _SUITE = pytest.StashKey[Suite]()
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     """Adjust xdist's options before it reads them."""
     option = config.option
-    option.searchbench_workers = (
-        workers if isinstance(workers := getattr(option, "numprocesses", 0), int) else 0
-    )
+    workers = getattr(option, "numprocesses", 0)
+    option.searchbench_workers = workers if isinstance(workers, int) else 0
     if option.plan:
         option.numprocesses, option.tx, option.dist = 0, [], "no"
     if option.execute and getattr(option, "maxschedchunk", 0) is None:
-        option.maxschedchunk = 1  # deal the cases out in order, so that all workers are on the same questions
+        option.maxschedchunk = 1  # hand out cases in order, so that all workers are on the same questions
     return (yield)
 
 
@@ -54,54 +53,47 @@ def pytest_configure(config: pytest.Config) -> None:
             connecting = contextlib.ExitStack()
             connecting.enter_context(suite.environment.connecting())
             config.add_cleanup(connecting.close)
-        add_markers(
-            config, {row.provider for row in suite.catalog.rows.values() if row.kind in ("search", "answer")}
-        )
+        add_markers(config, suite.catalog.rows.values())
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config, suite = session.config, session.config.stash[_SUITE]
-    runner, manager = _runner(session), config.pluginmanager
+    with usage_errors():
+        options = read_options(config)
+    runner, manager = _runner(session, options), config.pluginmanager
     manager.register(signals := Signals(config, runner), "searchbench-signals")
     if config.option.execute:
         outlive_terminal(config)
     with usage_errors():
         if workerinput := getattr(config, "workerinput", None):
-            spec = TypeAdapter(SessionSpec).validate_json(workerinput["searchbench_job"])
+            spec = TypeAdapter(SessionSpec).validate_json(workerinput["searchbench_spec"])
             proxy = Proxy(workerinput["searchbench_channel"], on_close=signals.interrupt)
             coordinator = cast(Coordinator, proxy)
-            for row in suite.catalog.rows.values():
-                suite.catalog.missing_keys(row, suite.environment)  # marks each key as a secret
+            suite.catalog.lacking(suite.environment)  # marks each key as a secret
         else:
-            controller = Controller(config, suite, read_options(config))
+            controller = Controller(config, suite, options)
             manager.register(controller, "searchbench-controller")
             spec, coordinator = controller.builder.spec, controller.coordinator
             if runner and manager.has_plugin("dsession"):
                 manager.register(Crashes(config), "searchbench-crashes")
-        if spec.live and (plugin := manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")):
+        plugin = manager.get_plugin("timeout") or manager.get_plugin("pytest_timeout")
+        if options.execute and plugin:
             timeouts = Timeouts(plugin, coordinator)
             manager.register(timeouts, "searchbench-timeouts")
             coordinator = timeouts.coordinator
-        config.stash[CONTEXT] = WorkerContext(suite, spec, coordinator, Fetcher(spec.allow_hosts))
-    add_markers(
-        config, {row.provider for row in spec.manifest.rows.values() if row.kind in ("search", "answer")}
-    )
+        config.stash[CONTEXT] = WorkerContext(suite, options, spec, coordinator, Fetcher(options.allow_hosts))
+    add_markers(config, spec.manifest.rows.values())
     manager.register(Collection(spec), "searchbench-collection")
     manager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
     if hasattr(config.option, "reruns"):
-        manager.register(NoReruns(), "searchbench-reruns")  # before Overlap, which is then asked first
+        manager.register(NoReruns(), "searchbench-reruns")  # before the runner, which is called first
     if runner and not manager.has_plugin("dsession"):
-        manager.register(runner, "searchbench-overlap")
+        manager.register(runner, "searchbench-concurrency")
 
 
-def _runner(session: pytest.Session) -> ConcurrentRunner | None:
-    """Replay has nothing to wait for, and a debugger or a trace of fixtures wants one test at a time."""
-    option = session.config.option
-    limit = option.concurrency or DEFAULT_CONCURRENCY
-    stepping = any(getattr(option, name, False) for name in ("usepdb", "trace", "setupshow"))
-    return (
-        ConcurrentRunner(session, limit)
-        if option.execute and not option.plan and limit > 1 and not stepping
-        else None
-    )
+def _runner(session: pytest.Session, options: RunOptions) -> ConcurrentRunner | None:
+    """Return a runner for live cases, unless a debugger or `--setup-show` needs one test at a time."""
+    stepping = any(getattr(session.config.option, name, False) for name in ("usepdb", "trace", "setupshow"))
+    concurrent = options.execute and options.concurrency > 1 and not stepping
+    return ConcurrentRunner(session, options.concurrency) if concurrent else None

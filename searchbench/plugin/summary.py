@@ -1,4 +1,4 @@
-"""What the plugin says before and after the tests."""
+"""The report header and the terminal summary."""
 
 import os
 import sys
@@ -32,22 +32,21 @@ def header(builder: SessionBuilder) -> list[str]:
     if builder.checks.live:
         lines.append("  and checking adapters live, outside the run but under its cap")
     for dataset in builder.datasets:
-        ordinal, count = manifest.datasets.index(dataset) + 1, len(dataset.questions)
-        lines.append(f"  d{ordinal}: {dataset.slug}, {count:,} questions for {dataset.benchmark}")
+        ordinal, size = manifest.datasets.index(dataset) + 1, len(dataset.questions)
+        lines.append(f"  d{ordinal}: {dataset.slug}, {size:,} questions for {dataset.benchmark}")
         if dataset.notice and options.live:
             lines.append(f"      {dataset.notice}")
     return [_indented(line) for line in lines]
 
 
 def write(terminal: pytest.TerminalReporter, session: RunSession, result: SessionResult | None) -> None:
-    """`result` is None for a plan."""
+    """Write the terminal summary. `result` is None for a plan."""
     terminal.write_sep("=", f"searchbench: {'plan' if result is None else session.builder.run.name}")
     if result and result.leaderboard:
         writer = terminal.config.get_terminal_writer()
         encoding = sys.stdout.encoding or "utf-8"
-        terminal.write_line(
-            render(result.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
-        )
+        boards = render(result.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
+        terminal.write_line(boards)
     if result is None and session.selected:
         lines = [*plan.table(session), *_absent(session), *plan.advice(session)]
     else:
@@ -55,24 +54,28 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
     for line in lines:
         terminal.write_line(_indented(line))
     if result:
-        reasons = result.tally.unfinished.most_common()
-        for reason, cases in reasons[:_NAMED_REASONS]:
-            terminal.write_line(_indented(f"Unfinished, {count(cases, 'case')}: {reason}."), yellow=True)
-        if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
-            terminal.write_line(
-                f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", yellow=True
-            )
-        for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
-            fix = "the answers are kept, and --retry-errors asks it again"
-            terminal.write_line(_indented(f"{error} on {count(cases, 'case')}; {fix}."), red=True)
-        if result.gates_held:
-            terminal.write_line(f"Every selected row passes {result.gates_held}.", green=True)
-        for failure in result.failures:
-            terminal.write_line(_indented(failure), red=True)
+        for line, color in _status(result):
+            terminal.write_line(_indented(line), **{color: True})
+
+
+def _status(result: SessionResult) -> Iterator[tuple[str, str]]:
+    """Yield the lines that explain the exit status, each with its color."""
+    reasons = result.tally.unfinished.most_common()
+    for reason, cases in reasons[:_NAMED_REASONS]:
+        yield f"Unfinished, {count(cases, 'case')}: {reason}.", "yellow"
+    if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
+        yield f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", "yellow"
+    for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
+        fix = "the answers are kept, and --retry-errors asks it again"
+        yield f"{error} on {count(cases, 'case')}; {fix}.", "red"
+    if result.passed_gates:
+        yield f"Every selected row passes {result.passed_gates}.", "green"
+    for failure in result.failures:
+        yield failure, "red"
 
 
 def _absent(session: RunSession) -> Iterator[str]:
-    """Rows with no key or no recording take one line, and not thousands of skips."""
+    """Name the rows with no key or no recording in one line, instead of thousands of skips."""
     builder, options = session.builder, session.builder.options
     present = {case.row for case in (*builder.spec.cases, *(builder.spec.checks if options.live else ()))}
     absent = [key for key in builder.suite.catalog.rows if key not in present]
@@ -97,7 +100,7 @@ def _outcome(session: RunSession, result: SessionResult) -> Iterator[str]:
     if tally.checked and (options.execute or not scored):
         yield builder.checks.summary(tally.checked, scored=scored)
     if options.execute and session.selected:
-        yield from _spending(session, result.tally)
+        yield from _spending(session, tally)
     if tally.unmeasured:
         yield (
             f"{count(tally.unmeasured, 'case')} failed before there was a result. Nothing was deleted, "
@@ -105,19 +108,16 @@ def _outcome(session: RunSession, result: SessionResult) -> Iterator[str]:
         )
     if result.leaderboard:
         rows = [row for board in result.leaderboard.boards for row in board.rows]
-        owed = any((row.cases_recorded or 0) < row.cases_expected for row in rows)
-        if owed and not (options.live or result.failures):
+        incomplete = any((row.cases_recorded or 0) < row.cases_expected for row in rows)
+        if incomplete and not (options.live or result.failures):
             yield "The run is not finished; --plan shows what is left, and --execute goes on with it."
         page = builder.run.reports / "index.html"
         yield f"Report: {os.path.relpath(page) if page.is_relative_to(os.getcwd()) else page}"  # noqa: PTH109
 
 
 def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
-    spend_log, calls, left = (
-        session.spend_log,
-        session.coordinator.calls_made,
-        len(session.selected) - tally.ended,
-    )
+    spend_log, calls = session.spend_log, session.coordinator.calls_made
+    left = len(session.selected) - tally.ended
     planned = any(case.live and not session.builder.spec.row(case).is_control for case in session.selected)
     if calls or planned or tally.unfinished or tally.unmeasured or left > 0:
         spent, cap = dollars(spend_log.spent), dollars(session.builder.options.cap)
@@ -135,8 +135,8 @@ def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
         )
     if left > 0:
         yield f"Stopped with {count(left, 'case')} to go; the same command goes on from here."
-    if errors := tally.errors.total():
-        yield f"{count(errors, 'case')} ended in error; --retry-errors runs such cases again."
+    if tally.errors:
+        yield f"{count(tally.errors, 'case')} ended in error; --retry-errors runs such cases again."
     if tally.with_failed_calls:
         cases = count(tally.with_failed_calls, "case")
         yield f"A search, fetch or page failed in {cases} with a result; --retry-errors repeats them."

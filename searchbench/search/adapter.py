@@ -17,7 +17,7 @@ PAGE_CHARS = 12_000
 
 
 class Adapter:
-    """One case's way to its row.
+    """The interface through which a case searches and fetches with its row.
 
     A provider's failure is returned, in the step's `cause`. Only what ends the case is raised: a cassette
     miss, the cap, a bad key or an empty balance.
@@ -43,7 +43,7 @@ class Adapter:
         return search
 
     async def ask(self, question: str) -> Search:
-        """Put a question to the row with no agent between: to its `answer`, or else as a search."""
+        """Ask the row a question without an agent, using its `answer` method or else a search."""
         if self._provider.row.kind == "search":
             return await self.search(question)
         search = Search(query=question)
@@ -62,7 +62,7 @@ class Adapter:
         return await self._read(fetch, "fetch", None, native=self._provider.row.native_fetch)
 
     async def _read_cited(self, url: str, cassette: CassettePlayer) -> Fetch:
-        """A page for the judges, on its own cassette. Every row's pages are read the same way."""
+        """Read a cited page for the judges, on its own cassette and in the same way for every row."""
         host = self._provider.demo_host
         return await self._read(Fetch(url=url), "page", cassette, native=bool(host) and f"://{host}/" in url)
 
@@ -94,7 +94,7 @@ class Adapter:
             except PageError as error:
                 step.cause, step.error = Fault.PAGE_FAILED.value, str(error)
             except UNREADABLE as error:
-                if not calls:  # then no reply is to blame
+                if not calls:  # a bug in the provider, since there was no reply
                     raise
                 step.cause = Fault.CHANGED_SCHEMA.value
                 step.error = f"the reply has an unexpected shape ({type(error).__name__}: {error})"[:300]

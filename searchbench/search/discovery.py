@@ -52,14 +52,23 @@ class Catalog:
     def missing_keys(self, row: Row, environment: Environment) -> list[str]:
         if row.endpoint:
             refuse_short_secrets(row, environment)
-        look_up = {True: environment.url, False: environment.secret}
-        return [
-            name for name in self.provider(row).needs(row) if not look_up[name.upper().endswith("_URL")](name)
-        ]
+        return [name for name in self.provider(row).needs(row) if not _look_up(name, environment)]
+
+    def lacking(self, environment: Environment) -> dict[str, list[str]]:
+        """Return the unset variables of each row that has any. This also marks every key as a secret."""
+        return {k: unset for k, row in self.rows.items() if (unset := self.missing_keys(row, environment))}
+
+    def searches_web(self, row: Row) -> bool:
+        """Return whether the row calls a real provider, unlike the controls, `no_search` and the demo."""
+        return row.kind in ("search", "answer") and not self.provider(row).demo_host
+
+
+def _look_up(name: str, environment: Environment) -> str | None:
+    return environment.url(name) if name.upper().endswith("_URL") else environment.secret(name)
 
 
 def discover(folders: Iterable[Path]) -> Catalog:
-    """A file in a later folder replaces one of the same name in an earlier."""
+    """Load the providers in these folders. A file replaces one of the same name in an earlier folder."""
     catalog = Catalog()
     for folder in folders:
         catalog.files |= _files_in(folder)

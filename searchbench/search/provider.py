@@ -1,4 +1,4 @@
-"""The base of every vendor's file. Retries, timing, redaction and recording are not a provider's business."""
+"""The base class of providers. Retries, timing, redaction and recording are left to the transport."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
 UNREADABLE = (LookupError, TypeError, ValueError, AttributeError)
-"""What reading a reply of another shape raises."""
+"""The exceptions that reading a reply of an unexpected shape raises."""
 
 
 class PageError(Exception):
@@ -38,10 +38,10 @@ class Connection:
     mode: str
     can_fetch: bool = False
     environment: Environment | None
-    """None in replay, which reads no variable."""
+    """None in replay, which reads no environment variable."""
     model_price: ModelPrice | None = None
     script: Answer | None = None
-    """What a control is to answer."""
+    """The answer that a control gives."""
 
 
 class Provider:
@@ -52,15 +52,15 @@ class Provider:
 
     rows: ClassVar[Mapping[str, Row]] = {}
     former_rows: ClassVar[Mapping[str, Sequence[Row]]] = {}
-    """By key, what a built-in row was in earlier releases. A run that recorded it so goes on with it."""
+    """By key, what a built-in row was in earlier releases. Runs that recorded it keep using it."""
     since_protocol: ClassVar[int] = 1
-    """The rows join a run of an earlier protocol only when named, so that its old command buys nothing."""
+    """The rows join a run of an earlier protocol only when named, so its old command pays for no more."""
     base_url: ClassVar[str] = ""
     """Scheme and host. `<FILE NAME>_BASE_URL` replaces them."""
     key_env: ClassVar[str | None] = None
     """The variable that holds the key."""
     if_refused: ClassVar[str | None] = None
-    """What the user should do about `Fault.BAD_KEY`, where checking the key is not it."""
+    """What the user should do about `Fault.BAD_KEY`, if the fix is not to check the key."""
     max_query_chars: ClassVar[int | None] = None
     """A longer query is cut at a word, not refused."""
     max_query_words: ClassVar[int | None] = None
@@ -92,7 +92,7 @@ class Provider:
         raise NotImplementedError
 
     async def fetch(self, url: str) -> Page:
-        """Without this, the local fetcher reads the pages."""
+        """Read a page. If this is not defined, the local fetcher reads the pages."""
         raise NotImplementedError
 
     async def answer(self, question: str) -> Answer:
@@ -106,33 +106,33 @@ class Provider:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 
     def fault(self, reply: Reply) -> Fault | None:
-        """What a reply means. Override it where the vendor's statuses mislead, then call `super()`."""
+        """Classify a reply. Override this if the vendor's statuses mislead, and fall back on `super()`."""
         return fault_by_status(reply)
 
     def setup_error(self, reply: Reply) -> str | None:
-        """What the user must change, if no later call could succeed. The row stops, and resumes later."""
+        """Return what the user must change if no later call could succeed. This stops the row."""
         return None
 
     def cost(self, reply: Reply) -> float | None:
-        """The dollars that a reply reports, which beat the list price; None if it reports none."""
+        """Return the cost in dollars that a reply reports, if any. It overrides the list price."""
         return None
 
     def credits(self, reply: Reply) -> float | None:
-        """The credits that a reply says it used. They scale the row's price, which depends on the plan."""
+        """Return the credits that a reply reports, if any. They scale the row's price."""
         return None
 
     def cost_is_estimate(self, reply: Reply) -> bool:
-        """Override it where `cost` adds a fee or a list price of its own."""
+        """Return whether the cost is estimated. Override this if `cost` adds a fee or a list price."""
         return self.cost(reply) is None
 
     @classmethod
     def worst_usd(cls, row: Row, price: ModelPrice | None) -> float | None:
-        """The most that one search or answer can cost; None where that is the list price, or unknown."""
+        """Return the maximum cost of one search or answer, or None if it is the list price or unknown."""
         return row.max_usd
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
-        """The variables without which the row cannot run live."""
+        """Return the environment variables that the row needs to run live."""
         return [name] if (name := row.key_env or cls.key_env) else []
 
     # What a provider uses.
@@ -143,34 +143,26 @@ class Provider:
         return self.secret(name) if name else ""
 
     def secret(self, name: str) -> str:
-        """A variable's value, which is kept out of all files and messages. In replay, a placeholder."""
+        """Return a variable's value, which is redacted everywhere, or a placeholder in replay."""
         environment = self._connection.environment
         return (environment and environment.secret(name)) or PLACEHOLDER
 
     async def get(self, path: str, params: Mapping[str, Any] | None = None) -> Any:
-        """The reply's JSON. `path` may be a whole URL."""
-        return await self._request("GET", path, params, None)
+        """Send a GET request and return the reply's JSON. `path` may be a whole URL."""
+        return _json(await self._send("GET", path, params, None))
 
     async def post(self, path: str, body: Any, params: Mapping[str, Any] | None = None) -> Any:
         """Send `body` as JSON and return the reply's JSON. `path` may be a whole URL."""
-        return await self._request("POST", path, params, dumps(body))
-
-    async def _request(
-        self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
-    ) -> Any:
-        reply = await self._send(method, path, params, body)
-        if reply.json is None:
-            raise ValueError("the reply is not JSON")
-        return reply.json
+        return _json(await self._send("POST", path, params, dumps(body)))
 
     async def _send(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
         transport = self._connection.transport
         url = self._url(path).copy_merge_params(params or {})
-        headers = httpx.Headers(
-            {"accept": "application/json"} | ({"content-type": "application/json"} if body else {})
-        )
+        headers = httpx.Headers({"accept": "application/json"})
+        if body:
+            headers["content-type"] = "application/json"
         headers.update(self.headers())
         with contextlib.suppress(httpx.TransportError), transport.listing() as calls:
             await transport.client.request(method, url, content=body, headers=headers)
@@ -194,19 +186,19 @@ class Provider:
         return self._address(given).rstrip("/")
 
     def _address(self, given: str) -> str:
-        """The base URL that an address from the settings or the environment stands for."""
+        """Return the base URL that an address from the settings or the environment stands for."""
         return given
 
     @contextlib.contextmanager
     def _calling(self, role: Role, **changes: Any) -> Iterator[list[Call]]:
-        """For the adapter: put this task's requests on the row's terms."""
+        """For the adapter: apply the row's request policy to this task's requests."""
         row, environment = self.row, self._connection.environment
         fetching = role in ("fetch", "page")
         listed = row.fetch_usd if fetching else row.search_usd
         own_rate_group = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
         worst = None if fetching else self.worst_usd(row, self.model_price)
-        # A row with an address of its own is not the vendor that the variable and the lane are named for.
+        # A row with an address of its own is not the vendor that the variable and rate limit are named for.
         rate_group = row.base_url or row.provider
         send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
 
@@ -247,12 +239,18 @@ class Provider:
             yield calls
 
 
+def _json(reply: Reply) -> Any:
+    if reply.json is None:
+        raise ValueError("the reply is not JSON")
+    return reply.json
+
+
 def defines(provider: type[Provider], method: str) -> bool:
     return getattr(provider, method) is not getattr(Provider, method)
 
 
 def listed(value: Any, path: str, *, beside: Collection[str] = ()) -> list[Any]:
-    """The list at a dotted path. Null means no items, while a missing name means that the schema has changed.
+    """Return the list at a dotted path. Null means no items, and a missing name means a changed schema.
 
     Where a vendor leaves an empty list out, name the fields that it sends `beside` it. The list may then be
     missing, unless the reply has none of those fields or holds a list under some other name.

@@ -1,4 +1,4 @@
-"""A case: one row on one question in one mode, once."""
+"""The identity of a case: one trial of one row on one question in one mode."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +10,7 @@ CONTRACT = "contract"
 
 @dataclass(frozen=True, kw_only=True)
 class CaseKey:
-    """What identifies a case in a run. No test's name or question's position is part of it."""
+    """Identifies a case in a run, independently of the test's name and the question's position."""
 
     dataset: str
     mode: str
@@ -20,19 +20,23 @@ class CaseKey:
 
     @cached_property
     def name(self) -> str:
-        """Its cassette's path in the run, without the suffix."""
-        return f"{self._place}-t{self.trial}"
+        """The path of the case's cassette in the run, without the suffix."""
+        return f"{self._folder}-t{self.trial}"
+
+    @property
+    def board(self) -> tuple[str, str]:
+        return self.dataset, self.mode
 
     @property
     def trial_file(self) -> str:
-        """Its path in the run's report."""
-        return f"trials/{self._place}/trial-{self.trial}.json"
+        """The path of the case's trial record in the run's report."""
+        return f"trials/{self._folder}/trial-{self.trial}.json"
 
     def judge_cassette(self, judge: str) -> str:
         return f"{self.name}.{safe_name(judge)}"
 
     @property
-    def _place(self) -> str:
+    def _folder(self) -> str:
         return "/".join(map(safe_name, (self.dataset, self.mode, self.row, self.question)))
 
 

@@ -1,4 +1,4 @@
-"""Which cases a run has recorded. It is how a lost cassette is told from a case that never ran."""
+"""The index of a run's recorded cases, which distinguishes a lost cassette from a case that never ran."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -20,16 +20,16 @@ class IndexEntry(CaseKey):
     """A digest of the question's text."""
     failed: bool = False
     failures: int = 0
-    """Recordings of it that ended in error, this one included."""
+    """How many recordings of the case ended in error, this one included."""
     judges: tuple[str, ...] = ()
-    """Every judge that has a recording of this one."""
+    """Every judge that has judged this recording."""
     gold: str = ""
-    """A digest of the whole question, with the gold that they judged against."""
+    """A digest of the whole question, with the gold that the judges saw."""
     rubrics: str = ""
-    """A digest of the rubrics that they judged by. It is empty in a line that an earlier release wrote."""
+    """A digest of the judges' rubrics. Empty in a line that an earlier release wrote."""
     ungraded: bool = False
     usd: float | None = None
-    """The provider's and the model's part."""
+    """The cost of the provider and the agent's model, without the judges."""
     model_usd: float | None = None
     judge_usd: float | None = None
     seconds: float = 0.0
@@ -38,17 +38,17 @@ class IndexEntry(CaseKey):
     failed_calls: tuple[str, ...] | None = None
     """The keys of the calls that a retry must make again. None in a line that an earlier release wrote."""
     vendor_errors: int = 0
-    """Searches and fetches that failed through the vendor or the server, and not for what a page is."""
+    """Searches and fetches that failed because of the vendor or the server, not the page's content."""
     failed_pages: int = 0
     """Cited pages that could not be read."""
     page_rereads: int = 0
-    """How many times its failed pages and shared verdicts were retried."""
+    """How many times the case's failed pages and shared verdicts were retried."""
 
     def has_rubrics(self, digest: str) -> bool:
         return self.rubrics in ("", digest)
 
     def line(self) -> bytes:
-        """Its line of the index. The later fields are left out while they say nothing."""
+        """Serialize the entry. Fields added after the first release are omitted at their defaults."""
         return dumps({name: value for name, value in asdict(self).items() if _LATER.get(name, ...) != value})
 
 
@@ -57,34 +57,30 @@ _ENTRY = TypeAdapter(IndexEntry)
 
 
 class Index:
-    """A log in which a case's last line counts."""
+    """An append-only log of entries. The last line of each case wins."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._changed = False
         self.lost = not path.exists() and any(path.parent.glob("*/*/*/*-t*.json*"))
-        """The run has cassettes, and no list of them."""
-        self.cases: dict[str, IndexEntry] = {}
-        for line in read_log(path, FORMAT):
-            try:
-                if "format" not in line:
-                    recorded = _ENTRY.validate_python(line)
-                    self.cases[recorded.name] = recorded
-            except ValidationError:
-                raise UsageError(
-                    f"{path} is damaged; delete it, and --execute lists the cassettes again."
-                ) from None
+        """Whether the run has cassettes but no index file."""
+        try:
+            entries = [_ENTRY.validate_python(row) for row in read_log(path, FORMAT) if "format" not in row]
+        except ValidationError:
+            message = f"{path} is damaged; delete it, and --execute lists the cassettes again."
+            raise UsageError(message) from None
+        self.cases = {entry.name: entry for entry in entries}
 
-    def add(self, recorded: IndexEntry) -> None:
-        if self.cases.get(recorded.name) != recorded:
+    def add(self, entry: IndexEntry) -> None:
+        if self.cases.get(entry.name) != entry:
             if not self._path.exists():
                 self._write()
-            append_line(self._path, recorded.line())
-            self.cases[recorded.name] = recorded
+            append_line(self._path, entry.line())
+            self.cases[entry.name] = entry
             self._changed = True
 
     def close(self) -> None:
-        """Leave one line a case, in order, so that a committed run changes little."""
+        """Rewrite the file with one line per case, sorted, to keep the diffs of a committed run small."""
         if self._changed:
             self._write()
 

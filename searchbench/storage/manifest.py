@@ -13,13 +13,14 @@ from searchbench.datasets.model import Dataset
 from searchbench.files import digest, dumps
 from searchbench.models.routes import ModelSpec
 from searchbench.search.row import Row
+from searchbench.storage.case_key import CaseKey
 from searchbench.transport.budget.prices import ModelPrice
 
 FORMAT = "searchbench-manifest-v1"
 
 
 class BoardSpec(BaseModel):
-    """What live sessions have asked of one board. A row is complete when it has all of it."""
+    """The rows and trials that live sessions have selected for a board. A complete row has every trial."""
 
     dataset: str
     mode: str
@@ -27,9 +28,12 @@ class BoardSpec(BaseModel):
     trials: dict[str, PositiveInt] = {}
     """For each question's id, the number of trials."""
 
+    def add_trial(self, case: CaseKey) -> None:
+        self.trials[case.question] = max(case.trial, self.trials.get(case.question, 0))
+
 
 class Manifest(BaseModel):
-    """It may be someone else's, so nothing in it is ever run or sent to: live rows are the suite's own."""
+    """A run's settings. The file may be someone else's, so its commands and addresses are never used."""
 
     schema_version: str = FORMAT
     created_at: str = Field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
@@ -37,30 +41,39 @@ class Manifest(BaseModel):
     """The version with which the run began. A file that names none is of version 1."""
     agent: AgentSettings = AgentSettings()
     agent_fixtures: list[str] = []
-    """The classes of the user's own that the `agent` fixture gave while cases were recorded."""
+    """The user's classes that the `agent` fixture returned while cases were recorded."""
     models: dict[str, ModelSpec] = {}
     """What the names of the agent's model and the judges stood for. A name that is not here is plain."""
     judges: dict[str, list[str]] = {}
-    """By benchmark."""
+    """The judges of each benchmark."""
     weights: dict[str, float] = {}
-    """For the parts of a composite metric, where the settings replace the defaults."""
+    """The weights of a composite metric's parts, if the settings override the defaults."""
     prices: dict[str, ModelPrice] = {}
     rows: dict[str, Row] = {}
     boards: list[BoardSpec] = []
     datasets: list[Dataset] = []
 
+    @property
+    def model_names(self) -> list[str]:
+        """The agent's model and every judge."""
+        return [self.agent.model, *(judge for judges in self.judges.values() for judge in judges)]
+
     def dataset(self, slug: str) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.slug == slug), None)
 
+    def boards_of(self, slug: str) -> list[BoardSpec]:
+        return [board for board in self.boards if board.dataset == slug]
+
     def board_spec(self, slug: str, mode: str) -> BoardSpec | None:
-        return next(
-            (
-                board_spec
-                for board_spec in self.boards
-                if (board_spec.dataset, board_spec.mode) == (slug, mode)
-            ),
-            None,
-        )
+        return next((board for board in self.boards_of(slug) if board.mode == mode), None)
+
+    def add_case(self, case: CaseKey) -> None:
+        """Extend the case's board with its row and trial, and create the board if it is new."""
+        if (board := self.board_spec(*case.board)) is None:
+            self.boards.append(board := BoardSpec(dataset=case.dataset, mode=case.mode))
+        if case.row not in board.rows:
+            board.rows.append(case.row)
+        board.add_trial(case)
 
     def mode(self, slug: str, name: str) -> Mode:
         dataset = self.dataset(slug)
@@ -74,13 +87,13 @@ class Manifest(BaseModel):
         return model in self.prices and self.prices[model].free
 
     def inputs(self, mode: Mode, row: Row) -> str:
-        """A digest of the settings that decide a row's requests."""
+        """Return a digest of the settings that decide a row's requests."""
         agent = self.uses_agent(mode, row) and self.agent.stable_dump()
         spec = self.models.get(self.agent.model) if agent else None
         return _digest(row.identity(), agent, *([spec.api, spec.model, spec.prefix] if spec else []))
 
     def fingerprint(self, slug: str, mode_name: str, row_key: str) -> str:
-        """A digest of all that a row's trial files rest on. A file with another one is stale."""
+        """Return a digest of all that a row's trial files depend on. A file with another one is stale."""
         dataset, mode, row = self.dataset(slug), self.mode(slug, mode_name), self.rows[row_key]
         assert dataset is not None
         judges = self.judges.get(dataset.benchmark, []) if mode.judged else []

@@ -1,4 +1,4 @@
-"""A run's two folders: `cassettes/NAME`, which is the record, and `reports/NAME`, which can be made again."""
+"""A run's two folders: `cassettes/NAME` for its recordings, and `reports/NAME`, which can be rebuilt."""
 
 import contextlib
 import re
@@ -22,6 +22,7 @@ from searchbench.transport.budget.spend_log import SpendLog
 
 _NAME = re.compile(r"\w[\w.+-]{0,63}")
 _KEY = re.compile(r"\w{1,64}", re.ASCII)
+_GITIGNORE = b"# The authors of a dataset here forbid publishing it.\n*\n"
 
 
 class Run:
@@ -60,9 +61,7 @@ class Run:
     def write_manifest(self, content: Manifest) -> None:
         if any(dataset.private for dataset in content.datasets):
             for folder in (self.cassettes, self.reports):
-                write_whole(
-                    folder / ".gitignore", b"# The authors of a dataset here forbid publishing it.\n*\n"
-                )
+                write_whole(folder / ".gitignore", _GITIGNORE)
         data = dumps(content.model_dump(mode="json"), pretty=True)
         write_whole(self.cassettes / "manifest.json", data, durable=True)
 
@@ -75,11 +74,9 @@ class Run:
     def rerecord_log(self) -> RerecordLog:
         return RerecordLog(inside(self.cassettes, "redo.journal"))
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
-        """Be the only process that writes this run. The system lets go of the lock if the process dies."""
-        with exclusive(self.reports, f"the run {self.name}"):
-            yield
+    def locked(self) -> contextlib.AbstractContextManager[None]:
+        """Lock the run for writing. The operating system releases the lock if the process dies."""
+        return exclusive(self.reports, f"the run {self.name}")
 
 
 @contextlib.contextmanager
@@ -91,7 +88,7 @@ def exclusive(folder: Path, what: str) -> Iterator[None]:
     except Timeout:
         raise UsageError(f"Another process is using {what}; wait for it to end.") from None
     except OSError as error:
-        raise UsageError(f"{folder} cannot be written ({error.strerror}); mend that and run again.") from None
+        raise UsageError(f"{folder} cannot be written ({error.strerror}); fix that and run again.") from None
     try:
         yield
     finally:
@@ -102,7 +99,7 @@ def _checked(content: Manifest, run: str) -> Manifest:
     """Return the manifest, or raise unless its parts refer to one another and to known benchmarks."""
     for dataset in content.datasets:
         benchmark = benchmarks().get(dataset.benchmark)
-        unknown = {board.mode for board in content.boards if board.dataset == dataset.slug}
+        unknown = {board.mode for board in content.boards_of(dataset.slug)}
         if benchmark is None or (unknown := unknown - {mode.name for mode in benchmark.modes}):
             needed = printable(" ".join([dataset.benchmark, *sorted(unknown)])[:100])
             raise UsageError(

@@ -54,7 +54,7 @@ class StepRecord(_Part):
 
 
 class ResultRecord(_Part):
-    """How the case ended, what it took, and what it asked. None is unknown, never 0."""
+    """The case's status, time, cost and calls. None means unknown, not 0."""
 
     status: str
     error: str | None = None
@@ -69,7 +69,7 @@ class ResultRecord(_Part):
     cost_usd: NonNegativeFloat | None = None
     cost_is_estimate: bool = False
     judge_cost_usd: NonNegativeFloat | None = None
-    """The cost of its own verdicts. Those in `TrialRecord.shared_verdicts` are not in it."""
+    """The cost of the case's verdicts, without those in `TrialRecord.shared_verdicts`."""
     raw_model_response: Any = None
     searches: list[StepRecord] = []
     fetches: list[StepRecord] = []
@@ -104,13 +104,13 @@ class OwnAgentRecord(_Part):
 
 
 class TrialRecord(_Part):
-    """One case: a row on a question in a mode, once."""
+    """The result of one trial of one row on one question in one mode."""
 
     schema_version: str
     format: str | None = None
     """None in another harness's file."""
     fingerprint: str | None = None
-    """A digest of the gold, settings, judges and prices under which it was scored."""
+    """A digest of the gold, settings, judges and prices under which the case was scored."""
     benchmark: str
     dataset: DatasetRecord
     research_mode: str
@@ -137,7 +137,7 @@ class TrialRecord(_Part):
     parse_error: str | None = None
     result: ResultRecord
     cassettes: dict[str, str | None] | None = None
-    """The digest of each cassette from which it was made. None in a file of the first release."""
+    """The digest of each cassette that the case used. None in a file of the first release."""
 
     @classmethod
     def read(cls, path: Path | str) -> Self:

@@ -141,5 +141,5 @@ def test_pytest_prints_that_sentence_and_nothing_else(suite):
     assert result.ret == 4
     assert result.out.strip() == (
         f"ERROR: {suite.path / 'providers' / 'mine.py'}, line 1, could not be loaded "
-        "(ZeroDivisionError: division by zero); mend that file."
+        "(ZeroDivisionError: division by zero); fix that file."
     )
