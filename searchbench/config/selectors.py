@@ -72,35 +72,23 @@ class Selectors:
 
     def mentions(self, row: Row) -> bool:
         """Return whether the row or its provider is named, on any board."""
-        return any(word.matches_row(row) for words in self._wanted.values() for word in words)
+        return any(word.matches_row(row) for words in self.wanted.values() for word in words)
 
     def names_row(self, row: Row, board: _Board | None = None) -> bool:
         """Return whether the row is named, on `board` if given. The word `provider` names every row."""
-        parts = [self._wanted.get(board, set())] if board else self._wanted.values()
+        parts = [self.wanted.get(board, set())] if board else self.wanted.values()
         return any(word.matches_row(row) or word.text == "provider" for words in parts for word in words)
 
     def names_board(self, name: str, board: _Board) -> bool:
         """Return whether the selection names `name`, which is the board's benchmark or its mode."""
-        return any(word.matches_board(name) for word in self._wanted.get(board, ()))
-
-    @property
-    def names_contract(self) -> bool:
-        return any(word.text.removeprefix("test_") == CONTRACT for word in self._wanted.get((CONTRACT,), ()))
-
-    @property
-    def only_contract(self) -> bool:
-        """Whether the contract is named and no scored case can match."""
-        return self.names_contract and len(self._wanted) == 1
+        return any(word.matches_board(name) for word in self.wanted.get(board, ()))
 
     @cached_property
-    def _wanted(self) -> dict[_Board, set[Word]]:
+    def wanted(self) -> dict[_Board, set[Word]]:
         """The words that select cases, for each board that can match."""
         whole = AllOf(self.terms)
-        return {board: words for board in _boards() if (words := whole.wanted(board)) is not None}
-
-
-def _boards() -> list[_Board]:
-    return [(CONTRACT,), *((name, mode.name) for name, each in benchmarks().items() for mode in each.modes)]
+        boards = [(name, mode.name) for name, each in benchmarks().items() for mode in each.modes]
+        return {b: words for b in [(CONTRACT,), *boards] if (words := whole.wanted(b)) is not None}
 
 
 def _markers() -> set[str]:

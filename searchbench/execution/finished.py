@@ -62,13 +62,9 @@ class FinishedCase:
         manifest, case, question, score = self.manifest, self.case, self.question, self.score
         dataset, row = manifest.dataset(case.dataset), manifest.rows[case.row]
         assert dataset is not None
+        searches, fetches, failed = self.searches, self.fetches, self.failed
         diagnosis = diagnose(
-            score.targets,
-            self.searches,
-            self.fetches,
-            question=question.text,
-            dataset=dataset.slug,
-            failed=self.failed,
+            score.targets, searches, fetches, question=question.text, dataset=dataset.slug, failed=failed
         )
         evidence_recall = diagnosis.evidence_recall if row.kind == "search" else None
         models = sorted({call.model or manifest.agent.model for call in self._turns})
@@ -93,7 +89,7 @@ class FinishedCase:
             **({"own_agent": {"name": self.agent, "models": models}} if self.agent else {}),
             "judges": case.judges,
             "completed_at": recorded_at(self.calls, manifest),
-            "failures": max(case.failures + (self.failed and self.fresh), int(self.failed)),
+            "failures": max(case.failures + (failed and self.fresh), int(failed)),
             "metrics": {**score.metrics, "evidence_recall": evidence_recall},
             "ungraded": score.ungraded,
             "counts": score.counts,

@@ -49,7 +49,7 @@ class CaseJudges:
     def panel(self, date: Callable[[], str]) -> Judges:
         self.cassettes += [self.open_cassette(self.case.judge_cassette(name)) for name in self.case.judges]
         models = list(map(self.open_model, self.case.judges, self.cassettes))
-        return Judges(models=models, date=date, read_page=self._read_page, share=self._share_verdict)
+        return Judges(models=models, date=date, read_page=self._read_page, share=self._ask_once)
 
     async def _read_page(self, url: str) -> Fetch:
         name = cassette_name(url, 0)
@@ -57,9 +57,7 @@ class CaseJudges:
         self.failed_pages += not fetch.ok
         return fetch
 
-    async def _share_verdict(
-        self, judge: str, key: str, ask: Callable[[Model], Awaitable[Verdict]]
-    ) -> Verdict:
+    async def _ask_once(self, judge: str, key: str, ask: Callable[[Model], Awaitable[Verdict]]) -> Verdict:
         async def ask_on(cassette: CassettePlayer) -> Verdict:
             with self.transport.listing() as calls:
                 verdict = await ask(self.open_model(judge, cassette))

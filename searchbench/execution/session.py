@@ -11,6 +11,7 @@ from functools import cached_property
 from searchbench.agent.outside import command
 from searchbench.config import models
 from searchbench.errors import UsageError
+from searchbench.execution.measurement import Measurement
 from searchbench.fetcher import Fetcher
 from searchbench.files import inside, write_whole
 from searchbench.models.routes import Route
@@ -19,7 +20,6 @@ from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import Plan, make_plan
 from searchbench.search.row import Row
-from searchbench.storage.index import IndexEntry
 from searchbench.transport.budget.cap import SpendCap
 from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.coordinator import Coordinator
@@ -127,8 +127,16 @@ class RunSession:
                 restarted = {case.name for case in self.selected if self._restart(case)}
                 self._rerecord_log.begin(restarted, rerecord=self._options.rerecord)
 
-    def keep(self, case: Case, entry: IndexEntry, trial_file: bytes) -> None:
+    def keep(self, case: Case, measurement: Measurement) -> None:
+        """Store a case's result, or note that its replacement was dropped."""
+        entry, fixture, fixtures = measurement.entry, measurement.fixture, self.manifest.agent_fixtures
         with self.coordinator.writing():
+            if measurement.trial_file is None:
+                self._rerecord_log.done(case.name)
+                return
+            if case.recording and fixture and fixture not in fixtures:
+                self.manifest.agent_fixtures = sorted([*fixtures, fixture])
+                self.builder.run.write_manifest(self.manifest)
             old = self._index.cases.get(case.name)
             # A pending case may only replay, if its cassette was sealed just before a crash.
             sealed = self._options.execute and not self._store.in_progress(case.name)
@@ -138,19 +146,7 @@ class RunSession:
                 self._index.add(entry)
                 if sealed:
                     self._rerecord_log.done(case.name)
-            write_whole(inside(self.builder.run.reports, case.trial_file), trial_file)
-
-    def note_fixture(self, name: str) -> None:
-        """Record in the manifest that the user's agent class has answered a case."""
-        if name not in self.manifest.agent_fixtures:
-            self.manifest.agent_fixtures = sorted([*self.manifest.agent_fixtures, name])
-            with self.coordinator.writing():
-                self.builder.run.write_manifest(self.manifest)
-
-    def keep_old(self, case: Case) -> None:
-        """Mark a replacement as done after it was dropped for being worse than the original."""
-        with self.coordinator.writing():
-            self._rerecord_log.done(case.name)
+            write_whole(inside(self.builder.run.reports, case.trial_file), measurement.trial_file)
 
     def end(self) -> None:
         with contextlib.suppress(OSError):  # closing only compacts logs that are already complete

@@ -41,10 +41,8 @@ class SessionBuilder:
         self.run = run
         self.options = options
         self.checks = contract.Checks(suite, options)
-        self.only_checks = options.live and self.checks.alone
-        """Whether the session only checks adapters live, and does not use the run."""
-        self.store = self.checks.store if self.only_checks else Store(run.cassettes)
-        self.stored = run.read_manifest() if run.exists and not self.only_checks else Manifest()
+        self.store = self.checks.store if self.checks.without_run else Store(run.cassettes)
+        self.stored = run.read_manifest() if run.exists and not self.checks.without_run else Manifest()
         self.index = run.index()
         self.repairs = Repairs(self.store, self.index)
         self.datasets: list[Dataset] = []
@@ -58,7 +56,7 @@ class SessionBuilder:
             raise unknown_row(unknown[0], known)
         self.lacking = suite.catalog.lacking(suite.environment)
         """Rows that cannot run live, and the variables that each lacks."""
-        if not self.only_checks:
+        if not self.checks.without_run:
             self._merge_settings()
             self._add_cases(self._merge_rows())
         self._add_checks()

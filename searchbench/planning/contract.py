@@ -43,10 +43,13 @@ class Checks:
     """The contract checks of one session."""
 
     def __init__(self, suite: Suite, options: RunOptions) -> None:
-        self.named = options.selectors.names_contract
-        self.alone = options.selectors.only_contract
+        wanted = options.selectors.wanted
+        self.named = any(word.text.removeprefix("test_") == CONTRACT for word in wanted.get((CONTRACT,), ()))
+        self.alone = self.named and len(wanted) == 1
         """Whether the selection admits no scored case."""
         self.live = options.live and self.named
+        self.without_run = self.live and self.alone
+        """Whether the session only checks adapters live, and neither reads nor writes a run."""
         self.store = _live_store(suite)
         self._suite, self._options = suite, options
 

@@ -96,7 +96,7 @@ class Collection:
         seen = set()
         for item in items:
             if (case := case_of(item)) and case.id in self._spec.unrecorded:
-                if (row := (case.dataset, case.mode, case.row)) in seen:
+                if (row := (*case.board, case.row)) in seen:
                     continue
                 seen.add(row)
             yield item

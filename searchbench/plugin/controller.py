@@ -23,6 +23,7 @@ from searchbench.plugin.collection import case_of
 from searchbench.plugin.exit_status import Gates, SessionResult, Tally
 from searchbench.plugin.live.remote import Host
 from searchbench.plugin.progress import Progress
+from searchbench.report import gate
 from searchbench.report.render import plan
 from searchbench.storage.index import IndexEntry
 from searchbench.transport.calls import total
@@ -46,12 +47,12 @@ class Controller:
         self._config = config
         self._options = options
         self._dry_run = options.plan or config.option.collectonly or config.option.setuponly
-        self._gates = Gates.read(config, suite)
+        self._gates = Gates(config, suite)
         run = choose_run(suite, options)
         checks, cleanups = Checks(suite, options), contextlib.ExitStack()
         config.add_cleanup(cleanups.close)
         cleanups.enter_context(checks.lock())
-        if not (self._dry_run or (checks.live and checks.alone)) and (options.execute or run.exists):
+        if not (self._dry_run or checks.without_run) and (options.execute or run.exists):
             cleanups.enter_context(run.locked())
         self.builder = SessionBuilder(suite, run, options)
         self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)
@@ -118,7 +119,7 @@ class Controller:
             self._host.close()
         if self.run_session and not self._options.plan:
             self.run_session.end()
-            self._result = SessionResult.of(self.run_session, self.tally, self._gates)
+            self._result = SessionResult(self.run_session, self.tally, self._gates)
             session.exitstatus = self._result.exit_status(session.exitstatus)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -128,13 +129,13 @@ class Controller:
     def _begin(self, selected: Sequence[Case]) -> None:
         """Check the selection and start the session. No case starts before this returns."""
         unrecorded = self.builder.spec.unrecorded
-        self.tally.unrecorded = {(c.dataset, c.mode, c.row) for c in selected if c.id in unrecorded}
+        self.tally.unrecorded = {(*case.board, case.row) for case in selected if case.id in unrecorded}
         selected = [case for case in selected if case.id not in unrecorded]
         with usage_errors():
             self._check_last_failed(selected)
             run_session = RunSession(self.builder, selected, self.coordinator)
-            if any(case.scored for case in selected):
-                self._gates.check_early(run_session.manifest)
+            if self._gates.baseline and any(case.scored for case in selected):
+                gate.check_comparable(self._gates.baseline, run_session.manifest)  # before money is spent
             if self._options.plan:
                 run_session.check_prices()
             else:
@@ -169,21 +170,17 @@ class Controller:
         tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL
         self._outcomes[case.id] = (entry.failed if tests_the_row else None, None if entry.failed else usd)
         try:
-            if measurement.trial_file is None:
-                run_session.keep_old(case)
-                self.tally.kept.append(case.id)
-                return
-            if case.recording and measurement.fixture:
-                run_session.note_fixture(measurement.fixture)
-            run_session.keep(case, entry, measurement.trial_file)
+            run_session.keep(case, measurement)
         except Unfinished as error:
             self.tally.unfinished[str(error)] += 1
+            return
+        if measurement.trial_file is None:
+            self.tally.kept.append(case.id)
+        elif entry.failed:
+            self.tally.errors += 1
         else:
-            if entry.failed:
-                self.tally.errors += 1
-            else:
-                self.tally.measured.add(case.row)
-                self.tally.with_failed_calls += bool(entry.failed_calls or entry.failed_pages)
+            self.tally.measured.add(case.row)
+            self.tally.with_failed_calls += bool(entry.failed_calls or entry.failed_pages)
 
     def _note_agent(self, case: Case, measurement: Measurement) -> None:
         spec = self.builder.spec

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Self
 
 import pytest
 
@@ -13,7 +12,6 @@ from searchbench.planning.case import Case
 from searchbench.report import gate
 from searchbench.report.building import write_report
 from searchbench.report.model import Leaderboard
-from searchbench.storage.manifest import Manifest
 from searchbench.storage.run import Run
 
 
@@ -41,74 +39,54 @@ class Tally:
     """Whether a judge failed live, rather than in a replayed recording."""
 
 
-@dataclass(frozen=True)
 class Gates:
-    minimums: dict[str, float]
-    baseline: Run | None
-    margin: float | None
+    """The options `--min`, `--baseline` and `--margin`."""
 
-    @classmethod
-    def read(cls, config: pytest.Config, suite: Suite) -> Self:
-        option = config.option
-        baseline = suite.run(option.baseline) if option.baseline else None
-        if baseline and not baseline.exists:
-            raise UsageError(f"There is no run called {baseline.name} in cassettes/; check --baseline.")
-        return cls(gate.parse_minimums(option.min), baseline, option.margin)
-
-    @property
-    def flags(self) -> str:
+    def __init__(self, config: pytest.Config, suite: Suite) -> None:
+        self.baseline = suite.run(config.option.baseline) if config.option.baseline else None
+        if self.baseline and not self.baseline.exists:
+            raise UsageError(f"There is no run called {self.baseline.name} in cassettes/; check --baseline.")
+        self.minimums = gate.parse_minimums(config.option.min)
+        self.margin: float | None = config.option.margin
         minimums = [f"--min {name}={least:g}" for name, least in self.minimums.items()]
-        return " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
-
-    def check_early(self, manifest: Manifest) -> None:
-        """Refuse a baseline that cannot be compared, before any money is spent."""
-        if self.baseline:
-            gate.check_comparable(self.baseline, manifest)
+        self.flags = " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
 
 
-@dataclass
 class SessionResult:
-    tally: Tally
-    leaderboard: Leaderboard | None = None
-    failures: list[str] = field(default_factory=list)
-    """Why the session fails, beyond its failed cases."""
-    unfinished: bool = False
-    passed_gates: str | None = None
-    """The flags that were checked, if none failed."""
-
-    @classmethod
-    def of(cls, session: RunSession, tally: Tally, gates: Gates) -> Self:
-        coordinator = session.coordinator
+    def __init__(self, session: RunSession, tally: Tally, gates: Gates) -> None:
+        """Write the report and check the gates."""
+        self.tally = tally
+        self.leaderboard: Leaderboard | None = None
+        self.failures: list[str] = []
+        """Why the session fails, beyond its failed cases."""
+        self.passed_gates: str | None = None
+        """The flags that were checked, if none failed."""
         # A row that was stopped by its own failures fails the session, rather than interrupting it.
-        own_fault = {coordinator.stopped[row] for row in coordinator.failing}
-        result = cls(tally, unfinished=bool(set(tally.unfinished) - own_fault))
-        scored = [case for case in session.selected if case.scored]
-        if not scored:
-            if (session.selected or tally.unrecorded) and gates.flags:
-                result.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
-            return result
-        if reason := _why_nothing_measured(session, tally, scored):
-            result.failures.append(f"Nothing was measured: {reason}.")
-        try:
-            result._report(session, gates, {(*case.board, case.row) for case in scored})
-        except SearchbenchError as error:
-            result.failures.append(str(error))
-        except OSError as error:
-            result.failures.append(f"The report could not be written ({error.strerror}); fix that and rerun.")
-        return result
+        own_fault = {session.coordinator.stopped[row] for row in session.coordinator.failing}
+        self._interrupted = bool(set(tally.unfinished) - own_fault)
+        if scored := [case for case in session.selected if case.scored]:
+            if reason := _why_nothing_measured(session, tally, scored):
+                self.failures.append(f"Nothing was measured: {reason}.")
+            try:
+                self._report(session.builder.run, gates, scored)
+            except SearchbenchError as error:
+                self.failures.append(str(error))
+            except OSError as error:
+                self.failures.append(f"The report could not be written ({error.strerror}); fix that.")
+        elif (session.selected or tally.unrecorded) and gates.flags:
+            self.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
 
     def exit_status(self, status: int) -> int:
         if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
             return status
-        if self.unfinished:
+        if self._interrupted:
             return pytest.ExitCode.INTERRUPTED
         failed = self.failures or self.tally.unfinished or self.tally.judge_failed_now
         return pytest.ExitCode.TESTS_FAILED if failed else status
 
-    def _report(self, session: RunSession, gates: Gates, selected: set[tuple[str, str, str]]) -> None:
-        run = session.builder.run
+    def _report(self, run: Run, gates: Gates, scored: list[Case]) -> None:
         self.leaderboard = write_report(run, margin=gates.margin)
-        touched = {(dataset, mode) for dataset, mode, _ in selected}
+        touched = {case.board for case in scored}
         for board in self.leaderboard.boards:
             if board.invalid and (board.dataset, board.mode) in touched:
                 name = f"{board.dataset}, {board.mode}"
@@ -117,7 +95,7 @@ class SessionResult:
             self.failures += gate.check(
                 self.leaderboard,
                 run,
-                selected=selected,
+                selected={(*case.board, case.row) for case in scored},
                 unrecorded=self.tally.unrecorded,
                 minimums=gates.minimums,
                 baseline=gates.baseline,

@@ -22,7 +22,7 @@ _NAMED_REASONS = 20
 
 def header(builder: SessionBuilder) -> list[str]:
     options, run, manifest = builder.options, builder.run, builder.spec.manifest
-    if builder.only_checks:
+    if builder.checks.without_run:
         return ["searchbench: checking adapters live; no run is written"]
     doing = "planning" if options.plan else "recording" if options.execute else "replaying"
     why = "" if options.run or run.name == DEFAULT_RUN else f" (the run {DEFAULT_RUN} is empty)"

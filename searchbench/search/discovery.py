@@ -52,7 +52,8 @@ class Catalog:
     def missing_keys(self, row: Row, environment: Environment) -> list[str]:
         if row.endpoint:
             refuse_short_secrets(row, environment)
-        return [name for name in self.provider(row).needs(row) if not _look_up(name, environment)]
+        names, url, secret = self.provider(row).needs(row), environment.url, environment.secret
+        return [name for name in names if not (url(name) if name.upper().endswith("_URL") else secret(name))]
 
     def lacking(self, environment: Environment) -> dict[str, list[str]]:
         """Return the unset variables of each row that has any. This also marks every key as a secret."""
@@ -61,10 +62,6 @@ class Catalog:
     def searches_web(self, row: Row) -> bool:
         """Return whether the row calls a real provider, unlike the controls, `no_search` and the demo."""
         return row.kind in ("search", "answer") and not self.provider(row).demo_host
-
-
-def _look_up(name: str, environment: Environment) -> str | None:
-    return environment.url(name) if name.upper().endswith("_URL") else environment.secret(name)
 
 
 def discover(folders: Iterable[Path]) -> Catalog:

@@ -35,13 +35,14 @@ class Run:
         self.name = name
         self.cassettes = root / "cassettes" / name
         self.reports = root / "reports" / name
+        self._manifest = self.cassettes / "manifest.json"
 
     @property
     def exists(self) -> bool:
-        return (self.cassettes / "manifest.json").is_file()
+        return self._manifest.is_file()
 
     def read_manifest(self) -> Manifest:
-        path = self.cassettes / "manifest.json"
+        path = self._manifest
         if not self.exists:
             raise UsageError(f"There is no run called {self.name} ({path} is missing); check --run.")
         try:
@@ -62,8 +63,7 @@ class Run:
         if any(dataset.private for dataset in content.datasets):
             for folder in (self.cassettes, self.reports):
                 write_whole(folder / ".gitignore", _GITIGNORE)
-        data = dumps(content.model_dump(mode="json"), pretty=True)
-        write_whole(self.cassettes / "manifest.json", data, durable=True)
+        write_whole(self._manifest, dumps(content.model_dump(mode="json"), pretty=True), durable=True)
 
     def index(self) -> Index:
         return Index(inside(self.cassettes, "cases.jsonl"))
