@@ -53,7 +53,3 @@ class RunOptions:
     @property
     def cap(self) -> float:
         return DEFAULT_CAP if self.max_spend is None else self.max_spend
-
-    @property
-    def picks_questions(self) -> bool:
-        return bool(self.questions or self.query_offset or self.query_limit is not None)

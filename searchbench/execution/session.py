@@ -50,7 +50,7 @@ class RunSession:
 
     @cached_property
     def plan(self) -> Plan:
-        return make_plan(self.builder, self.selected, self._is_due)
+        return make_plan(self.builder, self.selected, done=self.resumed - self._rerecord_log.pending)
 
     @cached_property
     def models(self) -> dict[str, Route]:
@@ -181,9 +181,6 @@ class RunSession:
     @property
     def _runs_agent(self) -> bool:
         return any(case.recording and self._spec.uses_agent(case) for case in self.selected)
-
-    def _is_due(self, case: Case) -> bool:
-        return case.name not in self.resumed or case.name in self._rerecord_log.pending
 
     def _restart(self, case: Case) -> bool:
         """Begin to replace the case's recordings, if that is asked for. Return whether it is now pending."""

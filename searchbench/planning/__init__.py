@@ -1,1 +1,1 @@
-"""Which cases a session holds, what they will cost, and the checks before anything is spent."""
+"""A session's cases, their estimated cost, and the checks before anything is spent."""

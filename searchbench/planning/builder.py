@@ -122,7 +122,7 @@ class SessionBuilder:
             del manifest.judges[name]
 
     def _add_checks(self) -> None:
-        self._run_models = set(self.spec.manifest.prices)  # prices that only checks need are not stored
+        self._run_models = set(self.spec.manifest.prices)  # the checks' own prices are not stored
         checks = self.spec.checks = self.checks.cases(self._may_run)
         rows = {check.row for check in checks} if self.checks.named else set()
         if self.options.live or not self.checks.alone:

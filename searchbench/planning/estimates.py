@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
@@ -94,8 +94,8 @@ class Plan:
         return replace(whole, seconds=seconds, worst_seconds=worst_seconds)
 
 
-def make_plan(builder: SessionBuilder, selected: Sequence[Case], due: Callable[[Case], bool]) -> Plan:
-    """Estimate the selected cases. `due` says whether a case that may record has calls left to make."""
+def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collection[str]) -> Plan:
+    """Estimate the selected cases. `done` names those that an interrupted `--rerecord` finished."""
     spec, options = builder.spec, builder.options
     plan = Plan(options.concurrency * options.workers, options.vendor_concurrency)
     history: dict[tuple[str, str], list[IndexEntry]] = defaultdict(list)
@@ -115,7 +115,7 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], due: Callable[[
                 known[kind] = _estimate(spec.manifest, case, priced, history[case.board])
                 line.from_recordings |= any(old.row == row.key for old in history[case.board])
             own, judge, calls = known[kind]
-            running = case.recording and due(case)
+            running = case.recording and case.name not in done
             judging = case.judging and (not case.recording or running)
             amount = Amount()
             if running:

@@ -154,14 +154,15 @@ class Selection:
 
     def _trials_of(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
         """Return the number of trials by question id. A new board follows the dataset's other boards."""
-        own = self.manifest.board_spec(dataset.slug, mode.name)
+        options, own = self.options, self.manifest.board_spec(dataset.slug, mode.name)
         known: dict[str, int] = {}
         for board in [own] if own else self.manifest.boards_of(dataset.slug):
             known |= {id_: max(trials, known.get(id_, 0)) for id_, trials in board.trials.items()}
         usual = min(known.values(), default=benchmarks()[dataset.benchmark].trials)
-        only_known = known and self._bounded and not self.options.picks_questions
+        picks_questions = options.questions or options.query_offset or options.query_limit is not None
+        only_known = known and self._bounded and not picks_questions
         ids = list(known) if only_known else [question.id for question in dataset.questions]
-        return {id_: self.options.trials or known.get(id_, usual) for id_ in ids}
+        return {id_: options.trials or known.get(id_, usual) for id_ in ids}
 
     @cached_property
     def _bounded(self) -> bool:

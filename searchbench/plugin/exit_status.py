@@ -72,7 +72,9 @@ class SessionResult:
             except SearchbenchError as error:
                 self.failures.append(str(error))
             except OSError as error:
-                self.failures.append(f"The report could not be written ({error.strerror}); fix that.")
+                self.failures.append(
+                    f"The report could not be written ({error.strerror}); fix that and run again."
+                )
         elif (session.selected or tally.unrecorded) and gates.flags:
             self.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
 

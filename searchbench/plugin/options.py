@@ -77,7 +77,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_switch("--execute", "Make the calls that are not recorded yet. Without it nothing is sent.")
     add_switch("--confirm-paid", "Allow calls that cost money.")
     add_float("--max-spend", "USD", f"The cap on all that the run has spent. Default: {DEFAULT_CAP:g}.")
-    add_float("--outage-wait", "SECONDS", f"Wait for the network or a model. Default: {OUTAGE_WAIT:g}.")
+    add_float("--outage-wait", "SECONDS", f"Longest wait for a network or model. Default: {OUTAGE_WAIT:g}.")
     add_switch("--retry-errors", "Run again the cases with an error, or a failed search, fetch or page.")
     add_switch("--rerecord", "Replace the selected recordings.")
     add_int("--concurrency", f"Concurrent live cases in each process. Default: {DEFAULT_CONCURRENCY}.")
@@ -85,7 +85,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_many("--allow-host", "HOST", "Let the local fetcher read this private host.")
 
     add_float("--margin", "X", "Rows this close are equivalent. Default: 5%% of the scale.")
-    add("--baseline", "RUN", "Fail if a row is significantly worse than in that run.")
+    add("--baseline", "RUN", "Fail if a row is really worse than in that run.")
     add_many("--min", "METRIC=VALUE", "Fail if a row's mean is lower.")
 
 

@@ -19,8 +19,8 @@ class RerecordLog:
         self._path = path
         for line in read_log(path, FORMAT):
             match line:
-                case {"owed": list(owed), "rerecorded": list(rerecorded)}:
-                    self.pending, self.rerecorded = set(map(str, owed)), set(map(str, rerecorded))
+                case {"owed": list(pending), "rerecorded": list(rerecorded)}:
+                    self.pending, self.rerecorded = set(map(str, pending)), set(map(str, rerecorded))
                 case {"done": str(name)}:
                     self.pending.discard(name)
 
