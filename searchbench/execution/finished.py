@@ -23,6 +23,7 @@ from searchbench.search.steps import Fetch, Search, Step
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.trial_record import FORMAT, TrialRecord
 from searchbench.transport.calls import Call, total
+from searchbench.transport.owners import Owner, owner_of_error
 
 
 @dataclass(kw_only=True)
@@ -35,7 +36,7 @@ class FinishedCase:
     searches: Sequence[Search] = ()
     fetches: Sequence[Fetch] = ()
     calls: Sequence[Call] = ()
-    """All but the calls for shared verdicts."""
+    """The case's calls, without those for shared verdicts."""
     shared_verdicts: Mapping[str, float | None] = field(default_factory=dict)
     latency_ms: float
     agent: str | None = None
@@ -48,6 +49,11 @@ class FinishedCase:
         return self.transcript.error is not None
 
     @property
+    def error_owner(self) -> Owner | None:
+        search_failed = not all(search.ok for search in self.searches)
+        return owner_of_error(self.transcript.cause, a_search_failed=search_failed) if self.failed else None
+
+    @property
     def steps(self) -> list[Step]:
         return [*self.searches, *self.fetches]
 
@@ -56,17 +62,13 @@ class FinishedCase:
         manifest, case, question, score = self.manifest, self.case, self.question, self.score
         dataset, row = manifest.dataset(case.dataset), manifest.rows[case.row]
         assert dataset is not None
+        searches, fetches, failed = self.searches, self.fetches, self.failed
         diagnosis = diagnose(
-            score.targets,
-            self.searches,
-            self.fetches,
-            question=question.text,
-            dataset=dataset.slug,
-            failed=self.failed,
+            score.targets, searches, fetches, question=question.text, dataset=dataset.slug, failed=failed
         )
         evidence_recall = diagnosis.evidence_recall if row.kind == "search" else None
         models = sorted({call.model or manifest.agent.model for call in self._turns})
-        uses_agent = manifest.mode(case.dataset, case.mode).uses_agent
+        uses_agent = manifest.mode(*case.board).uses_agent
         fields = {
             "schema_version": benchmarks()[case.benchmark].upstream_schema or FORMAT,
             "format": FORMAT,
@@ -87,7 +89,7 @@ class FinishedCase:
             **({"own_agent": {"name": self.agent, "models": models}} if self.agent else {}),
             "judges": case.judges,
             "completed_at": recorded_at(self.calls, manifest),
-            "failures": max(case.failures + (self.failed and self.fresh), int(self.failed)),
+            "failures": max(case.failures + (failed and self.fresh), int(failed)),
             "metrics": {**score.metrics, "evidence_recall": evidence_recall},
             "ungraded": score.ungraded,
             "counts": score.counts,
@@ -114,7 +116,7 @@ class FinishedCase:
 
     def _result(self) -> dict[str, Any]:
         manifest, transcript, turns = self.manifest, self.transcript, self._turns
-        mode, row = manifest.mode(self.case.dataset, self.case.mode), manifest.rows[self.case.row]
+        mode, row = manifest.mode(*self.case.board), manifest.rows[self.case.row]
         unseen = manifest.uses_agent(mode, row) and not turns  # the agent has a client of its own
         model_usd = None if unseen else total([call.usd for call in turns])
         provider_usd = total([step.usd for step in self.steps])
