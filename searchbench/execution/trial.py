@@ -209,6 +209,8 @@ class Trial:
             self._gateway.cancel()
             await self._gateway.close()
             await self._transport.aclose()
+            for name in ("_judges", "judges"):  # they refer back to this trial, and so would keep its replies
+                vars(self).pop(name, None)
 
     async def _finish(self) -> None:
         """Seal the cassettes and measure the case. A replacement worse than the original is dropped."""
