@@ -102,6 +102,9 @@ class Toolbox:
 
     async def _search(self, query: str, turn: int) -> dict[str, Any]:
         search = await self._adapter.search(query, self._max_hits, turn=turn)
+        for call in search.calls:
+            if call.exchange.reply:
+                call.exchange.reply.drop_cached_json()
         if not search.ok:
             return {"error": "The search failed."}
         self.searched = True

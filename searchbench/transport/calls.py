@@ -65,6 +65,10 @@ class Reply:
         except ValueError:
             return None
 
+    def drop_cached_json(self) -> None:
+        """Free the parsed body, which takes twice the memory of the bytes, until it is next needed."""
+        vars(self).pop("json", None)
+
     def get(self, path: str) -> Any:
         """Return the value at a dotted path such as `error.code`, or None if the body has none there."""
         return value_at(self.json, path)

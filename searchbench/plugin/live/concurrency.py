@@ -365,7 +365,7 @@ def _rare_garbage_collection() -> Iterator[None]:
     """Collect garbage less often, since a collection adds to the latency of replies that arrive in it."""
     thresholds = gc.get_threshold()
     gc.freeze()  # or each collection would walk thousands of items
-    gc.set_threshold(10_000)
+    gc.set_threshold(100_000)
     try:
         yield
     finally:
