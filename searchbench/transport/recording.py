@@ -52,8 +52,9 @@ class RecordingTransport(httpx.AsyncBaseTransport):
 
     @cached_property
     def client(self) -> httpx.AsyncClient:
-        headers = {"user-agent": "searchbench"}
-        return httpx.AsyncClient(transport=self, trust_env=False, timeout=None, headers=headers)
+        client = httpx.AsyncClient(transport=self, trust_env=False, timeout=None)
+        client.headers["user-agent"], client.event_hooks = "searchbench", {"response": [_unbind]}
+        return client
 
     @property
     def elapsed_ms(self) -> float:
@@ -139,3 +140,8 @@ class RecordingTransport(httpx.AsyncBaseTransport):
         exchange = await self._live_call(request, asked, policy, cassette, round(start_ms, 3)).make()
         await wait_until_idle()
         return exchange
+
+
+async def _unbind(response: httpx.Response) -> None:
+    """Break httpx's cycle between a response and its stream, which would last until a full collection."""
+    response.stream = httpx.ByteStream(response.content)

@@ -20,6 +20,7 @@ import contextlib
 import functools
 import gc
 import inspect
+import itertools
 import signal
 import threading
 import time
@@ -107,6 +108,7 @@ class ConcurrentRunner:
     def __init__(self, session: pytest.Session, limit: int) -> None:
         self._session = session
         self._limit = limit
+        self._reported = itertools.count(1)
         self._running: list[_RunningCase] = []
         self._ended: deque[_RunningCase] = deque()
         self._current: _RunningCase | None = None
@@ -228,6 +230,8 @@ class ConcurrentRunner:
                 item._request, item.funcargs = False, None
             if log:
                 item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+        if next(self._reported) % max(4 * self._limit, 128) == 0:
+            gc.collect()
         self._yield_to_loop()
 
     def _cancel_all(self) -> None:
@@ -362,10 +366,10 @@ class ConcurrentRunner:
 
 @contextlib.contextmanager
 def _rare_garbage_collection() -> Iterator[None]:
-    """Collect garbage less often, since a collection adds to the latency of replies that arrive in it."""
+    """Leave collecting garbage to `_report`, since it adds to the latency of replies that arrive in it."""
     thresholds = gc.get_threshold()
     gc.freeze()  # or each collection would walk thousands of items
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     try:
         yield
     finally:

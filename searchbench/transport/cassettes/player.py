@@ -10,6 +10,7 @@ from searchbench.files import digest, dumps, parse_lines
 from searchbench.transport.calls import Exchange, Request
 from searchbench.transport.cassettes import file_format, matching
 from searchbench.transport.cassettes.store import RESTART, UNANSWERED, digest_of
+from searchbench.transport.idle import wait_until_idle
 
 _NOTE = f'{{"{UNANSWERED}"'.encode()
 
@@ -104,6 +105,7 @@ class CassettePlayer:
             data = file_format.encode(self._played, lines) if self._played or lines else None
             await self._coordinator.seal(self.name, data)
             self.digest = None if data is None else digest_of(data)
+            await wait_until_idle(urgent=True)  # building the trial record comes next, and takes a while
 
     async def _new_lines(self) -> list[bytes]:
         """Read back what was appended. Keeping it would take a megabyte for each case in flight."""
