@@ -15,7 +15,7 @@ from support.server import Send
 
 from searchbench import Agent, CompanySet, ShortAnswer, score_companies
 from searchbench.agent.settings import AgentSettings
-from searchbench.config.models import BUILT_IN
+from searchbench.demo import MODELS
 from searchbench.demo.model import respond
 from searchbench.models.model import Model
 from searchbench.search.discovery import discover
@@ -28,7 +28,7 @@ QUESTION = "Which companies are in Texas, were founded before 1950 and have more
 
 async def run(case, question, form, handler=respond, **settings):
     model = Model(
-        case.transport, replace(BUILT_IN["baseline"], handler=handler), price=FREE, environment=None
+        case.transport, replace(MODELS["baseline"].route, handler=handler), price=FREE, environment=None
     )
     return await Agent(model, AgentSettings(**settings)).run(question, case.adapter, answer=form)
 

@@ -66,7 +66,7 @@ def test_once_a_run_has_recordings_the_plan_is_made_from_them(live, world, plan)
 
     assert re.search(r"exa_auto 2 10 \$0.25 \S+ expected from its recordings", out)
     assert "$0.32 goes to the agent's model, gpt-5.6-sol, and $0.17 to the providers" in out
-    assert "cap is $10.00, of which $0.098 is spent" in out
+    assert "cap is $10.00, of which $0.10 is spent" in out
     live.run(*flags)
     assert amounts(out, "total")[0] == pytest.approx(world.bill - before)
     assert "All of it is recorded" in plan(*flags, env=world.env)

@@ -16,7 +16,6 @@ import pytest
 import searchbench.execution.session
 import searchbench.execution.trial
 import searchbench.plugin.controller
-import searchbench.report.render.html
 
 NO_DNS = Path("no-dns")
 """While this file exists, no name can be looked up."""
@@ -34,8 +33,6 @@ async def no_browser():
 
 for module in ("httpcore", "jinja2", "pytest_asyncio", "scipy.special", "trafilatura", "vcr.cassette"):
     importlib.import_module(module)
-for path in Path(searchbench.report.render.html.__file__).parent.glob("*.jinja"):
-    searchbench.report.render.html._template().environment.get_template(path.name)
 gc.freeze()
 socket.getaddrinfo = getaddrinfo
 searchbench.execution.session._try_browser = no_browser
