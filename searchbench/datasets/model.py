@@ -52,6 +52,11 @@ class Question(_Frozen, Stored):
     metadata: dict[str, Any] = Field(default={}, exclude_if=lambda metadata: not metadata)
     """The file's other columns by header, as text; lists and objects stay as they are."""
 
+    frequency: int = Field(default=1, exclude_if=lambda frequency: frequency == 1)
+    """How many times a log holds the question."""
+    judgments: dict[str, int] | None = Field(default=None, exclude_if=lambda judgments: judgments is None)
+    """People's grade of each document, by its id or URL, where the dataset came with qrels."""
+
     def __hash__(self) -> int:
         return hash((self.id, self.text))
 

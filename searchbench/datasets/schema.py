@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from searchbench.datasets.model import Question
 
-Gold = Literal["company_sets", "short_answers", "references"]
-Content = Literal[Gold, "categories", "questions"]
+Gold = Literal["company_sets", "short_answers", "references", "judgments"]
+Content = Literal[Gold, "categories", "questions", "queries"]
 """What a file holds: a kind of gold, or else questions with categories, or else only questions."""
 
 
