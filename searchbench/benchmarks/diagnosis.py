@@ -9,6 +9,7 @@ from typing import Literal
 from searchbench.benchmarks.score import Target
 from searchbench.search.steps import Fetch, Search
 from searchbench.text import mentions, normalize
+from searchbench.text.addresses import same_page_key
 
 MissCause = Literal["never_retrieved", "cut_off", "not_returned", "error"]
 
@@ -45,8 +46,8 @@ class _Document:
     text: str
 
     @cached_property
-    def words(self) -> str:
-        return mentions.words(f"{self.title} \n {self.text}")
+    def content(self) -> mentions.Text:
+        return mentions.Text(f"{self.title} | {self.text}")
 
     @cached_property
     def host(self) -> str:
@@ -98,17 +99,16 @@ def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: boo
 
 
 def _shows(documents: Iterable[_Document], target: Target) -> bool:
-    phrases = [mentions.words(phrase) for phrase in target.phrases]
     return any(
         (target.domain and f".{document.host}".endswith(f".{target.domain}"))
-        or any(normalize.holds(document.words, phrase) for phrase in phrases)
+        or any(map(document.content.holds, target.phrases))
         for document in documents
     )
 
 
 def _lists(documents: Iterable[_Document], target: Target) -> bool:
-    pages = {normalize.page(url) for url in target.urls}
-    return bool(pages) and any(normalize.page(document.url) in pages for document in documents)
+    pages = set(map(same_page_key, target.urls))
+    return bool(pages) and any(same_page_key(document.url) in pages for document in documents)
 
 
 def _leaks(shown: Iterable[_Document], targets: Sequence[Target], question: str, dataset: str) -> list[Leak]:
@@ -120,9 +120,9 @@ def _leaks(shown: Iterable[_Document], targets: Sequence[Target], question: str,
         hosted = normalize.words(document.url).replace(" ", "") if _DATASET_HOST.search(document.url) else ""
         if _PUBLIC_SET.search(hosted) or (is_distinct and slug in hosted):
             leaks[document.url] = Leak(document.url, "dataset_mirror")
-        elif targets and normalize.holds(document.words, asked):
+        elif targets and normalize.holds(document.content.words, asked):
             # The question's own words may hold the answer, as in "Is it A or B?".
-            rest = _Document("", "", document.words.replace(asked, " "))
-            if any(_shows([rest], target) for target in targets):
+            rest = mentions.Text(document.content.raw, without=question)
+            if any(rest.holds(phrase) for target in targets for phrase in target.phrases):
                 leaks[document.url] = Leak(document.url, "question_with_answer")
     return list(leaks.values())

@@ -1,31 +1,118 @@
-"""Normalizing text in order to look for an answer in a hit or a page. Judges never see the result."""
+"""Looking for an answer in a hit or a page, as a reader would. Judges never see the result."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
-from searchbench.text import normalize
+from searchbench.text import amounts, dates, normalize, number_words
 
-_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]*+(?:[.,][0-9]+)+")
-"""Matches a number with separators. It is tried once for each run of digits, for linear time."""
-_GROUPED = re.compile(r"[0-9]{1,3}(?:,[0-9]{2,3})*,[0-9]{3}(?:\.[0-9]+)?")
-_POINT = "\N{LATIN LETTER SINOLOGICAL DOT}"
-"""Replaces a decimal point. It is a letter, so the number stays one word."""
+_ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[^\w\s])")
+_MARKUP = re.compile(r"[<>&*#\[\]_`]")
 _UNSPACED = re.compile(f"[{normalize.UNSPACED_SCRIPTS}][{normalize.UNSPACED_SCRIPTS}]*")
 """Matches a run of a script without spaces. The same pattern with `+` is slower."""
+_HEDGE = re.compile(
+    r"^(?:(?:approximately|approx|about|around|roughly|circa|ca|nearly|almost|(?:an )?estimated|exactly) )+"
+    rf"(?=(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9])"
+)
+_SMALL = re.compile("[0-9]{1,2}(?:st|nd|rd|th)?")
+_DIGIT = re.compile("[0-9]")
+_COUNT = re.compile(r"[*~]*+[0-9]++(?:st|nd|rd|th)?[*.,;!]*+")
+"""Matches digits that stand as a word of a sentence, unlike those of `[4]` and `4:30`."""
+_NUMBER = re.compile(f"((?:minus)?[0-9]+)(?:{amounts.POINT}([0-9]+))?")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A text to search. Its numbers are read only if a phrase has one, as that is the slow part."""
+
+    raw: str
+    without: str = ""
+    """A passage of it in which nothing counts."""
+
+    def holds(self, phrase: str) -> bool:
+        """Return whether the text has the phrase as whole words, however its numbers are written."""
+        wanted = _wanted(phrase)
+        if isinstance(wanted, str):
+            return normalize.holds(self.words, wanted)
+        if not wanted.search(self._figures):
+            return False
+        return not _is_small(phrase) or bool(wanted.search(f" {self._read(_counts)} "))
+
+    @cached_property
+    def words(self) -> str:
+        return self._read(words)
+
+    @cached_property
+    def _figures(self) -> str:
+        return f" {self._read(_figures)} "
+
+    def _read(self, read: Callable[[str], str]) -> str:
+        return read(self.raw).replace(read(self.without), " ") if self.without else read(self.raw)
 
 
 def words(text: str) -> str:
-    """Like `normalize.words`, but a number is one word, and a word ends where a script without spaces begins.
-
-    So `5 million` is not in `2.5 million`, `120,000` is `120000`, and `1999` is in `于1999年`.
-    """
-    text = normalize.words(_NUMBER.sub(_join_number, text))
+    """Like `normalize.words`, but a word ends where a script without spaces begins, as in `于1999年`."""
+    text = normalize.words(text)
     if text.isascii() or not _UNSPACED.search(text):
         return text
     return " ".join(_UNSPACED.sub(r" \g<0> ", text).split())
 
 
-def _join_number(found: re.Match[str]) -> str:
-    number = found[0].replace(",", "") if _GROUPED.fullmatch(found[0]) else found[0]
-    parts = re.split("[.,]", number)
-    # More parts make a date or a list, such as 5.12.1999, of which one may be the answer.
-    return _POINT.join(parts) if len(parts) == 2 else number
+def without_markup(text: str) -> str:
+    """Remove Markdown's escapes and the signs of markup. The result holds each phrase that the text does."""
+    return " ".join(_ESCAPE.sub("", _MARKUP.sub(" ", text)).split())
+
+
+def _figures(text: str) -> str:
+    """Like `words`, but an amount is one word with one spelling, so `5 million` is not in `2.5 million`."""
+    return words(amounts.rewrite(dates.name_months(number_words.as_digits(without_markup(text)))))
+
+
+def _counts(text: str) -> str:
+    """Like `_figures`, without digits that count nothing, so that `four` is not in `GPT-4` or `Mar 4`."""
+    prose = " ".join(word for word in text.split() if not _DIGIT.search(word) or _COUNT.fullmatch(word))
+    return dates.IN_WORDS.sub("", _figures(prose))
+
+
+def _is_small(phrase: str) -> bool:
+    """Return whether a phrase is a lone small number in words, whose digits are in many texts by chance."""
+    return not _DIGIT.search(phrase) and bool(_SMALL.fullmatch(_HEDGE.sub("", _figures(phrase))))
+
+
+@lru_cache(maxsize=1024)
+def _wanted(phrase: str) -> str | re.Pattern[str]:
+    """Return the words of a phrase or, if it has a number, a pattern for a text's `_figures`."""
+    figures = _HEDGE.sub("", _figures(phrase))
+    if not _DIGIT.search(figures):
+        return words(phrase)
+    date = dates.IN_WORDS.search(figures)
+    if date:
+        parts = [
+            *_patterns(figures[: date.start()]),
+            dates.pattern(date[0]),
+            *_patterns(figures[date.end() :]),
+        ]
+    else:
+        parts = _patterns(figures)
+    left, right = ("" if _UNSPACED.match(end) else " " for end in (figures[0], figures[-1]))
+    return re.compile(left + " ".join(parts) + right)
+
+
+def _patterns(figures: str) -> list[str]:
+    phrase = figures.split()
+    return [_word(phrase, index) for index in range(len(phrase))]
+
+
+def _word(phrase: list[str], index: int) -> str:
+    """Return a pattern for one word of a phrase. A number may have more or fewer trailing zeros."""
+    if not (number := _NUMBER.fullmatch(phrase[index])):
+        return re.escape(phrase[index])
+    whole, fraction = number[1], number[2] or ""
+    if not fraction.strip("0") and len(fraction) != 3:
+        return f"{whole}(?:{amounts.POINT}00?)?"  # `120.000` may be 120,000.
+    is_last, previous = index == len(phrase) - 1, phrase[index - 1] if index else ""
+    if (is_last and previous not in amounts.CURRENCIES) or not fraction.strip("0"):
+        # It may be a version, and Python 3.10 is not Python 3.1.
+        return phrase[index] + ("" if previous else "0*")
+    return f"{whole}{amounts.POINT}{fraction.rstrip('0')}0*"

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,6 +67,53 @@ def test_two_predictions_of_one_company_count_once_right_or_wrong():
     golds = [gold("Acme", "acme.com"), gold("Beta"), gold("Gamma"), gold("Delta")]
 
     assert scores(predictions, golds) == [1 / 2, 1 / 4, pytest.approx(1 / 3), 0]
+
+
+@pytest.mark.parametrize(
+    "site",
+    [
+        "linkedin.com/company/{}",
+        "https://uk.linkedin.com/company/{}/",
+        "https://www.crunchbase.com/organization/{}",
+        "en.wikipedia.org/wiki/{}",
+        "github.com/{}",
+        "linkedin.com",
+        "linkedin.com/company/",
+    ],
+)
+def test_a_profile_host_joins_no_companies_and_matches_no_gold(site):
+    golds = [gold("Acme", site.format("acme")), gold("Beta", "beta.com")]
+    wrong = [(name, site.format(name)) for name in ("Cox", "Dax", "Eon", "Fay", "Gus")]
+    assert scores(["Acme", "Beta", *wrong], golds)[:2] == [2 / 7, 1]
+    assert scores(wrong, golds) == [0, 0, 0, 0]
+    assert score_companies(answer(), golds).targets[0].domain is None
+
+
+def test_a_profile_host_is_its_owners_domain():
+    golds = [gold("GitHub", "github.com")]
+    assert scores([("GitHub, Inc.", "github.com"), ("Zed", "github.com/zed")], golds)[:2] == [1 / 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("predictions", "count"),
+    [
+        ([("Nestlé", "nestle.com"), "Nestle SA"], 1),
+        ([("Nestlé", "nestle.com"), ("Nestlé S.A.", "linkedin.com/company/nestle")], 1),
+        (["Zed", "The Zed Company", ("Zed Co., Ltd.", "zed.com")], 1),
+        (["Zed Inc", "Zed Incorporated"], 1),
+        ([("Zed", "linkedin.com/company/zed"), ("Zed Labs", "https://de.linkedin.com/company/Zed/")], 1),
+        ([("Zed", "linkedin.com/company/zed"), ("Zed", "linkedin.com/company/zed-bank")], 2),
+        ([("Nestlé", "nestle.com"), "Nestle Waters"], 2),
+        (["Merck", "Merck KGaA", "Merck & Co."], 2),
+        ([("Mercury", "mercury.com"), "Mercury", ("Mercury", "mercuryinsurance.com")], 2),
+        (["Lotus", "Lotus Spa"], 2),
+    ],
+)
+def test_a_company_counts_once_and_two_never_merge_in_any_order(predictions, count):
+    golds = [gold("Nestlé", "nestle.com"), gold("Acme")]
+    for order in permutations(predictions):
+        score = score_companies(answer(*order), golds)
+        assert sum(target.found for target in score.targets) + len(score.details["not_in_gold"]) == count
 
 
 def test_the_domain_decides_before_the_name():

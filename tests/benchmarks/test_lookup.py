@@ -1,10 +1,15 @@
+from types import SimpleNamespace
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import sample
+from support.datasets import read_dataset
 from support.judge import completion, material, panel, verdict
 
 from searchbench import Answer, Hit, Question, ShortAnswer, parse_answer, score_lookup, score_retrieval
 from searchbench.benchmarks.builtin.lookup import BENCHMARK
+from searchbench.search.plaintext import plain
 
 RETRIEVAL, AGENT = BENCHMARK.mode("retrieval"), BENCHMARK.mode("search_only")
 
@@ -149,3 +154,95 @@ async def test_a_failure_is_wrong_and_an_answer_without_a_judge_is_ungraded(tmp_
 async def test_a_miss_that_no_hit_could_show_is_given_no_cause(tmp_path):
     async with panel(tmp_path, names=[]) as judges:
         assert (await score_lookup(ShortAnswer(answer=""), question("Yes"), judges)).targets == []
+
+
+WIKI = [f"https://wiki.example/{name}" for name in ("Named", "Bridge", "Last")]
+SOURCES = [WIKI[0], "https://news.example/story"]
+
+
+def pages(*urls):
+    return Answer(text="", sources=[Hit(url=url, snippet="Nothing here") for url in urls])
+
+
+@pytest.mark.parametrize(
+    ("answers", "urls", "metadata", "mrr"),
+    [
+        (["Jane Ballou"], WIKI, {}, 0),
+        (["Jane Ballou"], SOURCES, {"multi_step": "True"}, 0),
+        (["Jane Ballou"], SOURCES, {"num_hops": "multi-hop"}, 0),
+        (["87"], WIKI, {"reasoning_types": "Numerical"}, 0),
+        (["Jane Ballou"], WIKI, {"multi_step": False}, 1),
+        (["Jane Ballou"], SOURCES, {}, 1),
+        (["Jane Ballou"], WIKI[:1], {"multi_step": "True"}, 1),
+        (["Jane Ballou"], [WIKI[0], f"{WIKI[0]}#Life"], {}, 1),
+        (["Yes"], WIKI, {}, 1),
+        ([], WIKI, {}, 1),
+    ],
+)
+def test_a_gold_page_without_the_answer_scores_unless_it_is_a_step(answers, urls, metadata, mrr):
+    asked = Question(id="q", text="Who?", answers=answers, urls=urls, metadata=metadata)
+    assert score_retrieval(pages(f"{WIKI[0]}?srsltid=Af"), asked).metrics["mrr"] == mrr
+
+
+def test_steps_are_found_by_the_answer_or_else_by_all_their_pages():
+    assert (
+        score_retrieval(hits("No", "Jane Ballou"), question("Jane Ballou", urls=WIKI)).metrics["mrr"] == 0.5
+    )
+    asked = Question(id="q", text="How many?", answers=["87"], urls=WIKI, metadata={"multi_step": "yes"})
+    assert score_retrieval(pages(WIKI[2], SOURCES[1], *WIKI[:2]), asked).metrics["mrr"] == 0.5
+    assert [target.found for target in score_retrieval(pages(WIKI[1]), asked).targets] == [False, True, False]
+
+
+def test_the_board_counts_the_questions_scored_by_url_alone():
+    asked = [
+        question("Paris"),
+        question("87", urls=SOURCES),
+        question(urls=WIKI),
+        question("Ballou", urls=WIKI),
+    ]
+    cases = [SimpleNamespace(question=q.model_copy(update={"id": str(n)})) for n, q in enumerate(asked)] * 2
+    assert RETRIEVAL.review(cases).notes == [
+        "2 of 4 questions were scored by URL alone, for lack of an answer that words can find.",
+        "1 of 4 questions was scored as several steps, so that one step's page is no find.",
+    ]
+    assert RETRIEVAL.review(cases[:1]).notes == []
+
+
+def oracle_mrr(asked):
+    sources = RETRIEVAL.script(asked, "oracle").sources
+    read = [Hit(url=hit.url, title=plain(hit.title), snippet=plain(hit.snippet)) for hit in sources]
+    return score_retrieval(Answer(text="", sources=read), asked).metrics["mrr"]
+
+
+PIECES = [
+    *"-−$€%.,/\\ *<年",
+    " ",
+    "0",
+    "00",
+    "5",
+    "12",
+    "1999",
+    "M",
+    "th",
+    "May ",
+    "about ",
+    "one ",
+    "&lt;",
+    " million",
+]
+
+
+@settings(max_examples=500, derandomize=True)
+@given(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), st.integers(0, 12), st.booleans())
+def test_the_oracle_scores_1_on_any_figures_and_steps(gold, count, has_steps):
+    urls = [f"https://wiki.example/{n}" for n in range(count)]
+    asked = Question(id="q", text="What?", answers=[gold], urls=urls, metadata={"multi_step": has_steps})
+    assert not RETRIEVAL.scorable(asked) or oracle_mrr(asked) == 1
+
+
+@pytest.mark.parametrize("name", ["frames", "simpleqa", "simpleqa_verified", "freshqa", "sealqa_seal0"])
+def test_on_public_sets_the_oracle_scores_1_and_a_page_of_frames_0(name):
+    for asked in filter(RETRIEVAL.scorable, read_dataset(str(sample(f"datasets/{name}.csv"))).questions):
+        assert oracle_mrr(asked) == 1
+        if name in ("frames", "simpleqa"):
+            assert score_retrieval(pages(asked.urls[0]), asked).metrics["mrr"] == (name == "simpleqa")

@@ -1,10 +1,11 @@
 """lookup: short facts, found by one search or by the agent. The judge's prompt is part of the protocol."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from searchbench.agent.answers import ShortAnswer
 from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
+from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score, Target
 from searchbench.datasets.model import Question
 from searchbench.files import dumps
@@ -14,6 +15,7 @@ from searchbench.search.adapter import SNIPPET_CHARS
 from searchbench.search.plaintext import cut_at_word
 from searchbench.search.results import Answer, Hit
 from searchbench.text import mentions, normalize
+from searchbench.text.addresses import same_page_key
 
 _CUTOFFS = (1, 5, 10)
 _FEWEST_CHARS, _MOST_WORDS = 4, 5
@@ -22,6 +24,8 @@ _EQUAL_CHARS = 150
 """About the length of a search engine's own snippet, which is the shortest that vendors return."""
 _CHARS_PER_TOKEN = 4
 _ANSWER_CHARS = 4_000
+_ONE_STEP = {"multi_step": ("false", "no", "0"), "num_hops": ("one-hop", "1"), "reasoning_types": ()}
+"""The columns that mark steps in SimpleQA Verified, FreshQA and FRAMES, with their values for one step."""
 
 CORRECTNESS = Rubric(
     name="correctness",
@@ -52,7 +56,7 @@ def score_retrieval(answer: Answer | None, question: Question) -> Score:
             "mrr_equal_length": 1 / equal_rank if equal_rank else 0.0,
             "snippet_tokens": chars / _CHARS_PER_TOKEN if answer else None,
         },
-        targets=_targets(question, found=rank is not None),
+        targets=_targets(question, found=rank is not None, returned={same_page_key(hit.url) for hit in hits}),
         details={"first_useful_rank": rank},
     )
 
@@ -92,28 +96,82 @@ def _findable(question: Question) -> bool:
     return bool(question.urls or _phrases(question))
 
 
-def _targets(question: Question, *, found: bool) -> list[Target]:
+def _pages(question: Question) -> dict[str, str]:
+    """Return an address of each gold page, by the page's key."""
+    return {same_page_key(url): url for url in question.urls}
+
+
+def _has_steps(question: Question) -> bool:
+    """Return whether the gold pages are steps toward the answer, rather than each a source of it."""
+    pages = _pages(question)
+    if len(pages) < 2 or not question.answers:
+        return False
+    for column, one_step in _ONE_STEP.items():
+        if value := str(question.metadata.get(column, "")).strip().lower():
+            return value not in one_step
+    # Sources that confirm one fact are on different sites.
+    return bool(_phrases(question)) and len({page.partition("/")[0] for page in pages}) == 1
+
+
+def _targets(question: Question, *, found: bool, returned: Collection[str] = ()) -> list[Target]:
     """Return the answer as a target, unless no hit could show it and so every miss would blame search."""
     if not _findable(question):
         return []
+    phrases, has_steps = _phrases(question), _has_steps(question)
+    if has_steps and not phrases:
+        pages = _pages(question).items()
+        return [Target(name=url, found=found or key in returned, urls=[url]) for key, url in pages]
     name = (*question.answers, *question.urls)[0]
-    return [Target(name=name, found=found, phrases=_phrases(question), urls=question.urls)]
+    return [Target(name=name, found=found, phrases=phrases, urls=() if has_steps else question.urls)]
 
 
 def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
-    pages, phrases = set(map(normalize.page, question.urls)), [*map(mentions.words, _phrases(question))]
+    phrases, has_steps = _phrases(question), _has_steps(question)
+    if has_steps and not phrases:
+        return _rank_of_steps(hits, _pages(question))
+    pages = {} if has_steps else _pages(question)
     for rank, hit in enumerate(hits, 1):
-        texts = [mentions.words(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet)]
-        if normalize.page(hit.url) in pages or any(normalize.holds(t, p) for t in texts for p in phrases):
+        texts = [mentions.Text(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet)]
+        if (pages and same_page_key(hit.url) in pages) or any(t.holds(p) for t in texts for p in phrases):
             return rank
     return None
 
 
+def _rank_of_steps(hits: Sequence[Hit], pages: Collection[str]) -> int | None:
+    """Return the rank at which every step's page is there, with those pages taken as one hit."""
+    needed, seen = min(len(pages), _CUTOFFS[-1]), set()
+    for rank, hit in enumerate(hits, 1):
+        if (page := same_page_key(hit.url)) in pages:
+            seen.add(page)
+        if len(seen) == needed:
+            return rank - needed + 1
+    return None
+
+
 def _oracle_hits(question: Question) -> Answer:
-    url = next(iter(question.urls), "https://oracle.invalid/")
-    phrase = next(iter(_phrases(question)), "")
-    # The adapter would read an answer such as `&lt;br&gt;` as markup, so the title has its bare words.
-    return Answer(text="", sources=[Hit(url=url, title=mentions.words(phrase), snippet=phrase)])
+    # The adapter would read an answer such as `&lt;br&gt;` as markup.
+    phrase = mentions.without_markup(next(iter(_phrases(question)), ""))
+    urls = list(_pages(question).values()) or ["https://oracle.invalid/"]
+    if phrase or not _has_steps(question):
+        del urls[1:]
+    return Answer(text="", sources=[Hit(url=url, title=phrase, snippet=phrase) for url in urls])
+
+
+def _review(cases: Sequence[BoardCase]) -> BoardReview:
+    """Count the questions on which a hit's words, or its being a gold page, could not score."""
+    questions = {case.question.id: case.question for case in cases}.values()
+    by_url, stepped = sum(not _phrases(q) for q in questions), sum(map(_has_steps, questions))
+    counts = {
+        "scored by URL alone, for lack of an answer that words can find": by_url,
+        "scored as several steps, so that one step's page is no find": stepped,
+    }
+    return BoardReview(
+        notes=[
+            f"{count:,} of {len(questions):,} questions {'was' if count == 1 else 'were'} {how}."
+            for how, count in counts.items()
+            if count
+        ]
+    )
 
 
 def _as_reply(answer: str) -> Answer:
@@ -164,6 +222,7 @@ BENCHMARK = Benchmark(
             ],
             oracle=_oracle_hits,
             null=lambda question: Answer(text=""),
+            review=_review,
             scorable=_findable,
             scorable_if=f"a url, or an answer of at least {_FEWEST_CHARS} characters "
             f"and at most {_MOST_WORDS} words",

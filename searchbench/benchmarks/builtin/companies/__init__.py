@@ -5,6 +5,7 @@ from typing import Any
 
 from searchbench.agent.answers import CompanySet, FoundCompany
 from searchbench.benchmarks.builtin.companies.gold_errors import find_gold_errors
+from searchbench.benchmarks.builtin.companies.identity import Identity
 from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
 from searchbench.benchmarks.score import Score, Target
 from searchbench.datasets.model import Company, with_domain
@@ -16,12 +17,8 @@ from searchbench.text import normalize
 def score_companies(answer: CompanySet | None, gold: Sequence[Company]) -> Score:
     """Score a set of companies against the gold. A failed case scores as an empty answer."""
     predictions = answer.companies if answer else []
-    matched: dict[int, list[FoundCompany]] = {}
-    unmatched: list[FoundCompany] = []
-    for prediction in predictions:
-        index = _match(prediction, gold)
-        (unmatched if index is None else matched.setdefault(index, [])).append(prediction)
-    extra = _group(unmatched)
+    known = [Identity.of(company.name, company.domain) for company in gold]
+    matched, extra = _group(predictions, gold, known)
     returned = [*matched.values(), *extra]
     precision = len(matched) / len(returned) if returned else 0.0
     recall = len(matched) / len(gold) if gold else 0.0
@@ -39,7 +36,7 @@ def score_companies(answer: CompanySet | None, gold: Sequence[Company]) -> Score
                 name=company.name,
                 found=index in matched,
                 phrases=sorted({company.name, *company.aliases, *_names(company)}),
-                domain=normalize.domain(company.domain) or None,
+                domain=known[index].domain or None,
             )
             for index, company in enumerate(gold)
         ],
@@ -54,32 +51,54 @@ def _names(company: Company) -> set[str]:
     return {normalize.company_name(name) for name in (company.name, *company.aliases)} - {""}
 
 
-def _match(prediction: FoundCompany, gold: Sequence[Company]) -> int | None:
-    """Return the index of the matching gold company: by domain first, then by name or alias."""
-    domain, name = normalize.domain(prediction.domain), normalize.company_name(prediction.name)
+def _match(given: str, identity: Identity, gold: Sequence[Company], known: Sequence[Identity]) -> int | None:
+    """Return the index of the matching gold company: by site first, then by name or alias."""
+    name = normalize.company_name(given)
     evidence = [
         (
-            bool(domain) and domain == normalize.domain(company.domain),
-            prediction.name == company.name and bool(name),
+            identity.shares_site(own),
+            given == company.name and bool(name),
             bool(name) and name == normalize.company_name(company.name),
             name in _names(company),
         )
-        for company in gold
+        for company, own in zip(gold, known, strict=True)
     ]
     best = max(range(len(gold)), key=evidence.__getitem__, default=None)
     return best if best is not None and any(evidence[best]) else None
 
 
-def _group(predictions: Sequence[FoundCompany]) -> list[list[FoundCompany]]:
-    """Group the predictions that share a domain or a name, directly or through another."""
-    groups: list[tuple[set[str], list[FoundCompany]]] = []
-    for prediction in predictions:
-        keys = {normalize.domain(prediction.domain), normalize.company_name(prediction.name)} - {""}
-        same = [group for group in groups if group[0] & keys]
-        groups = [group for group in groups if not group[0] & keys]
-        earlier = [member for _, members in same for member in members]
-        groups.append((keys.union(*(group[0] for group in same)), [*earlier, prediction]))
-    return [members for _, members in groups]
+def _group(
+    predictions: Sequence[FoundCompany], gold: Sequence[Company], known: Sequence[Identity]
+) -> tuple[dict[int, list[FoundCompany]], list[list[FoundCompany]]]:
+    """Return the predictions of each gold company that was found, by its index, and of each other company."""
+    identities = [Identity.of(prediction.name, prediction.domain) for prediction in predictions]
+    keys = [
+        _match(p.name, identity, gold, known) for p, identity in zip(predictions, identities, strict=True)
+    ]
+    members = {key: [known[key]] for key in sorted(key for key in keys if key is not None)}
+    for key, identity in zip(keys, identities, strict=True):
+        if key is not None:
+            members[key].append(identity)
+
+    def precedence(n: int) -> tuple[object, ...]:
+        # The best identified go first, so that a bare name joins one company and never links two.
+        own = identities[n]
+        return not own.domain, not own.profile, -len(own.form), own.site, own.name, sorted(own.form)
+
+    for n in sorted((n for n, key in enumerate(keys) if key is None), key=precedence):
+        own = identities[n]
+        same = [key for key, group in members.items() if any(map(own.shares_site, group))] or [
+            key
+            for key, group in members.items()
+            if any(map(own.shares_name, group)) and not any(map(own.contradicts, group))
+        ]
+        keys[n] = joined = same[0] if same else len(gold) + n
+        members.setdefault(joined, []).append(own)
+    groups: dict[int, list[FoundCompany]] = {}
+    for key, prediction in zip(keys, predictions, strict=True):
+        groups.setdefault(key or 0, []).append(prediction)
+    extra = [groups.pop(key) for key in list(groups) if key >= len(gold)]
+    return groups, extra
 
 
 def _has_citation(prediction: FoundCompany) -> bool:

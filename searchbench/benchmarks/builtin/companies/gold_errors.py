@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from searchbench.benchmarks.builtin.companies.identity import LEGAL_FORMS, Identity
 from searchbench.benchmarks.review import BoardCase, BoardReview, GoldError
 from searchbench.datasets.model import Company
 from searchbench.text import normalize
 
-_LEGAL_WORDS = {
-    *("the", "and", "co", "company", "corp", "corporation", "group", "holding", "holdings", "inc"),
-    *("incorporated", "limited", "llc", "lp", "ltd", "ab", "ag", "bv", "gmbh", "nv", "plc", "sa", "se"),
-}
+_LEGAL_WORDS = {*LEGAL_FORMS, "the", "and", "group", "holding", "holdings"}
 _ALIKE = 0.88
 """One wrong letter in a name of nine passes; `General Mills` for `General Motors` does not."""
 
@@ -26,7 +24,7 @@ def find_gold_errors(cases: Sequence[BoardCase]) -> BoardReview:
     # Spellings of one company are joined by domain, or else by name; the first in order stands for them.
     companies: dict[tuple[str, str], tuple[str, str, set[str]]] = {}
     for (question, name, domain), rows in sorted(returned.items()):
-        key = (question, normalize.domain(domain) or normalize.company_name(name))
+        key = (question, Identity.of(name, domain).site or normalize.company_name(name))
         companies.setdefault(key, (name, domain, set()))[2].update(rows)
     errors = [
         GoldError(
@@ -48,9 +46,9 @@ def resembled(name: str, domain: str | None, gold: Sequence[Company]) -> Company
     names = {_core(known): company for company in gold for known in (company.name, *company.aliases)}
     if _core(name) and (close := get_close_matches(_core(name), names, n=1, cutoff=_ALIKE)):
         return names[close[0]]
-    host = normalize.domain(domain)
+    host = Identity.of(name, domain).domain
     for company in gold:
-        known = normalize.domain(company.domain)
+        known = Identity.of(company.name, company.domain).domain
         if host and known and (host.endswith(f".{known}") or known.endswith(f".{host}")):
             return company
     return None
