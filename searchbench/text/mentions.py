@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from searchbench.text import amounts, dates, normalize, number_words
 
@@ -71,8 +72,12 @@ def _figures(text: str) -> str:
 
 def _counts(text: str) -> str:
     """Like `_figures`, without digits that count nothing, so that `four` is not in `GPT-4` or `Mar 4`."""
-    prose = " ".join(word for word in text.split() if not _DIGIT.search(word) or _COUNT.fullmatch(word))
-    return dates.IN_WORDS.sub("", _figures(prose))
+    prose = [
+        word
+        for last, word in pairwise([",", *text.split()])
+        if not _DIGIT.search(word) or (_COUNT.fullmatch(word) and (last[-1].isalpha() or last[-1] in ",:"))
+    ]
+    return dates.IN_WORDS.sub("", _figures(" ".join(prose)))
 
 
 def _is_small(phrase: str) -> bool:

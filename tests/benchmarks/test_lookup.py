@@ -168,12 +168,12 @@ def pages(*urls):
     ("answers", "urls", "metadata", "mrr"),
     [
         (["Jane Ballou"], WIKI, {}, 0),
-        (["Jane Ballou"], SOURCES, {"multi_step": "True"}, 0),
+        (["Jane Ballou"], SOURCES, {"urls_are_steps": "True"}, 0),
         (["Jane Ballou"], SOURCES, {"num_hops": "multi-hop"}, 0),
         (["87"], WIKI, {"reasoning_types": "Numerical"}, 0),
-        (["Jane Ballou"], WIKI, {"multi_step": False}, 1),
+        (["Jane Ballou"], WIKI, {"urls_are_steps": False}, 1),
         (["Jane Ballou"], SOURCES, {}, 1),
-        (["Jane Ballou"], WIKI[:1], {"multi_step": "True"}, 1),
+        (["Jane Ballou"], WIKI[:1], {"urls_are_steps": "True"}, 1),
         (["Jane Ballou"], [WIKI[0], f"{WIKI[0]}#Life"], {}, 1),
         (["Yes"], WIKI, {}, 1),
         ([], WIKI, {}, 1),
@@ -188,7 +188,7 @@ def test_steps_are_found_by_the_answer_or_else_by_all_their_pages():
     assert (
         score_retrieval(hits("No", "Jane Ballou"), question("Jane Ballou", urls=WIKI)).metrics["mrr"] == 0.5
     )
-    asked = Question(id="q", text="How many?", answers=["87"], urls=WIKI, metadata={"multi_step": "yes"})
+    asked = Question(id="q", text="How many?", answers=["87"], urls=WIKI, metadata={"urls_are_steps": "yes"})
     assert score_retrieval(pages(WIKI[2], SOURCES[1], *WIKI[:2]), asked).metrics["mrr"] == 0.5
     assert [target.found for target in score_retrieval(pages(WIKI[1]), asked).targets] == [False, True, False]
 
@@ -236,7 +236,7 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), st.integers(0, 12), st.booleans())
 def test_the_oracle_scores_1_on_any_figures_and_steps(gold, count, has_steps):
     urls = [f"https://wiki.example/{n}" for n in range(count)]
-    asked = Question(id="q", text="What?", answers=[gold], urls=urls, metadata={"multi_step": has_steps})
+    asked = Question(id="q", text="What?", answers=[gold], urls=urls, metadata={"urls_are_steps": has_steps})
     assert not RETRIEVAL.scorable(asked) or oracle_mrr(asked) == 1
 
 
@@ -244,5 +244,5 @@ def test_the_oracle_scores_1_on_any_figures_and_steps(gold, count, has_steps):
 def test_on_public_sets_the_oracle_scores_1_and_a_page_of_frames_0(name):
     for asked in filter(RETRIEVAL.scorable, read_dataset(str(sample(f"datasets/{name}.csv"))).questions):
         assert oracle_mrr(asked) == 1
-        if name in ("frames", "simpleqa"):
-            assert score_retrieval(pages(asked.urls[0]), asked).metrics["mrr"] == (name == "simpleqa")
+        if name in ("frames", "simpleqa", "simpleqa_verified"):
+            assert score_retrieval(pages(asked.urls[0]), asked).metrics["mrr"] == (name != "frames")

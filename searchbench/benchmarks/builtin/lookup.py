@@ -24,8 +24,11 @@ _EQUAL_CHARS = 150
 """About the length of a search engine's own snippet, which is the shortest that vendors return."""
 _CHARS_PER_TOKEN = 4
 _ANSWER_CHARS = 4_000
-_ONE_STEP = {"multi_step": ("false", "no", "0"), "num_hops": ("one-hop", "1"), "reasoning_types": ()}
-"""The columns that mark steps in SimpleQA Verified, FreshQA and FRAMES, with their values for one step."""
+_NOT_STEPS = {"urls_are_steps": ("false", "no", "0"), "num_hops": ("one-hop", "1"), "reasoning_types": ()}
+"""The columns that mark steps in a user's file, in FreshQA and in FRAMES, with the values that deny it.
+
+SimpleQA Verified's `multi_step` is not one: its pages hold the answer all the same.
+"""
 
 CORRECTNESS = Rubric(
     name="correctness",
@@ -106,9 +109,9 @@ def _has_steps(question: Question) -> bool:
     pages = _pages(question)
     if len(pages) < 2 or not question.answers:
         return False
-    for column, one_step in _ONE_STEP.items():
+    for column, denials in _NOT_STEPS.items():
         if value := str(question.metadata.get(column, "")).strip().lower():
-            return value not in one_step
+            return value not in denials
     # Sources that confirm one fact are on different sites.
     return bool(_phrases(question)) and len({page.partition("/")[0] for page in pages}) == 1
 
