@@ -157,7 +157,8 @@ def _oracle_hits(question: Question) -> Answer:
     urls = list(_pages(question).values()) or ["https://oracle.invalid/"]
     if phrase or not _has_steps(question):
         del urls[1:]
-    return Answer(text="", sources=[Hit(url=url, title=phrase, snippet=phrase) for url in urls])
+    hits = [Hit(url=url, title=mentions.words(phrase), snippet=phrase) for url in urls]
+    return Answer(text="", sources=hits)
 
 
 def _review(cases: Sequence[BoardCase]) -> BoardReview:
