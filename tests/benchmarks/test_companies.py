@@ -77,6 +77,8 @@ def test_two_predictions_of_one_company_count_once_right_or_wrong():
         "https://www.crunchbase.com/organization/{}",
         "en.wikipedia.org/wiki/{}",
         "github.com/{}",
+        "xing.com/pages/{}",
+        "https://directory.example/en/companies/{}-inc",
         "linkedin.com",
         "linkedin.com/company/",
     ],
@@ -87,6 +89,11 @@ def test_a_profile_host_joins_no_companies_and_matches_no_gold(site):
     assert scores(["Acme", "Beta", *wrong], golds)[:2] == [2 / 7, 1]
     assert scores(wrong, golds) == [0, 0, 0, 0]
     assert score_companies(answer(), golds).targets[0].domain is None
+
+
+@pytest.mark.parametrize("site", ["acme.com/company/about", "acme.com/company/about-acme"])
+def test_a_page_of_a_companys_own_site_is_no_profile(site):
+    assert scores([("Acme Labs", site)], [gold("Acme", "acme.com")])[:2] == [1, 1]
 
 
 def test_a_profile_host_is_its_owners_domain():

@@ -17,6 +17,10 @@ _PROFILE_HOST = re.compile(
 )
 """Matches a host with pages on many companies."""
 _FOLDERS = {"company", "companies", "organization", "orgs", "wiki", "profile", "profiles", "in"}
+_LISTING = re.compile(
+    r"(?:[a-z]{2}/)?(?:compan(?:y|ies)|organi[sz]ations?|orgs?|profiles?|pages|startups?|portfolio|wiki)/(.+)"
+)
+"""Matches the path of an entry in a directory, on any host."""
 _SHORT_FORMS = {"incorporated": "inc", "corporation": "corp", "limited": "ltd", "company": "co"}
 LEGAL_FORMS = {
     *_SHORT_FORMS,
@@ -64,11 +68,16 @@ class Identity:
             form.add(_SHORT_FORMS.get(words[-1], words[-1]))
             del words[-2 if len(words) > 2 and words[-2] == "and" else -1 :]
         core, host, profile = " ".join(words).removeprefix("the "), normalize.domain(domain), ""
-        shared = _PROFILE_HOST.search(host)
+        shared, compact = _PROFILE_HOST.search(host), core.replace(" ", "")
+        path = same_page_key(domain or "").partition("/")[2].casefold()
         # The host's owner, such as GitHub, has it as its own domain.
-        if shared and core.replace(" ", "") not in (shared[1].partition(".")[0], shared[1].replace(".", "")):
-            path = same_page_key(domain or "").partition("/")[2].casefold()
+        if shared and compact not in (shared[1].partition(".")[0], shared[1].replace(".", "")):
             host, profile = "", f"{shared[1]}/{path}" if path and path not in _FOLDERS else ""
+        elif host and (entry := _LISTING.fullmatch(path)):
+            # An entry has the company's name and its host does not, unlike `acme.com/company/about-acme`.
+            first = core.partition(" ")[0]
+            if first in normalize.words(entry[1]).replace(" ", "") and first not in host.replace("-", ""):
+                host, profile = "", f"{host}/{path}"
         return cls(core, frozenset(form), host, profile)
 
     @property
