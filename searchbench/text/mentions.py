@@ -12,10 +12,12 @@ _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[^\w\s])")
 _MARKUP = re.compile(r"[<>&*#\[\]_`]")
 _UNSPACED = re.compile(f"[{normalize.UNSPACED_SCRIPTS}][{normalize.UNSPACED_SCRIPTS}]*")
 """Matches a run of a script without spaces. The same pattern with `+` is slower."""
+_HEDGES = "approximately|approx|about|around|roughly|circa|ca|some|nearly|almost|(?:an )?estimated|exactly"
 _HEDGE = re.compile(
-    r"^(?:(?:approximately|approx|about|around|roughly|circa|ca|nearly|almost|(?:an )?estimated|exactly) )+"
-    rf"(?=(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9])"
+    rf"^(?:(?:{_HEDGES}) )+(?=(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9])"
+    r"| (?:approximately|approx|roughly|estimated|or so)$"
 )
+_CIRCA = re.compile(r"^c\. ?(?=[0-9])")
 _SMALL = re.compile("[0-9]{1,2}(?:st|nd|rd|th)?")
 _DIGIT = re.compile("[0-9]")
 _COUNT = re.compile(r"[*~]*+[0-9]++(?:st|nd|rd|th)?[*.,;!]*+")
@@ -88,7 +90,7 @@ def _is_small(phrase: str) -> bool:
 @lru_cache(maxsize=1024)
 def _wanted(phrase: str) -> str | re.Pattern[str]:
     """Return the words of a phrase or, if it has a number, a pattern for a text's `_figures`."""
-    figures = _HEDGE.sub("", _figures(phrase))
+    figures = _HEDGE.sub("", _figures(_CIRCA.sub("", phrase)))
     if not _DIGIT.search(figures):
         return words(phrase)
     date = dates.IN_WORDS.search(figures)
