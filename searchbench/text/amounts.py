@@ -45,6 +45,8 @@ _UNITS = _by_spelling(
         "ft": "ft|foot|feet",
     }
 )
+NAMES = CURRENCIES | {word for unit in _UNITS.values() for word in unit.split()}
+"""The words that `rewrite` puts beside a value."""
 _SCALES = {"hundred": 2, "thousand": 3, "lakh": 5, "lakhs": 5, "million": 6, "crore": 7, "crores": 7}
 _SCALES |= {"billion": 9, "trillion": 12, "mn": 6, "mln": 6, "bn": 9, "bln": 9, "tn": 12, "trn": 12}
 _LETTERS = {"k": 3, "m": 6, "mm": 6, "mil": 6, "cr": 7, "b": 9, "t": 12}

@@ -87,11 +87,18 @@ def _is_small(phrase: str) -> bool:
     return not _DIGIT.search(phrase) and bool(_SMALL.fullmatch(_HEDGE.sub("", _figures(phrase))))
 
 
+def _is_name(phrase: str, figures: str) -> bool:
+    """Return whether a phrase's number is a word of a name, so that `Capital One` is not `capital 1`."""
+    if _DIGIT.search(phrase) or not phrase.istitle() or dates.IN_WORDS.search(figures):
+        return False
+    return any(word.isalpha() and word not in amounts.NAMES for word in figures.split())
+
+
 @lru_cache(maxsize=1024)
 def _wanted(phrase: str) -> str | re.Pattern[str]:
     """Return the words of a phrase or, if it has a number, a pattern for a text's `_figures`."""
     figures = _HEDGE.sub("", _figures(_CIRCA.sub("", phrase)))
-    if not _DIGIT.search(figures):
+    if not _DIGIT.search(figures) or _is_name(phrase, figures):
         return words(phrase)
     date = dates.IN_WORDS.search(figures)
     if date:
