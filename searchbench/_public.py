@@ -7,8 +7,10 @@ from searchbench.benchmarks.builtin.answers import score_answer
 from searchbench.benchmarks.builtin.citations import score_citations
 from searchbench.benchmarks.builtin.companies import score_companies
 from searchbench.benchmarks.builtin.lookup import score_lookup, score_retrieval
-from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
-from searchbench.benchmarks.review import BoardCase, BoardReview
+from searchbench.benchmarks.builtin.relevance.judged import score_relevance
+from searchbench.benchmarks.builtin.relevance.qrels import score_qrels
+from searchbench.benchmarks.definition import Benchmark, CaseView, GradedHit, Metric, Mode
+from searchbench.benchmarks.review import BoardCase, BoardReview, DamagedCopy
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.datasets.schema import Column
@@ -34,7 +36,9 @@ __all__ = [
     "Citation",
     "Column",
     "CompanySet",
+    "DamagedCopy",
     "Fault",
+    "GradedHit",
     "Hit",
     "Metric",
     "Mode",
@@ -60,5 +64,7 @@ __all__ = [
     "score_citations",
     "score_companies",
     "score_lookup",
+    "score_qrels",
+    "score_relevance",
     "score_retrieval",
 ]

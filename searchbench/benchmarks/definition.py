@@ -13,6 +13,7 @@ from searchbench.datasets.schema import DatasetSchema, Gold
 from searchbench.environment import Environment
 from searchbench.files import digest
 from searchbench.judging.rubric import Rubric
+from searchbench.judging.verdicts import PanelVerdict
 from searchbench.models.defaults import defaults
 from searchbench.search.results import Answer
 from searchbench.search.row import Kind
@@ -37,6 +38,22 @@ class Metric:
 
 
 @dataclass(frozen=True, kw_only=True)
+class GradedHit:
+    """One place in a ranked list of hits."""
+
+    document: str
+    """The name of the hit in a TREC file. It must be the same in all rows, and in one list unique."""
+    grade: float | None
+    url: str = ""
+    title: str = ""
+    text: str = ""
+    remark: str = ""
+    """Why it has this grade or none, where no judge was asked."""
+    subject: str = ""
+    """The subject of its verdicts, which are shown with it."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class CaseView:
     """What the page and `searchbench show` present of a case, beside its scores, verdicts and searches."""
 
@@ -45,6 +62,8 @@ class CaseView:
     lists: Mapping[str, Sequence[str | tuple[str, str]]] = field(default_factory=dict)
     """Lists by heading. An item is a text, or a text and a tag."""
     cited_urls: Sequence[str] = ()
+    hits: Sequence[GradedHit] | None = None
+    """The hits that were scored, best first. They replace the sources, and make the board's TREC files."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +110,11 @@ class Mode:
     """Takes a case's answer and its score's details, both as JSON."""
     review: Callable[[Sequence[BoardCase]], BoardReview] | None = None
     """Takes all the finished cases of a board, whenever a report is built."""
+    rescore: Callable[[Score, Mapping[str, PanelVerdict]], Score] | None = None
+    """Takes a score and its verdicts by subject, some replaced by people's labels, and scores them again.
+
+    It is not needed where a case has one verdict, whose value is the first metric.
+    """
 
     # What the plan expects of one case, until the run has recordings.
     searches: int = 1
@@ -102,6 +126,8 @@ class Mode:
     judge_tokens: tuple[int, int] = (1_500, 200)
     """Expected input and output tokens of one judge call."""
     judge_max_input_tokens: int = 8_000
+    shares_verdicts: bool = False
+    """Whether its verdicts are shared, so that a further row or trial pays only for some."""
 
     def __post_init__(self) -> None:
         _check_name(self.name)

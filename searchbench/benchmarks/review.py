@@ -41,6 +41,18 @@ class GoldError(BaseModel):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DamagedCopy:
+    """A control that is made by damaging real cases, and so must score less than they do."""
+
+    name: str
+    label: str
+    metrics: Mapping[BoardCase, Mapping[str, float | None]]
+    """What each case scores once it is damaged."""
+    problem: str | None = None
+    """Why the board is invalid, if the copy scores too well."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class BoardReview:
     """What a benchmark adds to a board after seeing all of its cases."""
 
@@ -49,3 +61,8 @@ class BoardReview:
     notes: Sequence[str] = ()
     """Sentences to show with the board."""
     gold_errors: Sequence[GoldError] = ()
+    controls: Sequence[DamagedCopy] = ()
+    unranked: Mapping[str, str] = field(default_factory=dict)
+    """Rows whose scores mean nothing, each with a phrase that follows its key: `has no ids`."""
+    overlap: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """For each row and each other row, the share of the first one's hits that the second also has."""

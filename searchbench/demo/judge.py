@@ -82,6 +82,11 @@ def _relevance(material: Material) -> dict[str, Any]:
     return {"reason": f"It has {share:.0%} of the question's words.", "verdict": verdict}
 
 
+def _usefulness(material: Material) -> dict[str, Any]:
+    share = _share(terms(material["question"]), _page_text(material))
+    return {"reason": f"It has {share:.0%} of the question's words.", "grade": round(3 * share)}
+
+
 def _support(material: Material) -> dict[str, Any]:
     claimed = terms(material["claim"])
     figures = {term for term in claimed if term.isdigit()}
@@ -101,4 +106,5 @@ _GRADERS: Mapping[str, Callable[[Material], dict[str, Any]]] = {
     "responsiveness": _responsiveness,
     "relevance": _relevance,
     "support": _support,
+    "usefulness": _usefulness,
 }

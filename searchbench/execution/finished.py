@@ -15,6 +15,7 @@ from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
 from searchbench.files import loads
 from searchbench.importing import describe_error
+from searchbench.judging.verdicts import JudgedItem
 from searchbench.models.streams import summary
 from searchbench.models.usage import read_usage
 from searchbench.planning.case import Case
@@ -38,6 +39,7 @@ class FinishedCase:
     calls: Sequence[Call] = ()
     """The case's calls, without those for shared verdicts."""
     shared_verdicts: Mapping[str, float | None] = field(default_factory=dict)
+    judged: Sequence[JudgedItem] = ()
     latency_ms: float
     agent: str | None = None
     """The command or the class that answered in place of the fixed agent."""
@@ -97,6 +99,7 @@ class FinishedCase:
             "leaks": [] if row.is_control else diagnosis.leaks,
             "verdicts": score.verdicts,
             **({"shared_verdicts": self.shared_verdicts} if self.shared_verdicts else {}),
+            **({"judged": self.judged} if self.judged else {}),
             "answer": _answer(self.transcript.answer),
             "parse_error": self.transcript.error if self.transcript.cause == "unparseable" else None,
             **score.details,
@@ -171,7 +174,8 @@ def _tokens(turns: Sequence[Call], *, unknown: bool) -> dict[str, int | None]:
 
 def _hit(hit: Hit) -> dict[str, Any]:
     metadata = {**hit.metadata, "date": hit.date} if hit.date else dict(hit.metadata)
-    return {"url": hit.url, "title": hit.title, "snippet": hit.snippet, "metadata": metadata}
+    id_ = {"id": hit.id} if hit.id else {}
+    return {"url": hit.url, **id_, "title": hit.title, "snippet": hit.snippet, "metadata": metadata}
 
 
 def _call(step: Step, **content: Any) -> dict[str, Any]:

@@ -4,12 +4,12 @@ A judge's calls go on a cassette of that case and judge. A cited page, and a sha
 named after their content, which the first case that needs it records and every other one plays.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
 from searchbench.judging.panel import Judges
-from searchbench.judging.verdicts import Verdict
+from searchbench.judging.verdicts import JudgedItem, Verdict
 from searchbench.models.model import Model
 from searchbench.planning.case import Case
 from searchbench.search.pages import cassette_name
@@ -36,6 +36,7 @@ class CaseJudges:
     shared_verdicts: dict[str, float | None] = field(default_factory=dict)
     """The cost of each shared verdict that the case used, by the name of its cassette."""
     shared_calls: list[Call] = field(default_factory=list)
+    items: list[JudgedItem] = field(default_factory=list)
     failed_pages: int = 0
     retries: int = 0
     """The most retries that any of its pages or shared verdicts needed."""
@@ -46,10 +47,24 @@ class CaseJudges:
         """Whether a judge was called just now."""
         return self._shared_grew or any(cassette.grew for cassette in self.cassettes)
 
-    def panel(self, date: Callable[[], str]) -> Judges:
+    def panel(self, date: Callable[[], str], run_date: str) -> Judges:
         self.cassettes += [self.open_cassette(self.case.judge_cassette(name)) for name in self.case.judges]
         models = list(map(self.open_model, self.case.judges, self.cassettes))
-        return Judges(models=models, date=date, read_page=self._read_page, share=self._ask_once)
+        return Judges(
+            models=models,
+            date=date,
+            run_date=run_date,
+            read_page=self._read_page,
+            share=self._ask_once,
+            items=self.items,
+        )
+
+    def items_of(self, verdicts: Sequence[Verdict]) -> list[JudgedItem]:
+        """Return what was shown for these verdicts, in their order. A subject with two items is ambiguous."""
+        found = (
+            [i for i in self.items if i.subject == s] for s in dict.fromkeys(v.subject for v in verdicts)
+        )
+        return [items[0] for items in found if len(items) == 1]
 
     async def _read_page(self, url: str) -> Fetch:
         name = cassette_name(url, 0)

@@ -14,6 +14,7 @@ from searchbench.errors import UsageError
 from searchbench.execution.measurement import Measurement
 from searchbench.fetcher import Fetcher
 from searchbench.files import inside, write_whole
+from searchbench.judging import cross_encoder
 from searchbench.models.routes import Route
 from searchbench.planning import consent
 from searchbench.planning.builder import SessionBuilder
@@ -81,6 +82,17 @@ class RunSession:
             if model not in self._spec.manifest.prices:
                 raise consent.unpriced(model)
 
+    def check_judges(self) -> None:
+        """Raise UsageError if a cross-encoder is to grade anything but hits."""
+        specs = self._spec.manifest.models
+        for case in {case.board: case for case in self.selected if case.judging}.values():
+            local = [name for name in case.judges if cross_encoder.is_local(specs.get(name))]
+            if local and any(rubric.name != cross_encoder.RUBRIC for rubric in self._spec.mode(case).rubrics):
+                raise UsageError(
+                    f"The judge {local[0]} grades only the relevance of hits, and cannot judge "
+                    f"{case.benchmark} on {case.dataset}; name a language model with --judge."
+                )
+
     def check_live(self) -> None:
         """Raise UsageError unless the session may spend what it plans to."""
         options, environment = self._options, self.builder.suite.environment
@@ -111,6 +123,7 @@ class RunSession:
                 confirmed=options.confirm_paid,
                 smaller=self.what_fits(),
             )
+        self._spec.load_local_judges(self.selected)
         if any(map(self._needs_browser, self.selected)):
             asyncio.run(_try_browser())
 

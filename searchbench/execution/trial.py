@@ -135,7 +135,8 @@ class Trial:
 
     @cached_property
     def judges(self) -> Judges:
-        return self._judges.panel(lambda: recorded_at(self._transport.calls, self._manifest)[:10])
+        manifest, calls = self._manifest, self._transport.calls
+        return self._judges.panel(lambda: recorded_at(calls, manifest)[:10], manifest.created_at[:10])
 
     def connect(self, provider: type[Provider] | None = None) -> Adapter:
         """Return an adapter for this case's row, through the row's own provider or the one given."""
@@ -246,6 +247,7 @@ class Trial:
             fetches=[fetch for adapter in self._adapters for fetch in adapter.fetches],
             calls=[call for call in self._transport.calls if id(call) not in shared],
             shared_verdicts=dict(sorted(self._judges.shared_verdicts.items())),
+            judged=self._judges.items_of(score.verdicts),
             latency_ms=self._transport.elapsed_ms,
             agent=self._recorder.name if self._recorder else None,
             fresh=self._cassette.grew,

@@ -3,13 +3,13 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from searchbench.files import digest, dumps
+from searchbench.files import digest, dumps, loads
 from searchbench.judging.rubric import Rubric
-from searchbench.judging.verdicts import PanelVerdict, Verdict
+from searchbench.judging.verdicts import JudgedItem, PanelVerdict, Verdict
 from searchbench.models.apis.base import Completion, Request
 from searchbench.models.model import Model, ModelError, UnreadableReply
 from searchbench.search.steps import Fetch
@@ -37,10 +37,14 @@ class Judges:
     """The judges' models, each with its own cassette. Empty under `--no-judge`."""
     date: Callable[[], str]
     """Returns the day on which the case's answer was recorded."""
+    run_date: str = ""
+    """The day on which the run began. Unlike `date`, it is the same for every case that shares a verdict."""
     read_page: Callable[[str], Awaitable[Fetch]]
     """Returns a cited page, which is fetched once for the whole run."""
     share: Callable[[str, str, Callable[[Model], Awaitable[Verdict]]], Awaitable[Verdict]] | None = None
     """Takes a judge's name, a digest of what it is asked and a way to ask it, and asks once in the run."""
+    items: list[JudgedItem] = field(default_factory=list)
+    """All that `grade` has been given."""
 
     async def grade(
         self,
@@ -57,6 +61,8 @@ class Judges:
         it, do not send the same material twice at the same time: replay could swap the replies.
         """
         quoted = untracked(dumps(material).decode())
+        item = digest(f"{rubric.name} {quoted}", 16)
+        self.items.append(JudgedItem(key=item, subject=subject, rubric=rubric.name, material=loads(quoted)))
         ask = partial(_ask, rubric=rubric, material=quoted)
         if shared and self.share:
             key = digest(f"{rubric.name} {rubric.instructions(again=False)} {quoted}", 24)

@@ -50,6 +50,11 @@ class Rubric:
         return _FRAME.format(task=self.task, fields=fields) + (_AGAIN if again else "")
 
     @property
+    def verdicts(self) -> dict[str, float]:
+        """The choices of the last field as text, and their values."""
+        return {str(choice): value for choice, value in [*self.fields.values()][-1].items()}
+
+    @property
     def schema(self) -> Schema:
         properties = {}
         for name, choices in self.fields.items():

@@ -3,6 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
+from typing import Any
+
+PEOPLE = "people"
+"""The judge of a verdict that is a person's label."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +26,17 @@ class Verdict:
     """The claim or the URL, for a reader."""
     values: Mapping[str, float] = field(default_factory=dict)
     """The value of each field, if the rubric has several."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedItem:
+    """What the judges were shown for one subject, which a person can label too."""
+
+    key: str
+    """A digest of the rubric's name and the material, and so the same for any row and judge."""
+    subject: str
+    rubric: str
+    material: Mapping[str, Any]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from searchbench.datasets.model import Dataset
 from searchbench.datasets.reading import read_dataset
 from searchbench.errors import UsageError
 from searchbench.models import defaults
-from searchbench.models.routes import ModelSpec, is_openais_own, specify
+from searchbench.models.routes import ModelSpec, is_openais_own
 from searchbench.storage.case_key import shared_verdicts_folder
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
@@ -90,7 +90,8 @@ class ManifestMerger:
         """Store what each model's name stands for, which cannot change once the model has answered."""
         manifest = self.manifest
         for name in sorted(set(manifest.model_names) - set(demo.MODELS)):
-            was, now = manifest.models.get(name), specify(name, self.suite.settings.models)
+            now = models.specify(name, self.suite.settings, as_judge=name != manifest.agent.model)
+            was = manifest.models.get(name)
             if now == was:
                 continue
             if self._was_used(name):

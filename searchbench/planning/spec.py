@@ -1,11 +1,13 @@
 """The cases of one session. The controller builds the spec once and sends it to each xdist worker."""
 
 import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from searchbench.benchmarks.definition import Mode
 from searchbench.datasets.model import Question
+from searchbench.judging import cross_encoder
 from searchbench.planning.case import Case
 from searchbench.planning.contract import ContractCase
 from searchbench.search.row import Row
@@ -37,6 +39,12 @@ class SessionSpec:
 
     def question(self, case: Case) -> Question:
         return self._questions[case.dataset, case.question]
+
+    def load_local_judges(self, cases: Iterable[Case]) -> None:
+        """Load the models that will judge these cases in this process, or raise UsageError."""
+        for name in sorted({name for case in cases if case.judging for name in case.judges}):
+            if cross_encoder.is_local(spec := self.manifest.models.get(name)) and spec:
+                cross_encoder.load(spec.model)
 
     @cached_property
     def by_id(self) -> dict[str, Case]:

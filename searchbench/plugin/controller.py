@@ -136,6 +136,7 @@ class Controller:
             run_session = RunSession(self.builder, selected, self.coordinator)
             if self._gates.baseline and any(case.scored for case in selected):
                 gate.check_comparable(self._gates.baseline, run_session.manifest)  # before money is spent
+            run_session.check_judges()
             if self._options.plan:
                 run_session.check_prices()
             else:

@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from searchbench.benchmarks.registry import forget_suite
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
+from searchbench.errors import UsageError
 from searchbench.execution.trial import WorkerContext
 from searchbench.fetcher import Fetcher
 from searchbench.planning.spec import SessionSpec
@@ -71,6 +72,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             proxy = Proxy(workerinput["searchbench_channel"], on_close=signals.interrupt)
             coordinator = cast(Coordinator, proxy)
             suite.catalog.lacking(suite.environment)  # marks each key as a secret
+            with contextlib.suppress(UsageError):  # the controller says why, if a selected case needs it
+                spec.load_local_judges(spec.cases)  # later, the import would count in a search's latency
         else:
             controller = Controller(config, suite, options)
             manager.register(controller, "searchbench-controller")

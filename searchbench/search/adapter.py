@@ -113,8 +113,8 @@ class Adapter:
         retrieved = [_clean(hit) for hit in results.hits]
         first_of_each: dict[str, Hit] = {}
         for hit in retrieved:
-            if hit.url:
-                first_of_each.setdefault(hit.url, hit)
+            if hit.url or hit.id:
+                first_of_each.setdefault(hit.url or str(hit.id), hit)
         shown = list(first_of_each.values())[:limit]
         if retrieved and not first_of_each and self._provider.row.kind == "search":
             raise ValueError("no hit has a URL")
@@ -129,9 +129,8 @@ class Adapter:
 
 
 def _clean(hit: Hit) -> Hit:
-    return replace(
-        hit, url=_text(hit.url).strip(), title=plain(_text(hit.title)), snippet=plain(_text(hit.snippet))
-    )
+    url, id_ = _text(hit.url).strip(), _text(hit.id).strip() or None
+    return replace(hit, url=url, id=id_, title=plain(_text(hit.title)), snippet=plain(_text(hit.snippet)))
 
 
 def _text(value: object) -> str:

@@ -59,7 +59,10 @@ class EndpointProvider(Provider):
         snippet = self._path("snippet")
         if len(items) > 1 and all(_find(snippet, item) is None for item in items):
             raise LookupError(f"`fields.snippet` ({snippet}) is in no hit{_fields_of(items[0])}")
-        return Results([self._hit(item) for item in items])
+        hits = [self._hit(item) for item in items]
+        if hits and "id" in self.endpoint.fields and all(hit.id is None for hit in hits):
+            raise LookupError(f"`fields.id` ({self._path('id')}) is in no hit{_fields_of(items[0])}")
+        return Results(hits)
 
     def _path(self, part: Part) -> str:
         return self.endpoint.fields.get(part, part)
@@ -71,6 +74,9 @@ class EndpointProvider(Provider):
                 parts[part] = " ".join(str(piece) for piece in parts[part] if piece is not None)
         if parts["date"] is not None:
             parts["date"] = str(parts["date"])
+        # Unless the settings ask for it, an id must not hide that the hits have lost their URLs.
+        if "id" not in self.endpoint.fields and not (parts["url"] and isinstance(parts["id"], str | int)):
+            del parts["id"]
         return Hit(**parts)
 
     def _fill(self, template: Any, values: Mapping[str, Any]) -> Any:

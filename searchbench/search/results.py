@@ -9,7 +9,9 @@ from typing import Any
 class Hit:
     """One search result, or one source of an answer."""
 
-    url: str
+    url: str = ""
+    id: str | int | None = None
+    """The document's id in the index, by which qrels name it. A hit needs a URL or an id."""
     title: str | None = ""
     snippet: str | None = ""
     """An excerpt of the page. The adapter converts HTML and Markdown to plain text."""

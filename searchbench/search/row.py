@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
 from searchbench.stored import Stored
 
 Kind = Literal["search", "answer", "no_search", "oracle", "null"]
-Part = Literal["url", "title", "snippet", "date"]
+Part = Literal["url", "title", "snippet", "date", "id"]
 
 
 class Endpoint(Stored):

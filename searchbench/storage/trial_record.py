@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, NonNegativeFloat, NonNegativeInt, Po
 from searchbench.benchmarks.diagnosis import Leak, Miss
 from searchbench.datasets.model import Question
 from searchbench.files import dumps, loads
-from searchbench.judging.verdicts import Verdict
+from searchbench.judging.verdicts import JudgedItem, Verdict
 
 FORMAT = "searchbench-trial-v1"
 
@@ -133,6 +133,8 @@ class TrialRecord(_Part):
     verdicts: list[Verdict] = []
     shared_verdicts: dict[str, NonNegativeFloat | None] = {}
     """The cost of each verdict that other cases may use too, by the name of its cassette."""
+    judged: list[JudgedItem] = []
+    """What the judges were shown for each subject of the verdicts."""
     answer: dict[str, Any] | None = None
     parse_error: str | None = None
     result: ResultRecord

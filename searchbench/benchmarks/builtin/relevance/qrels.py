@@ -1,0 +1,48 @@
+"""Scoring hits against people's judgments, with no judge."""
+
+from searchbench.benchmarks.builtin.relevance import measures
+from searchbench.benchmarks.builtin.relevance.measures import DEPTH
+from searchbench.benchmarks.builtin.relevance.places import page_or_id, places_of, to_details, top_hits
+from searchbench.benchmarks.score import Score
+from searchbench.datasets.model import Question
+from searchbench.search.results import Answer, Hit
+from searchbench.search.steps import Search
+from searchbench.text.addresses import same_page_key
+
+RELEVANT = 1
+
+
+def score_qrels(search: Search, question: Question) -> Score:
+    """Score the hits by the question's judgments. A hit is found there by its id, or else by its URL."""
+    judgments = question.judgments or {}
+    by_page = {same_page_key(name): name for name in sorted(judgments, key=judgments.__getitem__)}
+
+    def document(hit: Hit) -> str:
+        exact = next((str(name) for name in (hit.id, hit.url) if name in judgments), None)
+        return exact or (hit.url and by_page.get(same_page_key(hit.url))) or str(hit.id or page_or_id(hit))
+
+    places = places_of(top_hits(search), document)
+    for place in places:
+        place.grade = judgments.get(place.document)
+    gains = [place.gain for place in places]
+    found, wanted = measures.relevant(gains, RELEVANT), measures.relevant(judgments.values(), RELEVANT)
+    judged = sum(place.grade is not None and not place.is_repeat for place in places)
+    return Score(
+        metrics={
+            "ndcg_at_10": measures.ndcg(gains, judgments.values()),
+            "precision_at_10": found / DEPTH,
+            "recall_at_10": found / wanted if wanted else 0.0,
+            "mrr": measures.reciprocal_rank(gains, RELEVANT),
+            "judged_at_10": judged / len(places) if places else 0.0,
+        },
+        counts={"repeated_hits": sum(place.is_repeat for place in places)},
+        details=to_details(places),
+    )
+
+
+def best_list(question: Question) -> Answer | None:
+    """Return the judged documents in their best order, or None if none of them is relevant."""
+    judgments = question.judgments or {}
+    best = sorted(judgments, key=lambda name: -judgments[name])[:DEPTH]
+    hits = [Hit(id=name) for name in best if judgments[name] >= RELEVANT]
+    return Answer(text="", sources=hits) if hits else None

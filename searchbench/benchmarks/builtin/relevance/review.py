@@ -1,0 +1,134 @@
+"""What only a whole board of ranked lists shows: the pool, the overlap of rows, and the judge's controls."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import TypeAlias
+
+from searchbench.benchmarks.builtin.relevance import judged, measures, qrels
+from searchbench.benchmarks.builtin.relevance.measures import DEPTH
+from searchbench.benchmarks.builtin.relevance.places import Place, from_details
+from searchbench.benchmarks.definition import ROUNDING
+from searchbench.benchmarks.review import BoardCase, BoardReview, DamagedCopy
+from searchbench.formatting import join_names
+
+_Lists: TypeAlias = Mapping[BoardCase, Sequence[Place]]
+_Metrics: TypeAlias = dict[BoardCase, dict[str, float | None]]
+
+_FEWEST_CONTROLS = 3
+_HIGHEST_CONTROL, _HIGHEST_SHARE = 1.0, 0.8
+"""Unrelated hits must average under this grade, and under this share of the best row's grade."""
+
+
+def review_judged(cases: Sequence[BoardCase]) -> BoardReview:
+    lists = _lists(cases)
+    metrics, overlap = _compare_rows(lists, judged.RELEVANT)
+    pools: dict[str, dict[str, float]] = defaultdict(dict)
+    for case, places in lists.items():
+        pool = pools[case.question.id]
+        for place in places:
+            pool[place.document] = max(place.gain, pool.get(place.document, 0))
+    graded = {case: places for case, places in lists.items() if case.metrics["dcg"] is not None}
+    for case, places in graded.items():
+        metrics[case]["pooled_ndcg"] = measures.ndcg(_gains(places), pools[case.question.id].values())
+    for case in lists.keys() - graded.keys():
+        metrics[case]["unique_finds"] = None
+    notes = []
+    if bare := sorted({case.row.key for case in cases if case.counts.get("hits_without_text")}):
+        notes.append(f"Hits with no title and no text score 0, and {join_names(bare)} returned some.")
+    return BoardReview(metrics=metrics, overlap=overlap, controls=list(_controls(graded)), notes=notes)
+
+
+def review_qrels(cases: Sequence[BoardCase]) -> BoardReview:
+    lists = _lists(cases)
+    metrics, overlap = _compare_rows(lists, qrels.RELEVANT)
+    by_row: dict[str, list[Place]] = defaultdict(list)
+    for case, places in lists.items():
+        by_row[case.row.key] += places
+    unmatched = {key: ps for key, ps in by_row.items() if ps and all(place.grade is None for place in ps)}
+    has_urls = any("." in name for case in lists for name in case.question.judgments or ())
+    no_ids = [key for key, places in unmatched.items() if not (has_urls or any(p.id for p in places))]
+    notes = [
+        f"No hit of {key} is in the qrels, so its 0 may only mean that they name documents in another way; "
+        "a hit is matched by its `id`, which `fields.id` finds in an endpoint's reply, or else by its URL."
+        for key in unmatched
+    ]
+    unranked = dict.fromkeys(no_ids, "has hits without ids, and the qrels have no URLs")
+    return BoardReview(metrics=metrics, overlap=overlap, notes=notes, unranked=unranked)
+
+
+def _lists(cases: Sequence[BoardCase]) -> _Lists:
+    return {case: from_details(case.details) for case in cases if not case.row.is_control}
+
+
+def _gains(places: Sequence[Place]) -> list[float]:
+    return [place.gain for place in places]
+
+
+def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, dict[str, float]]]:
+    """Return each case's overlap with the other rows and its unique finds, and each pair's overlap."""
+    asked: dict[str, set[str]] = defaultdict(set)
+    returned: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for case, places in lists.items():
+        asked[case.question.id].add(case.row.key)
+        for place in places:
+            for name in _names(place):
+                returned[case.question.id, name].add(case.row.key)
+    metrics: _Metrics = {case: {} for case in lists}
+    compared, shared = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for case, places in lists.items():
+        row, question = case.row.key, case.question.id
+        if not (others := asked[question] - {row}):
+            continue
+        firsts = [place for place in places if not place.is_repeat]
+        also = [
+            {key for name in _names(place) for key in returned[question, name]} & others for place in firsts
+        ]
+        metrics[case] = {
+            "overlap": fmean(map(bool, also)) if also else None,
+            "unique_finds": sum(
+                p.gain >= relevant and not rows for p, rows in zip(firsts, also, strict=True)
+            ),
+        }
+        compared.update({(row, other): len(firsts) for other in others})
+        shared.update((row, other) for rows in also for other in rows)
+    overlap: dict[str, dict[str, float]] = defaultdict(dict)
+    for (row, other), hits in sorted((+compared).items()):
+        overlap[row][other] = shared[row, other] / hits
+    return metrics, dict(overlap)
+
+
+def _names(place: Place) -> set[str]:
+    return {place.page, place.document}
+
+
+def _controls(graded: _Lists) -> Iterator[DamagedCopy]:
+    """Yield the damaged copies, unless too few hits were graded against an unrelated question."""
+    unrelated = [grade for case in graded for grade in case.details["unrelated_grades"]]
+    if len(unrelated) < _FEWEST_CONTROLS:
+        return
+    by_row: dict[str, list[BoardCase]] = defaultdict(list)
+    for case in graded:
+        by_row[case.row.key].append(case)
+    best = max(sorted(by_row), key=lambda key: fmean(case.metrics["dcg"] or 0 for case in by_row[key]))
+    yield DamagedCopy(
+        name="control_reversed",
+        label=f"The hits of {best}, last first",
+        metrics={case: judged.metrics(_gains(graded[case])[::-1]) for case in by_row[best]},
+    )
+    real = fmean([place.gain for case in by_row[best] for place in graded[case]] or [0])
+    limit, mean = min(_HIGHEST_CONTROL, _HIGHEST_SHARE * real), fmean(unrelated)
+    problem = (
+        f"the judge grades hits {mean:.2f} of {judged.TOP_GRADE} for an unrelated question, and the best "
+        f"row's {real:.2f} for their own, so it cannot tell them apart or no row finds anything"
+    )
+    yield DamagedCopy(
+        name="control_unrelated",
+        label="Real hits, graded for an unrelated question",
+        metrics={
+            case: {"dcg": judged.metrics([fmean(grades)] * DEPTH)["dcg"]}
+            for case in graded
+            if (grades := case.details["unrelated_grades"])
+        },
+        problem=problem if mean > limit - ROUNDING else None,
+    )
