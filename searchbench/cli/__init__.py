@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from searchbench.cli import dataset, init, providers, publish, report, show
+from searchbench.cli import dataset, init, labels, providers, publish, report, show
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command()(providers.providers)
 app.add_typer(dataset.app, name="dataset")
 app.command()(report.report)
 app.command()(show.show)
+app.command()(labels.labels)
 app.command()(publish.publish)
 
 

@@ -13,6 +13,7 @@ from searchbench.report.analysis import regression
 from searchbench.report.building import Report, read_folder, read_run, refuse_incomplete, write
 from searchbench.report.load.run import no_trial_files
 from searchbench.report.render import spreadsheet, terminal
+from searchbench.report.render import trec as trec_format
 from searchbench.report.render.screen import Screen
 from searchbench.storage.run import Run
 
@@ -26,6 +27,10 @@ def report(
         str | None, typer.Option(metavar="RUN", help="Compare each row with this run.")
     ] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the boards as CSV.")] = None,
+    trec: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write ranked lists as TREC's run and qrels files."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Refuse an incomplete row.")] = False,
     margin: Annotated[
         float | None,
@@ -52,11 +57,24 @@ def report(
             write_whole(csv, spreadsheet.render(leaderboard))
         except OSError as error:
             raise UsageError(f"--csv {csv} cannot be written ({error.strerror}); name another.") from None
+    if trec:
+        _write_trec(built, trec)
     boards = terminal.render(leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding)
     where = f"Report: {_short(out / 'index.html')}" if out else "Add --out DIR to write the report's files."
     typer.echo("\n\n".join(filter(None, [boards, *changes, printable(where, screen.encoding)])))
     if any(board.invalid for board in leaderboard.boards):
         raise typer.Exit(1)
+
+
+def _write_trec(built: Report, folder: Path) -> None:
+    if not (files := [file for data in built.loaded for file in trec_format.files(data)]):
+        raise UsageError("--trec needs a board of graded hits, and this report has none; drop the flag.")
+    # The user's own qrels may have the name that ours get, and they may have corrected ours.
+    for name, content in files:
+        if (path := folder / name).exists() and path.suffix != ".run" and path.read_bytes() != content:
+            raise UsageError(f"--trec would replace {path}; delete it, or name another folder.")
+    for name, content in files:
+        write_whole(folder / name, content)
 
 
 def _short(path: Path) -> Path:

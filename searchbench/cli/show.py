@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from searchbench.benchmarks.definition import GradedHit
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
@@ -14,9 +15,11 @@ from searchbench.files import inside, parse_lines
 from searchbench.formatting import count, dollars, join_names, printable, seconds
 from searchbench.judging.verdicts import Verdict
 from searchbench.report import wording
+from searchbench.report.load.labelled import with_labels
 from searchbench.report.load.run import load_boards
 from searchbench.report.load.upstream import MALFORMED, read_any_trial
 from searchbench.report.render.screen import BOLD, DIM, RED, Screen
+from searchbench.storage.labels import read_labels
 from searchbench.storage.run import Run
 from searchbench.storage.trial_record import ResultRecord, TrialRecord
 
@@ -31,9 +34,13 @@ def show(
 ) -> None:
     """Print one case's searches, answer, misses and verdicts."""
     suite, screen = Suite.around(Path.cwd()), Screen.of_stdout()
-    path = Path(case) if case.endswith(".json") else _find(suite.run_to_read(run), case)
+    owner = None if case.endswith(".json") else suite.run_to_read(run)
+    path = _find(owner, case) if owner else Path(case)
     try:
         trial = read_any_trial(path)
+        if trial and owner:
+            mode = benchmarks()[trial.benchmark].mode(trial.research_mode)
+            trial = with_labels(trial, mode, read_labels(owner.labels_file))
         lines = list(_describe(trial, screen, full)) if trial else None
     except OSError as error:
         raise UsageError(f"{path} cannot be read ({error.strerror}); check it, or replay its run.") from None
@@ -75,9 +82,10 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
     for label, words in _facts(trial):
         lead = f"{printable(label) + ':':<10} "
         yield from screen.say(words, lead=lead, style=RED if label == "Error" else "")
-    answer, tagged, _ = wording.view_of(trial)
+    answer, tagged, _, hits = wording.view_of(trial)
     lists = {name: [f"{text}: {tag}" if tag else text for text, tag in tagged[name]] for name in tagged}
     lists |= {
+        "Graded hits": [_graded(rank, hit) for rank, hit in enumerate(hits or (), 1)],
         "Misses": [f"{miss.name}: {miss.cause.replace('_', ' ')}" for miss in trial.misses],
         "Leaks": [f"{leak.url}: {leak.kind}" for leak in trial.leaks],
         "Verdicts": list(map(_verdict, trial.verdicts)),
@@ -118,9 +126,14 @@ def _steps(result: ResultRecord, screen: Screen, full: bool) -> Iterator[str]:
         turn = f"turn {step.turn_index}: " if step.turn_index else ""
         yield from screen.say(f"{turn}{asked}: {outcome}, {_seconds(call.latency_ms)}", lead="  ")
         for rank, hit in enumerate(hits, 1):
-            yield from screen.say(f"{hit.url} {hit.title or ''}", lead=f"{rank:>6}. ", style=DIM)
+            yield from screen.say(f"{hit.url or hit.id} {hit.title or ''}", lead=f"{rank:>6}. ", style=DIM)
             yield from screen.say(hit.snippet or "" if full else "", lead=" " * 8)
         yield from screen.say(page if full else "", lead=" " * 8)
+
+
+def _graded(rank: int, hit: GradedHit) -> str:
+    grade = [] if hit.grade is None else [f"grade {hit.grade:g}"]
+    return f"{rank}. {hit.document}: {', '.join(filter(None, [*grade, hit.remark]))}"
 
 
 def _verdict(verdict: Verdict) -> str:

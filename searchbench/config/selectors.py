@@ -5,6 +5,7 @@ it, and offers only what is named: a word names something if it is not negated, 
 selection that the board at hand can satisfy.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -83,12 +84,21 @@ class Selectors:
         """Return whether the selection names `name`, which is the board's benchmark or its mode."""
         return any(word.matches_board(name) for word in self.wanted.get(board, ()))
 
+    @property
+    def may_name_questions(self) -> bool:
+        """Whether a word may match the part of an id, such as `q07`, that tells questions apart."""
+        return any(re.fullmatch(r"q?\d+", word.text) for word in _words(AllOf(self.terms)))
+
     @cached_property
     def wanted(self) -> dict[_Board, set[Word]]:
         """The words that select cases, for each board that can match."""
         whole = AllOf(self.terms)
         boards = [(name, mode.name) for name, each in benchmarks().items() for mode in each.modes]
         return {b: words for b in [(CONTRACT,), *boards] if (words := whole.wanted(b)) is not None}
+
+
+def _words(term: Term) -> list[Word]:
+    return [term] if isinstance(term, Word) else [word for part in term.terms for word in _words(part)]
 
 
 def _markers() -> set[str]:

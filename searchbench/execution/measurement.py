@@ -83,4 +83,5 @@ def index_entry(finished: FinishedCase, judges: CaseJudges) -> IndexEntry:
         vendor_errors=sum(step.cause in _NOT_THE_PAGES_FAULT for step in finished.steps),
         failed_pages=judges.failed_pages,
         page_rereads=judges.retries,
+        shared=tuple(digest(name, 6) for name in finished.shared_verdicts),
     )

@@ -171,14 +171,14 @@ class RunSession:
     def what_fits(self) -> str:
         """Return advice on how to stay under the cap, as the end of a sentence."""
         expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
-        places: dict[str, dict[str, int]] = defaultdict(dict)
-        usd: dict[int, float] = defaultdict(float)
+        costs: dict[str, dict[tuple[str, int], float]] = defaultdict(lambda: defaultdict(float))
         for case in self._spec.cases:  # --query-limit counts recorded and deselected questions too
-            of_dataset = places[case.dataset]
-            usd[of_dataset.setdefault(case.question, len(of_dataset))] += expected.get(case.name, 0.0)
+            costs[case.dataset][case.question, case.stands_for] += expected.get(case.name, 0.0)
+        by_dataset = ([usd for (_, n), usd in each.items() for _ in range(n)] for each in costs.values())
+        by_position = map(sum, itertools.zip_longest(*by_dataset, fillvalue=0.0))
         checks = sum(expected.get(case.name, 0.0) for case in self._spec.checks)
         left = self._options.cap - self.spend_log.spent - checks
-        fitting = [total for total in itertools.accumulate(usd.values()) if total <= left]
+        fitting = [total for total in itertools.accumulate(by_position) if total <= left]
         if not any(fitting):
             return "select fewer rows" if left > 0 else ""
         return f"run what fits with --query-limit {len(fitting)}"

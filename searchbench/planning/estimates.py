@@ -9,9 +9,11 @@ from statistics import fmean
 
 from searchbench import demo
 from searchbench.benchmarks.definition import Mode
+from searchbench.judging.cross_encoder import is_local
 from searchbench.judging.panel import ASKS, MAX_OUTPUT_TOKENS
 from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
+from searchbench.planning.sharing import Sharing
 from searchbench.search.adapter import PAGE_CHARS, SNIPPET_CHARS
 from searchbench.search.row import Row
 from searchbench.storage.index import IndexEntry
@@ -23,6 +25,7 @@ from searchbench.transport.budget.prices import FREE, Usage
 _AGENT_SECONDS = 60.0
 _CALL_SECONDS = {"search": 3.0, "answer": 15.0}
 _JUDGE_SECONDS = 5.0
+_LOCAL_VERDICT_SECONDS = 0.06
 _SLOWEST = 3
 _PROMPT_TOKENS = 1_000
 _ANSWER_USAGE = Usage(input=15_000, output=1_000)
@@ -43,6 +46,9 @@ class Amount:
     worst_seconds: float = 0.0
     model_usd: float = 0.0
     """The agent's model's part of `usd`."""
+
+    def __mul__(self, cases: int) -> "Amount":
+        return Amount(*(value * cases for value in vars(self).values()))
 
     def __add__(self, other: "Amount") -> "Amount":
         return Amount(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -73,6 +79,10 @@ class Plan:
     vendor_concurrency: int | None = None
     rows: dict[str, RowPlan] = field(default_factory=dict)
     judges: Amount = Amount()
+    local_seconds: float = 0.0
+    """The time of the judges that run in this process, one verdict after another."""
+    saved_usd: float | None = None
+    """What sharing verdicts is expected to save, or None if no case to be judged shares them."""
     boards: dict[tuple[str, str], float] = field(default_factory=lambda: defaultdict(float))
     """Expected dollars by dataset and mode, judges included."""
     case_seconds: list[float] = field(default_factory=list)
@@ -88,7 +98,7 @@ class Plan:
             interval = 1 / (plan.row.requests_per_second or math.inf)
             paced[plan.row.provider] += plan.calls * max(one_call, interval)
         longest = max(self.case_seconds, default=0.0)
-        seconds = max(whole.seconds / self.concurrency, longest, *paced.values())
+        seconds = max(whole.seconds / self.concurrency, longest, self.local_seconds, *paced.values())
         slower = whole.worst_seconds / (whole.seconds or 1)
         worst_seconds = max(whole.worst_seconds / self.concurrency, slower * longest, seconds)
         return replace(whole, seconds=seconds, worst_seconds=worst_seconds)
@@ -103,6 +113,7 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
         if not entry.failed and entry.seconds:
             history[entry.board].append(entry)
     known: dict[str, tuple[Amount, Amount, float]] = {}
+    sharing: dict[tuple[str, str], Sharing] = {}
     rounds = groupby(selected, key=lambda case: (case.dataset, case.question, case.trial))
     for number, (_, cases) in enumerate(rounds):
         for case in cases:
@@ -117,21 +128,31 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
             own, judge, calls = known[kind]
             running = case.recording and case.name not in done
             judging = case.judging and (not case.recording or running)
-            amount = Amount()
+            amount, cases_like_it = Amount(), case.stands_for
             if running:
-                line.to_run += 1
-                line.amount += own
-                line.calls += calls
+                line.to_run += cases_like_it
+                line.amount += own * cases_like_it
+                line.calls += calls * cases_like_it
                 amount += own
             else:
                 line.recorded += 1
             if judging:
-                line.to_judge += not _needs_no_judge(spec.manifest, case, row)
-                plan.judges += judge
+                new = 1.0
+                if spec.mode(case).shares_verdicts:
+                    if case.board not in sharing:
+                        sharing[case.board] = Sharing(history[case.board], case.judges)
+                    new = sharing[case.board].new_share(case)
+                    plan.saved_usd = (plan.saved_usd or 0) + judge.usd * (1 - new) * cases_like_it
+                judge = replace(judge, usd=judge.usd * new)
+                local = sum(is_local(spec.manifest.models.get(name)) for name in case.judges)
+                verdicts = local * spec.mode(case).judge_calls[0] * new * cases_like_it
+                plan.local_seconds += verdicts * _LOCAL_VERDICT_SECONDS
+                line.to_judge += 0 if _needs_no_judge(spec.manifest, case, row) else cases_like_it
+                plan.judges += judge * cases_like_it
                 amount += judge
             if running or judging:
                 plan.forecasts.append(Forecast(case.name, number, f"{kind}/{running}", amount.usd))
-                plan.boards[case.board] += amount.usd
+                plan.boards[case.board] += amount.usd * cases_like_it
                 plan.case_seconds.append(amount.seconds)
     return plan
 

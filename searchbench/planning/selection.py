@@ -1,7 +1,7 @@
 """Choose the cases that a session offers to pytest's own selection, and which of them may run live."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -19,6 +19,8 @@ from searchbench.search.row import Row
 from searchbench.storage.index import Index, IndexEntry
 from searchbench.storage.manifest import Manifest
 from searchbench.transport.cassettes.store import Store
+
+_LISTED_IN_A_PLAN = 500
 
 
 @dataclass
@@ -51,13 +53,19 @@ class Selection:
         pairs = [(mode, row) for mode in benchmark.modes for row in self._rows_of(dataset, mode)]
         inputs = {(mode.name, row.key): self.manifest.inputs(mode, row) for mode, row in pairs}
         trials = {mode.name: self._trials_of(dataset, mode) for mode in benchmark.modes}
-        for position, question in self._questions_of(dataset):
+
+        def trials_of(question: Question) -> tuple[int, ...]:
+            return tuple(
+                trials[mode.name].get(question.id, 0) if _can_take(row, mode, question) else 0
+                for mode, row in pairs
+            )
+
+        for position, question, stands_for in self._listed(dataset, trials_of):
             text, gold = digest(question.text), benchmark.scored_part(question).gold_digest()
             attempts = [
                 (trial, mode, row)
-                for mode, row in pairs
-                if question.id in trials[mode.name] and _can_take(row, mode, question)
-                for trial in range(1, trials[mode.name][question.id] + 1)
+                for (mode, row), most in zip(pairs, trials_of(question), strict=True)
+                for trial in range(1, most + 1)
             ]
             for trial, mode, row in sorted(attempts, key=lambda attempt: attempt[0]):
                 case = Case(
@@ -68,17 +76,37 @@ class Selection:
                     trial=trial,
                     benchmark=benchmark.name,
                     id=f"{row.key}-{mode.name}-d{ordinal}-q{position:0{width}}-t{trial}",
+                    stands_for=stands_for,
                 )
                 old = self.index.cases.get(case.name)
                 due = self.options.live and self._is_due(old, text, inputs[mode.name, row.key])
                 recording = due and row.key in self.runnable
                 if due and not recording and self._bounded:
-                    self.blocked[row.key] += 1
+                    self.blocked[row.key] += stands_for
                 if old or recording:
                     yield self._plan(case, mode, old, gold, recording=recording)
                 elif self.options.gated and not row.is_control and self._is_on_board(case):
                     case = replace(case, skip_reason=f"{row.key} has cases that are not recorded")
                     self.unrecorded.append(self._plan(case, mode, None, gold, recording=False))
+
+    def _listed(
+        self, dataset: Dataset, trials_of: Callable[[Question], tuple[int, ...]]
+    ) -> Iterator[tuple[int, Question, int]]:
+        """Yield each question that gets cases, with its position and the number that it stands for.
+
+        pytest takes minutes to collect a large log. So in a plan, past the first few hundred questions, one
+        unrecorded question stands for all that have the same cases.
+        """
+        chosen = self._questions_of(dataset)
+        shortens = self.options.plan and not self.options.selectors.may_name_questions
+        recorded = {entry.question for entry in self.index.cases.values() if entry.dataset == dataset.slug}
+        alike = defaultdict(list)
+        for number, (position, question) in enumerate(chosen):
+            if shortens and number >= _LISTED_IN_A_PLAN and question.id not in recorded:
+                alike[trials_of(question)].append((position, question))
+            else:
+                yield position, question, 1
+        yield from ((*group[0], len(group)) for group in alike.values())
 
     def _is_due(self, old: IndexEntry | None, text: str, inputs: str) -> bool:
         """Return whether a case with this recording must be recorded, for the first time or again."""

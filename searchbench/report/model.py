@@ -15,7 +15,15 @@ from searchbench.stats import ComparisonVerdict, Interval
 FORMAT: Final = "searchbench-leaderboard-v1"
 
 Flag: TypeAlias = Literal[
-    "control", "baseline", "incomplete", "suspect", "ungraded", "self_judged", "leaks", "cost_is_estimate"
+    "control",
+    "baseline",
+    "incomplete",
+    "suspect",
+    "ungraded",
+    "self_judged",
+    "leaks",
+    "cost_is_estimate",
+    "labelled",
 ]
 
 
@@ -173,7 +181,7 @@ class Conclusion(_Model):
     """Which provider to buy. It never names a control or the `no_search` baseline."""
 
     sentences: list[str]
-    """Two or three plain sentences, to be shown first."""
+    """A few plain sentences, to be shown first."""
     leader: str | None = None
     tied: list[str] = []
     """The other providers that the leader is not shown to be better than."""
@@ -207,6 +215,9 @@ class Agreement(_Model):
 
     a: str
     b: str
+    """Another judge, or `people` for their labels."""
+    rubric: str | None = None
+    """Against people, the rubric of these verdicts."""
     subjects: int
     exact: float
     """The share of subjects on which they gave the same value."""
@@ -214,6 +225,20 @@ class Agreement(_Model):
     """The mean absolute difference."""
     correlation: float | None
     """Pearson's correlation; null where a judge's values do not vary."""
+    kappa: float | None = None
+    """Cohen's kappa: 1 is full agreement, and 0 what chance would give."""
+
+
+class Adjusted(_Model):
+    """The verdict again, weighted by how often each question is asked, or corrected by people's labels."""
+
+    by: Literal["frequency", "labels"]
+    metric: str
+    """The name of the rows' metric that has the adjusted means."""
+    comparisons: list[Comparison]
+    leader: str | None
+    tied: list[str]
+    sentence: str
 
 
 class Recheck(_Model):
@@ -298,6 +323,9 @@ class Board(_Model):
     categories: dict[str, int] = {}
     """The number of questions in each category."""
     agreement: list[Agreement] = []
+    adjusted: list[Adjusted] = []
+    overlap: dict[str, dict[str, float]] = {}
+    """For each row and each other row, the share of the first one's hits that the second also has."""
     leaks: list[Leak] = []
     rechecks: list[Recheck] = []
     gold_errors: list[GoldError] = []

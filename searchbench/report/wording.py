@@ -1,6 +1,9 @@
 """How scores, misses, gold and answers are written in every report."""
 
-from searchbench.benchmarks.definition import CaseView
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from searchbench.benchmarks.definition import CaseView, GradedHit
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question, with_domain
 from searchbench.formatting import UNKNOWN, dollars
@@ -39,12 +42,22 @@ def expected(question: Question) -> list[tuple[str, str]]:
         "Gold": "; ".join([*(with_domain(c.name, c.domain) for c in question.gold), *question.answers]),
         "Gold pages": " ".join(question.urls),
         "Reference": question.reference,
+        "Asked": question.frequency > 1 and f"{question.frequency:,} times",
+        "Judged documents": question.judgments and f"{len(question.judgments):,}",
     }
     return [(label, str(value)) for label, value in (*parts.items(), *question.metadata.items()) if value]
 
 
-def view_of(trial: TrialRecord) -> tuple[str, dict[str, list[tuple[str, str]]], list[str]]:
-    """Return what a case's benchmark shows of it: its answer, its lists of tagged texts, and cited URLs."""
+class Shown(NamedTuple):
+    answer: str
+    lists: dict[str, list[tuple[str, str]]]
+    """Texts and their tags, by heading."""
+    cited_urls: list[str]
+    hits: Sequence[GradedHit] | None
+
+
+def view_of(trial: TrialRecord) -> Shown:
+    """Return what a case's benchmark shows of it."""
     mode = benchmarks()[trial.benchmark].mode(trial.research_mode)
     try:
         view = mode.view(trial.answer or {}, trial.details)
@@ -55,4 +68,4 @@ def view_of(trial: TrialRecord) -> tuple[str, dict[str, list[tuple[str, str]]], 
     except Exception as error:  # a bug in a user's view must not stop the report
         view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(error), "")]}
     answer = trial.result.final_response if view.answer is None else view.answer
-    return str(answer or ""), lists, list(dict.fromkeys(view.cited_urls))
+    return Shown(str(answer or ""), lists, list(dict.fromkeys(view.cited_urls)), view.hits)

@@ -11,7 +11,7 @@ from searchbench.stats.comparisons import (
     compare_pairs,
     compare_rows,
 )
-from searchbench.stats.descriptive import percentile, sample_sd
+from searchbench.stats.descriptive import kappa, percentile, sample_sd
 from searchbench.stats.estimates import Composite, Scale, Scores, mean
 from searchbench.stats.intervals import Interval, interval
 from searchbench.stats.planning import ASSUMED_SPREAD, Detectable, detectable_difference
@@ -31,6 +31,7 @@ __all__ = [
     "compare_rows",
     "detectable_difference",
     "interval",
+    "kappa",
     "mean",
     "percentile",
     "sample_sd",

@@ -51,7 +51,7 @@ def compare_rows(
     """Compare every two rows once, `a` being the earlier in `rows`. `margin` is a share of the scale."""
     matrices = {name: ScoreMatrix.of(scores, scale) for name, scores in rows.items()}
     pairs = [(a, b, estimate_difference(matrices[a], matrices[b], scale)) for a, b in combinations(rows, 2)]
-    return _compare(pairs, margin)
+    return compare_differences(pairs, margin)
 
 
 def compare_pairs(pairs: Iterable[Pair], scale: Scale, *, margin: float = DEFAULT_MARGIN) -> list[Comparison]:
@@ -60,10 +60,11 @@ def compare_pairs(pairs: Iterable[Pair], scale: Scale, *, margin: float = DEFAUL
     for pair in pairs:
         a, b = ScoreMatrix.of(pair.scores_a, scale), ScoreMatrix.of(pair.scores_b, scale)
         differences.append((pair.a, pair.b, estimate_difference(a, b, scale)))
-    return _compare(differences, margin)
+    return compare_differences(differences, margin)
 
 
-def _compare(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> list[Comparison]:
+def compare_differences(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> list[Comparison]:
+    """Test differences that are already estimated, with Holm's correction over them."""
     if not 0 <= margin < 1:
         raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {margin}")
     tests = {i: method_for_difference(d.estimate, d.untied) for i, (*_, d) in enumerate(pairs) if d.estimate}

@@ -92,9 +92,12 @@ class Bounded:
 def interval(scores: Scores, scale: Scale) -> Interval | None:
     """Return a mean's 95% interval, inside the scale and never of zero width; None under two questions."""
     estimate = estimate_mean(ScoreMatrix.of(scores, scale), scale)
-    if estimate is None:
-        return None
-    room = min(estimate.mean - scale[0], scale[1] - estimate.mean) + ROUNDING * estimate.width
+    return None if estimate is None else interval_of(estimate)
+
+
+def interval_of(estimate: MeanEstimate) -> Interval:
+    low, high = estimate.scale
+    room = min(estimate.mean - low, high - estimate.mean) + ROUNDING * estimate.width
     in_errors = MIN_ERRORS_FROM_END * estimate.error
     in_questions = MIN_QUESTIONS_FROM_END * estimate.width / estimate.size
     method = Student if estimate.error and room >= max(in_errors, in_questions) else Bounded

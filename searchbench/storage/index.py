@@ -43,6 +43,8 @@ class IndexEntry(CaseKey):
     """Cited pages that could not be read."""
     page_rereads: int = 0
     """How many times the case's failed pages and shared verdicts were retried."""
+    shared: tuple[str, ...] = ()
+    """A short digest of each shared verdict that it used, from which a plan learns how many are new."""
 
     def has_rubrics(self, digest: str) -> bool:
         return self.rubrics in ("", digest)
@@ -52,7 +54,14 @@ class IndexEntry(CaseKey):
         return dumps({name: value for name, value in asdict(self).items() if _LATER.get(name, ...) != value})
 
 
-_LATER = {"rubrics": "", "failed_calls": None, "vendor_errors": 0, "failed_pages": 0, "page_rereads": 0}
+_LATER = {
+    "rubrics": "",
+    "failed_calls": None,
+    "vendor_errors": 0,
+    "failed_pages": 0,
+    "page_rereads": 0,
+    "shared": (),
+}
 _ENTRY = TypeAdapter(IndexEntry)
 
 

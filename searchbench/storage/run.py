@@ -68,6 +68,10 @@ class Run:
     def index(self) -> Index:
         return Index(inside(self.cassettes, "cases.jsonl"))
 
+    @property
+    def labels_file(self) -> Path:
+        return inside(self.cassettes, "labels.json")
+
     def spend_log(self) -> SpendLog:
         return SpendLog(inside(self.cassettes, "spend.jsonl"))
 

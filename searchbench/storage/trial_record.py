@@ -23,6 +23,7 @@ class _Part(BaseModel):
 
 class HitRecord(_Part):
     url: str | None = None
+    id: Any = None
     title: str | None = None
     snippet: str | None = None
 

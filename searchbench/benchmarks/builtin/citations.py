@@ -1,7 +1,7 @@
 """citations: do the sources back the answer? The judges' prompts are part of the protocol."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from searchbench.benchmarks.builtin.answers import ANSWER_CHARS, IRRELEVANT
@@ -109,13 +109,10 @@ async def _score_sources(
     findings = await together(calls)
     of_pages, of_claims = findings[: len(first)], findings[len(first) :]
     verdicts = [*quality.verdicts, *(verdict for finding in findings for verdict in finding.verdicts)]
-    ungraded = _is_ungraded(of_pages) or _is_ungraded(of_claims)
     causes = [_cause(fetch) for fetch in evidence.fetches.values() if not fetch.ok]
-    metrics = _metrics(_mean(of_pages), quality.value, _mean(of_claims))
-    return Score(
-        metrics={**metrics, "composite": None} if ungraded else metrics,
+    return replace(
+        _score(quality.value, of_pages, of_claims),
         verdicts=verdicts,
-        ungraded=ungraded,
         counts={
             "dead_links": causes.count(Cause.DEAD_LINK),
             "blocked_pages": causes.count(Cause.BLOCKED),
@@ -128,12 +125,34 @@ async def _score_sources(
                 {"url": url, "error_cause": _cause(fetch), "error": fetch.error}
                 for url, fetch in evidence.fetches.items()
             ],
+            "source_values": [finding.value for finding in of_pages],
             "claims": [
                 {"text": claim.text, "cited": bool(claim.urls), "urls": its_urls, "value": finding.value}
                 for (claim, its_urls), finding in zip(checks, of_claims, strict=True)
             ],
         },
     )
+
+
+def _rescore(score: Score, panels: Mapping[str, PanelVerdict]) -> Score:
+    """Score a case again from its verdicts. A page or claim that no judge saw keeps its value."""
+    quality = panels["answer"].value
+    if "claims" not in score.details:  # its sources were not checked
+        relevance, groundedness = score.metrics["source_relevance"], score.metrics["groundedness"]
+        return score if score.ungraded else Score(metrics=_metrics(relevance, quality, groundedness))
+
+    def findings(kind: str, values: Iterable[float | None]) -> list[_Finding]:
+        known = [(panels.get(f"{kind} {number}"), value) for number, value in enumerate(values, 1)]
+        return [_Finding(panel.value, panel.verdicts) if panel else _Finding(value) for panel, value in known]
+
+    of_pages = findings("source", score.details["source_values"])
+    return _score(quality, of_pages, findings("claim", (claim["value"] for claim in score.details["claims"])))
+
+
+def _score(quality: float | None, of_pages: Sequence[_Finding], of_claims: Sequence[_Finding]) -> Score:
+    ungraded = _is_ungraded(of_pages) or _is_ungraded(of_claims)
+    metrics = _metrics(_mean(of_pages), quality, _mean(of_claims))
+    return Score(metrics={**metrics, "composite": None} if ungraded else metrics, ungraded=ungraded)
 
 
 class _Evidence:
@@ -230,6 +249,7 @@ BENCHMARK = Benchmark(
             null=lambda question: IRRELEVANT,  # with no gold, there is no oracle
             check_controls=_check_controls,
             review=_review,
+            rescore=_rescore,
             judge_calls=(12, 1 + _PAGES + _CLAIMS),
             judge_tokens=(1_500, 150),
             judge_max_input_tokens=6_000,

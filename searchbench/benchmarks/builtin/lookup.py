@@ -11,6 +11,7 @@ from searchbench.datasets.model import Question
 from searchbench.files import dumps
 from searchbench.judging.panel import Judges
 from searchbench.judging.rubric import Rubric
+from searchbench.judging.verdicts import PanelVerdict
 from searchbench.search.adapter import SNIPPET_CHARS
 from searchbench.search.plaintext import cut_at_word
 from searchbench.search.results import Answer, Hit
@@ -79,6 +80,11 @@ async def score_lookup(answer: ShortAnswer | None, question: Question, judges: J
     targets = _targets(question, found=panel.value is None or panel.value > 0.5)
     metrics = {"accuracy": panel.value, "not_attempted": panel.share("not_attempted")}
     return Score.judged(metrics, panel, targets=targets)
+
+
+def _rescore(score: Score, panels: Mapping[str, PanelVerdict]) -> Score:
+    panel = panels["answer"]
+    return Score(metrics={"accuracy": panel.value, "not_attempted": panel.share("not_attempted")})
 
 
 def _spelling(text: str) -> str:
@@ -202,6 +208,7 @@ def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
         oracle=lambda question: _as_reply(question.answers[0]),
         null=lambda question: _as_reply(""),
         judges_controls=False,
+        rescore=_rescore,
         view=_view,
         searches=3,
         fetches=fetches,

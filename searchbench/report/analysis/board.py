@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from searchbench.files import safe_name
-from searchbench.report.analysis import conclusions, diagnostics
+from searchbench.report.analysis import adjusted, conclusions, diagnostics
 from searchbench.report.analysis.eligibility import find_eligible
 from searchbench.report.analysis.judges import agreement
 from searchbench.report.analysis.ranking import Ranking, rankings
-from searchbench.report.analysis.rows import cost, summarise
+from searchbench.report.analysis.rows import cost, summarise, summarise_copy
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.model import Board, BoardRow, Conclusion, Controls
+from searchbench.report.model import Board, BoardRow, Conclusion, Controls, Estimate
 
 
 def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
@@ -20,7 +20,10 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
     trusted = eligibility.graded and controls.status != "invalid"
     competing = eligibility.competing if trusted else {}
     ranking = Ranking(data, competing, sorted(eligibility.trials), data.margin_share(margin))
-    rows, measured = _with_ranks(rows, ranking), data.measured_records()
+    rows += [summarise_copy(data, copy) for copy in data.review.controls]
+    adjustments = list(filter(None, [adjusted.by_labels(ranking, run), adjusted.by_frequency(ranking)]))
+    rows = [_with_adjusted(row, adjustments) for row in _with_ranks(rows, ranking)]
+    measured = data.measured_records()
     categories = [q.category for q in data.questions if q.category and q.id in eligibility.trials]
     board = Board(
         id=safe_name(f"{dataset.slug}--{data.mode.name}").replace("+", "--"),
@@ -35,7 +38,7 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         agent=data.agent_used,
         judges=list(data.judges),
         primary_metric=data.primary.name,
-        metrics=data.metrics,
+        metrics=[*data.metrics[:2], *(each.metric for each in adjustments), *data.metrics[2:]],
         margin=round(ranking.margin * (data.scale[1] - data.scale[0]), 10),
         partial=eligibility.partial,
         graded=eligibility.graded,
@@ -52,6 +55,8 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         comparisons=ranking.comparisons,
         categories=Counter(sorted(categories)),
         agreement=agreement(measured),
+        adjusted=[each.verdict for each in adjustments],
+        overlap={key: dict(shares) for key, shares in data.review.overlap.items()},
         leaks=diagnostics.leaks(measured),
         rechecks=diagnostics.rechecks(ranking),
         gold_errors=[] if dataset.private else list(data.review.gold_errors),
@@ -65,10 +70,16 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
 def _check_controls(data: BoardData, rows: Sequence[BoardRow]) -> Controls:
     means = {row.kind: row.metrics[data.primary.name].mean for row in rows}
     oracle, null = means.get("oracle"), means.get("null")
-    if oracle is None and null is None:
+    if oracle is None and null is None and not data.review.controls:
         return Controls(status="unchecked")
-    problem = data.mode.controls_problem(oracle, null)
+    problems = [data.mode.controls_problem(oracle, null), *(copy.problem for copy in data.review.controls)]
+    problem = next(filter(None, problems), None)
     return Controls(status="invalid" if problem else "passed", problem=problem, oracle=oracle, null=null)
+
+
+def _with_adjusted(row: BoardRow, adjustments: Sequence[adjusted.Adjustment]) -> BoardRow:
+    means = {each.metric.name: each.means.get(row.provider, Estimate()) for each in adjustments}
+    return row.model_copy(update={"metrics": row.metrics | means})
 
 
 def _with_ranks(rows: Sequence[BoardRow], ranking: Ranking) -> list[BoardRow]:

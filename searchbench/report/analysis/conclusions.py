@@ -41,7 +41,7 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
     lead, choice = _lead(board, ranking, group[0]), _choice(board, group, cheapest, fastest)
     return Conclusion(
-        sentences=[lead, *choice, *_unmeasured(board)],
+        sentences=[lead, *choice, *(each.sentence for each in board.adjusted), *_unmeasured(board)],
         leader=ranking.leader,
         tied=ranking.tied,
         cheapest=cheapest.provider if cheapest else None,
@@ -164,6 +164,8 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
     if board.notice:
         yield board.notice
     yield from demo_notes(board)
+    if local := [judge for judge in board.judges if judge in data.local_judges]:
+        yield f"The judge {join_names(local)} is a cross-encoder, which knows nothing of dates or truth."
     yield from _own_agent(data)
     searches = {row.provider: row.searches for row in board.rows}
     if failed := [f"{s.failed:,} of {s.made:,} for {key}" for key, s in searches.items() if s.failed]:
@@ -184,7 +186,11 @@ def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
             yield f"control_{kind} has no score, so only one control was checked."
     for pair in board.agreement:
         verdicts = count(pair.subjects, "verdict")
-        yield f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}."
+        exact = f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}"
+        kappa = "" if pair.kappa is None else f" (kappa {pair.kappa:z.2f}, where chance gives 0)"
+        yield f"{exact} on {pair.rubric}{kappa}." if pair.rubric else f"{exact}."
+    if overruled := {key for record in data.all_records() if record.judges_metrics for key in record.labels}:
+        yield f"People's labels take the place of the judges' grades on {count(len(overruled), 'item')}."
     if board.leaks and not any(recheck.without == "leaked" for recheck in board.rechecks):
         leaked = {leak.question for leak in board.leaks}
         yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."

@@ -97,5 +97,5 @@ def _entry(data: BoardData, row: Row, shared: set[Cell]) -> RowEntry:
     records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
     unfinished = not finished or (len(finished) < expected and not shared)
     missing = f"has {len(finished)} of {count(expected, 'case')}" if unfinished else missing_grades(records)
-    lacks = None if row.is_control else suspect or missing
+    lacks = None if row.is_control else suspect or data.review.unranked.get(row.key) or missing
     return RowEntry(row, records, len(finished), expected, lacks, suspect=bool(suspect))

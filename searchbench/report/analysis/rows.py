@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import fsum
 from statistics import fmean, median
 
+from searchbench.benchmarks.review import DamagedCopy
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
 from searchbench.report.analysis.judges import own_judges
@@ -73,6 +74,21 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
     )
 
 
+def summarise_copy(data: BoardData, copy: DamagedCopy) -> BoardRow:
+    """Return the row of a damaged copy, which has scores but made no call."""
+    records = data.copies[copy.name]
+    return BoardRow(
+        provider=copy.name,
+        label=copy.label,
+        kind="null",
+        flags=["control"],
+        cases=0,
+        cases_finished=0,
+        cases_expected=0,
+        metrics={metric.name: scores.estimate(records, metric) for metric in data.metrics},
+    )
+
+
 def cost(records: Sequence[CaseSummary], summary: Callable[[list[float]], float] = fsum) -> Cost:
     return Cost(
         model=_if_all_known([record.model_usd for record in records], summary),
@@ -128,5 +144,6 @@ def _flags(data: BoardData, entry: RowEntry) -> list[Flag]:
         "self_judged": own_judges(data, entry.row),
         "leaks": any(record.leaks for record in entry.records),
         "cost_is_estimate": any(record.cost_is_estimate for record in entry.records),
+        "labelled": any(record.judges_metrics for record in entry.records),
     }
     return [flag for flag, applicable in applies.items() if applicable]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -12,6 +12,7 @@ from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score_check import scale_problem
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import SearchbenchError, UsageError
+from searchbench.files import digest
 from searchbench.importing import describe_error
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import MetricInfo, title
@@ -38,7 +39,10 @@ class BoardData:
     """For each question's id, the trials that were asked for."""
     agent: dict[str, Any] | None
     judges: Sequence[str]
+    local_judges: Collection[str] = ()
     weights: Mapping[str, float] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """People's choices, by the key of the item."""
     records: dict[str, list[CaseSummary]] = field(default_factory=dict)
     """The finished cases of each row, in the order of the questions and then of the trials."""
     problems: dict[FileProblem, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -46,6 +50,8 @@ class BoardData:
     recorded: Counter[str] = field(default_factory=Counter)
     """How many cases of each row the run has recorded, with or without a trial file."""
     review: BoardReview = field(default_factory=BoardReview)
+    copies: dict[str, list[CaseSummary]] = field(default_factory=dict)
+    """The cases of each of the review's controls."""
 
     @property
     def benchmark(self) -> Benchmark:
@@ -59,6 +65,11 @@ class BoardData:
     def questions(self) -> list[Question]:
         """The questions that were asked for and can be scored, in the dataset's order."""
         return [q for q in self.dataset.questions if q.id in self.trials and self.mode.scorable(q)]
+
+    @cached_property
+    def drawn(self) -> list[Question]:
+        """The questions in the random order in which people are given them to label."""
+        return sorted(self.questions, key=lambda question: digest(f"labels {question.id}"))
 
     @cached_property
     def metrics(self) -> list[MetricInfo]:
@@ -161,6 +172,9 @@ class BoardData:
                 if problem := scale_problem(metrics, self.mode):
                     raise ValueError(problem)
                 records[case].metrics = {**case.metrics, **metrics}
+            for copy in self.review.controls:
+                damaged = copy.metrics.items()
+                self.copies[copy.name] = [replace(records[case], metrics=m) for case, m in damaged]
         except Exception as error:
             raise SearchbenchError(
                 f"The review of {self.title} failed ({describe_error(error)}); correct it and run again, "

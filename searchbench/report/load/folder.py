@@ -79,7 +79,8 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
         judges=tuple(sorted(trial.judges)),
     )
     files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
-    if files.questions.setdefault(question.id, question) != question:
+    counted = question.model_copy(update={"frequency": trial.question.frequency})
+    if benchmark.scored_part(files.questions.setdefault(question.id, counted)) != question:
         return "because a question's wording or gold differs from that in other files"
     files.rows.setdefault(variant, row)
     cases, ended = files.cases.setdefault(variant, {}), trial.completed_at or ""

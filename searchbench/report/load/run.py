@@ -1,14 +1,17 @@
 """Loading the boards of a run. Only trial files that match its manifest and its cassettes are used."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import inside
 from searchbench.formatting import count, join_names
+from searchbench.judging.cross_encoder import is_local
 from searchbench.report.load.board_data import BoardData, FileProblem, RowSet
+from searchbench.report.load.labelled import RescoreError
 from searchbench.report.load.summary import CaseSummary
 from searchbench.storage.case_key import CaseKey
 from searchbench.storage.index import Index
+from searchbench.storage.labels import read_labels
 from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.storage.run import Run
 from searchbench.storage.trial_record import TrialRecord
@@ -24,9 +27,9 @@ _NOTES: dict[FileProblem, str] = {
 
 def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> list[BoardData]:
     """Return the run's boards, or `only` those rows, in an order that does not depend on recording."""
-    index, loaded = run.index(), []
+    index, labels, loaded = run.index(), read_labels(run.labels_file), []
     for board in manifest.boards:
-        data = _empty_board(manifest, board)
+        data = _empty_board(manifest, board, labels)
         wanted = [key for key in data.rows if only is None or (board.dataset, board.mode, key) in only]
         if not wanted:
             continue
@@ -58,7 +61,7 @@ def no_trial_files(run: str) -> UsageError:
     return UsageError(f"The run {run} has no up-to-date trial file; replay it with `pytest --run {run}`.")
 
 
-def _empty_board(manifest: Manifest, board: BoardSpec) -> BoardData:
+def _empty_board(manifest: Manifest, board: BoardSpec, labels: Mapping[str, str]) -> BoardData:
     dataset, mode = manifest.dataset(board.dataset), manifest.mode(board.dataset, board.mode)
     assert dataset is not None
     return BoardData(
@@ -69,6 +72,8 @@ def _empty_board(manifest: Manifest, board: BoardSpec) -> BoardData:
         agent=manifest.agent.stable_dump() if mode.uses_agent else None,
         judges=manifest.judges.get(dataset.benchmark, []) if mode.judged else [],
         weights=manifest.weights,
+        labels=labels,
+        local_judges=[name for name, spec in manifest.models.items() if is_local(spec)],
     )
 
 
@@ -85,12 +90,15 @@ def _read_row(run: Run, index: Index, data: BoardData, row: str, fingerprint: st
             trial = TrialRecord.read(inside(run.reports, case.trial_file))
             other_rubrics = trial.verdicts and entry and not entry.has_rubrics(data.mode.rubrics_digest)
             if trial.fingerprint == fingerprint and not other_rubrics:
-                record = CaseSummary.of(trial, data.mode, case.trial_file)
+                labels = {} if data.rows[row].is_control else data.labels  # a control checks the judge
+                record = CaseSummary.of(trial, data.mode, case.trial_file, labels)
                 if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, number):
                     raise ValueError("it is another case's file")
                 problem = _cassette_problem(trial, case.name, index, store)
         except FileNotFoundError:
             continue
+        except RescoreError:
+            raise
         except (OSError, ValueError, SearchbenchError):
             problem = "damaged"
         if problem:

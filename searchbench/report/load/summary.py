@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 from searchbench.benchmarks.definition import Mode
 from searchbench.benchmarks.diagnosis import Leak
 from searchbench.benchmarks.score_check import scale_problem
+from searchbench.report.load.labelled import is_its_verdict, with_labels
 from searchbench.storage.trial_record import OwnAgentRecord, StepRecord, TrialRecord
 from searchbench.transport.calls import total
 
@@ -21,6 +22,16 @@ class Steps(NamedTuple):
     failed: int
     empty: int
     seconds: tuple[float, ...]
+
+
+class Item(NamedTuple):
+    """One thing that the judges graded."""
+
+    key: str
+    subject: str
+    rubric: str
+    label: str | None
+    """The choice that a person made for it."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,7 +74,14 @@ class CaseSummary:
     details: Mapping[str, Any]
     """The score's details, if the mode reviews its boards."""
     verdicts: Sequence[tuple[str, str, float]]
-    """The judge, subject and value of each verdict that could be read."""
+    """The judge, subject and value of each verdict that could be read, and of each label."""
+    items: Sequence[Item] = ()
+    judges_metrics: Mapping[str, float | None] | None = None
+    """The metrics before people's labels changed them. None if it has no label, or its mode cannot use it."""
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return {item.key: item.label for item in self.items if item.label is not None}
 
     @property
     def cell(self) -> tuple[str, int]:
@@ -74,10 +92,13 @@ class CaseSummary:
         return total([self.model_usd, self.provider_usd])
 
     @classmethod
-    def of(cls, trial: TrialRecord, mode: Mode, path: str) -> Self:
+    def of(cls, trial: TrialRecord, mode: Mode, path: str, labels: Mapping[str, str] = {}) -> Self:
         """Summarize a trial record, or raise ValueError if its scores are not on the mode's scales."""
         if problem := scale_problem(trial.metrics, mode):
             raise ValueError(problem)
+        as_judged, trial = trial, with_labels(trial, mode, labels)
+        labelled = {verdict.subject: verdict.label for verdict in trial.verdicts[len(as_judged.verdicts) :]}
+        is_overruled = labelled and (mode.rescore or is_its_verdict(as_judged, mode))
         result = trial.result
         # An answer engine that replies without sources has not come back empty.
         answered = (trial.vendor or {}).get("kind") == "answer" and bool(result.final_response)
@@ -111,6 +132,8 @@ class CaseSummary:
             leaks=trial.leaks,
             details=trial.details if mode.review else {},
             verdicts=[(v.judge, v.subject, v.value) for v in trial.verdicts if v.value is not None],
+            items=[Item(i.key, i.subject, i.rubric, labelled.get(i.subject)) for i in trial.judged],
+            judges_metrics=as_judged.metrics if is_overruled else None,
         )
 
     def line(self) -> dict[str, Any]:
@@ -143,6 +166,7 @@ class CaseSummary:
             "misses": dict(sorted(Counter(self.misses).items())),
             "leaks": len(self.leaks),
             "counts": dict(self.counts),
+            **({"labels": len(self.labels)} if self.labels else {}),
             "trial_file": self.path,
         }
 

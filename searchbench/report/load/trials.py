@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 from searchbench.config.suite import Suite
+from searchbench.report.load.labelled import with_labels
 from searchbench.report.load.run import load_boards, no_trial_files, unread_notes
 from searchbench.storage.trial_record import TrialRecord
 
@@ -16,7 +17,9 @@ def load_run(name: str | None = None, suite: Path | str = ".") -> list[TrialReco
     run = Suite.around(Path(suite).resolve()).run_to_read(name)
     loaded = load_boards(run, run.read_manifest())
     trials = [
-        TrialRecord.read(run.reports / summary.path).model_copy(update={"metrics": summary.metrics})
+        with_labels(TrialRecord.read(run.reports / summary.path), data.mode, summary.labels).model_copy(
+            update={"metrics": summary.metrics}
+        )
         for data in loaded
         for summary in data.all_records()
     ]

@@ -10,6 +10,8 @@ from searchbench.report.render import tables
 _SECTIONS = {
     "Fastest and cheapest": tables.rankings,
     "Comparisons": tables.comparisons,
+    "Adjusted scores": tables.adjusted,
+    "The share of each row's hits that each other row also has": tables.overlap,
     "Time": tables.time,
     "Cost": tables.cost,
     "Faults": tables.faults,

@@ -58,6 +58,8 @@ def advice(session: RunSession) -> Iterator[str]:
             f"The expected cost passes the cap, so the run would {outcome}: "
             f"give --max-spend {consent.enough(spent, expected)}{smaller and f', or {smaller}'}."
         )
+    if any(case.stands_for > 1 for case in session.selected):
+        yield "To be quick, pytest collected only some of these cases, which stand for the rest."
     flags = "--execute --confirm-paid" if session.is_paid else "--execute"
     yield f"Nothing was sent. To run it, replace --plan with {flags}."
 
@@ -72,6 +74,9 @@ def _totals(session: RunSession) -> Iterator[str]:
             f"Of the rows' expected cost, {dollars(total.model_usd)} goes to the agent's model, "
             f"{session.manifest.agent.model}, and {dollars(round(vendors, 9))} to the providers."
         )
+    if plan.saved_usd is not None and (plan.judges.usd or plan.saved_usd):
+        saving = f"should save {dollars(plan.saved_usd)}" if plan.saved_usd else "lowers this if rows agree"
+        yield f"What several cases send to a judge is graded once, which {saving}."
     if total.model_usd and session.manifest.agent.command:
         yield "Until your agent has recordings, that is what the fixed agent would use on that model."
     if total.worst_usd or spent:
@@ -111,11 +116,12 @@ def _boards(session: RunSession) -> Iterator[str]:
     rows = [("board", "questions", "trials", "expected", "can detect")]
     gaps = []
     for (slug, mode), cases in boards.items():
-        questions = sorted({case.question for case in cases})
+        weights = {case.question: case.stands_for for case in cases}
+        questions, size = sorted(weights), sum(weights.values())
         trials, usd = max(case.trial for case in cases), dollars(session.plan.boards[slug, mode])
-        gap, text = _detectable(session, slug, mode, questions)
+        gap, text = _detectable(session, slug, mode, questions, size)
         gaps.append(gap)
-        rows.append((f"{slug}, {mode}", f"{len(questions):,}", str(trials), usd, text))
+        rows.append((f"{slug}, {mode}", f"{size:,}", str(trials), usd, text))
     yield ""
     yield from align(rows, ["left", "right", "right", "right", "left"])
     for slug, mode in boards:
@@ -130,7 +136,9 @@ def _boards(session: RunSession) -> Iterator[str]:
         yield f"Each mode is a board of its own; `-m {modes[0]}` runs only that one."
 
 
-def _detectable(session: RunSession, slug: str, mode: str, ids: list[str]) -> tuple[Detectable | None, str]:
+def _detectable(
+    session: RunSession, slug: str, mode: str, ids: list[str], size: int
+) -> tuple[Detectable | None, str]:
     """Return the smallest difference that a board can detect on these questions, and its description."""
     metric, spec = session.manifest.mode(slug, mode).primary, session.manifest.board_spec(slug, mode)
     rows = [key for key in (spec.rows if spec else ()) if not session.manifest.rows[key].is_control]
@@ -139,7 +147,7 @@ def _detectable(session: RunSession, slug: str, mode: str, ids: list[str]) -> tu
         if (old.dataset, old.mode) == (slug, mode) and old.score is not None:
             scores[old.row, old.question].append(old.score)
     recorded = [[fmean(scores[row, id_]) if (row, id_) in scores else None for id_ in ids] for row in rows]
-    gap = detectable_difference(len(ids), len(rows), (metric.low, metric.high or 1), recorded=recorded)
+    gap = detectable_difference(size, len(rows), (metric.low, metric.high or 1), recorded=recorded)
     if gap is None:
         return None, "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
     return gap, f"a gap of {gap.difference:.2f} in {metric.label}{' *' if gap.assumed else ''}"

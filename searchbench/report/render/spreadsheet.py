@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Iterable, Mapping, Sequence
 
 from searchbench.formatting import printable
 from searchbench.report.model import Board, BoardRow, Leaderboard
@@ -10,10 +11,14 @@ _FORMULA = ("=", "+", "-", "@")
 
 
 def render(leaderboard: Leaderboard) -> bytes:
-    """Return the CSV file, with a byte-order mark, without which Excel misreads UTF-8."""
     lines = [_line(leaderboard.run, board, row) for board in leaderboard.boards for row in board.rows]
+    return to_csv(list(dict.fromkeys(name for line in lines for name in line)), lines)
+
+
+def to_csv(headers: Sequence[str], lines: Iterable[Mapping[str, object]]) -> bytes:
+    """Return a CSV file, with a byte-order mark, without which Excel misreads UTF-8."""
     out = io.StringIO()
-    writer = csv.DictWriter(out, list(dict.fromkeys(name for line in lines for name in line)))
+    writer = csv.DictWriter(out, headers)
     writer.writeheader()
     writer.writerows({name: _escape(value) for name, value in line.items()} for line in lines)
     return out.getvalue().encode("utf-8-sig")

@@ -10,7 +10,7 @@ from searchbench.benchmarks.review import GoldError
 from searchbench.datasets.model import with_domain
 from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
-from searchbench.report.model import Agreement, Board, BoardRow, Comparison, Leak, MetricInfo
+from searchbench.report.model import Adjusted, Agreement, Board, BoardRow, Comparison, Leak, MetricInfo
 from searchbench.stats import Interval
 
 MOST_LISTED = 50
@@ -160,13 +160,43 @@ def categories(board: Board) -> DisplayTable:
 
 def agreement(board: Board) -> DisplayTable:
     columns: Columns[Agreement] = {
-        "Judges": lambda pair: f"{pair.a} and {pair.b}",
+        "Judges": lambda pair: f"{pair.a} and {pair.b}" + (f", on {pair.rubric}" if pair.rubric else ""),
         "Verdicts": lambda pair: _number(pair.subjects),
         "The same": lambda pair: _percent(pair.exact),
         "Mean difference": lambda pair: _number(pair.mean_difference, 2),
         "Correlation": lambda pair: _number(pair.correlation, 2),
+        "Kappa": lambda pair: _number(pair.kappa, 2),
     }
     return _table(board.agreement, columns)
+
+
+def adjusted(board: Board) -> DisplayTable:
+    def standing(verdict: Adjusted, row: BoardRow) -> str:
+        verdicts = {
+            pair.b: pair.reversed().verdict for pair in verdict.comparisons if pair.a == verdict.leader
+        }
+        return "leader" if row.provider == verdict.leader else verdicts.get(row.provider, UNKNOWN)
+
+    def interval(metric: MetricInfo, row: BoardRow) -> Cell:
+        return _span(row.metrics[metric.name].ci95, metric)
+
+    columns: dict[str, Callable[[BoardRow], Cell | str]] = {
+        board.primary.label: partial(_mean, board.primary)
+    }
+    for verdict in (verdict for verdict in board.adjusted if verdict.leader):
+        metric = next(metric for metric in board.metrics if metric.name == verdict.metric)
+        columns[metric.label] = partial(_mean, metric)
+        columns[f"{metric.label}: 95% interval"] = partial(interval, metric)
+        columns[f"{metric.label}: against the leader"] = partial(standing, verdict)
+    return _by_row([row for row in board.rows if row.rank and len(columns) > 1], columns)
+
+
+def overlap(board: Board) -> DisplayTable:
+    def share(other: str, row: BoardRow) -> Cell:
+        return _percent(board.overlap[row.provider].get(other))
+
+    rows = [row for row in board.rows if row.provider in board.overlap]
+    return _by_row(rows, {row.provider: partial(share, row.provider) for row in rows})
 
 
 def leaks(board: Board) -> DisplayTable:

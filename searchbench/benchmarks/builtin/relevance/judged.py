@@ -7,7 +7,6 @@ from searchbench.benchmarks.builtin.relevance import measures
 from searchbench.benchmarks.builtin.relevance.measures import DEPTH
 from searchbench.benchmarks.builtin.relevance.places import (
     from_details,
-    page_or_id,
     places_of,
     subject,
     to_details,
@@ -54,7 +53,7 @@ USEFULNESS = Rubric(
 async def score_relevance(search: Search, question: Question, judges: Judges) -> Score:
     """Have the judges grade each hit. A failed search, a repeat and a hit without text score 0."""
     hits = top_hits(search)
-    places = places_of(hits, page_or_id)
+    places = places_of(hits)
     shown = {
         subject(rank): material
         for rank, (hit, place) in enumerate(zip(hits, places, strict=True), 1)

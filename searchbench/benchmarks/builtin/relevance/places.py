@@ -16,7 +16,7 @@ _DETAIL = "graded_hits"
 @dataclass(kw_only=True)
 class Place:
     document: str
-    """What the hit is, however its address is written."""
+    """The name that the qrels give the hit, else its id, else its URL."""
     url: str
     id: str | None
     is_repeat: bool
@@ -27,32 +27,22 @@ class Place:
     def gain(self) -> float:
         return 0.0 if self.is_repeat else self.grade or 0.0
 
-    @property
-    def page(self) -> str:
-        """The key by which rows' hits are compared. Ids may differ from one index to another."""
-        return same_page_key(self.url) if self.url else self.document
-
 
 def top_hits(search: Search) -> list[Hit]:
     return [hit for hit in search.retrieved if hit.url or hit.id][:DEPTH] if search.ok else []
 
 
-def places_of(hits: Sequence[Hit], name: Callable[[Hit], str]) -> list[Place]:
-    """Return the hits' places, without grades. `name` gives a hit's document."""
-    names = list(map(name, hits))
-    return [
-        Place(
-            document=names[n],
-            url=hit.url,
-            id=(hit.id and str(hit.id)) or None,
-            is_repeat=names[n] in names[:n],
-        )
-        for n, hit in enumerate(hits)
-    ]
-
-
-def page_or_id(hit: Hit) -> str:
-    return same_page_key(hit.url) if hit.url else str(hit.id)
+def places_of(hits: Sequence[Hit], name: Callable[[Hit], str | None] = lambda hit: None) -> list[Place]:
+    """Return the hits' places, without grades. `name` gives what the qrels call a hit."""
+    places, seen = [], set[str]()
+    for hit in hits:
+        id_ = str(hit.id) if hit.id else None
+        document = name(hit) or id_ or hit.url
+        # Qrels may judge several passages of one page.
+        same = {document} if name(hit) or not hit.url else {document, same_page_key(hit.url)}
+        places.append(Place(document=document, url=hit.url, id=id_, is_repeat=bool(same & seen)))
+        seen |= same
+    return places
 
 
 def subject(rank: int) -> str:

@@ -2,7 +2,7 @@
 
 from searchbench.benchmarks.builtin.relevance import measures
 from searchbench.benchmarks.builtin.relevance.measures import DEPTH
-from searchbench.benchmarks.builtin.relevance.places import page_or_id, places_of, to_details, top_hits
+from searchbench.benchmarks.builtin.relevance.places import places_of, to_details, top_hits
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.search.results import Answer, Hit
@@ -17,9 +17,9 @@ def score_qrels(search: Search, question: Question) -> Score:
     judgments = question.judgments or {}
     by_page = {same_page_key(name): name for name in sorted(judgments, key=judgments.__getitem__)}
 
-    def document(hit: Hit) -> str:
+    def document(hit: Hit) -> str | None:
         exact = next((str(name) for name in (hit.id, hit.url) if name in judgments), None)
-        return exact or (hit.url and by_page.get(same_page_key(hit.url))) or str(hit.id or page_or_id(hit))
+        return exact or (by_page.get(same_page_key(hit.url)) if hit.url else None)
 
     places = places_of(top_hits(search), document)
     for place in places:

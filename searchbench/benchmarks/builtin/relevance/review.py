@@ -1,7 +1,7 @@
 """What only a whole board of ranked lists shows: the pool, the overlap of rows, and the judge's controls."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import TypeAlias
 
@@ -11,6 +11,7 @@ from searchbench.benchmarks.builtin.relevance.places import Place, from_details
 from searchbench.benchmarks.definition import ROUNDING
 from searchbench.benchmarks.review import BoardCase, BoardReview, DamagedCopy
 from searchbench.formatting import join_names
+from searchbench.text.addresses import same_page_key
 
 _Lists: TypeAlias = Mapping[BoardCase, Sequence[Place]]
 _Metrics: TypeAlias = dict[BoardCase, dict[str, float | None]]
@@ -23,11 +24,12 @@ _HIGHEST_CONTROL, _HIGHEST_SHARE = 1.0, 0.8
 def review_judged(cases: Sequence[BoardCase]) -> BoardReview:
     lists = _lists(cases)
     metrics, overlap = _compare_rows(lists, judged.RELEVANT)
+    identity = _identity(lists)
     pools: dict[str, dict[str, float]] = defaultdict(dict)
     for case, places in lists.items():
         pool = pools[case.question.id]
         for place in places:
-            pool[place.document] = max(place.gain, pool.get(place.document, 0))
+            pool[identity(place)] = max(place.gain, pool.get(identity(place), 0))
     graded = {case: places for case, places in lists.items() if case.metrics["dcg"] is not None}
     for case, places in graded.items():
         metrics[case]["pooled_ndcg"] = measures.ndcg(_gains(places), pools[case.question.id].values())
@@ -67,13 +69,13 @@ def _gains(places: Sequence[Place]) -> list[float]:
 
 def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, dict[str, float]]]:
     """Return each case's overlap with the other rows and its unique finds, and each pair's overlap."""
+    identity = _identity(lists)
     asked: dict[str, set[str]] = defaultdict(set)
     returned: dict[tuple[str, str], set[str]] = defaultdict(set)
     for case, places in lists.items():
         asked[case.question.id].add(case.row.key)
         for place in places:
-            for name in _names(place):
-                returned[case.question.id, name].add(case.row.key)
+            returned[case.question.id, identity(place)].add(case.row.key)
     metrics: _Metrics = {case: {} for case in lists}
     compared, shared = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     for case, places in lists.items():
@@ -81,9 +83,7 @@ def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, d
         if not (others := asked[question] - {row}):
             continue
         firsts = [place for place in places if not place.is_repeat]
-        also = [
-            {key for name in _names(place) for key in returned[question, name]} & others for place in firsts
-        ]
+        also = [returned[question, identity(place)] & others for place in firsts]
         metrics[case] = {
             "overlap": fmean(map(bool, also)) if also else None,
             "unique_finds": sum(
@@ -98,8 +98,10 @@ def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, d
     return metrics, dict(overlap)
 
 
-def _names(place: Place) -> set[str]:
-    return {place.page, place.document}
+def _identity(lists: _Lists) -> Callable[[Place], str]:
+    """Return what makes two rows' hits the same: the page, as two indexes may use one id differently."""
+    by_id = any(not place.url for places in lists.values() for place in places)
+    return lambda place: place.id if by_id and place.id else same_page_key(place.url)
 
 
 def _controls(graded: _Lists) -> Iterator[DamagedCopy]:

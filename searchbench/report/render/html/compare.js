@@ -5,6 +5,7 @@ const PARTS = {
     c.error && element("p.fault", {}, c.error),
     c.answer && element("p.answer", {}, c.answer),
   ],
+  "Graded hits": (c) => [list("ol.graded", c.hits, gradedHit)],
   Missed: (c) => [list("ul", c.misses, ([name, cause]) => [name, " ", tag(cause.toLowerCase())])],
   Leaks: (c) => [list("ul", c.leaks, ([url, kind]) => [link(url), " ", tag(kind)])],
   Judges: (c) => [list("ul.spaced", c.verdicts, verdict)],
@@ -31,6 +32,19 @@ function verdict({ judge, subject, about, label, reason }) {
     tag(judge),
     about && element("p.quiet", {}, about),
     element("p", {}, reason),
+  ];
+}
+
+function gradedHit({ hit: [url, title, snippet], grade, remark, verdicts }) {
+  const shade = grade === null ? "" : `.shade${[0, 2, 4, 5][Math.max(0, Math.min(3, Math.round(grade)))]}`;
+  const said = ({ judge, label, reason }) => element("p.quiet", {}, element("b", {}, `${judge}: ${label}. `), reason);
+  return [
+    element(`span.grade${shade}`, { title: "Grade" }, String(grade ?? "–")),
+    link(url, title || url),
+    remark && [" ", tag(remark)],
+    title && url && element("p.quiet.url", {}, url),
+    element("p", {}, snippet),
+    verdicts.map(said),
   ];
 }
 

@@ -2,7 +2,7 @@
 
 const AT_ONCE = 50;
 const SHADES = 6;
-const MARKS = { error: "error", leak: "leak", gold: "check the gold" };
+const MARKS = { error: "error", leak: "leak", gold: "check the gold", label: "labelled" };
 
 class Questions {
   constructor(board, listing, place) {
@@ -43,6 +43,7 @@ class Questions {
       ["Every row failed", (q) => best(q) === scale[0]],
       ["A case is in error", (q) => q.marks.includes("error")],
       ["An answer leaked", (q) => q.marks.includes("leak")],
+      ["People labelled it", (q) => q.marks.includes("label")],
       ["The gold may be wrong", (q) => q.marks.includes("gold")],
       ...categories.map((name) => [`Category: ${name}`, (q) => q.category === name]),
       ...rows.map((row, n) => [`Lost by ${row}`, (q) => q.scores[n] !== null && q.scores[n] < best(q)]),

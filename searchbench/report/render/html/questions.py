@@ -17,6 +17,7 @@ from searchbench.report import wording
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import awaits_grades
 from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.labelled import with_labels
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.load.upstream import MALFORMED, read_any_trial
 from searchbench.report.model import Board
@@ -35,7 +36,7 @@ def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, by
     for question in begun:
         content = {
             "expected": wording.expected(data.benchmark.scored_part(question)),
-            "cases": [_case(record, board, source) for record in cases[question.id]],
+            "cases": [_case(record, board, data, source) for record in cases[question.id]],
         }
         yield _script(f"{board.id}.{digest(question.id)}", content)
     yield _script(board.id, _listing(board, data, begun))
@@ -53,6 +54,7 @@ def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> di
         "error": {record.question for record in data.all_records() if record.error_cause},
         "leak": {leak.question for leak in board.leaks},
         "gold": {error.question for error in board.gold_errors},
+        "label": {record.question for record in data.all_records() if record.labels},
     }
     return {
         "metric": board.primary.label,
@@ -73,7 +75,7 @@ def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> di
     }
 
 
-def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
+def _case(record: CaseSummary, board: Board, data: BoardData, source: Path) -> dict[str, Any]:
     primary, *others = board.metrics
     known = [(m, value) for m in others if (value := record.metrics.get(m.name)) is not None]
     summary = {
@@ -86,5 +88,5 @@ def _case(record: CaseSummary, board: Board, source: Path) -> dict[str, Any]:
     }
     with contextlib.suppress(OSError, *MALFORMED):
         if trial := read_any_trial(source / record.path):
-            return summary | describe(trial)
+            return summary | describe(with_labels(trial, data.mode, record.labels))
     return summary | {"error": f"The rest of {record.path} cannot be read."}

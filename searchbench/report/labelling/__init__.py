@@ -1,0 +1,1 @@
+"""Having people check the judges: the sample of items, and the sheet on which they label it."""
