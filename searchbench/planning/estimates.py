@@ -128,33 +128,39 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
             own, judge, calls = known[kind]
             running = case.recording and case.name not in done
             judging = case.judging and (not case.recording or running)
-            amount, cases_like_it = Amount(), case.stands_for
+            amount = Amount()
             if running:
-                line.to_run += cases_like_it
-                line.amount += own * cases_like_it
-                line.calls += calls * cases_like_it
+                line.to_run += case.stands_for
+                line.amount += own * case.stands_for
+                line.calls += calls * case.stands_for
                 amount += own
             else:
                 line.recorded += 1
             if judging:
-                new = 1.0
-                if spec.mode(case).shares_verdicts:
-                    if case.board not in sharing:
-                        sharing[case.board] = Sharing(history[case.board], case.judges)
-                    new = sharing[case.board].new_share(case)
-                    plan.saved_usd = (plan.saved_usd or 0) + judge.usd * (1 - new) * cases_like_it
-                judge = replace(judge, usd=judge.usd * new)
-                local = sum(is_local(spec.manifest.models.get(name)) for name in case.judges)
-                verdicts = local * spec.mode(case).judge_calls[0] * new * cases_like_it
-                plan.local_seconds += verdicts * _LOCAL_VERDICT_SECONDS
-                line.to_judge += 0 if _needs_no_judge(spec.manifest, case, row) else cases_like_it
-                plan.judges += judge * cases_like_it
-                amount += judge
+                if spec.mode(case).shares_verdicts and case.board not in sharing:
+                    sharing[case.board] = Sharing(history[case.board], case.judges)
+                line.to_judge += 0 if _needs_no_judge(spec.manifest, case, row) else case.stands_for
+                amount += _add_judging(plan, spec.manifest, case, judge, sharing.get(case.board))
             if running or judging:
                 plan.forecasts.append(Forecast(case.name, number, f"{kind}/{running}", amount.usd))
-                plan.boards[case.board] += amount.usd * cases_like_it
+                plan.boards[case.board] += amount.usd * case.stands_for
                 plan.case_seconds.append(amount.seconds)
     return plan
+
+
+def _add_judging(
+    plan: Plan, manifest: Manifest, case: Case, whole: Amount, sharing: Sharing | None
+) -> Amount:
+    """Add a case's judging to the plan, less the verdicts that it shares, and return that amount."""
+    new = sharing.new_share(case) if sharing else 1.0
+    if sharing:
+        plan.saved_usd = (plan.saved_usd or 0) + whole.usd * (1 - new) * case.stands_for
+    amount = replace(whole, usd=whole.usd * new)
+    plan.judges += amount * case.stands_for
+    if local := sum(is_local(manifest.models.get(name)) for name in case.judges):
+        verdicts = local * manifest.mode(*case.board).judge_calls[0] * new * case.stands_for
+        plan.local_seconds += verdicts * _LOCAL_VERDICT_SECONDS
+    return amount
 
 
 def _mean(values: Iterable[float | None], otherwise: float) -> float:

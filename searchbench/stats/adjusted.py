@@ -28,7 +28,7 @@ def weighted_mean(scores: _Values, weights: Sequence[float], scale: Scale) -> Me
     shares /= shares.sum()
     centre = float(shares @ values)
     # A heavy question pulls the mean towards itself and so hides its own deviation, which this restores.
-    error = math.sqrt(np.sum(np.square(shares * (values - centre)) / (1 - shares)))
+    error = math.sqrt(np.sum(np.square(shares * (values - centre) / (1 - shares))))
     return _estimate(centre, error, max(2, round(effective_size(shares.tolist()))), scale)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from searchbench.datasets.readers.sources import read_table
-from searchbench.datasets.table import header_key, shown
+from searchbench.datasets.table import Table, header_key, shown
 from searchbench.errors import UsageError
 from searchbench.formatting import join_names, printable
 from searchbench.judging.rubric import Rubric
@@ -30,7 +30,13 @@ def render(items: Iterable[JudgedItem], rubrics: Mapping[str, Rubric], suffix: s
 
 def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int]:
     """Return a filled sheet's labels by item, and how many of its lines are blank. Refuse any mistake."""
-    table = read_table(path, str(path), {"question": _ITEM}, None)
+    try:
+        # The readers find the header row by the column that they are told holds the questions.
+        table = read_table(path, str(path), {"question": _ITEM}, None)
+    except UsageError as error:
+        if "no question column" not in str(error):
+            raise
+        table = Table(source=str(path), headers=[], rows=[])
     headers = list(map(header_key, table.headers))
     if headers.count(_ITEM) != 1 or headers.count(_LABEL) != 1:
         raise UsageError(f"{path} needs one column `{_ITEM}` and one `{_LABEL}`, as --write makes them.")

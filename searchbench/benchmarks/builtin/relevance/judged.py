@@ -59,17 +59,17 @@ async def score_relevance(search: Search, question: Question, judges: Judges) ->
         for rank, (hit, place) in enumerate(zip(hits, places, strict=True), 1)
         if not place.is_repeat and (material := _material(hit, question, judges))
     }
-    decoys = {f"control for {name}": decoy for name, real in shown.items() if (decoy := _decoy(real))}
-    asked = shown | decoys
+    decoys = {name: decoy for name, real in shown.items() if (decoy := _decoy(real))}
+    asked = shown | {f"control for {name}": decoy for name, decoy in decoys.items()}
     calls = (judges.grade(USEFULNESS, asked[name], subject=name, shared=True) for name in asked)
     panels = dict(zip(asked, await together(calls), strict=True))
-    controls = [panel.value for name in decoys if (panel := panels.pop(name)).value is not None]
+    controls = [(panels[name].value, panels.pop(f"control for {name}").value) for name in decoys]
     repeats = sum(place.is_repeat for place in places)
     score = Score.judged(
         {},
         *panels.values(),
         counts={"repeated_hits": repeats, "hits_without_text": len(hits) - repeats - len(shown)},
-        details={**to_details(places), "unrelated_grades": controls},
+        details={**to_details(places), "control_grades": [pair for pair in controls if None not in pair]},
     )
     return rescore(score, panels)
 

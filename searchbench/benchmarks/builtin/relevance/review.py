@@ -8,7 +8,6 @@ from typing import TypeAlias
 from searchbench.benchmarks.builtin.relevance import judged, measures, qrels
 from searchbench.benchmarks.builtin.relevance.measures import DEPTH
 from searchbench.benchmarks.builtin.relevance.places import Place, from_details
-from searchbench.benchmarks.definition import ROUNDING
 from searchbench.benchmarks.review import BoardCase, BoardReview, DamagedCopy
 from searchbench.formatting import join_names
 from searchbench.text.addresses import same_page_key
@@ -18,7 +17,7 @@ _Metrics: TypeAlias = dict[BoardCase, dict[str, float | None]]
 
 _FEWEST_CONTROLS = 3
 _HIGHEST_CONTROL, _HIGHEST_SHARE = 1.0, 0.8
-"""Unrelated hits must average under this grade, and under this share of the best row's grade."""
+"""For an unrelated question, hits must average under this grade, and under this share of their real one."""
 
 
 def review_judged(cases: Sequence[BoardCase]) -> BoardReview:
@@ -106,8 +105,8 @@ def _identity(lists: _Lists) -> Callable[[Place], str]:
 
 def _controls(graded: _Lists) -> Iterator[DamagedCopy]:
     """Yield the damaged copies, unless too few hits were graded against an unrelated question."""
-    unrelated = [grade for case in graded for grade in case.details["unrelated_grades"]]
-    if len(unrelated) < _FEWEST_CONTROLS:
+    pairs = [pair for case in graded for pair in case.details["control_grades"]]
+    if len(pairs) < _FEWEST_CONTROLS:
         return
     by_row: dict[str, list[BoardCase]] = defaultdict(list)
     for case in graded:
@@ -118,19 +117,28 @@ def _controls(graded: _Lists) -> Iterator[DamagedCopy]:
         label=f"The hits of {best}, last first",
         metrics={case: judged.metrics(_gains(graded[case])[::-1]) for case in by_row[best]},
     )
-    real = fmean([place.gain for case in by_row[best] for place in graded[case]] or [0])
-    limit, mean = min(_HIGHEST_CONTROL, _HIGHEST_SHARE * real), fmean(unrelated)
-    problem = (
-        f"the judge grades hits {mean:.2f} of {judged.TOP_GRADE} for an unrelated question, and the best "
-        f"row's {real:.2f} for their own, so it cannot tell them apart or no row finds anything"
-    )
     yield DamagedCopy(
         name="control_unrelated",
         label="Real hits, graded for an unrelated question",
         metrics={
-            case: {"dcg": judged.metrics([fmean(grades)] * DEPTH)["dcg"]}
+            case: {"dcg": judged.metrics([fmean(unrelated for _, unrelated in own)] * DEPTH)["dcg"]}
             for case in graded
-            if (grades := case.details["unrelated_grades"])
+            if (own := case.details["control_grades"])
         },
-        problem=problem if mean > limit - ROUNDING else None,
+        problem=_problem(pairs)
+        if any(case.metrics["dcg"] for case in graded)
+        else "the judge gave every hit 0",
+    )
+
+
+def _problem(pairs: Sequence[Sequence[float]]) -> str | None:
+    """Take some hits' grades for their own question and for an unrelated one, and say if those are too alike."""
+    real, unrelated = map(fmean, zip(*pairs, strict=True))
+    # A few stray points prove nothing where the hits are of no use to either question.
+    is_alike = unrelated >= _HIGHEST_SHARE * real and unrelated * len(pairs) >= judged.TOP_GRADE
+    if not is_alike and unrelated < _HIGHEST_CONTROL:
+        return None
+    return (
+        f"the judge gave {len(pairs):,} hits a mean grade of {real:.2f} for their own question, "
+        f"and {unrelated:.2f} for an unrelated one"
     )
