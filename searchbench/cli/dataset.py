@@ -28,6 +28,9 @@ Column = Annotated[
     typer.Option(metavar="ROLE=HEADER", help="Read a role, such as question or answer, from this column."),
 ]
 Sheet = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+Qrels = Annotated[
+    str | None, typer.Option(metavar="FILE", help="The queries' judgments, as TREC or BEIR keep them.")
+]
 _WIDTH = 300
 
 
@@ -36,10 +39,11 @@ def check(
     spec: Spec,
     column: Column = None,
     sheet: Sheet = None,
+    qrels: Qrels = None,
     rows: Annotated[int, typer.Option(min=0, help="How many questions to show.")] = 3,
 ) -> None:
     """Show how a dataset is understood: its benchmark, columns and first questions."""
-    reading = read_dataset(spec, *_how_to_read(column), sheet)
+    reading = read_dataset(spec, *_how_to_read(column), sheet, qrels=qrels)
     dataset = reading.dataset
     _say("dataset", dataset.slug if dataset.name == dataset.slug else f"{dataset.slug} ({dataset.name})")
     _say("read from", reading.table.source)
@@ -49,7 +53,10 @@ def check(
     headers, layout = reading.table.headers, reading.layout
     roles = layout.columns | {name: [position] for name, position in layout.own.items()}
     _say("columns", "; ".join(f"{role}={', '.join(headers[c] for c in at)}" for role, at in roles.items()))
-    _say("metadata", ", ".join(headers[position] for position in layout.unused))
+    if any(question.metadata for question in dataset.questions):
+        _say("metadata", ", ".join(headers[position] for position in layout.unused))
+    for note in reading.notes:
+        _say("note", note)
     for mode in benchmarks()[dataset.benchmark].modes:
         if left_out := mode.left_out(dataset.questions):
             first = next(question for question in dataset.questions if not mode.scorable(question))
@@ -74,12 +81,15 @@ def freeze(
     to: Annotated[Path | None, typer.Option(metavar="FILE", help="Write any dataset here as JSON.")] = None,
     column: Column = None,
     sheet: Sheet = None,
+    qrels: Qrels = None,
 ) -> None:
     """Write the hash of a company JSON file into it, or with --to write any dataset as JSON."""
-    reading = load_unverified(spec, *_how_to_read(column), sheet)
+    reading = load_unverified(spec, *_how_to_read(column), sheet, qrels=qrels)
     _say("frozen", str(freeze_dataset(reading, to)))
     _say("questions", str(len(reading.dataset.questions)))
     _say("receipt", reading.dataset.receipt)
+    for note in reading.notes:
+        _say("note", note)
 
 
 app.command()(generate)
@@ -94,6 +104,12 @@ def _how_to_read(column: list[str] | None) -> tuple[Mapping[str, Benchmark], dic
 def _fields(question: Question) -> Iterator[tuple[str, str]]:
     yield "id", question.id
     yield "question", question.text
+    yield "frequency", f"{question.frequency:,}" if question.frequency > 1 else ""
+    if grades := question.judgments:
+        yield (
+            "judgments",
+            f"{len(grades):,}, of which {sum(grade > 0 for grade in grades.values()):,} relevant",
+        )
     yield "constraints", "; ".join(question.constraints)
     for company in question.gold:
         yield "gold", " | ".join(filter(None, (company.name, company.domain, *company.aliases)))

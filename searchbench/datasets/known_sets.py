@@ -20,6 +20,8 @@ class KnownSet:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The header of each role that would otherwise be ambiguous."""
     prepare: Callable[[Record], Record] | None = None
+    prepared_from: tuple[str, ...] = ()
+    """The headers of the columns that `prepare` reads into others."""
     partly_answered: bool = False
     """Whether some rows lack gold by design, so that the set is judged with its gold as references."""
     private: bool = False
@@ -55,12 +57,17 @@ _SETS = (
         columns={"id": "case_key", "question": "question", "gold": "gold"},
     ),
     # SimpleQA
-    KnownSet(headers=frozenset({"metadata", "problem", "answer"}), prepare=_spread_metadata),
+    KnownSet(
+        headers=frozenset({"metadata", "problem", "answer"}),
+        prepare=_spread_metadata,
+        prepared_from=("metadata",),
+    ),
     # Exa's company search
     KnownSet(
         headers=frozenset({"query_id", "text", "bucket", "track"}),
         columns={"category": "bucket"},
         prepare=_homepage_as_answer,
+        prepared_from=("gold_company_homepage",),
         partly_answered=True,
     ),
     # OpenBenchmarks' company news

@@ -4,12 +4,14 @@ from searchbench.errors import UsageError
 
 FILE_BYTES = 100_000_000
 UNPACKED_BYTES = 200_000_000
-"""Maximum uncompressed size of a workbook or a Parquet file."""
+"""Maximum uncompressed size of a workbook, a Parquet file or a gzip file."""
 CELL_CHARACTERS = 1_000_000
 NESTING = 50
 QUESTIONS = 100_000
 ROWS = 500_000
 """Higher than QUESTIONS, because a company sheet may give each company a row."""
+RECORDS = 1_000_000
+"""Of JSON or of a list. A test collection's query file holds all of its splits."""
 COLUMNS = 1_000
 CELLS = 10_000_000
 HEADER_ROWS = 50

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from searchbench.datasets import limits
 from searchbench.datasets.columns import cells
+from searchbench.datasets.columns.answers import answers as nested_answers
+from searchbench.datasets.columns.answers import assertions, holds_assertions
 from searchbench.datasets.columns.layout import Layout
 from searchbench.datasets.columns.metadata import read_metadata
 from searchbench.datasets.model import Company, Question
@@ -24,7 +26,7 @@ def question_id(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class RowReader:
     """One row, read by role."""
 
     table: Table
@@ -53,6 +55,18 @@ class _Reader:
     def aliases(self) -> list[str]:
         return self.all("alias", lambda value: cells.items(value, ";|\n"))
 
+    def has_assertions(self, role: str) -> bool:
+        return any(holds_assertions(self.table.headers[c]) for c in self.layout.columns.get(role, ()))
+
+
+def is_log(table: Table, layout: Layout) -> bool:
+    """Return whether questions repeat with no ids to tell them apart, which `read_questions` refuses."""
+    readers = (RowReader(table, layout, row) for row in table.rows)
+    rows = [(" ".join(text.split()), r.text("id")) for r in readers if (text := r.text("question"))]
+    return len({text for text, _ in rows}) < len(rows) and len({key or text for text, key in rows}) < len(
+        rows
+    )
+
 
 def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -> tuple[Question, ...]:
     """Return the table's questions. `drop_copies` skips repeated rows, for a file that cannot be edited."""
@@ -71,7 +85,10 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
                 continue
             if known.text != question.text or len(question.gold) != 1 or len(known.gold) != 1:
                 if question.id == question_id(question.text):
-                    raise reader.refuse(f"repeats the question of {place}; delete one, or give each an id")
+                    raise reader.refuse(
+                        f"repeats the question of {place}; delete one, give each an id, "
+                        f"or put `{layout.merged_by}:` before the path if it is a log"
+                    )
                 raise reader.refuse(f"repeats the id {shown(question.id)} of {place}; give each its own")
         for company in question.gold:
             if gold.setdefault(question.id, {}).setdefault(company.entity_key, company) is not company:
@@ -83,10 +100,10 @@ def read_questions(table: Table, layout: Layout, *, drop_copies: bool = False) -
     )
 
 
-def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
+def _rows(table: Table, layout: Layout) -> Iterator[tuple[RowReader, Question]]:
     row_is_company = "company" in layout.columns
     grouped = row_is_company or (table.is_sheet and "gold" in layout.columns)
-    readers = [_Reader(table, layout, row) for row in table.rows]
+    readers = [RowReader(table, layout, row) for row in table.rows]
     firsts = _first_spellings(readers) if grouped else {}
     above: Question | None = None
     for reader in readers:
@@ -101,7 +118,7 @@ def _rows(table: Table, layout: Layout) -> Iterator[tuple[_Reader, Question]]:
             raise reader.refuse("has no question; write one, or delete the row")
 
 
-def _has_content(reader: _Reader) -> bool:
+def _has_content(reader: RowReader) -> bool:
     """Return whether a row is filled in. In a sheet, a number or a remark in the margin does not count."""
     columns = [column for role, found in reader.layout.columns.items() if role != "id" for column in found]
     if not reader.table.is_sheet:
@@ -109,7 +126,7 @@ def _has_content(reader: _Reader) -> bool:
     return any(reader.row.cells.get(column) not in (None, "") for column in columns)
 
 
-def _first_spellings(readers: list[_Reader]) -> dict[str, tuple[str, str]]:
+def _first_spellings(readers: list[RowReader]) -> dict[str, tuple[str, str]]:
     """Return the first text and id of each question that spans rows, where copies may be retyped."""
     firsts: dict[str, tuple[str, str]] = {}
     for reader in readers:
@@ -129,13 +146,9 @@ def _loosely(text: str) -> str:
     return " ".join(text.casefold().rstrip("?. ").split()) or text
 
 
-def _question(reader: _Reader, key: str, text: str) -> Question:
+def _question(reader: RowReader, key: str, text: str) -> Question:
     layout = reader.layout
-    is_set = header_key(reader.text("answer_type")) in _SET_ANSWER
-    answers = reader.all("answer", cells.items)
-    if is_set and answers and not header_key(reader.table.headers[layout.columns["answer"][0]]).endswith("s"):
-        # A list under `answers` holds alternatives; under `answer` it is the set itself.
-        answers = [", ".join(items) for items in reader.each("answer", cells.items) if items]
+    answers, is_set = _answers(reader, "answer")
     urls = reader.all("url", cells.urls)
     if layout.schema.gold == "short_answers" and not (answers or (urls and layout.urls_are_gold)):
         wanted = "answer" if "answer" in layout.columns else "URL"
@@ -154,11 +167,34 @@ def _question(reader: _Reader, key: str, text: str) -> Question:
         answers=tuple(dict.fromkeys(answers + reader.aliases())) if answers else (),
         answer_is_set=is_set,
         urls=tuple(dict.fromkeys(urls)),
-        reference="; ".join(reader.all("reference", cells.items)) or None,
+        reference="; ".join(_answers(reader, "reference")[0]) or None,
         category=reader.label("category"),
         difficulty=reader.label("difficulty"),
         metadata=read_metadata(reader.table, reader.row, layout.schema, layout.own, layout.unused),
     )
+
+
+def _answers(reader: RowReader, role: str) -> tuple[list[str], bool]:
+    """Return a row's answers, any one of which is right, and whether each lists items that are all needed."""
+    is_set = header_key(reader.text("answer_type")) in _SET_ANSWER
+    if reader.has_assertions(role):
+        expected = reader.all(role, assertions)
+        if len(expected) == 1 and not expected[0].needs_all:
+            return expected[0].texts, is_set
+        # promptfoo passes a test only if all of its assertions hold.
+        if any(len(each.texts) > 1 and not each.needs_all for each in expected):
+            raise reader.refuse("has an -any assertion beside another, which is no one answer; keep one")
+        needed = list(dict.fromkeys(text for each in expected for text in each.texts))
+        return [", ".join(needed)] if needed else [], is_set or len(needed) > 1
+    found = [items for items in reader.each(role, nested_answers) if items]
+    if (
+        is_set
+        and found
+        and not header_key(reader.table.headers[reader.layout.columns[role][0]]).endswith("s")
+    ):
+        # A list under `answers` holds alternatives; under `answer` it is the set itself.
+        return [", ".join(items) for items in found], True
+    return [answer for items in found for answer in items], is_set
 
 
 def _constraints(value: Any) -> list[str]:
@@ -168,7 +204,7 @@ def _constraints(value: Any) -> list[str]:
     return cells.items(value, ";|\n")
 
 
-def _gold(reader: _Reader) -> list[Company]:
+def _gold(reader: RowReader) -> list[Company]:
     domain, aliases = reader.text("domain"), reader.aliases()
     gold = reader.all("gold", cells.companies) + reader.all(
         "company", lambda name: [cells.company(name, domain, aliases)] if cells.text(name) else []

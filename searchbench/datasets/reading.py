@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,16 +11,20 @@ from searchbench.datasets import hub
 from searchbench.datasets.columns import cells
 from searchbench.datasets.columns.layout import Layout, choose_layout, infer_schema
 from searchbench.datasets.columns.metadata import own_columns, schema_by_columns
+from searchbench.datasets.columns.paths import with_paths
 from searchbench.datasets.columns.roles import Columns
+from searchbench.datasets.columns.unread import unread_notes
 from searchbench.datasets.known_sets import prepared, recognise
-from searchbench.datasets.model import Dataset
-from searchbench.datasets.questions import read_questions
-from searchbench.datasets.readers.sources import read_table
+from searchbench.datasets.model import Dataset, Question
+from searchbench.datasets.queries import read_queries
+from searchbench.datasets.questions import is_log, read_questions
+from searchbench.datasets.readers.sources import read_qrels, read_table, unzipped_name
 from searchbench.datasets.receipts import freeze_document, receipt_of
 from searchbench.datasets.schema import DatasetSchema, default_schema
 from searchbench.datasets.table import Table, join, shown
 from searchbench.errors import UsageError
 from searchbench.files import decode
+from searchbench.formatting import count
 
 
 @dataclass(frozen=True)
@@ -32,16 +36,26 @@ class Reading:
     layout: Layout
     path: Path | None
     """None for a dataset from the Hub."""
+    notes: Sequence[str] = ()
+    """Whole sentences on what was merged, dropped or not read, to be shown before anything is paid for."""
 
 
 def read_dataset(
-    spec: str, schemas: Mapping[str, DatasetSchema], columns: Mapping[str, str], sheet: str | None
+    spec: str,
+    schemas: Mapping[str, DatasetSchema],
+    columns: Mapping[str, str],
+    sheet: str | None,
+    *,
+    qrels: str | None = None,
+    without_gold: Callable[[str], DatasetSchema | None] | None = None,
 ) -> Reading:
     """Read `[BENCHMARK:]PATH` or `[BENCHMARK:]hf:owner/name[:config[:split]]`, or raise UsageError.
 
     `schemas` are the known benchmarks, `columns` gives a role its header, and `sheet` names a workbook's.
+    `qrels` is the path of the queries' judgments. `without_gold` gets the slug of a file that names no
+    benchmark and holds questions alone, and may choose its benchmark.
     """
-    reading = load_unverified(spec, schemas, columns, sheet)
+    reading = load_unverified(spec, schemas, columns, sheet, qrels=qrels, without_gold=without_gold)
     document = reading.table.document or {}
     # A company file with no hash is a draft. One with a wrong hash changed after it was frozen.
     if (stated := document.get("content_sha256")) and stated != freeze_document(document)["content_sha256"]:
@@ -53,7 +67,13 @@ def read_dataset(
 
 
 def load_unverified(
-    spec: str, schemas: Mapping[str, DatasetSchema], columns: Mapping[str, str], sheet: str | None
+    spec: str,
+    schemas: Mapping[str, DatasetSchema],
+    columns: Mapping[str, str],
+    sheet: str | None,
+    *,
+    qrels: str | None = None,
+    without_gold: Callable[[str], DatasetSchema | None] | None = None,
 ) -> Reading:
     """Read a dataset without checking its hash."""
     prefix, colon, rest = spec.partition(":")
@@ -72,36 +92,55 @@ def load_unverified(
         raise _no_questions(table)
 
     known_set = recognise(table)
-    table = prepared(table, known_set)
+    table = with_paths(prepared(table, known_set), columns.values())
+    name = cells.text(name)
+    slug = _declared(table, "slug") or slug_of(name)
     if (benchmark := benchmark or _declared(table, "benchmark")) and benchmark not in schemas:
         raise UsageError(f"{source} declares the benchmark {shown(benchmark)}; use one of {names}.")
-    schema = schemas.get(benchmark) or (
-        default_schema(known, "company_sets") if table.document else schema_by_columns(table, known, columns)
-    )
+    schema = schemas.get(benchmark) or _implied_schema(table, known, columns, qrels)
+    if schema and qrels is not None and schema.gold != "judgments":
+        raise UsageError(
+            f"{source} is for {schema.name}, which does not use judgments; drop --qrels, "
+            f"or put `{default_schema(known, 'queries').name}:` before the path."
+        )
     own = own_columns(table, schema, columns) if schema else {}
     found = Columns(table, {**known_set.columns, **columns}, own.values())
-    notices, judged = [_declared(table, "notice")], default_schema(known, "references")
+    notices = [_declared(table, "notice")]
     if not schema and known_set.partly_answered:
         answered = len(table.values(found.choose("answer")[0])) if found.has("answer") else 0
         if answered < len(table.rows):
-            schema = judged
+            schema = default_schema(known, "references")
             notices.append(
                 f"Only {answered} of {len(table.rows)} questions have an answer, "
                 "so the set is judged, with those answers as references."
             )
-    schema = schema or infer_schema(found, known)
 
-    layout = choose_layout(found, schema, own, judged.name)
-    questions = read_questions(table, layout, drop_copies=path is None)
+    def for_questions() -> DatasetSchema:
+        chosen = without_gold(slug) if without_gold else None
+        plain = default_schema(known, "questions")
+        # The Hub's sets have their copies dropped instead.
+        merges = not chosen and path and is_log(table, choose_layout(found, plain, {}, known))
+        return chosen or (default_schema(known, "queries") if merges else plain)
+
+    if not schema:
+        schema = infer_schema(found, known, for_questions)
+        own = own_columns(table, schema, columns)
+
+    layout = choose_layout(found, schema, own, known)
+    if schema.gold == "judgments":
+        grades = None if qrels is None else read_qrels(_expanded(qrels), qrels)
+        questions, notes = read_queries(table, layout, grades)
+    else:
+        questions = read_questions(table, layout, drop_copies=path is None)
+        notes = _repeat_notes(table, layout, questions)
     if not questions:
         raise _no_questions(table)
     if table.document and schema.gold == "company_sets" and not columns:
         receipt = freeze_document(table.document)["content_sha256"]
     else:
         receipt = receipt_of(schema.name, map(schema.scored_part, questions))
-    name = cells.text(name)
     dataset = Dataset(
-        slug=_declared(table, "slug") or slug_of(name),
+        slug=slug,
         name=_declared(table, "name") or _declared(table, "slug") or name,
         benchmark=schema.name,
         receipt=receipt,
@@ -109,7 +148,8 @@ def load_unverified(
         notice=" ".join(filter(None, notices)) or None,
         private=known_set.private,
     )
-    return Reading(dataset, table, layout, path)
+    notes += unread_notes(table, layout, known_set.prepared_from)
+    return Reading(dataset, table, layout, path, (*table.notes, *notes))
 
 
 def slug_of(name: str) -> str:
@@ -117,15 +157,41 @@ def slug_of(name: str) -> str:
     return re.sub(r"\W+", "-", name.lower()).strip("-") or "dataset"
 
 
+def _implied_schema(
+    table: Table, schemas: Collection[DatasetSchema], columns: Mapping[str, str], qrels: str | None
+) -> DatasetSchema | None:
+    """Return the benchmark that is settled before the standard columns are looked at."""
+    if qrels is not None:
+        return default_schema(schemas, "queries")
+    if table.document:
+        return default_schema(schemas, "company_sets")
+    return schema_by_columns(table, schemas, columns)
+
+
+def _repeat_notes(table: Table, layout: Layout, questions: Sequence[Question]) -> list[str]:
+    """Return a note on a file without gold that may be a log, whose own ids keep its repeats apart."""
+    distinct = len({question.text.casefold() for question in questions})
+    if layout.schema.gold or distinct == len(questions):
+        return []
+    return [
+        f"In {table.source}, {len(questions):,} questions have {count(distinct, 'distinct text')}, and each "
+        f"repeat is asked again; if it is a log, put `{layout.merged_by}:` before the path."
+    ]
+
+
+def _expanded(source: str) -> Path:
+    # A shell leaves `~` alone after `=` or a benchmark's prefix.
+    return Path(source).expanduser() if source.startswith("~/") else Path(source)
+
+
 def _load(source: str, columns: Mapping[str, str], sheet: str | None) -> tuple[Table, str, Path | None]:
     """Return the table, a name for it, and its path unless it is from the Hub."""
     if source.startswith("hf:"):
         parts = [read_table(file, source, columns, sheet) for file in hub.download(source)]
         return join(source, parts), source.partition("/")[2], None
-    # A shell leaves `~` alone after `=` or a benchmark's prefix.
-    path = Path(source).expanduser() if source.startswith("~/") else Path(source)
+    path = _expanded(source)
     # The name finds the recordings, so it must be the same in any locale and on any file system.
-    name = unicodedata.normalize("NFC", decode(os.fsencode(path.absolute().stem)))
+    name = unicodedata.normalize("NFC", decode(os.fsencode(unzipped_name(path.absolute()).stem)))
     return read_table(path, source, columns, sheet), name, path
 
 

@@ -8,7 +8,7 @@ from searchbench.datasets.model import Question
 
 Gold = Literal["company_sets", "short_answers", "references", "judgments"]
 Content = Literal[Gold, "categories", "questions", "queries"]
-"""What a file holds: a kind of gold, or else questions with categories, or else only questions."""
+"""What a file holds: a kind of gold, questions with categories, only questions, or queries to grade."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from searchbench.datasets import limits
@@ -29,6 +29,8 @@ class Table:
     """Metadata that the file declares: slug, name, notice, benchmark."""
     document: dict[str, Any] | None = None
     """A company file's whole document, which its hash covers."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what the reader dropped or assumed."""
 
     def values(self, column: int) -> list[Any]:
         """Return the non-blank cells of a column."""
@@ -41,7 +43,7 @@ def from_records(source: str, records: Iterable[tuple[str, Mapping[str, Any]]]) 
     rows = []
     for place, record in records:
         rows.append(TableRow(place, {columns.setdefault(key, len(columns)): v for key, v in record.items()}))
-        limits.check(len(rows), limits.ROWS, "rows", source)
+        limits.check(len(rows), limits.RECORDS, "rows", source)
         limits.check(len(columns), limits.COLUMNS, "columns", source)
     return Table(source=source, headers=list(columns), rows=rows)
 
@@ -55,7 +57,7 @@ def join(source: str, parts: list[Table]) -> Table:
         for number, part in enumerate(parts, 1)
         for row in part.rows
     )
-    return from_records(source, records)
+    return replace(from_records(source, records), notes=tuple(note for part in parts for note in part.notes))
 
 
 def shown(value: object) -> str:

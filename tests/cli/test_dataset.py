@@ -75,3 +75,16 @@ def test_freeze_never_overwrites_a_sheet(sheet):
         with pytest.raises(UsageError, match="--to"):
             run("freeze", f"citations:{sheet}", *flags)
     assert sheet.read_bytes() == before
+
+
+def test_check_and_freeze_take_qrels(tmp_path):
+    queries, qrels, frozen = (tmp_path / name for name in ("queries.tsv", "qrels.txt", "frozen.json"))
+    queries.write_text("1\tlift\n2\tdrag\n")
+    qrels.write_text("1 0 a 2\n1 0 b 0\n")
+
+    lines = run("check", queries, "--qrels", qrels)
+    run("freeze", queries, "--qrels", qrels, "--to", frozen)
+
+    assert "judgments: 2, of which 1 relevant" in lines
+    assert any(line.startswith("note:") and "1 line with no judgment" in line for line in lines)
+    assert read_dataset(str(frozen)) == read_dataset(str(queries), qrels=str(qrels))

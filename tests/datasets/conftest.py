@@ -2,7 +2,7 @@ import io
 import json
 
 import pytest
-from support.datasets import read_dataset
+from support.datasets import read_dataset, read_whole
 
 from searchbench.errors import UsageError
 
@@ -27,6 +27,16 @@ def read(write):
     return lambda content, name="set.csv", prefix="", **flags: read_dataset(
         prefix + write(content, name), **flags
     )
+
+
+@pytest.fixture
+def notes(write, tmp_path):
+    """A file's notes as one text, without the file's folder."""
+
+    def text(content, name="set.csv", prefix="", **flags):
+        return " ".join(read_whole(prefix + write(content, name), **flags).notes).replace(f"{tmp_path}/", "")
+
+    return text
 
 
 @pytest.fixture

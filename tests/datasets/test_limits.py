@@ -115,7 +115,8 @@ def test_nesting(read, refusal):
     [("QUESTIONS", "questions"), ("ROWS", "rows"), ("COLUMNS", "columns"), ("CELLS", "cells")],
 )
 def test_counts_in_every_form(refusal, xlsx, parquet, monkeypatch, limit, what):
-    monkeypatch.setattr(limits, limit, 2)
+    for name in (limit, "RECORDS") if limit == "ROWS" else (limit,):
+        monkeypatch.setattr(limits, name, 2)
     rows = [["question", "gold", "note"], *([f"Who {n}?", "A|a.com", "x"] for n in range(3))]
     for content in (
         "\n".join(map(",".join, rows)),

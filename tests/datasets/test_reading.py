@@ -179,7 +179,7 @@ def test_a_wrong_column_flag(flags):
         ('{"question": "Who?", "answer": "A", "answer": "B"}', "'answer' appears twice"),
         ('{"question": "Who?", "answer": "A"}\n{"question": "Why?"}', "line 2 has no answer"),
         ('{"question": "Who?"}\n{"qestion": "Why?"}', "line 2 has no question"),
-        ('[{"question": "Who?", "answer": {"text": "A"}}]', "item 1 under 'answer' holds"),
+        ('[{"question": "Who?", "answer": {"en": "A"}}]', "item 1 under 'answer' holds"),
         ('{"questions": ["A?", "B?"], "answers": ["a"]}', "one entry for each question"),
         ('{"schema_version": "searchbench-dataset-v2", "questions": ["A?"]}', "upgrade"),
     ],

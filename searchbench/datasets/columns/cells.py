@@ -25,6 +25,10 @@ _LEGAL_FORM = re.compile(
 )
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|DIV/0|NUM|NULL|SPILL|ERROR)!)")
 
+_COUNT = re.compile(
+    r"(?P<whole>[1-9]\d{0,2}(?P<mark>[,. '’\u202f])(?:\d{2,3}(?P=mark)){0,4}\d{3}|\d{1,15})(?:[.,]0+)?"
+)
+
 
 class BadCell(ValueError):
     """A cell is invalid. The message gives the problem and the fix; the caller adds the location."""
@@ -61,6 +65,18 @@ def items(value: Any, separators: str = "") -> list[str]:
         else:
             value = re.split(f"[{separators}]", whole) if separators else [whole]
     return [item for item in map(text, value) if item]
+
+
+def count(value: Any) -> int:
+    """Return a whole number, with any country's thousands separators. `2.000` could be 2, so is refused."""
+    written = text(value)
+    match = _COUNT.fullmatch(written)
+    if not match or re.fullmatch(r"\d{1,3}\.000", written):
+        raise BadCell(
+            f"has {shown(written)} where a count belongs; write it in digits alone, "
+            "or add `--column frequency=` to ignore the counts"
+        )
+    return int(re.sub(r"\D", "", match["whole"]))
 
 
 def _unquote(quoted: str) -> str:

@@ -1,7 +1,7 @@
 """Which benchmark a table feeds, and from which columns."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from searchbench.datasets.columns.roles import Columns, quoted_headers, role_of
@@ -12,6 +12,8 @@ from searchbench.errors import UsageError
 _LIKE_GOLD = re.compile(
     r"answer|gold|truth|expect|correct|solution|reference|response|reply|result|output|label"
 )
+# A log has columns such as `results`, `response_ms` and `corrected_query` of its own.
+_LIKE_GOLD_IN_A_LOG = re.compile(r"(?:answers?|gold|truth|solution)$|^expected")
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,20 @@ class Layout:
     """Whether a URL alone can be a question's gold. A column of sources cannot."""
     judged_by: str
     """The benchmark to suggest for questions that lack an answer."""
+    merged_by: str
+    """The benchmark to suggest for questions that repeat."""
 
 
-def choose_layout(columns: Columns, schema: DatasetSchema, own: dict[str, int], judged_by: str) -> Layout:
+def choose_layout(
+    columns: Columns, schema: DatasetSchema, own: dict[str, int], schemas: Collection[DatasetSchema]
+) -> Layout:
     _require(columns, "question", columns.choose("question"))
-    chosen = {role: columns.choose(role) for role in ("id", "question")}
-    if schema.gold == "company_sets":
+    # In a log, `uid` or `key` is a user's.
+    has_id = schema.gold != "judgments" or columns.is_named("id")
+    chosen = {"id": columns.choose("id") if has_id else [], "question": columns.choose("question")}
+    if schema.gold == "judgments":
+        chosen |= {"frequency": columns.choose("frequency"), "judgments": _frozen_judgments(columns)}
+    elif schema.gold == "company_sets":
         chosen |= _company_columns(columns)
     elif schema.gold == "short_answers":
         chosen |= {"answer": _first(columns, "answer", "gold", "reference"), "url": _urls(columns)}
@@ -45,11 +55,17 @@ def choose_layout(columns: Columns, schema: DatasetSchema, own: dict[str, int], 
     unused = [column for column, header in enumerate(columns.table.headers) if header and column not in used]
     urls_are_gold = columns.is_named("url") or not chosen.get("answer")
     chosen = {role: found for role, found in chosen.items() if found}
-    return Layout(schema, chosen, own, unused, urls_are_gold, judged_by)
+    judged, merged = default_schema(schemas, "references"), default_schema(schemas, "queries")
+    return Layout(schema, chosen, own, unused, urls_are_gold, judged.name, merged.name)
 
 
-def infer_schema(columns: Columns, schemas: Collection[DatasetSchema]) -> DatasetSchema:
-    """Return the benchmark that the headers imply, or raise UsageError where two are as likely."""
+def infer_schema(
+    columns: Columns, schemas: Collection[DatasetSchema], for_questions: Callable[[], DatasetSchema]
+) -> DatasetSchema:
+    """Return the benchmark that the headers imply, or raise UsageError where two are as likely.
+
+    `for_questions` chooses it for a table of questions alone.
+    """
 
     def ambiguous(role: str, meanings: str, other: Content) -> UsageError:
         header = columns.table.headers[columns.candidates(role)[0]]
@@ -72,14 +88,21 @@ def infer_schema(columns: Columns, schemas: Collection[DatasetSchema]) -> Datase
     content: Content = "short_answers" if _urls(columns) else without_gold
     if columns.is_named("company"):
         raise ambiguous("company", "the gold or only a note", content)
-    schema = default_schema(schemas, content)
-    _check_no_gold_is_lost(columns, schema.name)
+    schema = for_questions() if content == "questions" else default_schema(schemas, content)
+    _check_no_gold_is_lost(columns, schema)
     return schema
 
 
 def _first(columns: Columns, *roles: str) -> list[int]:
     """Return the columns of the first of these roles that the table has."""
     return next((columns.choose(role) for role in roles if columns.has(role)), [])
+
+
+def _frozen_judgments(columns: Columns) -> list[int]:
+    """Return the column in which `dataset freeze` keeps each question's grades, if there is one."""
+    table = columns.table
+    named = (column for column, header in enumerate(table.headers) if header == "judgments")
+    return [column for column in named if any(isinstance(value, dict) for value in table.values(column))]
 
 
 def _company_columns(columns: Columns) -> dict[str, list[int]]:
@@ -118,20 +141,21 @@ def _holds_companies(columns: Columns) -> bool:
     return any(map(_is_a_set, values)) or "" in asked or len(set(asked)) < len(asked)
 
 
-def _check_no_gold_is_lost(columns: Columns, benchmark: str) -> None:
+def _check_no_gold_is_lost(columns: Columns, schema: DatasetSchema) -> None:
     """Refuse what looks like answers under an unknown header: the run would pay for judges instead."""
     table = columns.table
+    like_gold = _LIKE_GOLD_IN_A_LOG if schema.gold == "judgments" else _LIKE_GOLD
     for column, header in enumerate(table.headers):
         if role_of(header, {}) or column in columns.flagged:
             continue
         values = table.values(column)
-        if header and values and _LIKE_GOLD.search(header_key(header)):
+        if header and values and like_gold.search(header_key(header)):
             fix = f"the column {shown(header)} may hold the answers; if so add --column answer=HEADER"
         elif not header and column > columns.choose("question")[0] and 2 * len(values) > len(table.rows):
             fix = f"column {column + 1} has no header and may hold the answers; if so name it `answer`"
         else:
             continue
-        raise UsageError(f"{table.source}: {fix}, and if not put `{benchmark}:` before the path.")
+        raise UsageError(f"{table.source}: {fix}, and if not put `{schema.name}:` before the path.")
 
 
 def _is_a_set(value: object) -> bool:

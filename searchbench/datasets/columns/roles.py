@@ -1,5 +1,6 @@
 """The roles that columns can have, and the headers that stand for each."""
 
+import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -54,9 +55,20 @@ ROLES = {
     "reference": Role("reference reference_answer ideal_answer"),
     "category": Role("category", hints="categories topic problem_category problem_topic question_type"),
     "difficulty": Role("difficulty"),
+    "frequency": Role(
+        "frequency freq count cnt searches search_count query_count num_searches number_of_searches "
+        "total_searches total_unique_searches occurrences times_asked",
+        hints="impressions event_count search_volume volume avg_monthly_searches n",
+    ),
 }
+_LOG_QUERIES = (
+    "top_queries search_queries search_term search_terms search_phrase search_keyword search_text "
+    "query_string keyword keywords term"
+)
+"""What analytics tools call the query. Other files use these words too, so they come after every hint."""
 _BY_NAME = {header_key(name): role for role, known in ROLES.items() for name in known.names.split()}
 _BY_HINT = {header_key(name): role for role, known in ROLES.items() for name in known.hints.split()}
+_LOG_QUERY_KEYS = set(map(header_key, _LOG_QUERIES.split()))
 
 
 def parse_columns(flags: Iterable[str], schemas: Iterable[DatasetSchema]) -> dict[str, str]:
@@ -80,7 +92,23 @@ def role_of(header: str, overrides: Mapping[str, str]) -> str | None:
     for role, wanted in overrides.items():
         if wanted and (wanted == header or (key and header_key(wanted) == key)):
             return role
-    return _role(header, _BY_NAME) or _role(header, _BY_HINT)
+    found = _role(header, _BY_NAME) or _role(header, _BY_HINT)
+    return None if found == "frequency" else found  # a count must not sway how other files are read
+
+
+def is_count(header: str) -> bool:
+    return "frequency" in (_role(header, _BY_NAME), _role(header, _BY_HINT))
+
+
+def is_log_query(header: str) -> bool:
+    return header_key(header) in _LOG_QUERY_KEYS
+
+
+def misspelt_role(header: str) -> str | None:
+    """Return the role whose name the header nearly is, as `anwser` is."""
+    names = [name for name, role in _BY_NAME.items() if role not in ("question", "id", "frequency")]
+    close = difflib.get_close_matches(header_key(header), names, n=1, cutoff=0.82)
+    return _BY_NAME[close[0]] if close and not role_of(header, {}) else None
 
 
 def _role(header: str, known: Mapping[str, str]) -> str | None:
@@ -110,6 +138,8 @@ class Columns:
             for role, found in ((_role(header, _BY_NAME), self._named), (hint, self._hinted)):
                 if role and role not in overrides and column not in self.flagged:
                     found.setdefault(role, []).append(column)
+        if not self.has("question") and "question" not in overrides:
+            self._hinted["question"] = [c for c, header in enumerate(table.headers) if is_log_query(header)]
 
     def has(self, role: str) -> bool:
         return bool(self.candidates(role))

@@ -4,19 +4,22 @@ import contextlib
 import csv
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 
 from searchbench.datasets import limits
 from searchbench.datasets.columns.roles import role_of
 from searchbench.datasets.readers.grid import Line, find_header, to_table
-from searchbench.datasets.table import Table, from_records
+from searchbench.datasets.table import Table, from_records, shown
 from searchbench.errors import UsageError
+from searchbench.formatting import count
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 _BULLET = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
 # In one column a comma is prose, unless another cell seems to start right after the question.
 _SECOND_CELL = re.compile(r'^[^"\n]*?(?:\?[,;|]|\t)[^\s,;|]', re.MULTILINE)
+_COMMENT = re.compile(r"#+ ")
 _LINE = re.compile(r".*\n|.+")
 
 
@@ -84,16 +87,26 @@ def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
 
 
 def _read_list(text: str, source: str, overrides: Mapping[str, str]) -> Table:
-    limits.check(text.count("\n"), limits.ROWS, "rows", source)
+    limits.check(text.count("\n"), limits.RECORDS, "rows", source)
     _check_one_column(text, source)
     stripped = ((f"line {number}", raw.strip()) for number, raw in enumerate(text.split("\n"), 1))
-    lines = [(place, line) for place, line in stripped if line and not re.match(r"#+(?: |$)", line)]
+    filled = [(place, line) for place, line in stripped if line.strip("#")]
+    lines = [(place, line) for place, line in filled if not _COMMENT.match(line)]
+    dropped = [(place, line) for place, line in filled if _COMMENT.match(line)]
     header = lines.pop(0)[1] if lines and role_of(lines[0][1], overrides) == "question" else "question"
     if lines and lines[0][1].endswith(":"):
-        del lines[0]  # a title
+        dropped.append(lines.pop(0))  # a title
     if all(_BULLET.match(line) for _, line in lines):
         lines = [(place, _BULLET.sub("", line, count=1)) for place, line in lines]
-    return from_records(source, ((place, {header: line}) for place, line in lines))
+    table = from_records(source, ((place, {header: line}) for place, line in lines))
+    if not dropped:
+        return table
+    note = (
+        f"{source} has {count(len(dropped), 'line')} dropped as a comment or a title, such as "
+        f"{dropped[0][0]}, {shown(dropped[0][1])}; to keep every line, save it as .csv under the header "
+        "`question`."
+    )
+    return replace(table, notes=(note,))
 
 
 def _check_one_column(text: str, source: str) -> None:

@@ -71,7 +71,7 @@ def parse_values(text: str, source: str) -> list[tuple[str, Any]]:
             raise UsageError(f"{where}: {str(error).partition(';')[0]}; fix it.") from None
         _check_nesting(value, where)
         values.append((f"line {line}", value))
-        limits.check(len(values), limits.ROWS, "rows", source)
+        limits.check(len(values), limits.RECORDS, "rows", source)
     return values
 
 

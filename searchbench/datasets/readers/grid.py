@@ -6,9 +6,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from searchbench.datasets import limits
-from searchbench.datasets.columns.roles import quoted_headers, role_of
+from searchbench.datasets.columns.roles import is_count, is_log_query, quoted_headers, role_of
 from searchbench.datasets.table import Table, TableRow, header_key
 from searchbench.errors import UsageError
+from searchbench.formatting import count
 
 _RULE = re.compile(r":?-{3,}:?")
 
@@ -27,7 +28,10 @@ class Line(NamedTuple):
 class Header(NamedTuple):
     position: int
     score: int
-    """1 for the lone word `question`; more with other cells beside it, and more again for each role."""
+    """1 for the lone word `question`; more with other cells beside it, and more again for each role.
+
+    An analytics export's header scores 0, so that any other wins.
+    """
 
 
 def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | None:
@@ -43,7 +47,16 @@ def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | N
         # Of two lone words in a row, the first is a title.
         if not best or header.score > best.score or (best == (position - 1, 1) and _is_named(line)):
             best = header
-    return best
+    return best or _log_header(top)
+
+
+def _log_header(top: Sequence[Line]) -> Header | None:
+    """Return the header of an analytics export. Below the first row, it must name a count as well."""
+    for position, line in enumerate(top):
+        cells = line.filled[: limits.COLUMNS]
+        if any(map(is_log_query, cells)) and (position == 0 or any(map(is_count, cells))):
+            return Header(position, 0)
+    return None
 
 
 def is_question(line: Line) -> bool:
@@ -57,7 +70,13 @@ def _is_named(line: Line) -> bool:
 def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *, separated: bool) -> Table:
     """Build a table. `separated` means that cells were split at a delimiter, so a stray one shifts them."""
     top = list(islice(lines, limits.HEADER_ROWS))
+    notes = []
     if found := find_header(top, overrides):
+        if found.position:
+            notes.append(
+                f"In {source}, row {top[found.position].number} is the header, which leaves out "
+                f"{count(found.position, 'row')} above it; move any question below it."
+            )
         headers, top = top[found.position].cells, top[found.position + 1 :]
     else:
         headers = _headers_of_a_list(source, top, overrides)
@@ -75,7 +94,7 @@ def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *
     rows = [
         TableRow(f"row {number}", {i: cell for i, cell in enumerate(cells) if cell}) for number, cells in body
     ]
-    return Table(source=source, headers=headers, rows=rows, is_sheet=True)
+    return Table(source=source, headers=headers, rows=rows, is_sheet=True, notes=tuple(notes))
 
 
 def _check_widths(source: str, width: int, body: list[Line]) -> None:

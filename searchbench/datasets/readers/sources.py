@@ -1,6 +1,9 @@
 """Read a file into a table. The format is detected from the content; the suffix only breaks ties."""
 
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +12,8 @@ from searchbench.datasets import limits
 from searchbench.datasets.readers.delimited import read_delimited
 from searchbench.datasets.readers.documents import parse_values, read_document, read_json
 from searchbench.datasets.readers.parquet import read_parquet
+from searchbench.datasets.readers.qrels import Qrels, parse_qrels
+from searchbench.datasets.readers.topics import is_pairs, is_topics, read_pairs, read_topics
 from searchbench.datasets.readers.workbook import read_workbook
 from searchbench.datasets.table import Table
 from searchbench.errors import UsageError
@@ -31,7 +36,7 @@ def read_table(path: Path, source: str, overrides: Mapping[str, str], sheet: str
             f"{source} is a folder without {RELEASE_METADATA} and {RELEASE_CASES}; name a file in it."
         )
     data = _read(path, source)
-    suffix = path.suffix.lower()
+    suffix = unzipped_name(path).suffix.lower()
     if data.startswith(b"PK\x03\x04"):
         return read_workbook(data, source, overrides, sheet)
     if data.startswith(b"PAR1"):
@@ -39,11 +44,26 @@ def read_table(path: Path, source: str, overrides: Mapping[str, str], sheet: str
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UsageError(f"{source} is an old or password-protected workbook; save it as plain xlsx or CSV.")
     text = _to_text(data, source)
+    if is_topics(text):
+        return read_topics(text, source)
     if _OTHER_START.match(text) or suffix in (".yaml", ".yml", ".toml"):
         raise UsageError(f"{source} is not in a form that is read; save it as CSV, xlsx, JSON or Parquet.")
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
         return read_json(text, source)
+    if is_pairs(text, overrides):
+        return read_pairs(text, source)
     return read_delimited(text, source, overrides, may_be_list=suffix in _LIST_SUFFIXES)
+
+
+def read_qrels(path: Path, source: str) -> Qrels:
+    try:
+        return parse_qrels(_to_text(_read(path, source), source), source)
+    except OSError as error:
+        raise UsageError(f"{source} cannot be read ({error.strerror}); give --qrels a file.") from None
+
+
+def unzipped_name(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def release_folder(path: Path) -> Path | None:
@@ -89,4 +109,13 @@ def _read(path: Path, source: str) -> bytes:
         while chunk := file.read(1 << 20):  # a pipe has no size, so count while reading
             data += chunk
             limits.check(len(data), limits.FILE_BYTES, "bytes", source)
-    return bytes(data)
+    return _gunzip(bytes(data), source) if data.startswith(b"\x1f\x8b") else bytes(data)
+
+
+def _gunzip(packed: bytes, source: str) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(limits.UNPACKED_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise UsageError(f"{source} is a damaged or cut-off gzip file; copy it again.") from None
+    limits.check(len(data), limits.UNPACKED_BYTES, "bytes when unpacked", source)
+    return data

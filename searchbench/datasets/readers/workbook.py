@@ -70,6 +70,7 @@ def _choose(sheets: list[Any], source: str, overrides: Mapping[str, str], name: 
         visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
         tops = {sheet: list(islice(_lines(sheet, source), limits.HEADER_ROWS)) for sheet in visible}
         headers = {sheet: header for sheet in visible if (header := find_header(tops[sheet], overrides))}
+        headers = {sheet: header for sheet, header in headers.items() if header.score} or headers
         # A cover sheet may hold the lone word `Questions`, with none below it.
         found = (
             [sheet for sheet in headers if headers[sheet].score > 1 or any(map(is_question, tops[sheet]))]
