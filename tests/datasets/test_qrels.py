@@ -44,6 +44,7 @@ def test_the_forms_of_qrels(judged, qrels):
     ("name", "queries"),
     [
         ("queries.txt", QUERIES),
+        ("queries.tsv", '"51"\t"""lift"" & drag"\n"52"\t"search"\n'),
         ("queries.tsv.gz", gzip.compress(QUERIES.encode(), mtime=0)),
         ("q.csv", 'qid,query,answer,url\n51,"""lift"" & drag",x,y\n52,search,,\n'),
         (

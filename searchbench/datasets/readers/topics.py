@@ -18,7 +18,7 @@ _FIELDS = [
     for tag in ("query", "title")
 ]
 _ENTITY = re.compile(r"&#?\w+;")
-_PAIR = re.compile(r'([^\s"]*[^\s".)?]) *\t([^\t]*)')
+_PAIR = re.compile(r'"?([^\s"]*[^\s".)?])"? *\t([^\t]*)')
 
 
 def is_topics(text: str) -> bool:
@@ -61,7 +61,7 @@ def is_pairs(text: str, overrides: Mapping[str, str]) -> bool:
 
 
 def read_pairs(text: str, source: str) -> Table:
-    """Read `id<TAB>text` lines. These are not CSV: a quote is part of the query."""
+    """Read `id<TAB>text` lines. A quote is part of the query, unless the id is quoted too."""
 
     def records() -> Iterator[tuple[str, dict[str, str]]]:
         for number, line in enumerate(text.split("\n"), 1):
@@ -70,6 +70,11 @@ def read_pairs(text: str, source: str) -> Table:
             key, tab, query = line.partition("\t")
             if not tab or "\t" in query.strip():
                 raise UsageError(f"{source}, line {number} is not an id, a tab and a query; correct it.")
+            if key.startswith('"'):
+                key, query = (
+                    key.strip('"'),
+                    query.strip().removeprefix('"').removesuffix('"').replace('""', '"'),
+                )
             yield f"line {number}", {"id": key, "query": query}
 
     note = f"{source} has no header, so each line is read as an id, a tab and a query."
