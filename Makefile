@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # The tests start pytest many times, and compiling the package anew each time doubles their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: bench test lint perf simulate demo pins real
+.PHONY: bench test lint perf simulate demo pins real cranfield
 
 bench: .venv/.bench  ## Replay the demo and print its boards
 	$(BIN)/pytest --run demo -m "not contract" -q
@@ -41,6 +41,9 @@ pins:  ## Rewrite constraints.txt for every platform and extra
 	uv pip compile --quiet --upgrade --universal --all-extras --python-version 3.11 --no-annotate --no-header \
 		pyproject.toml --output-file constraints.txt
 
+cranfield: .venv/.dev .venv/.local  ## Measure the local judge against people, as in docs/relevance.md
+	PATH="$$PATH:$(CURDIR)/.tools/bin" SEARCHBENCH_REQUIRE_ALL=1 $(BIN)/pytest tests/benchmarks/relevance -q -m opt_in
+
 GGUF ?= .real/smollm2.gguf
 real: .venv/.dev .real/tools/.installed $(GGUF)  ## Run a real model on a real Meilisearch; GGUF=path names your own
 	PATH="$(CURDIR)/.real/tools/bin:$$PATH" SEARCHBENCH_GGUF="$(abspath $(GGUF))" SEARCHBENCH_REQUIRE_ALL=1 \
@@ -66,6 +69,6 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.perf: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.dev .venv/.local .venv/.perf: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[$*]"
 	@touch $@ .venv/.bench

@@ -108,7 +108,7 @@ def _facts(trial: TrialRecord) -> Iterator[tuple[str, str]]:
     model, provider = dollars(result.model_cost_usd), dollars(result.provider_cost_usd)
     yield "Dataset", f"{trial.dataset.slug}, question {trial.case.case_key}"
     yield "Question", trial.case.question
-    yield from wording.expected(benchmarks()[trial.benchmark].scored_part(trial.question))
+    yield from wording.expected(trial.question, benchmarks()[trial.benchmark])
     yield "Scores", ", ".join(["ungraded", *scores] if trial.ungraded else scores)
     yield "Took", f"{_seconds(result.latency_ms)}, {count(result.model_turn_count or 0, 'turn')}"
     yield "Cost", f"{model} model, {provider} provider, {dollars(result.judge_cost_usd)} judge"

@@ -17,6 +17,7 @@ class RunOptions:
     datasets: Sequence[str] = ()
     columns: Mapping[str, str] = field(default_factory=dict)
     sheet: str | None = None
+    qrels: str | None = None
     vendors: Sequence[str] = ()
     questions: Sequence[str] = ()
     query_offset: int = 0

@@ -61,7 +61,9 @@ def _read_log(table: Table, layout: Layout, readers: list[RowReader]) -> Queries
         own_id = reader.text("id")
         own_id = own_id if own_id and own_id not in questions else question_id(text)
         question = _query(reader, own_id, text, kept, frequency=frequencies[key])
-        questions[own_id] = layout.schema.scored_part(question)
+        if question.metadata:
+            question = question.model_copy(update={"metadata": layout.schema.scored_part(question).metadata})
+        questions[own_id] = question
 
     notes = []
     if (lines := len(readers) - skipped.total()) > len(questions):

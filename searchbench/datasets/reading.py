@@ -20,7 +20,7 @@ from searchbench.datasets.queries import read_queries
 from searchbench.datasets.questions import is_log, read_questions
 from searchbench.datasets.readers.sources import read_qrels, read_table, unzipped_name
 from searchbench.datasets.receipts import freeze_document, receipt_of
-from searchbench.datasets.schema import DatasetSchema, default_schema
+from searchbench.datasets.schema import Content, DatasetSchema, default_schema
 from searchbench.datasets.table import Table, join, shown
 from searchbench.errors import UsageError
 from searchbench.files import decode
@@ -47,13 +47,13 @@ def read_dataset(
     sheet: str | None,
     *,
     qrels: str | None = None,
-    without_gold: Callable[[str], DatasetSchema | None] | None = None,
+    without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
 ) -> Reading:
     """Read `[BENCHMARK:]PATH` or `[BENCHMARK:]hf:owner/name[:config[:split]]`, or raise UsageError.
 
     `schemas` are the known benchmarks, `columns` gives a role its header, and `sheet` names a workbook's.
-    `qrels` is the path of the queries' judgments. `without_gold` gets the slug of a file that names no
-    benchmark and holds questions alone, and may choose its benchmark.
+    `qrels` is the path of the queries' judgments. `without_gold` gets the slug and the content of a file
+    that names no benchmark and has no gold, and may choose its benchmark.
     """
     reading = load_unverified(spec, schemas, columns, sheet, qrels=qrels, without_gold=without_gold)
     document = reading.table.document or {}
@@ -73,7 +73,7 @@ def load_unverified(
     sheet: str | None,
     *,
     qrels: str | None = None,
-    without_gold: Callable[[str], DatasetSchema | None] | None = None,
+    without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
 ) -> Reading:
     """Read a dataset without checking its hash."""
     prefix, colon, rest = spec.partition(":")
@@ -115,11 +115,16 @@ def load_unverified(
                 "so the set is judged, with those answers as references."
             )
 
-    def for_questions() -> DatasetSchema:
-        chosen = without_gold(slug) if without_gold else None
-        plain = default_schema(known, "questions")
+    def for_questions(content: Content) -> DatasetSchema:
+        chosen = without_gold(slug, content) if without_gold else None
+        plain = default_schema(known, content)
         # The Hub's sets have their copies dropped instead.
-        merges = not chosen and path and is_log(table, choose_layout(found, plain, {}, known))
+        merges = (
+            not chosen
+            and content == "questions"
+            and path
+            and is_log(table, choose_layout(found, plain, {}, known))
+        )
         return chosen or (default_schema(known, "queries") if merges else plain)
 
     if not schema:

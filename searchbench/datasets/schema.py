@@ -35,11 +35,11 @@ class DatasetSchema:
     """The files that feed it when they name no benchmark."""
 
     def scored_part(self, question: Question) -> Question:
-        """Return the question without undeclared metadata, which must change no receipt or verdict."""
-        if not question.metadata:
+        """Return the question without its frequency and undeclared metadata, which change no verdict."""
+        if not question.metadata and question.frequency == 1:
             return question
         declared = {c.name: question.metadata[c.name] for c in self.columns if c.name in question.metadata}
-        return question.model_copy(update={"metadata": declared})
+        return question.model_copy(update={"metadata": declared, "frequency": 1})
 
 
 def default_schema(schemas: Iterable[DatasetSchema], content: Content) -> DatasetSchema:

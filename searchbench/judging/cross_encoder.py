@@ -56,8 +56,8 @@ def load(model: str) -> Callable[[str, str], float]:
             f'The judge `{NAME}` needs an extra: run `pip install ".[local]"` in searchbench\'s clone, '
             "or name a language model with --judge."
         ) from None
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     source = str(Path(model).expanduser()) if model.startswith("~") else model
     try:
         # A run may be someone else's, so its model is never code or a pickle.

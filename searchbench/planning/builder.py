@@ -11,6 +11,7 @@ from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.planning import contract
 from searchbench.planning.case import Case
+from searchbench.planning.datasets import DatasetMerger
 from searchbench.planning.merge import ManifestMerger, has_answered
 from searchbench.planning.repairs import Repairs
 from searchbench.planning.selection import Selection, is_offered
@@ -47,6 +48,8 @@ class SessionBuilder:
         self.repairs = Repairs(self.store, self.index)
         self.datasets: list[Dataset] = []
         """The run's datasets that this session uses."""
+        self.notes: list[str] = []
+        """What was merged, dropped or not read in the datasets' files."""
         self.blocked: dict[str, int] = {}
         """The number of due cases that lack an API key, by reason."""
         self.spec = SessionSpec(run=run.name, manifest=self.stored.model_copy(deep=True))
@@ -87,7 +90,8 @@ class SessionBuilder:
                 f"{self.run.cassettes / 'cases.jsonl'} is missing; restore it, "
                 "or --execute lists the cassettes again without repeating their calls."
             )
-        self.datasets = merger.merge_datasets()
+        files = DatasetMerger(manifest, self.index, self.suite, self.options, self.run)
+        self.datasets, self.notes = files.merge(), files.notes
         merger.merge_agent()
         merger.merge_judges(self.datasets)
         if self.options.live:

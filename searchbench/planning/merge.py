@@ -10,7 +10,6 @@ from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets.model import Dataset
-from searchbench.datasets.reading import read_dataset
 from searchbench.errors import UsageError
 from searchbench.models import defaults
 from searchbench.models.routes import ModelSpec, is_openais_own
@@ -30,23 +29,6 @@ class ManifestMerger:
     suite: Suite
     options: RunOptions
     run: Run
-
-    def merge_datasets(self) -> list[Dataset]:
-        """Add or replace the session's datasets, and return them."""
-        options, paths = self.options, list(self.options.datasets)
-        if not paths and not self.manifest.datasets and options.live:
-            paths = [str(path) for path in sorted(self.suite.root.glob("benchmarks/datasets/*.json"))]
-        read = {p: read_dataset(p, benchmarks(), options.columns, options.sheet).dataset for p in paths}
-        left_out = {board.dataset for board in self.manifest.boards} - {each.slug for each in read.values()}
-        given: dict[str, Dataset] = {}
-        for path, dataset in read.items():
-            if given.setdefault(dataset.slug, dataset) != dataset:
-                raise UsageError(f"Two datasets are called {dataset.slug}; rename {path}.")
-            if known := self.manifest.dataset(dataset.slug):
-                self._replace_dataset(path, known, dataset)
-            else:
-                self._add_dataset(path, dataset, left_out)
-        return list(given.values()) or self.manifest.datasets
 
     def merge_agent(self) -> None:
         """Merge the agent's settings, which can be corrected until the agent has answered once."""
@@ -144,35 +126,6 @@ class ManifestMerger:
                 if price := models.listed_price(name, spec):
                     manifest.prices[name] = price
 
-    def _add_dataset(self, path: str, dataset: Dataset, left_out: set[str]) -> None:
-        run = self.run.name
-        for other in self.manifest.datasets:
-            if other.slug in left_out and _looks_renamed(dataset, other):
-                raise UsageError(
-                    f"{path} repeats most questions of {other.slug} in the run {run}, which would be paid "
-                    "for again; give it that name back, drop --dataset, or choose another --run."
-                )
-        if not self.options.live:
-            raise UsageError(
-                f"The run {run} has no recording of {path}; see --plan, then record it with --execute."
-            )
-        self.manifest.datasets.append(dataset)
-
-    def _replace_dataset(self, path: str, old: Dataset, new: Dataset) -> None:
-        """Replace a dataset. Removed questions leave its boards, and restored ones regain their trials."""
-        if old.benchmark != new.benchmark:
-            raise UsageError(
-                f"{new.slug} feeds {old.benchmark} in the run {self.run.name}, "
-                f"and {path} feeds {new.benchmark}; rename the file or choose another --run."
-            )
-        self.manifest.datasets[self.manifest.datasets.index(old)] = new
-        ids = {question.id for question in new.questions}
-        for board in self.manifest.boards_of(new.slug):
-            for entry in self.index.cases.values():
-                if entry.board == (board.dataset, board.mode):
-                    board.add_trial(entry)
-            board.trials = {id_: trials for id_, trials in board.trials.items() if id_ in ids}
-
     def _was_used(self, model: str) -> bool:
         """Return whether the run has recorded a reply of this model, as a judge or as the agent's model."""
         store = Store(self.run.cassettes)
@@ -190,13 +143,6 @@ def has_answered(manifest: Manifest, index: Index) -> bool:
         for entry in index.cases.values()
         if entry.row in manifest.rows and manifest.board_spec(*entry.board)
     )
-
-
-def _looks_renamed(new: Dataset, old: Dataset) -> bool:
-    """Return whether `new` repeats most questions of `old`."""
-    texts = {question.text for question in new.questions}
-    shared = sum(question.text in texts for question in old.questions)
-    return new.benchmark == old.benchmark and 2 * shared > len(old.questions)
 
 
 def _earlier_prompts(suite: Suite, model: str) -> int | None:

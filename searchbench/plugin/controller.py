@@ -8,8 +8,9 @@ from typing import Any
 import pytest
 from pydantic import TypeAdapter
 
+from searchbench.benchmarks.registry import built_in
 from searchbench.config.options import RunOptions
-from searchbench.config.suite import Suite
+from searchbench.config.suite import BUNDLED, Suite
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.execution.measurement import Measurement
 from searchbench.execution.session import RunSession
@@ -133,6 +134,8 @@ class Controller:
         selected = [case for case in selected if case.id not in unrecorded]
         with usage_errors():
             self._check_last_failed(selected)
+            if self._options.datasets and not any(case.scored for case in selected):
+                self._check_tests_exist()
             run_session = RunSession(self.builder, selected, self.coordinator)
             if self._gates.baseline and any(case.scored for case in selected):
                 gate.check_comparable(self._gates.baseline, run_session.manifest)  # before money is spent
@@ -157,6 +160,15 @@ class Controller:
                 raise UsageError(
                     "--lf knows of no failure here, so --rerecord would replace every case; "
                     "use --retry-errors, or drop --lf."
+                )
+
+    def _check_tests_exist(self) -> None:
+        """Say why nothing runs in a suite that was made before a built-in benchmark was."""
+        for name in sorted({case.benchmark for case in self.builder.spec.cases} & set(built_in())):
+            test = f"benchmarks/test_{name}.py"
+            if not (self.builder.suite.root / test).exists():
+                raise UsageError(
+                    f"This suite has no test for {name}; copy {BUNDLED / test} into benchmarks/."
                 )
 
     def _announce(self, run_session: RunSession) -> None:

@@ -54,6 +54,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add_many("--column", "ROLE=HEADER", "Say which column of a dataset holds what.")
     add("--sheet", "NAME", "The sheet of a workbook to read.")
+    add("--qrels", "FILE", "People's judgments of the dataset's queries, in TREC's or BEIR's form. Use `=`.")
     add_many("--vendors", "ROW,ROW", "Exactly these rows.")
     add_many("--question", "ID", "Exactly this question.")
     add_int("--query-offset", "Skip the first N questions of each dataset.", least=0)
@@ -69,7 +70,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--protocol", type=int, choices=PROMPTS, help="The prompt version, to match a baseline.")
     add("--agent", "COMMAND", "Run your own agent for each case, with the question on standard input.")
     add_float("--agent-timeout", "SECONDS", f"Time for --agent per case. Default: {DEFAULT_TIMEOUT:g}.", 1)
-    add_many("--judge", "MODEL", "A judge, named as --model is. A plain name with a / goes to Requesty.")
+    add_many(
+        "--judge", "MODEL", "A judge, named as --model is, or `local`. A plain name with / goes to Requesty."
+    )
     add_switch("--no-judge", "Record now and grade later.")
     add_switch("--no-controls", "Leave out the two controls; the board is marked unchecked.")
 
@@ -94,6 +97,8 @@ def read_options(config: pytest.Config) -> RunOptions:
     if (option.rerecord or option.retry_errors) and not (option.execute or option.plan):
         flag = "--rerecord" if option.rerecord else "--retry-errors"
         raise UsageError(f"{flag} makes live calls; add --execute, or --plan to see them.")
+    if option.qrels and len(option.dataset) != 1:
+        raise UsageError("--qrels judges one file of queries; give exactly one --dataset with it.")
     if option.judge and option.no_judge:
         raise UsageError("--judge and --no-judge contradict each other; drop one.")
     if option.execute and getattr(option, "dist", None) == "each":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from searchbench.benchmarks.definition import CaseView, GradedHit
+from searchbench.benchmarks.definition import Benchmark, CaseView, GradedHit
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question, with_domain
 from searchbench.formatting import UNKNOWN, dollars
@@ -36,8 +36,9 @@ def cost(usd: float | None, is_estimate: bool) -> str:
     return f"~{dollars(usd)}" if is_estimate else dollars(usd)
 
 
-def expected(question: Question) -> list[tuple[str, str]]:
-    """Return the labels and texts of a question's gold and metadata."""
+def expected(question: Question, benchmark: Benchmark) -> list[tuple[str, str]]:
+    """Return the labels and texts of a question's gold, and of the columns that its benchmark reads."""
+    columns = benchmark.scored_part(question).metadata
     parts = {
         "Gold": "; ".join([*(with_domain(c.name, c.domain) for c in question.gold), *question.answers]),
         "Gold pages": " ".join(question.urls),
@@ -45,7 +46,7 @@ def expected(question: Question) -> list[tuple[str, str]]:
         "Asked": question.frequency > 1 and f"{question.frequency:,} times",
         "Judged documents": question.judgments and f"{len(question.judgments):,}",
     }
-    return [(label, str(value)) for label, value in (*parts.items(), *question.metadata.items()) if value]
+    return [(label, str(value)) for label, value in (*parts.items(), *columns.items()) if value]
 
 
 class Shown(NamedTuple):

@@ -48,19 +48,19 @@ def test_other_repeats_point_to_the_prefix(notes, refusal):
     assert "may hold the answers" in refusal("question,Bob's answer\nWho?,Ada\nWho?,Ada\n")
 
 
-def test_the_caller_chooses_only_for_questions_alone(read):
-    slugs = []
+def test_the_caller_chooses_only_for_a_file_without_gold(read):
+    asked = []
 
-    def choose(slug):
-        slugs.append(slug)
-        return built_in()["relevance"]
+    def choose(slug, content):
+        asked.append((slug, content))
+        return built_in()["relevance"] if content == "questions" else None
 
     assert read("query,results\ntea,3\n", "My log.csv", without_gold=choose).benchmark == "relevance"
-    assert read("query,category\ntea,food\n", without_gold=choose).benchmark == "answers"
+    assert read("query,category\ntea,food\n", "b.csv", without_gold=choose).benchmark == "answers"
     assert read("query,answer\ntea,leaf\n", without_gold=choose).benchmark == "lookup"
     assert read("query\ntea\n", prefix="citations:", without_gold=choose).benchmark == "citations"
-    assert slugs == ["my-log"]
-    assert read("query\ntea\n", without_gold=lambda slug: None).benchmark == "citations"
+    assert asked == [("my-log", "questions"), ("b", "categories")]
+    assert read("query\ntea\n", without_gold=lambda *_: None).benchmark == "citations"
 
 
 def test_a_lines_columns_are_not_the_questions(read):
@@ -115,7 +115,7 @@ def test_a_frozen_log_reads_back(write, read, tmp_path):
     dataset, frozen = freeze("relevance:" + write(LOG), tmp_path / "frozen.json")
     assert read_dataset(str(frozen)) == dataset
     assert json.loads(frozen.read_text(encoding="utf-8"))["questions"][0]["frequency"] == 3
-    assert read(LOG + "8,東京\n", **AS_LOG).receipt != dataset.receipt
+    assert read(LOG + "8,東京\n", **AS_LOG).receipt == dataset.receipt
 
 
 QUERIES = ["red kettle", "zoë, again", '"exact" words', "# of staff", "007", "東京 天気"]

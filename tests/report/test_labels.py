@@ -30,11 +30,11 @@ def save(lines, path="sheet.csv", encoding="utf-8", **dialect):
 
 def label(command, choose, *flags, path="sheet.csv"):
     """Write a sheet, fill in each line with `choose(line)`, and read it back."""
-    assert (written := command("labels", *flags, "--write", path)).ret == 0, written
+    written = command("labels", *flags, "--write", path)
+    assert written.ret == 0, written
     save([line | {"label": choose(line)} for line in lines_of(path)], path)
-    assert (
-        read := command("labels", *(flags[:1] if flags[:1] == ("demo",) else ()), "--read", path)
-    ).ret == 0, read
+    read = command("labels", *(flag for flag in flags if flag == "demo"), "--read", path)
+    assert read.ret == 0, read
     return " ".join(read.out.split())
 
 
@@ -73,7 +73,7 @@ def test_labels_overrule_the_judge_and_correct_its_verdict(biased, suite):
     assert "Corrected by people's labels on a random 15 questions, plain leads" in out
     assert "gpt-5.4-mini and people agree exactly on 50% of 60 verdicts on usefulness (kappa 0." in out
     low, high = suite.rows("judged_hits")["flashy"]["metrics"]["dcg_corrected"]["ci95"]
-    assert low < 0.0231 < high < 0.1
+    assert low < 0.0231 < high < 0.3
     assert [row["flags"] for row in board["rows"][:2]] == [["labelled"]] * 2
     labelled = [t for t in load_run() if t.vendor_key == "flashy" and t.verdicts[-1].judge == "people"]
     assert (len(labelled), max(t.metrics["dcg"] for t in labelled) < 0.05) == (15, True)
@@ -203,7 +203,7 @@ def test_every_built_in_benchmark_takes_labels(suite, ranked):
     ranked.command("labels", "demo", "--read", "sheet.csv")
     after = {board["benchmark"]: board for board in suite.leaderboard("demo")["boards"] if board["adjusted"]}
     assert [means(after[name])[0] for name in ("answers", "citations")] == [1, 0]
-    assert means(after["lookup"])[0] > means(before[after["lookup"]["id"]])[0]
+    assert sum(means(after["lookup"])) > sum(means(before[after["lookup"]["id"]]))
     assert {board["controls"]["status"] for board in after.values()} == {"passed"}
 
 

@@ -60,11 +60,11 @@ def choose_layout(
 
 
 def infer_schema(
-    columns: Columns, schemas: Collection[DatasetSchema], for_questions: Callable[[], DatasetSchema]
+    columns: Columns, schemas: Collection[DatasetSchema], for_questions: Callable[[Content], DatasetSchema]
 ) -> DatasetSchema:
     """Return the benchmark that the headers imply, or raise UsageError where two are as likely.
 
-    `for_questions` chooses it for a table of questions alone.
+    `for_questions` chooses it for a table without gold.
     """
 
     def ambiguous(role: str, meanings: str, other: Content) -> UsageError:
@@ -88,7 +88,7 @@ def infer_schema(
     content: Content = "short_answers" if _urls(columns) else without_gold
     if columns.is_named("company"):
         raise ambiguous("company", "the gold or only a note", content)
-    schema = for_questions() if content == "questions" else default_schema(schemas, content)
+    schema = for_questions(content) if content == without_gold else default_schema(schemas, content)
     _check_no_gold_is_lost(columns, schema)
     return schema
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from searchbench.execution.session import RunSession
-from searchbench.formatting import count, dollars, join_names
+from searchbench.formatting import count, dollars, join_names, printable
 from searchbench.planning import consent
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import RowPlan
@@ -34,7 +34,8 @@ def table(session: RunSession) -> list[str]:
     recorded = sum(line.recorded for line in plan.rows.values())
     to_run = sum(line.to_run for line in plan.rows.values())
     rows.append(("total", f"{recorded:,}", f"{to_run:,}", dollars(total.usd), dollars(total.worst_usd), ""))
-    return [*align(rows, ["left", "right", "right", "right", "right", "left"]), *_totals(session)]
+    notes = [*map(printable, session.builder.notes), ""] if session.builder.notes else []
+    return [*notes, *align(rows, ["left", "right", "right", "right", "right", "left"]), *_totals(session)]
 
 
 def advice(session: RunSession) -> Iterator[str]:

@@ -77,7 +77,7 @@ def test_corrected_qrels_score_the_recordings_again_for_free(ranked, suite, file
     ranked.run(*files)
     suite.write("qrels.txt", "".join(f"{n} 0 c1 1\n" for n in range(1, 8)))
 
-    result = suite.pytest("--qrels=qrels.txt")
+    result = suite.pytest(*files)
 
     assert (result.ret, ranked.means("mrr", "qrels")["good"], len(ranked.engine.seen)) == (0, 1, 7), result
 

@@ -132,7 +132,7 @@ def _controls(graded: _Lists) -> Iterator[DamagedCopy]:
 
 
 def _problem(pairs: Sequence[Sequence[float]]) -> str | None:
-    """Take some hits' grades for their own question and for an unrelated one, and say if those are too alike."""
+    """Say so if hits' grades for their own question and for an unrelated one are too alike."""
     real, unrelated = map(fmean, zip(*pairs, strict=True))
     # A few stray points prove nothing where the hits are of no use to either question.
     is_alike = unrelated >= _HIGHEST_SHARE * real and unrelated * len(pairs) >= judged.TOP_GRADE

@@ -35,7 +35,7 @@ def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, by
     begun = [question for question in data.questions if question.id in cases]
     for question in begun:
         content = {
-            "expected": wording.expected(data.benchmark.scored_part(question)),
+            "expected": wording.expected(question, data.benchmark),
             "cases": [_case(record, board, data, source) for record in cases[question.id]],
         }
         yield _script(f"{board.id}.{digest(question.id)}", content)
