@@ -5,7 +5,7 @@ import re
 import shlex
 
 import pytest
-from support import ROOT
+from support import ROOT, need_local_judge
 from support.judge import verdict
 from support.manual import example
 from support.world import LIVE, message, responses, tool_call
@@ -16,6 +16,7 @@ from searchbench.config.suite import Suite
 from searchbench.plugin import options
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+ANSWERS = "Henry Dunant and others founded the Red Cross. Tungsten has the symbol W."
 REFERENCE = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
 
 
@@ -39,17 +40,19 @@ def web(world):
             return responses(tool_call("web_search", query="it"))
         return responses(message({"answer": outputs[0]["results"][0]["title"] if outputs else ""}))
 
-    world.exa, world.tavily, world.model = vendor("Henry Dunant and Tungsten"), vendor("Nothing"), model
+    world.exa, world.tavily, world.model = vendor(ANSWERS), vendor("Nothing"), model
     return world
 
 
 @pytest.mark.parametrize(
-    ("page", "mode", "metric"),
-    [("README.md", "retrieval", "mrr"), ("docs/tutorial.md", "search_only", "accuracy")],
+    ("page", "file", "mode"),
+    [("README.md", "queries.txt", "judged_hits"), ("docs/tutorial.md", "mine.csv", "search_only")],
 )
-def test_the_commands_run_in_order(suite, web, page, mode, metric):
+def test_the_commands_run_in_order(suite, web, page, file, mode):
     text = (ROOT / page).read_text(encoding="utf-8")
-    suite.write("mine.csv", blocks(text, "csv")[0])
+    if "--judge local" in text:
+        need_local_judge()
+    suite.write(file, blocks(text, "(?:csv|text)")[0])
     suite.write(".env", "\n".join(f"{name}={value}" for name, value in web.env.items()))
     commands = [
         shlex.split(line, comments=True) for block in blocks(text, "sh") for line in block.splitlines()
@@ -57,16 +60,16 @@ def test_the_commands_run_in_order(suite, web, page, mode, metric):
     targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
 
     for program, *args in commands:
-        if program == "make":  # this test is part of what they run
-            assert args[0] in targets
+        if program in ("make", "pip"):  # this test is part of what they run
+            assert args[0] in (*targets, "install")
             continue
         calls = len(web.seen())
         result = suite.pytest(*args) if program == "pytest" else suite.process(*args, module=program)
         assert result.ret == 0, (args, result.out)
         assert (len(web.seen()) > calls) == ("--execute" in args), args
 
-    rows = suite.rows(mode)
-    assert [rows[key]["metrics"][metric]["mean"] for key in ("exa_auto", "tavily_basic")] == [1, 0]
+    rows, metric = suite.rows(mode), suite.board(mode)["primary_metric"]
+    assert rows["exa_auto"]["metrics"][metric]["mean"] > rows["tavily_basic"]["metrics"][metric]["mean"] == 0
 
 
 def test_the_manuals_repeatable_agent_is_recorded_priced_and_replayed(suite, world):

@@ -33,6 +33,8 @@ class DatasetSchema:
     columns: Sequence[Column] = ()
     default_for: Sequence[Content] = ()
     """The files that feed it when they name no benchmark."""
+    hints: Sequence[str] = ()
+    """Columns that its scores read from `metadata`, and that count in no receipt."""
 
     def scored_part(self, question: Question) -> Question:
         """Return the question without its frequency and undeclared metadata, which change no verdict."""

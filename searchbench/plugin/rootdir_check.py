@@ -10,15 +10,16 @@ from pathlib import Path
 import pytest
 
 _ENTRY_POINT = "searchbench-stray"
+_PATH_FLAGS = ("--dataset", "--qrels")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> None:
     manager, here = early_config.pluginmanager, early_config.invocation_params.dir
-    paths = [value for flag, value in pairwise(args) if flag == "--dataset" and (here / value).exists()]
+    paths = [(flag, path) for flag, path in pairwise(args) if flag in _PATH_FLAGS and (here / path).exists()]
     if paths and (ini := _suite_ini(here)) and ini != early_config.inipath:
-        path = paths[0]
-        raise pytest.UsageError(f"pytest takes {path} for a test and misses {ini}; write --dataset={path}")
+        fix = " ".join(map("=".join, paths))
+        raise pytest.UsageError(f"pytest takes {paths[0][1]} for a test and misses {ini}; write {fix}")
     if not manager.has_plugin("searchbench.plugin"):
         # Not a searchbench suite: unregister, and stay out of the header's list of plugins too.
         this = manager.unregister(name=_ENTRY_POINT)

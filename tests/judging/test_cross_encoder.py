@@ -1,7 +1,7 @@
 """Naming the local judge, and what it refuses before anything is spent."""
 
 import pytest
-from support import missing
+from support import need_local_judge
 from support.judge import verdict
 
 from searchbench.errors import UsageError
@@ -10,10 +10,9 @@ from searchbench.judging import cross_encoder
 
 @pytest.fixture(scope="module")
 def transformers():
-    try:
-        import transformers
-    except ImportError:
-        missing("The local judge", 'run `pip install -e ".[local]"`')
+    need_local_judge()
+    import transformers
+
     return transformers
 
 

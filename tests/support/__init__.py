@@ -1,5 +1,6 @@
 """What the tests share: loopback servers, and the outside things that some tests need."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -29,3 +30,8 @@ def sample(relative):
 def program(name, fix):
     """The path of a program on PATH."""
     return shutil.which(name) or missing(name, fix)
+
+
+def need_local_judge():
+    if not importlib.util.find_spec("transformers"):
+        missing("The local judge", 'run `pip install -e ".[local]"`')

@@ -1,6 +1,8 @@
 """trec_eval's figures, through ir_measures, under our metrics' names."""
 
-import ir_measures
+import pytest
+
+ir_measures = pytest.importorskip("ir_measures", reason="ir_measures has no build for Linux on Arm")
 
 MEASURES = {
     "ndcg_at_10": ir_measures.nDCG @ 10,

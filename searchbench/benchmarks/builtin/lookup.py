@@ -243,4 +243,5 @@ BENCHMARK = Benchmark(
     ],
     gold="short_answers",
     default_for=["short_answers"],
+    hints=list(_NOT_STEPS),
 )

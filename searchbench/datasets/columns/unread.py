@@ -11,7 +11,11 @@ def unread_notes(table: Table, layout: Layout, also_read: Collection[str]) -> li
     """Return a note on the filled columns that were not read, if any, with a flag for each near miss."""
     read = {*layout.own.values(), *(column for found in layout.columns.values() for column in found)}
     known = {table.headers[column].partition(".")[0] for column in read if "." in table.headers[column]}
-    known |= {*also_read, *(f"metadata.{column.name}" for column in layout.schema.columns)}
+    known |= {
+        *also_read,
+        *layout.schema.hints,
+        *(f"metadata.{column.name}" for column in layout.schema.columns),
+    }
     names, flags = [], {}
     for column, header in enumerate(table.headers):
         values = [] if column in read or header in known else table.values(column)

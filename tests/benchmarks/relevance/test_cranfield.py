@@ -3,14 +3,12 @@
 The last test takes some minutes, and runs with `make cranfield`.
 """
 
-import importlib.util
 import json
 from itertools import combinations
 
-import ir_measures
 import pytest
-from support import cranfield, missing
-from support.trec import MEASURES, evaluate, evaluate_files
+from support import cranfield, need_local_judge
+from support.trec import MEASURES, evaluate, evaluate_files, ir_measures
 
 VENDORS = ",".join(cranfield.CONFIGURATIONS)
 
@@ -24,8 +22,7 @@ def engine(serve, suite):
 
 @pytest.fixture
 def local_judge():
-    if not importlib.util.find_spec("transformers"):
-        missing("The local judge", 'run `pip install -e ".[local]"`')
+    need_local_judge()
     return "--judge=local"
 
 
