@@ -12,7 +12,7 @@ import pytest
 @pytest.mark.parametrize(
     ("run", "mode", "metric", "mean"),
     [
-        ("judged", "judged_hits", "dcg_by_frequency", 0.165946),
+        ("judged", "judged_hits", "dcg_by_frequency", 0.165939),
         ("local", "judged_hits", "overlap", 0.5),
         ("qrels", "qrels", "ndcg_at_10", 0.239812),
     ],

@@ -151,4 +151,5 @@ def _detectable(
     gap = detectable_difference(size, len(rows), (metric.low, metric.high or 1), recorded=recorded)
     if gap is None:
         return None, "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
-    return gap, f"a gap of {gap.difference:.2f} in {metric.label}{' *' if gap.assumed else ''}"
+    digits = 2 if gap.difference >= 0.01 else 3
+    return gap, f"a gap of {gap.difference:.{digits}f} in {metric.label}{' *' if gap.assumed else ''}"
