@@ -19,3 +19,7 @@ class CassetteError(Halt):
 
 class Unfinished(Halt):
     """A fixable condition stopped the case: the cap, a key, a balance, a full disk. It resumes later."""
+
+
+class OutOfRace(Halt):
+    """The case is not needed, because its row was dropped or its race has ended."""

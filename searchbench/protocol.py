@@ -6,13 +6,14 @@ change to either is a new version, and a run keeps the version with which it beg
 1. A reply must be bare JSON, and a refused request is a failure.
 2. A reply is read through thinking, code fences and content parts, and a request is sent again without an
    option that the server refuses. The agent's prompts changed too; see `agent/prompts.py`.
+3. The controls of `lookup` go through the judge, and its retrieval ranks by `hit_at_5`; see `Mode.former`.
 """
 
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-LATEST = 2
+LATEST = 3
 
 _version = ContextVar("protocol", default=LATEST)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -11,6 +11,7 @@ from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.datasets.schema import DatasetSchema, Gold
 from searchbench.environment import Environment
+from searchbench.errors import UsageError
 from searchbench.files import digest
 from searchbench.judging.rubric import Rubric
 from searchbench.judging.verdicts import PanelVerdict
@@ -33,8 +34,20 @@ class Metric:
     """The best score, or None for an amount with no upper limit, such as tokens."""
     parts: Mapping[str, float] = field(default_factory=dict)
     """For a composite: the metrics whose means it weighs, with their default weights."""
+    can_rank: bool = True
+    """False if a higher value is not a better one, so that `--rank-by` must refuse it."""
     needs_every_case: bool = False
     """Whether a row's mean is unknown if any case without an error lacks the metric."""
+
+    def margin_share(self, margin: float) -> float:
+        """Convert `--margin` from this metric's units to a share of its scale."""
+        low, high = self.low, self.low if self.high is None else self.high
+        if not 0 <= margin < high - low:
+            raise UsageError(
+                f"--margin {margin:g} does not fit {self.name}, which runs from {low:g} to {high:g}; "
+                f"give at least 0 and less than {high - low:g}."
+            )
+        return margin / (high - low)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +129,11 @@ class Mode:
     It is not needed where a case has one verdict, whose value is the first metric.
     """
 
+    score_ranked: Callable[[Question, Sequence[tuple[str, float]]], Mapping[str, float | None]] | None = None
+    """Scores a list like `Score.ranked`. With it, a board also tries two rows together."""
+    former: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
+    """The fields that differ in runs of up to each protocol version."""
+
     # What the plan expects of one case, until the run has recordings.
     searches: int = 1
     fetches: int = 0
@@ -154,6 +172,18 @@ class Mode:
         """A digest of all that the judges are told, which is empty if there are none."""
         prompts = [rubric.instructions(again=False) for rubric in self.rubrics]
         return digest("".join(prompts)) if prompts else ""
+
+    def in_protocol(self, version: int) -> "Mode":
+        """Return the mode as a run of this version has it."""
+        return next((mode for last, mode in self._former if version <= last), self)
+
+    @cached_property
+    def _former(self) -> list[tuple[int, "Mode"]]:
+        return [(last, replace(self, **self.former[last], former={})) for last in sorted(self.former)]
+
+    @property
+    def rankable(self) -> list[str]:
+        return [metric.name for metric in self.metrics if metric.can_rank and metric.high is not None]
 
     def script(self, question: Question, kind: Kind | None) -> Answer | None:
         """Return what a control answers, or None if it skips this question or the row is not a control."""

@@ -31,6 +31,10 @@ class Score:
     verdicts: Sequence[Verdict] = ()
     ungraded: bool = False
     """Whether it needed a verdict and has none, because there was no judge or none could be read."""
+    proven: Mapping[str, float | None] = field(default_factory=dict)
+    """The metrics that would be lower if evidence that could not be checked were counted as wrong."""
+    ranked: Sequence[tuple[str, float]] | None = None
+    """For one search, each hit's page and worth, best first. `Mode.score_ranked` can score such a list."""
     counts: Mapping[str, int] = field(default_factory=dict)
     """Counts that the board adds up, such as `blocked_pages`."""
     details: Mapping[str, Any] = field(default_factory=dict)

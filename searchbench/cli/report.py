@@ -10,6 +10,7 @@ from searchbench.errors import UsageError
 from searchbench.files import write_whole
 from searchbench.formatting import printable
 from searchbench.report.analysis import regression
+from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.building import Report, read_folder, read_run, refuse_incomplete, write
 from searchbench.report.load.run import no_trial_files
 from searchbench.report.render import spreadsheet, terminal
@@ -36,21 +37,27 @@ def report(
         float | None,
         typer.Option(metavar="X", help="Rows this close, in the main metric's units, are equivalent."),
     ] = None,
+    rank_by: Annotated[
+        str | None, typer.Option(metavar="METRIC", help="Rank each board that has it by this.")
+    ] = None,
+    volume: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Give the bill for N questions a month.")
+    ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report's files here.")] = None,
 ) -> None:
     """Build a report from trial files, offline, and print it."""
     suite, screen = Suite.around(Path.cwd()), Screen.of_stdout()
-    place = _find(suite, source)
+    place, options = _find(suite, source), ReportOptions(margin=margin, rank_by=rank_by, volume=volume)
     if csv and csv.suffix in (".json", ".jsonl"):
         raise UsageError(f"--csv {csv} could replace a trial file or a report; name a .csv file.")
     if isinstance(place, Run):
         out, baseline = out or place.reports, Run(place.root, against) if against else None
-        built = _report_run(place, baseline, out, strict, margin)
+        built = _report_run(place, baseline, out, strict, options)
         changes = _changes(built, baseline, margin, screen) if baseline else []
     elif against:
         raise UsageError(f"--against compares two runs, and {place} has no manifest; name a run instead.")
     else:
-        built, changes = _report_folder(place, out, strict, margin), []
+        built, changes = _report_folder(place, out, strict, options), []
     leaderboard = built.leaderboard
     if csv:
         try:
@@ -100,13 +107,13 @@ def _has_run(root: Path, name: str) -> bool:
     return (root / "cassettes" / name / "manifest.json").is_file()
 
 
-def _report_run(run: Run, baseline: Run | None, out: Path, strict: bool, margin: float | None) -> Report:
+def _report_run(run: Run, baseline: Run | None, out: Path, strict: bool, options: ReportOptions) -> Report:
     if not run.exists:
         raise UsageError(f"There is no run or folder called {run.name}; see cassettes/ for the runs' names.")
     if baseline:
         regression.check_comparable(baseline, run.read_manifest())
     with run.locked():
-        built = read_run(run, margin=margin)
+        built = read_run(run, options)
         if not any(data.all_records() for data in built.loaded):
             raise no_trial_files(run.name)
         write(built, out, strict=strict)
@@ -120,10 +127,10 @@ def _changes(built: Report, baseline: Run, margin: float | None, screen: Screen)
     raise UsageError(f"The run {baseline.name} has no row on a board of {run}; compare with another run.")
 
 
-def _report_folder(folder: Path, out: Path | None, strict: bool, margin: float | None) -> Report:
+def _report_folder(folder: Path, out: Path | None, strict: bool, options: ReportOptions) -> Report:
     if out and out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out {out} is inside {folder}, whose files are never changed; name another.")
-    built = read_folder(folder, margin=margin)
+    built = read_folder(folder, options)
     if out:
         write(built, out, strict=strict)
     elif strict:

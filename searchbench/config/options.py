@@ -22,7 +22,12 @@ class RunOptions:
     questions: Sequence[str] = ()
     query_offset: int = 0
     query_limit: int | None = None
+    sample: int | None = None
     trials: int | None = None
+    race: bool = False
+    no_race: bool = False
+    margin: float | None = None
+    rank_by: str | None = None
     selectors: Selectors = field(default_factory=Selectors)
     """The parsed `-k`, `-m` and file arguments."""
     gated: bool = False

@@ -19,6 +19,15 @@ Queries = tuple[tuple[Question, ...], list[str]]
 """The questions, and notes on how the rows became them."""
 
 
+_NO_QUERY = ("", "<empty search>", "(not set)", "(not provided)", "(other)")
+"""What analytics tools write in place of a query."""
+
+
+def query_key(text: str) -> str:
+    """Return what two spellings of one query have in common."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def read_queries(table: Table, layout: Layout, qrels: Qrels | None) -> Queries:
     readers = [RowReader(table, layout, row) for row in table.rows]
     if qrels is None and "judgments" not in layout.columns:
@@ -37,18 +46,19 @@ def read_queries(table: Table, layout: Layout, qrels: Qrels | None) -> Queries:
 def _read_log(table: Table, layout: Layout, readers: list[RowReader]) -> Queries:
     """Merge repeats. A question is made from its first line alone, so later lines change only its count."""
     firsts: dict[str, tuple[RowReader, str]] = {}
+    own_ids: set[tuple[str, str]] = set()
     frequencies: Counter[str] = Counter()
     skipped: Counter[str] = Counter()
     for reader in readers:
-        if not (text := reader.text("question")):
+        if query_key(text := reader.text("question")) in _NO_QUERY:
             skipped["no query"] += 1
         elif not (frequency := _frequency(reader)):
             skipped["a count of 0"] += 1
         elif reader is readers[-1] and _is_total(reader, text, readers):
             skipped["the total"] += 1
         else:
-            key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-            firsts.setdefault(key, (reader, text))
+            firsts.setdefault(key := query_key(text), (reader, text))
+            own_ids.add((reader.text("id"), key))
             frequencies[key] += frequency
     limits.check(len(firsts), limits.QUESTIONS, "questions", table.source)
 
@@ -57,9 +67,10 @@ def _read_log(table: Table, layout: Layout, readers: list[RowReader]) -> Queries
     kept = [
         column for column in layout.unused if table.headers[column] == "metadata" and layout.schema.columns
     ]
+    ids_are_of_queries = len(own_ids) == len(firsts)  # else they number the log's lines, and differ each week
     for key, (reader, text) in firsts.items():
-        own_id = reader.text("id")
-        own_id = own_id if own_id and own_id not in questions else question_id(text)
+        own_id = reader.text("id") if ids_are_of_queries else ""
+        own_id = own_id if own_id and own_id not in questions else question_id(key)
         question = _query(reader, own_id, text, kept, frequency=frequencies[key])
         if question.metadata:
             question = question.model_copy(update={"metadata": layout.schema.scored_part(question).metadata})

@@ -16,11 +16,12 @@ from searchbench.fetcher import Fetcher
 from searchbench.files import inside, write_whole
 from searchbench.judging import cross_encoder
 from searchbench.models.routes import Route
-from searchbench.planning import consent
+from searchbench.planning import consent, races
 from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import Plan, make_plan
 from searchbench.search.row import Row
+from searchbench.storage.manifest import BoardSpec
 from searchbench.transport.budget.cap import SpendCap
 from searchbench.transport.budget.spend_log import SpendLog
 from searchbench.transport.coordinator import Coordinator
@@ -29,9 +30,11 @@ from searchbench.transport.coordinator import Coordinator
 class RunSession:
     def __init__(self, builder: SessionBuilder, selected: Sequence[Case], coordinator: Coordinator) -> None:
         self.builder = builder
-        self.selected = selected
         self.coordinator = coordinator
         self.manifest = builder.settle(selected)
+        is_out = races.out_of_race(self.manifest)
+        self.selected = [case for case in selected if not (case.live and is_out(case))]
+        """The cases to run, without those that a race has already decided against."""
         self._options = builder.options
         self._spec = builder.spec
         self._index = builder.index
@@ -76,6 +79,14 @@ class RunSession:
         names = [*self.models, manifest.agent.model] if self._runs_agent else self.models
         return any(row.paid for row in self._rows_to_run) or not all(map(manifest.is_free, names))
 
+    @cached_property
+    def races(self) -> list[BoardSpec]:
+        """The boards on which this session races."""
+        selected = {case.board for case in self.selected} if self._options.live else ()
+        return [
+            board for board in self.manifest.boards if board.race and (board.dataset, board.mode) in selected
+        ]
+
     def check_prices(self) -> None:
         by_token = [row.model for row in self._rows_to_run if row.max_usd is None and row.search_usd is None]
         for model in (*self.models, *filter(None, by_token)):
@@ -119,7 +130,7 @@ class RunSession:
             consent.require_consent(
                 expected=self.plan.total.usd,
                 spent=self.spend_log.spent,
-                max_spend=options.max_spend,
+                max_spend=options.cap if self.races else options.max_spend,  # a race's cost is not known
                 confirmed=options.confirm_paid,
                 smaller=self.what_fits(),
             )
@@ -165,6 +176,10 @@ class RunSession:
         with contextlib.suppress(OSError):  # closing only compacts logs that are already complete
             self.coordinator.spend_cap.spend_log.close()
             self._index.close()
+            if self.coordinator.spend_cap.has_refused and self.builder.run.exists:
+                for board in self.manifest.boards:
+                    races.note_look(self.manifest, board, self._index, partial=True)
+                self.builder.run.write_manifest(self.manifest)
             if self._options.execute and self._uses_run:
                 self._rerecord_log.close()
 
@@ -172,7 +187,7 @@ class RunSession:
         """Return advice on how to stay under the cap, as the end of a sentence."""
         expected = {forecast.case: forecast.expected_usd for forecast in self.plan.forecasts}
         costs: dict[str, dict[tuple[str, int], float]] = defaultdict(lambda: defaultdict(float))
-        for case in self._spec.cases:  # --query-limit counts recorded and deselected questions too
+        for case in self._spec.cases:  # --sample counts recorded and deselected questions too
             costs[case.dataset][case.question, case.stands_for] += expected.get(case.name, 0.0)
         by_dataset = ([usd for (_, n), usd in each.items() for _ in range(n)] for each in costs.values())
         by_position = map(sum, itertools.zip_longest(*by_dataset, fillvalue=0.0))
@@ -181,7 +196,11 @@ class RunSession:
         fitting = [total for total in itertools.accumulate(by_position) if total <= left]
         if not any(fitting):
             return "select fewer rows" if left > 0 else ""
-        return f"run what fits with --query-limit {len(fitting)}"
+        rows = {row.key for row in self._rows_to_run if row.kind in ("search", "answer")}
+        race = (
+            "" if self.races or len(rows) < 2 else "add --race to stop paying for rows that fall behind, or "
+        )
+        return f"{race}run what fits with --sample {len(fitting)}"
 
     @property
     def _uses_run(self) -> bool:

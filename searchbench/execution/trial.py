@@ -54,6 +54,10 @@ class WorkerContext:
     fetcher: Fetcher
     listener: Listener = field(default_factory=Listener)
 
+    @property
+    def may_race(self) -> bool:
+        return self.options.execute and (self.options.race or any(b.race for b in self.spec.manifest.boards))
+
 
 class Trial:
     def __init__(self, case: Case, context: WorkerContext) -> None:
@@ -191,6 +195,8 @@ class Trial:
         version = self._manifest.protocol if self._case.scored else protocol.LATEST
         guard = nullcontext() if self._context.options.execute else closed_network(self._transport.end)
         try:
+            if self._context.may_race:
+                await self._context.coordinator.await_turn(self._case.name)
             with protocol.using(version), guard:
                 self._gateway.start(self.connect)
                 await body()

@@ -1,5 +1,6 @@
 """Build a session's spec from the options, the suite and the stored run. Nothing here writes or spends."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from searchbench.config.suite import DEFAULT_RUN, Suite
 from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.planning import contract
+from searchbench.planning import contract, races
 from searchbench.planning.case import Case
 from searchbench.planning.datasets import DatasetMerger
 from searchbench.planning.merge import ManifestMerger, has_answered
@@ -79,9 +80,24 @@ class SessionBuilder:
         manifest.prices = {name: price for name, price in merged.prices.items() if name in self._run_models}
         manifest.boards = [board.model_copy(deep=True) for board in merged.boards]
         if self.options.live:
-            for case in scored:
-                manifest.add_case(case)
+            self._extend_boards(manifest, scored)
         return manifest
+
+    def _extend_boards(self, manifest: Manifest, scored: Sequence[Case]) -> None:
+        boards: dict[tuple[str, str], list[Case]] = defaultdict(list)
+        for case in scored:
+            boards[case.board].append(case)
+        for place, cases in boards.items():
+            if (old := manifest.board_spec(*place)) and any(
+                case.question not in old.trials for case in cases
+            ):
+                races.note_look(manifest, old, self.index, partial=False)
+            for case in cases:
+                manifest.add_case(case)
+            board, repairs = manifest.board_spec(*place), self.options.rerecord or self.options.retry_errors
+            assert board is not None
+            replaces = repairs and any(case.live and case.name in self.index.cases for case in cases)
+            races.update_race(manifest, board, self.options, replaces=replaces)
 
     def _merge_settings(self) -> None:
         merger, manifest, old = self._merger, self.spec.manifest, self.stored

@@ -7,6 +7,8 @@ from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
 from searchbench.datasets.model import Dataset
+from searchbench.datasets.queries import query_key
+from searchbench.datasets.questions import question_id
 from searchbench.datasets.reading import read_dataset
 from searchbench.datasets.schema import Content, DatasetSchema, default_schema
 from searchbench.errors import UsageError
@@ -41,7 +43,7 @@ class DatasetMerger:
                 self._replace_dataset(path, known, dataset)
             else:
                 self._add_dataset(path, dataset, left_out)
-        return list(given.values()) or self.manifest.datasets
+        return [each for slug in given if (each := self.manifest.dataset(slug))] or self.manifest.datasets
 
     def _read(self, path: str) -> Dataset:
         options = self.options
@@ -99,6 +101,8 @@ class DatasetMerger:
                 f"The run {self.run.name} recorded {new.slug} {was} qrels, and would search for it again; "
                 f"{fix} --qrels, or choose another --run."
             )
+        if benchmarks()[new.benchmark].gold == "judgments" and not has_qrels[1]:
+            new = _as_recorded(new, old)
         self.manifest.datasets[self.manifest.datasets.index(old)] = new
         ids = {question.id for question in new.questions}
         for board in self.manifest.boards_of(new.slug):
@@ -106,6 +110,21 @@ class DatasetMerger:
                 if entry.board == (board.dataset, board.mode):
                     board.add_trial(entry)
             board.trials = {id_: trials for id_, trials in board.trials.items() if id_ in ids}
+
+
+def _as_recorded(log: Dataset, old: Dataset) -> Dataset:
+    """Give a log's queries the ids and spellings that they have in the run, so that none is bought again."""
+    known = {query_key(question.text): question for question in old.questions}
+    taken = {question.id for question in old.questions}
+    questions = []
+    for question in log.questions:
+        key = query_key(question.text)
+        if before := known.get(key):
+            question = question.model_copy(update={"id": before.id, "text": before.text})
+        elif question.id in taken:
+            question = question.model_copy(update={"id": question_id(key)})
+        questions.append(question)
+    return log.model_copy(update={"questions": tuple(questions)})
 
 
 def _looks_renamed(new: Dataset, old: Dataset) -> bool:

@@ -4,7 +4,8 @@ import contextlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from searchbench import demo, protocol
+from searchbench import demo
+from searchbench.agent.prompts import PROMPTS
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
 from searchbench.config.options import RunOptions
@@ -96,11 +97,11 @@ class ManifestMerger:
         if "protocol" in self.options.agent or has_answered(manifest, self.index):
             return
         if model in manifest.models:
-            version = protocol.LATEST
+            version = max(PROMPTS)
         elif is_openais_own(model) or model in demo.MODELS:
             version = 1
         else:
-            version = _earlier_prompts(self.suite, model) or protocol.LATEST
+            version = _earlier_prompts(self.suite, model) or max(PROMPTS)
         manifest.agent = manifest.agent.model_copy(update={"protocol": version})
 
     def merge_weights(self) -> None:

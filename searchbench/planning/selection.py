@@ -12,7 +12,9 @@ from searchbench.config.options import RunOptions
 from searchbench.datasets.model import Dataset, Question
 from searchbench.errors import UsageError
 from searchbench.files import digest
+from searchbench.planning import sampling
 from searchbench.planning.case import Case
+from searchbench.planning.races import out_of_race
 from searchbench.planning.repairs import Repairs
 from searchbench.search.provider import Provider
 from searchbench.search.row import Row
@@ -81,7 +83,7 @@ class Selection:
                 old = self.index.cases.get(case.name)
                 due = self.options.live and self._is_due(old, text, inputs[mode.name, row.key])
                 recording = due and row.key in self.runnable
-                if due and not recording and self._bounded:
+                if due and not recording and self._bounded and not self._out_of_race(case):
                     self.blocked[row.key] += stands_for
                 if old or recording:
                     yield self._plan(case, mode, old, gold, recording=recording)
@@ -117,7 +119,12 @@ class Selection:
 
     def _is_on_board(self, case: Case) -> bool:
         board = self.manifest.board_spec(*case.board)
-        return bool(board and case.row in board.rows and case.trial <= board.trials.get(case.question, 0))
+        is_asked = board and case.row in board.rows and case.trial <= board.trials.get(case.question, 0)
+        return bool(is_asked) and not self._out_of_race(case)
+
+    @cached_property
+    def _out_of_race(self) -> Callable[[Case], bool]:
+        return out_of_race(self.manifest)
 
     def _plan(self, case: Case, mode: Mode, old: IndexEntry | None, gold: str, *, recording: bool) -> Case:
         """Return the case with what this session may record and judge."""
@@ -130,7 +137,7 @@ class Selection:
             missing or retry or any(self.store.in_progress(case.judge_cassette(judge)) for judge in judges)
         )
         # A judged case keeps the shared cassettes that it saw. One that is judged now gets the newest.
-        newest = self.repairs.page_rereads + (retry or options.rerecord)
+        newest = self.repairs.page_rereads + (retry or options.rerecord or options.retry_errors)
         models = [*judges, manifest.agent.model] if manifest.uses_agent(mode, row) else judges
         return replace(
             case,
@@ -175,10 +182,17 @@ class Selection:
         return options.selectors.names_board(mode.name, markers) or (whole and is_new)
 
     def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
-        """Return each selected question with its position in the dataset."""
+        """Return each selected question, in running order, with its position in the dataset."""
         ids = self.options.questions
         chosen = [(n, each) for n, each in enumerate(dataset.questions, start=1) if not ids or each.id in ids]
-        return chosen[self.options.query_offset :][: self.options.query_limit]
+        chosen = chosen[self.options.query_offset :][: self.options.query_limit]
+        if not (self.options.live or self.options.sample):
+            return chosen
+        # In a random order, whatever a cap or a race leaves is a fair sample.
+        chosen = sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
+        races = [board.race for board in self.manifest.boards_of(dataset.slug) if board.race]
+        raced = {id_: number for race in races[:1] for number, id_ in enumerate(race.questions)}
+        return sorted(chosen, key=lambda pair: raced.get(pair[1].id, len(raced)))
 
     def _trials_of(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
         """Return the number of trials by question id. A new board follows the dataset's other boards."""
@@ -187,7 +201,7 @@ class Selection:
         for board in [own] if own else self.manifest.boards_of(dataset.slug):
             known |= {id_: max(trials, known.get(id_, 0)) for id_, trials in board.trials.items()}
         usual = min(known.values(), default=benchmarks()[dataset.benchmark].trials)
-        picks_questions = options.questions or options.query_offset or options.query_limit is not None
+        picks_questions = options.questions or options.query_offset or options.query_limit or options.sample
         only_known = known and self._bounded and not picks_questions
         ids = list(known) if only_known else [question.id for question in dataset.questions]
         return {id_: options.trials or known.get(id_, usual) for id_ in ids}

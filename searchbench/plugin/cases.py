@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from searchbench.errors import SearchbenchError, Unfinished
+from searchbench.errors import OutOfRace, SearchbenchError, Unfinished
 from searchbench.execution.trial import Trial
 from searchbench.plugin.collection import case_of
 from searchbench.plugin.fixtures import TRIAL
@@ -79,10 +79,11 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
     measurement = trial._measurement
     if measurement:
         setattr(report, ATTRIBUTE, asdict(measurement))
-    if isinstance(raised, Unfinished):
-        setattr(report, ATTRIBUTE, {"unfinished": str(raised)})
+    if isinstance(raised, Unfinished | OutOfRace):
+        why = "unfinished" if isinstance(raised, Unfinished) else "not needed"
+        setattr(report, ATTRIBUTE, {why: str(raised)})
         report.outcome = "skipped"
-        report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"unfinished: {raised}")
+        report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"{why}: {raised}")
     elif isinstance(raised, SearchbenchError):
         report.longrepr = str(raised)
     elif isinstance(raised, AssertionError) and not trial._case.scored:

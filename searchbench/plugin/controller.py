@@ -22,9 +22,11 @@ from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
 from searchbench.plugin.collection import case_of
 from searchbench.plugin.exit_status import Gates, SessionResult, Tally
+from searchbench.plugin.live.referee import Referee
 from searchbench.plugin.live.remote import Host
 from searchbench.plugin.progress import Progress
 from searchbench.report import gate
+from searchbench.report.building import check_rank_by
 from searchbench.report.render import plan
 from searchbench.storage.index import IndexEntry
 from searchbench.transport.calls import total
@@ -63,6 +65,9 @@ class Controller:
         self._result: SessionResult | None = None
         self._host: Host | None = None
         self._progress: Progress | None = None
+        self._referee: Referee | None = None
+        self._not_needed: set[str] = set()
+        """The ids of the cases that pytest has, and that the session leaves out."""
         self._outcomes: dict[str, tuple[bool | None, float | None]] = {}
 
     def pytest_report_header(self) -> list[str]:
@@ -96,6 +101,8 @@ class Controller:
         case = self._case(report.nodeid)
         if case is None or self.run_session is None or case.id in self.builder.spec.unrecorded:
             return
+        if case.id in self._not_needed:
+            return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
         elif "entry" in payload:
@@ -119,6 +126,8 @@ class Controller:
         if self._host:
             self._host.close()
         if self.run_session and not self._options.plan:
+            if self._referee:
+                self._referee.finish()
             self.run_session.end()
             self._result = SessionResult(self.run_session, self.tally, self._gates)
             session.exitstatus = self._result.exit_status(session.exitstatus)
@@ -140,6 +149,10 @@ class Controller:
             if self._gates.baseline and any(case.scored for case in selected):
                 gate.check_comparable(self._gates.baseline, run_session.manifest)  # before money is spent
             run_session.check_judges()
+            modes = [
+                run_session.manifest.mode(board.dataset, board.mode) for board in run_session.manifest.boards
+            ]
+            check_rank_by(self._options.rank_by, modes)
             if self._options.plan:
                 run_session.check_prices()
             else:
@@ -148,6 +161,10 @@ class Controller:
                     self._announce(run_session)
                 run_session.begin()
         self.run_session = run_session
+        self._not_needed = {case.id for case in selected} - {case.id for case in run_session.selected}
+        if self._options.execute and any(board.race for board in run_session.manifest.boards):
+            self._referee = Referee(run_session, selected)
+            self.coordinator.referee = self._referee.admit
         self.tally.unfinished.update(self.builder.blocked)
         if self._options.execute and self._config.pluginmanager.has_plugin("terminalreporter"):
             self._progress = Progress(self._config, run_session)
@@ -180,7 +197,9 @@ class Controller:
     def _keep(self, run_session: RunSession, case: Case, measurement: Measurement) -> None:
         entry = measurement.entry
         usd = total([entry.usd if case.recording else 0.0, entry.judge_usd])
-        tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL
+        # A race drops a failing row itself. Stopping it would hold the others back, at a point set by timing.
+        is_raced = self._referee is not None and self._referee.is_raced(case)
+        tests_the_row = measurement.fresh and measurement.owner != Owner.MODEL and not is_raced
         self._outcomes[case.id] = (entry.failed if tests_the_row else None, None if entry.failed else usd)
         try:
             run_session.keep(case, measurement)
@@ -213,6 +232,8 @@ class Controller:
         failed, usd = self._outcomes.pop(case.id, (None, None))
         self.tally.ended += 1
         self._notify(lambda: self.coordinator.close_case(case.name, case.row, failed=failed, usd=usd))
+        if referee := self._referee:
+            self._notify(lambda: referee.close(case.name))
 
     def _notify(self, call: Callable[[], None]) -> None:
         """Make a call on the coordinator, which runs in a thread of its own when there are workers."""

@@ -10,6 +10,7 @@ from searchbench.errors import SearchbenchError, UsageError
 from searchbench.execution.session import RunSession
 from searchbench.planning.case import Case
 from searchbench.report import gate
+from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.building import write_report
 from searchbench.report.model import Leaderboard
 from searchbench.storage.run import Run
@@ -40,14 +41,15 @@ class Tally:
 
 
 class Gates:
-    """The options `--min`, `--baseline` and `--margin`."""
+    """The options `--min` and `--baseline`, and those of the report that they test."""
 
     def __init__(self, config: pytest.Config, suite: Suite) -> None:
         self.baseline = suite.run(config.option.baseline) if config.option.baseline else None
         if self.baseline and not self.baseline.exists:
             raise UsageError(f"There is no run called {self.baseline.name} in cassettes/; check --baseline.")
         self.minimums = gate.parse_minimums(config.option.min)
-        self.margin: float | None = config.option.margin
+        option = config.option
+        self.report = ReportOptions(margin=option.margin, rank_by=option.rank_by, volume=option.volume)
         minimums = [f"--min {name}={least:g}" for name, least in self.minimums.items()]
         self.flags = " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
 
@@ -59,6 +61,7 @@ class SessionResult:
         self.leaderboard: Leaderboard | None = None
         self.failures: list[str] = []
         """Why the session fails, beyond its failed cases."""
+        self.remarks: list[str] = []
         self.passed_gates: str | None = None
         """The flags that were checked, if none failed."""
         # A row that was stopped by its own failures fails the session, rather than interrupting it.
@@ -87,7 +90,7 @@ class SessionResult:
         return pytest.ExitCode.TESTS_FAILED if failed else status
 
     def _report(self, run: Run, gates: Gates, scored: list[Case]) -> None:
-        self.leaderboard = write_report(run, margin=gates.margin)
+        self.leaderboard = write_report(run, gates.report)
         touched = {case.board for case in scored}
         for board in self.leaderboard.boards:
             if board.invalid and (board.dataset, board.mode) in touched:
@@ -101,7 +104,8 @@ class SessionResult:
                 unrecorded=self.tally.unrecorded,
                 minimums=gates.minimums,
                 baseline=gates.baseline,
-                margin=gates.margin,
+                options=gates.report,
+                remark=self.remarks.append,
             )
             self.passed_gates = None if self.failures else gates.flags
 

@@ -59,6 +59,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_many("--question", "ID", "Exactly this question.")
     add_int("--query-offset", "Skip the first N questions of each dataset.", least=0)
     add_int("--query-limit", "At most N questions of each dataset.")
+    add_int("--sample", "A random N questions of each dataset. A larger N keeps them all.")
+    add_switch("--race", "Stop asking a row once it is shown to be worse.")
+    add_switch("--no-race", "End a race, and record what its rows lack.")
     add_int("--trials", "Trials of each question. Default: 3 for companies, else 1.")
 
     add("--model", "NAME", "The agent's model: OpenAI's, PREFIX:NAME, or one in [tool.searchbench.models].")
@@ -88,6 +91,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_many("--allow-host", "HOST", "Let the local fetcher read this private host.")
 
     add_float("--margin", "X", "Rows this close are equivalent. Default: 5%% of the scale.")
+    add("--rank-by", "METRIC", "Rank each board that has this metric by it.")
+    add_int("--volume", "Give each row's bill for N questions a month.")
     add("--baseline", "RUN", "Fail if a row is really worse than in that run.")
     add_many("--min", "METRIC=VALUE", "Fail if a row's mean is lower.")
 
@@ -97,6 +102,8 @@ def read_options(config: pytest.Config) -> RunOptions:
     if (option.rerecord or option.retry_errors) and not (option.execute or option.plan):
         flag = "--rerecord" if option.rerecord else "--retry-errors"
         raise UsageError(f"{flag} makes live calls; add --execute, or --plan to see them.")
+    if option.race and option.no_race:
+        raise UsageError("--race and --no-race contradict each other; drop one.")
     if option.qrels and len(option.dataset) != 1:
         raise UsageError("--qrels judges one file of queries; give exactly one --dataset with it.")
     if option.judge and option.no_judge:

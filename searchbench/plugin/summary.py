@@ -68,6 +68,8 @@ def _status(result: SessionResult) -> Iterator[tuple[str, str]]:
     for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
         fix = "the answers are kept, and --retry-errors asks it again"
         yield f"{error} on {count(cases, 'case')}; {fix}.", "red"
+    for remark in result.remarks:
+        yield remark, "yellow"
     if result.passed_gates:
         yield f"Every selected row passes {result.passed_gates}.", "green"
     for failure in result.failures:

@@ -66,7 +66,7 @@ def _public(board: Board) -> Board:
     update: dict[str, Any] = {"trend": []}
     if board.private:
         # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
-        update |= {"leaks": [], "gold_errors": [], "categories": {}}
+        update |= {"leaks": [], "gold_errors": [], "categories": {}, "category_verdicts": []}
         update["rechecks"] = [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks]
         update["rows"] = [row.model_copy(update={"categories": {}}) for row in board.rows]
     return board.model_copy(update=update)

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from searchbench.benchmarks.definition import Mode
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, inside, write_whole
-from searchbench.formatting import count
-from searchbench.report.analysis.board import build_board
+from searchbench.formatting import count, printable
+from searchbench.report.analysis.board import ReportOptions, build_board
 from searchbench.report.analysis.trends import date_in, with_trends
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.folder import load_folder
@@ -18,6 +19,7 @@ from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
 from searchbench.storage.run import Run
 
+_USUAL = ReportOptions()
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _SIGNATURES = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
 """Files that depend on which boards a run has, and the text with which each begins."""
@@ -32,37 +34,47 @@ class Report:
     """The folder to which each case's `path` is relative."""
 
 
-def write_report(run: Run, *, margin: float | None = None, strict: bool = False) -> Leaderboard:
+def write_report(run: Run, options: ReportOptions = _USUAL, *, strict: bool = False) -> Leaderboard:
     """Build the run's report from its trial files, and write it to `run.reports`. The caller holds the lock.
 
-    `margin` is in the primary metric's units. With `strict`, an unfinished row raises SearchbenchError.
+    With `strict`, an unfinished row raises SearchbenchError.
     """
-    return write(read_run(run, margin=margin), run.reports, strict=strict)
+    return write(read_run(run, options), run.reports, strict=strict)
 
 
-def read_run(run: Run, *, margin: float | None = None) -> Report:
+def read_run(run: Run, options: ReportOptions = _USUAL) -> Report:
     manifest = run.read_manifest()
-    loaded = load_boards(run, manifest)
+    loaded = load_boards(run, manifest, rank_by=options.rank_by)
     date, notes = date_in(run.name) or manifest.created_at[:10], list(unread_notes(loaded, run.name))
-    leaderboard = _leaderboard(loaded, run.name, date, notes, margin)
+    leaderboard = _leaderboard(loaded, run.name, date, notes, options)
     return Report(with_trends(leaderboard, run), loaded, run.reports)
 
 
-def read_folder(folder: Path, *, margin: float | None = None) -> Report:
-    loaded, notes = load_folder(folder)
-    return Report(_leaderboard(loaded, folder.resolve().name, None, notes, margin), loaded, folder)
+def read_folder(folder: Path, options: ReportOptions = _USUAL) -> Report:
+    loaded, notes = load_folder(folder, options.rank_by)
+    return Report(_leaderboard(loaded, folder.resolve().name, None, notes, options), loaded, folder)
 
 
 def _leaderboard(
-    loaded: Sequence[BoardData], run: str, date: str | None, notes: list[str], margin: float | None
+    loaded: Sequence[BoardData], run: str, date: str | None, notes: list[str], options: ReportOptions
 ) -> Leaderboard:
+    check_rank_by(options.rank_by, [data.mode for data in loaded])
     boards, seen = [], Counter[str]()
     for data in loaded:
-        board = build_board(data, run=run, margin=margin)
+        board = build_board(data, run=run, options=options)
         seen[board.id] += 1
         repeat = seen[board.id]
         boards.append(board.model_copy(update={"id": f"{board.id}--{repeat}"}) if repeat > 1 else board)
     return Leaderboard(run=run, date=date, notes=notes, boards=boards)
+
+
+def check_rank_by(name: str | None, modes: Sequence[Mode]) -> None:
+    """Raise UsageError unless one of the modes can rank by this metric."""
+    known = list(dict.fromkeys(metric for mode in modes for metric in mode.rankable))
+    if name and known and name not in known:
+        raise UsageError(
+            f"--rank-by {printable(name)} can rank no board here; choose from {', '.join(known)}."
+        )
 
 
 def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:

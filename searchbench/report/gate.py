@@ -1,11 +1,12 @@
 """`--min` and `--baseline`: the checks that fail a build. A check with nothing to test fails too."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from searchbench.errors import UsageError
 from searchbench.formatting import count, printable
 from searchbench.report import wording
+from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.analysis.regression import check_comparable, compare
 from searchbench.report.load.board_data import RowSet
 from searchbench.report.load.run import load_boards
@@ -38,12 +39,14 @@ def check(
     selected: RowSet,
     minimums: Mapping[str, float],
     baseline: Run | None,
-    margin: float | None,
+    options: ReportOptions,
     unrecorded: RowSet = (),
+    remark: Callable[[str], object] = lambda sentence: None,
 ) -> list[str]:
     """Return a sentence for each failed check. A baseline that is not comparable raises UsageError.
 
-    `selected` rows have a selected case that is recorded, and `unrecorded` rows one that is not.
+    `selected` rows have a selected case that is recorded, and `unrecorded` rows one that is not. `remark`
+    is given each sentence on how little a passing check has tested.
     """
     rows = [
         (board, row)
@@ -55,7 +58,7 @@ def check(
     if unrecorded:
         failures += _unrecorded(run, unrecorded, selected, minimums, baseline)
     if baseline:
-        failures += _against(run, baseline, selected, margin)
+        failures += _against(run, baseline, selected, options, remark)
     return [printable(failure) for failure in dict.fromkeys(failures)]
 
 
@@ -97,25 +100,33 @@ def _falls_short(board: Board, row: BoardRow, metric: MetricInfo, least: float) 
     mean = row.metrics[metric.name].mean
     if board.invalid or board.partial or not board.graded:
         return f"the board is {'invalid' if board.invalid else 'partial' if board.partial else 'not graded'}"
-    if row.lacks:
+    if row.lacks and "dropped" not in row.flags:
         return f"{row.provider} {row.lacks}"
     if mean is None:
         return f"{row.provider} has no {metric.name}"
     return f"{row.provider} has {mean:.6g}" if mean < least - ROUNDING else None
 
 
-def _against(run: Run, baseline: Run, selected: RowSet, margin: float | None) -> Iterator[str]:
+def _against(
+    run: Run, baseline: Run, selected: RowSet, options: ReportOptions, remark: Callable[[str], object]
+) -> Iterator[str]:
     flag = f"--baseline {baseline.name}"
     if baseline.reports.resolve() == run.reports.resolve():
         yield f"{flag} compared nothing, as it names this same run; name an earlier one."
         return
     manifest = run.read_manifest()
     check_comparable(baseline, manifest)
-    boards = compare(load_boards(run, manifest, selected), baseline, margin=margin)
+    boards = compare(
+        load_boards(run, manifest, selected, rank_by=options.rank_by), baseline, margin=options.margin
+    )
     if not boards:
         yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
     for board in boards:
         yield from board.uncompared
+        if (
+            paired := max((pair.questions for pair in board.compared), default=board.questions)
+        ) < board.questions:
+            remark(f"{flag} shares only {paired:,} of the {board.questions:,} questions of {board.title}.")
         for pair in board.compared:
             if pair.verdict == "worse":
                 change = wording.score(pair.difference, board.metric, sign=True)

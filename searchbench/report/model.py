@@ -24,6 +24,7 @@ Flag: TypeAlias = Literal[
     "leaks",
     "cost_is_estimate",
     "labelled",
+    "dropped",
 ]
 
 
@@ -80,6 +81,17 @@ class Cost(_Model):
     judges: float | None = None
 
 
+class Bill(_Model):
+    """What a row would cost, from the mean of its cases."""
+
+    per_1000: Cost = Cost()
+    """For 1,000 questions."""
+    per_right_answer: float | None = None
+    """The mean cost divided by the primary metric as a share of its scale; null at the worst score."""
+    per_month: Cost = Cost()
+    """For the board's `volume`, if it has one."""
+
+
 class Calls(_Model):
     """A row's searches, or its fetches."""
 
@@ -122,6 +134,9 @@ class BoardRow(_Model):
     median_seconds: float | None = None
     seconds: Spread = Spread()
     """The duration of a whole case."""
+    first_seconds: Spread = Spread()
+    """The same for first trials alone, which a vendor's cache cannot have sped up. Reports show this."""
+    bill: Bill = Bill()
     searches: Calls = Calls()
     fetches: Calls = Calls()
     mean_turns: float | None = None
@@ -177,6 +192,62 @@ class Comparison(_Model):
         return self.model_copy(update=turned)
 
 
+class Recommendation(_Model):
+    sentences: list[str]
+    """Two sentences, which are also among the conclusion's."""
+    buy: str | None = None
+    """The cheapest row that is shown to be as good as the best; null while that is not settled."""
+    questions_needed: int | None = None
+    """The total number of questions that would likely settle it."""
+
+
+class CategoryVerdict(_Model):
+    category: str
+    questions: int
+    leader: str
+    tied: list[str]
+    """The other providers that may be the best in this category."""
+
+
+class Combination(_Model):
+    """Two rows used together. Half of the questions choose them, and the other half give the figures."""
+
+    kind: Literal["merge", "fallback"]
+    rows: list[str]
+    """In a fallback, the second is asked only if the first fails or has too few hits."""
+    questions: int
+    score: Estimate
+    best_row: str
+    """The best single row on those questions."""
+    best_score: float
+    beats_every_row: bool
+    usd_per_1000: float | None
+    seconds: Spread
+
+
+class DroppedRow(_Model):
+    row: str
+    after: int
+    """The number of questions that it had."""
+    beaten_by: str | None
+    """Null if the user withdrew it."""
+    difference: float | None
+    by_errors: bool
+    """Whether it would have stayed without the cases in which something failed."""
+
+
+class RaceResult(_Model):
+    ended: bool
+    settled: bool
+    """Whether one row is left, or all that are left are equivalent."""
+    metric: str
+    dropped: list[DroppedRow]
+    cases: int
+    """The providers' finished cases."""
+    cases_of_grid: int
+    """How many there would be with every row on every question."""
+
+
 class Conclusion(_Model):
     """Which provider to buy. It never names a control or the `no_search` baseline."""
 
@@ -184,11 +255,12 @@ class Conclusion(_Model):
     """A few plain sentences, to be shown first."""
     leader: str | None = None
     tied: list[str] = []
-    """The other providers that the leader is not shown to be better than."""
+    """The other providers that may be the best. The rest are ruled out."""
     cheapest: str | None = None
-    """The cheapest of the leader and the tied rows, by median cost; null if unknown or equal."""
+    """The cheapest of the leader and the tied rows, by mean cost; null if unknown or equal."""
     fastest: str | None = None
-    """The fastest of the leader and the tied rows, by median time; null if unknown or equal."""
+    """The fastest of the leader and the tied rows, on first trials; null without a real difference."""
+    recommendation: Recommendation | None = None
 
 
 class Rankings(_Model):
@@ -242,9 +314,9 @@ class Adjusted(_Model):
 
 
 class Recheck(_Model):
-    """The conclusion again, without questions that may not test search."""
+    """The conclusion again, without questions that may not test search, or without the cases that failed."""
 
-    without: Literal["leaked", "memorised"]
+    without: Literal["leaked", "memorised", "errors"]
     questions: list[str]
     """The ids of the questions that were left out."""
     leader: str | None
@@ -297,6 +369,11 @@ class Board(_Model):
     """The first is the primary metric, and the second breaks ties."""
     margin: float
     """Rows within this much of the primary metric are equivalent."""
+    threshold: float = 0.05
+    """The adjusted p-value that a pair must reach. What it leaves of 0.05 is for other looks at the board."""
+    volume: int | None = None
+    """The questions a month for which the rows' bills are given."""
+    race: RaceResult | None = None
     partial: bool
     """Whether no provider has finished, so that the figures cover only what the ranked rows share."""
     graded: bool = True
@@ -322,6 +399,9 @@ class Board(_Model):
     """Each pair of ranked rows once, `a` being the higher."""
     categories: dict[str, int] = {}
     """The number of questions in each category."""
+    category_verdicts: list[CategoryVerdict] = []
+    """A verdict for each category that has enough questions."""
+    combinations: list[Combination] = []
     agreement: list[Agreement] = []
     adjusted: list[Adjusted] = []
     overlap: dict[str, dict[str, float]] = {}

@@ -8,7 +8,7 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question, with_domain
 from searchbench.formatting import UNKNOWN, dollars
 from searchbench.importing import describe_error
-from searchbench.report.model import MetricInfo
+from searchbench.report.model import Combination, MetricInfo
 from searchbench.stats import Interval
 from searchbench.storage.trial_record import TrialRecord
 
@@ -70,3 +70,8 @@ def view_of(trial: TrialRecord) -> Shown:
         view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(error), "")]}
     answer = trial.result.final_response if view.answer is None else view.answer
     return Shown(str(answer or ""), lists, list(dict.fromkeys(view.cited_urls)), view.hits)
+
+
+def combination(pair: Combination) -> str:
+    first, second = pair.rows
+    return f"{first} merged with {second}" if pair.kind == "merge" else f"{first} falling back to {second}"

@@ -1,12 +1,13 @@
 """Paired comparisons of rows, corrected for how many are made at once."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, TypeAlias
 
 from searchbench.stats.estimates import Difference, Scale, ScoreMatrix, Scores, estimate_difference
-from searchbench.stats.intervals import ALPHA, Bounded, Interval, Student, method_for_difference
+from searchbench.stats.intervals import ALPHA, Interval, PairedTest
+from searchbench.stats.looks import Looks
 from searchbench.stats.planning import questions_to_settle
 
 ComparisonVerdict: TypeAlias = Literal["better", "worse", "equivalent", "undecided"]
@@ -23,6 +24,8 @@ class Pair:
     b: str
     scores_a: Scores
     scores_b: Scores
+    scale: Scale
+    margin: float = DEFAULT_MARGIN
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,31 +49,39 @@ class Comparison:
 
 
 def compare_rows(
-    rows: Mapping[str, Scores], scale: Scale, *, margin: float = DEFAULT_MARGIN
+    rows: Mapping[str, Scores], scale: Scale, *, margin: float = DEFAULT_MARGIN, looks: Looks | None = None
 ) -> list[Comparison]:
     """Compare every two rows once, `a` being the earlier in `rows`. `margin` is a share of the scale."""
     matrices = {name: ScoreMatrix.of(scores, scale) for name, scores in rows.items()}
     pairs = [(a, b, estimate_difference(matrices[a], matrices[b], scale)) for a, b in combinations(rows, 2)]
-    return compare_differences(pairs, margin)
+    return compare_differences(pairs, [margin] * len(pairs), looks)
 
 
-def compare_pairs(pairs: Iterable[Pair], scale: Scale, *, margin: float = DEFAULT_MARGIN) -> list[Comparison]:
-    """Compare just these pairs, in order, with Holm's correction over them."""
+def compare_pairs(pairs: Sequence[Pair]) -> list[Comparison]:
+    """Compare just these pairs, in order and at one look, with Holm's correction over them all."""
     differences = []
     for pair in pairs:
-        a, b = ScoreMatrix.of(pair.scores_a, scale), ScoreMatrix.of(pair.scores_b, scale)
-        differences.append((pair.a, pair.b, estimate_difference(a, b, scale)))
-    return compare_differences(differences, margin)
+        a, b = ScoreMatrix.of(pair.scores_a, pair.scale), ScoreMatrix.of(pair.scores_b, pair.scale)
+        differences.append((pair.a, pair.b, estimate_difference(a, b, pair.scale)))
+    return compare_differences(differences, [pair.margin for pair in pairs])
 
 
-def compare_differences(pairs: Sequence[tuple[str, str, Difference]], margin: float) -> list[Comparison]:
+def threshold(looks: Looks | None, pairs: int) -> float:
+    """Return the adjusted p-value that a pair must reach. Without `looks`, there is one and no other."""
+    sides = 2 * max(pairs, 1)
+    return ALPHA if looks is None else looks.level(sides) * sides
+
+
+def compare_differences(
+    pairs: Sequence[tuple[str, str, Difference]], margins: Sequence[float], looks: Looks | None = None
+) -> list[Comparison]:
     """Test differences that are already estimated, with Holm's correction over them."""
-    if not 0 <= margin < 1:
-        raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {margin}")
-    tests = {i: method_for_difference(d.estimate, d.untied) for i, (*_, d) in enumerate(pairs) if d.estimate}
+    if wrong := [margin for margin in margins if not 0 <= margin < 1]:
+        raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {wrong[0]}")
+    tests = {index: PairedTest(each) for index, (*_, each) in enumerate(pairs) if each.estimate}
     p_values = {index: test.p_value() for index, test in tests.items()}
-    adjusted = _holm(p_values)
-    without_winner = sum(p > ALPHA for p in adjusted.values())
+    adjusted, alpha = _holm(p_values), threshold(looks, len(tests))
+    without_winner = sum(p > alpha for p in adjusted.values())
 
     comparisons = []
     for index, (a, b, diff) in enumerate(pairs):
@@ -78,14 +89,13 @@ def compare_differences(pairs: Sequence[tuple[str, str, Difference]], margin: fl
             comparisons.append(Comparison(a=a, b=b, questions=diff.questions))
             continue
         test = tests[index]
-        within = margin * test.estimate.scale[1]
-        verdict = _verdict(test, adjusted[index], within)
-        needed = None
-        if verdict == "undecided":
-            alpha = ALPHA / without_winner  # the level of Holm's next step
-            needed = questions_to_settle(
-                test.estimate, questions=diff.questions, untied=diff.untied, alpha=alpha, margin=within
-            )
+        within = margins[index] * test.estimate.scale[1]
+        # Two one-sided tests both reject just when the interval at twice their level is inside the margin.
+        low, high = test.interval(2 * (looks.level(1) if looks else ALPHA))
+        verdict: ComparisonVerdict = "equivalent" if -within < low and high < within else "undecided"
+        if adjusted[index] <= alpha:
+            verdict = "better" if test.estimate.mean > 0 else "worse"
+        is_open = verdict == "undecided"
         comparisons.append(
             Comparison(
                 a=a,
@@ -96,18 +106,12 @@ def compare_differences(pairs: Sequence[tuple[str, str, Difference]], margin: fl
                 p=p_values[index],
                 p_adjusted=adjusted[index],
                 verdict=verdict,
-                questions_needed=needed,
+                questions_needed=questions_to_settle(diff, looks, without_winner, within)
+                if is_open
+                else None,
             )
         )
     return comparisons
-
-
-def _verdict(test: Student | Bounded, p_adjusted: float, within: float) -> ComparisonVerdict:
-    if p_adjusted <= ALPHA:
-        return "better" if test.estimate.mean > 0 else "worse"
-    # Two one-sided tests at ALPHA both reject just when the interval at twice ALPHA is inside the margin.
-    low, high = test.interval(2 * ALPHA)
-    return "equivalent" if -within < low and high < within else "undecided"
 
 
 def _holm(p_values: Mapping[int, float]) -> dict[int, float]:

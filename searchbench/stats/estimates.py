@@ -85,6 +85,10 @@ class Difference:
     untied: int
     """Number of questions on which the two rows' scores differ."""
     estimate: MeanEstimate | None
+    heights: tuple[float, float] | None = None
+    """How far each row's mean is above the worst score, which is what a failure would cost it."""
+    skew: float = 0.0
+    """The skewness of the questions' differences. It is negative if the first row has a few large losses."""
 
 
 def mean(scores: Scores) -> float | None:
@@ -110,7 +114,14 @@ def estimate_difference(a: ScoreMatrix, b: ScoreMatrix, scale: Scale) -> Differe
     differs = (np.abs(ours - theirs) > ROUNDING * width) | (np.isnan(ours) != np.isnan(theirs))
     weights = np.concatenate([a.weights, -b.weights])
     estimate = _estimate(np.concatenate([ours, theirs]), weights, (-width, width))
-    return Difference(ours.shape[1], int(differs.any(axis=0).sum()), estimate)
+    heights, skew = None, 0.0
+    if estimate:
+        height = float(b.weights @ np.nanmean(theirs, axis=1)) - scale[0]
+        heights = max(height + estimate.mean, 0.0), max(height, 0.0)
+        gaps = np.nan_to_num(ours - theirs).T @ a.weights
+        if spread := estimate.error and gaps.std():
+            skew = float(np.mean(((gaps - gaps.mean()) / spread) ** 3))
+    return Difference(ours.shape[1], int(differs.any(axis=0).sum()), estimate, heights, skew)
 
 
 def _estimate(values: Floats, weights: Floats, scale: Scale) -> MeanEstimate | None:

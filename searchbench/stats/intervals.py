@@ -1,11 +1,20 @@
 """Intervals and p-values: Student's t where it holds, and a bound from the scale's ends where it does not."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cache
 from types import ModuleType
 from typing import TypeAlias
 
-from searchbench.stats.estimates import ROUNDING, MeanEstimate, Scale, ScoreMatrix, Scores, estimate_mean
+from searchbench.stats.estimates import (
+    ROUNDING,
+    Difference,
+    MeanEstimate,
+    Scale,
+    ScoreMatrix,
+    Scores,
+    estimate_mean,
+)
 
 Interval: TypeAlias = tuple[float, float]
 
@@ -18,6 +27,9 @@ MIN_QUESTIONS_FROM_END = 5
 
 # With fewer untied questions, one of two equal rows wins them all more often than ALPHA: 2 / 2**5.
 MIN_UNTIED = 6
+
+MOST_SKEW = 1
+"""The skewness of two rows' differences up to which their variance is taken as it is."""
 
 
 @cache
@@ -104,5 +116,51 @@ def interval_of(estimate: MeanEstimate) -> Interval:
     return method(estimate).interval(ALPHA)
 
 
-def method_for_difference(estimate: MeanEstimate, untied: int) -> Student | Bounded:
-    return Student(estimate) if estimate.error and untied >= MIN_UNTIED else Bounded(estimate)
+@dataclass(frozen=True)
+class PairedTest:
+    """The test of two rows' difference, which allows for rare failures.
+
+    A row that is a little ahead on each question and scores nothing on a few has the same mean as the other.
+    A sample with too few of those failures shows a lead, and also too little spread, so the t-test calls it
+    better. Where it holds none, the chance of that bounds the p-value; where it holds some, the spread is
+    raised to what it would be with enough of them to close the gap.
+    """
+
+    difference: Difference
+
+    @property
+    def estimate(self) -> MeanEstimate:
+        assert self.difference.estimate is not None
+        return self.difference.estimate
+
+    def interval(self, alpha: float) -> Interval:
+        e, (low, high) = self.estimate, self._method(self.estimate).interval(alpha)
+        ours, theirs = self.difference.heights or (0, 0)
+        unseen = 1 - (alpha / 2) ** (1 / e.size)
+        below = max(self._stretched(e.mean - low, -1), ours * unseen)
+        above = max(self._stretched(high - e.mean, 1), theirs * unseen)
+        return max(e.mean - below, e.scale[0]), min(e.mean + above, e.scale[1])
+
+    def p_value(self) -> float:
+        """Return the two-sided p-value against no difference."""
+        e, (lower, higher) = self.estimate, sorted(self.difference.heights or (0, 0))
+        none_seen = (lower / higher) ** e.size if higher else 0.0
+        error = e.error * math.sqrt(1 + self._growth(-1 if e.mean > 0 else 1) * abs(e.mean))
+        return min(1.0, max(self._method(replace(e, error=error)).p_value(), 2 * none_seen))
+
+    def _growth(self, direction: int) -> float:
+        """Return by what share the variance grows for each unit that the mean moves in this direction."""
+        e, skew = self.estimate, direction * self.difference.skew
+        return skew / (e.error * math.sqrt(e.size)) if skew > MOST_SKEW and self._varies else 0.0
+
+    def _stretched(self, reach: float, direction: int) -> float:
+        """Return the reach of an interval whose variance is that at its own end."""
+        half = self._growth(direction) * reach**2 / 2
+        return half + math.hypot(half, reach)
+
+    @property
+    def _varies(self) -> bool:
+        return bool(self.estimate.error) and self.difference.untied >= MIN_UNTIED
+
+    def _method(self, estimate: MeanEstimate) -> Student | Bounded:
+        return Student(estimate) if self._varies else Bounded(estimate)

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist, median
 
-from searchbench.stats.estimates import MeanEstimate, Scale, ScoreMatrix, Scores, estimate_difference
+from searchbench.stats.estimates import Difference, Scale, ScoreMatrix, Scores, estimate_difference
 from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
+from searchbench.stats.looks import Looks
 
 POWER = 0.8
 """The probability of a verdict that counts as "likely"."""
@@ -26,7 +27,7 @@ class Detectable:
     """The difference that a planned run can detect. Both figures are in the scale's units."""
 
     difference: float
-    """The smallest true difference that a given pair of rows shows as `better` four times in five."""
+    """The smallest true difference at which a row rules another out four times in five."""
     spread: float
     """The SD of two rows' per-question differences, from which `difference` is computed."""
     assumed: bool
@@ -40,18 +41,21 @@ def detectable_difference(
     *,
     recorded: Iterable[Scores] = (),
     assumed_spread: float = ASSUMED_SPREAD,
+    looks: Looks | None = None,
 ) -> Detectable | None:
     """Return the difference that a run can likely detect, or None with one row or too few questions.
 
     The spread is the median over the pairs of `recorded` rows, else `assumed_spread` times the scale.
+    `looks` are the board's earlier ones.
     """
     if rows < 2 or questions < MIN_UNTIED:
         return None
     width = scale[1] - scale[0]
     measured = _median_spread(recorded, scale)
     spread = measured or assumed_spread * width
-    # Holm's first step: the pair must stand out even if no other does.
-    critical = special().stdtrit(questions - 1, 1 - ALPHA / math.comb(rows, 2) / 2)
+    critical = special().stdtrit(
+        questions - 1, 1 - (looks or Looks()).then(questions).level(max(rows - 1, 2))
+    )
     difference = float(special().nctdtrinc(questions - 1, 1 - POWER, critical)) * spread / questions**0.5
     if not difference <= width:
         return None
@@ -70,28 +74,47 @@ def _median_spread(rows: Iterable[Scores], scale: Scale) -> float | None:
 
 
 def questions_to_settle(
-    estimate: MeanEstimate, *, questions: int, untied: int, alpha: float, margin: float
+    difference: Difference, looks: Looks | None, pairs: float, margin: float
 ) -> int | None:
     """Return the total questions that would likely give a verdict, at the observed difference and spread.
 
-    That is the fewer of those that show a winner at `alpha` and those that show equivalence within
+    That is the fewer of those that show a winner among so many `pairs` and those that show equivalence within
     `margin`, in the scale's units. None if neither can happen: no difference, and no margin.
     """
+    size: int | None = 4 * difference.questions
+    for _ in range(3 if looks else 1):  # a later look has more of the error rate, the later it is
+        asked = max(size or 0, math.ceil(1.5 * (looks.history[-1][0] if looks else 0)))
+        alpha = looks.then(asked).spent - looks.spent if looks else ALPHA
+        size = _size(difference, alpha, pairs, margin)
+    return size and (max(size, math.ceil(1.5 * difference.questions)) if looks else size)
+
+
+def _size(difference: Difference, alpha: float, pairs: float, margin: float) -> int | None:
+    estimate, questions, untied = difference.estimate, difference.questions, difference.untied
+    assert estimate is not None
+    height = max(difference.heights or (0, 0))
     gap, width = abs(estimate.mean), estimate.scale[1]
     spread = estimate.error * math.sqrt(questions)
-    ways = []  # for each possible verdict, the sample sizes that the t-test and the exact bound need
+    ways = []  # for each possible verdict, the sizes that the t-test, the exact bound and rare failures need
     if gap:
-        ways.append((_t_size(spread / gap, alpha / 2, POWER), math.log(alpha / 2) / -math.log1p(gap / width)))
-    if gap < margin:
+        tail = alpha / pairs / 2
+        by_bound = math.log(tail) / -math.log1p(gap / width)
+        ways.append(
+            (_t_size(spread / gap, tail, POWER), by_bound, -math.log(tail) * max(height - gap, 0) / gap)
+        )
+    if (room := margin - gap) > 0:
         # Either of the two one-sided tests can fail, so each gets half of the allowed misses.
-        by_t = _t_size(spread / (margin - gap), ALPHA, (1 + POWER) / 2)
-        ways.append((by_t, math.log(ALPHA) / math.log1p(-(margin - gap) / (width - gap))))
+        by_bound = math.log(alpha) / math.log1p(-room / (width - gap))
+        ways.append(
+            (_t_size(spread / room, alpha, (1 + POWER) / 2), by_bound, -math.log(alpha) * height / room)
+        )
     if not ways:
         return None
     # Until enough questions are untied for the t-test, the bound must clear the spread and the scale's end.
     until_t = MIN_UNTIED * questions / untied if spread and untied else math.inf
     size = min(
-        max(by_t, min(until_t, by_t + by_bound * questions / estimate.size)) for by_t, by_bound in ways
+        max(by_t, by_failures, min(until_t, by_t + by_bound * questions / estimate.size))
+        for by_t, by_bound, by_failures in ways
     )
     return max(math.ceil(size), questions + 1)
 

@@ -1,5 +1,6 @@
 """A run's manifest: all that replay needs besides the cassettes."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,6 +15,7 @@ from searchbench.files import digest, dumps
 from searchbench.models.routes import ModelSpec
 from searchbench.search.row import Row
 from searchbench.storage.case_key import CaseKey
+from searchbench.storage.race import Race
 from searchbench.transport.budget.prices import ModelPrice
 
 FORMAT = "searchbench-manifest-v1"
@@ -27,6 +29,9 @@ class BoardSpec(BaseModel):
     rows: list[str] = []
     trials: dict[str, PositiveInt] = {}
     """For each question's id, the number of trials."""
+    looks: list[tuple[PositiveInt, float]] = Field(default=[], exclude_if=lambda looks: not looks)
+    """Each earlier size at which the board had a verdict, with the error rate that was used by then."""
+    race: Race | None = Field(default=None, exclude_if=lambda race: race is None)
 
     def add_trial(self, case: CaseKey) -> None:
         self.trials[case.question] = max(case.trial, self.trials.get(case.question, 0))
@@ -78,7 +83,7 @@ class Manifest(BaseModel):
     def mode(self, slug: str, name: str) -> Mode:
         dataset = self.dataset(slug)
         assert dataset is not None
-        return benchmarks()[dataset.benchmark].mode(name)
+        return benchmarks()[dataset.benchmark].mode(name).in_protocol(self.protocol)
 
     def uses_agent(self, mode: Mode, row: Row) -> bool:
         return mode.uses_agent and not row.is_control
@@ -91,6 +96,19 @@ class Manifest(BaseModel):
         agent = self.uses_agent(mode, row) and self.agent.stable_dump()
         spec = self.models.get(self.agent.model) if agent else None
         return _digest(row.identity(), agent, *([spec.api, spec.model, spec.prefix] if spec else []))
+
+    def race_inputs(self, board: BoardSpec, ids: Sequence[str]) -> str:
+        """Return a digest of what decides the scores on these questions, apart from the recordings."""
+        dataset = self.dataset(board.dataset)
+        assert dataset is not None
+        scored_part, wanted = benchmarks()[dataset.benchmark].scored_part, set(ids)
+        gold = {
+            q.id: (scored_part(q).gold_digest(), board.trials.get(q.id))
+            for q in dataset.questions
+            if q.id in wanted
+        }
+        judged = self.mode(board.dataset, board.mode).judged
+        return _digest(gold, self.judges.get(dataset.benchmark, []) if judged else [])
 
     def fingerprint(self, slug: str, mode_name: str, row_key: str) -> str:
         """Return a digest of all that a row's trial files depend on. A file with another one is stale."""

@@ -112,6 +112,8 @@ class TrialRecord(_Part):
     """None in another harness's file."""
     fingerprint: str | None = None
     """A digest of the gold, settings, judges and prices under which the case was scored."""
+    protocol: PositiveInt = 1
+    """The run's protocol version, which files from before version 3 lack."""
     benchmark: str
     dataset: DatasetRecord
     research_mode: str
@@ -127,6 +129,8 @@ class TrialRecord(_Part):
     failures: NonNegativeInt = 0
     """How many recordings of the case ended in error, this one included."""
     metrics: dict[str, float | None]
+    proven: dict[str, float | None] = {}
+    ranked: list[tuple[str, float]] | None = None
     ungraded: bool = False
     counts: dict[str, int] = {}
     misses: list[Miss] = []

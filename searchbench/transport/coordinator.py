@@ -5,7 +5,7 @@ import contextlib
 import errno
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 
 from searchbench.errors import Unfinished
@@ -57,6 +57,8 @@ class Coordinator:
         self.failing: set[str] = set()
         """The stopped rows whose own failures stopped them."""
         self.calls_made = 0
+        self.referee: Callable[[str], Awaitable[None]] | None = None
+        """In a race, holds a case until it may begin."""
         self._disk_problem: str | None = None
         self._rate_limiters: dict[str, RateLimiter] = defaultdict(RateLimiter)
         self._outages: dict[str, Outage] = defaultdict(Outage)
@@ -91,6 +93,11 @@ class Coordinator:
     async def seal(self, name: str, data: bytes | None) -> None:
         with self.writing():
             await asyncio.to_thread(self.store.seal, name, data)
+
+    async def await_turn(self, case: str) -> None:
+        """Wait until the case's race needs it. Raise OutOfRace or Unfinished if it will not."""
+        if self.referee:
+            await self.referee(case)
 
     async def claim(self, case: str, name: str) -> None:
         """Wait to be the only case that records this shared cassette."""

@@ -107,7 +107,7 @@ BENCHMARK = Benchmark(
                 Metric("quality", "Quality", _WORST, _BEST),
                 *(Metric(name, name.capitalize(), _WORST, _BEST) for name in _DIMENSIONS),
                 # Some replies can prove a search but not its absence, so the known cases would average 100%.
-                Metric("searched_rate", "Searched", needs_every_case=True),
+                Metric("searched_rate", "Searched", can_rank=False, needs_every_case=True),
             ],
             rows=["search", "answer"],
             rubrics=[QUALITY],

@@ -152,7 +152,15 @@ def _rescore(score: Score, panels: Mapping[str, PanelVerdict]) -> Score:
 def _score(quality: float | None, of_pages: Sequence[_Finding], of_claims: Sequence[_Finding]) -> Score:
     ungraded = _is_ungraded(of_pages) or _is_ungraded(of_claims)
     metrics = _metrics(_mean(of_pages), quality, _mean(of_claims))
-    return Score(metrics={**metrics, "composite": None} if ungraded else metrics, ungraded=ungraded)
+    if ungraded:
+        return Score(metrics={**metrics, "composite": None}, ungraded=True)
+    relevance, groundedness = (
+        fmean(f.value or 0 for f in each) if each else None for each in (of_pages, of_claims)
+    )
+    proven = _metrics(relevance, quality, groundedness)
+    return Score(
+        metrics=metrics, proven={name: proven[name] for name in proven if proven[name] != metrics[name]}
+    )
 
 
 class _Evidence:

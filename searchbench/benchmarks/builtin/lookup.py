@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from searchbench.agent.answers import ShortAnswer
-from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode
+from searchbench.benchmarks.definition import ROUNDING, Benchmark, CaseView, Metric, Mode
 from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score, Target
 from searchbench.datasets.model import Question
@@ -25,6 +25,9 @@ _EQUAL_CHARS = 150
 """About the length of a search engine's own snippet, which is the shortest that vendors return."""
 _CHARS_PER_TOKEN = 4
 _ANSWER_CHARS = 4_000
+_WRONG = "A lighthouse keeper's copper kettle"
+_MOST_MISJUDGED = 0.2
+"""The share of either control's answers that a judge may get wrong."""
 _NOT_STEPS = {"urls_are_steps": ("false", "no", "0"), "num_hops": ("one-hop", "1"), "reasoning_types": ()}
 """The columns that mark steps in a user's file, in FreshQA and in FRAMES, with the values that deny it.
 
@@ -50,19 +53,27 @@ CORRECTNESS = Rubric(
 def score_retrieval(answer: Answer | None, question: Question) -> Score:
     """Score the rank of the first useful hit. A failed search scores 0."""
     hits = answer.sources[: _CUTOFFS[-1]] if answer else []
-    rank = _first_rank(hits, question, SNIPPET_CHARS)
-    equal_rank = _first_rank(hits, question, _EQUAL_CHARS)
+    ranked = _ranked(hits, question, SNIPPET_CHARS)
+    rank, equal_rank = (
+        _first_rank(ranked, question),
+        _first_rank(_ranked(hits, question, _EQUAL_CHARS), question),
+    )
     chars = sum(len(hit.snippet or "") for hit in hits)
     return Score(
         metrics={
-            "mrr": 1 / rank if rank else 0.0,
-            **{f"hit_at_{cutoff}": float(rank is not None and rank <= cutoff) for cutoff in _CUTOFFS},
+            **_by_rank(rank),
             "mrr_equal_length": 1 / equal_rank if equal_rank else 0.0,
             "snippet_tokens": chars / _CHARS_PER_TOKEN if answer else None,
         },
         targets=_targets(question, found=rank is not None, returned={same_page_key(hit.url) for hit in hits}),
+        ranked=ranked,
         details={"first_useful_rank": rank},
     )
+
+
+def _by_rank(rank: int | None) -> dict[str, float]:
+    found = {f"hit_at_{cutoff}": float(rank is not None and rank <= cutoff) for cutoff in _CUTOFFS}
+    return {"mrr": 1 / rank if rank else 0.0, **found}
 
 
 async def score_lookup(answer: ShortAnswer | None, question: Question, judges: Judges) -> Score:
@@ -134,23 +145,28 @@ def _targets(question: Question, *, found: bool, returned: Collection[str] = ())
     return [Target(name=name, found=found, phrases=phrases, urls=() if has_steps else question.urls)]
 
 
-def _first_rank(hits: Sequence[Hit], question: Question, chars: int) -> int | None:
-    phrases, has_steps = _phrases(question), _has_steps(question)
-    if has_steps and not phrases:
-        return _rank_of_steps(hits, _pages(question))
-    pages = {} if has_steps else _pages(question)
-    for rank, hit in enumerate(hits, 1):
-        texts = [mentions.Text(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet)]
-        if (pages and same_page_key(hit.url) in pages) or any(t.holds(p) for t in texts for p in phrases):
-            return rank
-    return None
+def _ranked(hits: Sequence[Hit], question: Question, chars: int) -> list[tuple[str, float]]:
+    """Return each hit's page, and whether that hit alone is useful."""
+    phrases, pages = _phrases(question), {} if _has_steps(question) else _pages(question)
+    ranked = []
+    for hit in hits:
+        page = same_page_key(hit.url) if hit.url else str(hit.id)
+        texts = (mentions.Text(cut_at_word(text or "", chars)) for text in (hit.title, hit.snippet))
+        ranked.append((page, float(page in pages or any(t.holds(p) for t in texts for p in phrases))))
+    return ranked
 
 
-def _rank_of_steps(hits: Sequence[Hit], pages: Collection[str]) -> int | None:
+def _first_rank(ranked: Sequence[tuple[str, float]], question: Question) -> int | None:
+    if _has_steps(question) and not _phrases(question):
+        return _rank_of_steps([page for page, _ in ranked], _pages(question))
+    return next((rank for rank, (_, is_useful) in enumerate(ranked, 1) if is_useful), None)
+
+
+def _rank_of_steps(returned: Sequence[str], pages: Collection[str]) -> int | None:
     """Return the rank at which every step's page is there, with those pages taken as one hit."""
     needed, seen = min(len(pages), _CUTOFFS[-1]), set()
-    for rank, hit in enumerate(hits, 1):
-        if (page := same_page_key(hit.url)) in pages:
+    for rank, page in enumerate(returned, 1):
+        if page in pages:
             seen.add(page)
         if len(seen) == needed:
             return rank - needed + 1
@@ -192,22 +208,48 @@ def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
     return CaseView(answer=answer.get("answer") or None, cited_urls=answer.get("cited_urls") or ())
 
 
+def _check_controls(oracle: float | None, null: float | None) -> str | None:
+    if oracle is not None and oracle < 1 - _MOST_MISJUDGED - ROUNDING:
+        return f"the judge passed only {oracle:.0%} of control_oracle's right answers"
+    if null is not None and null > _MOST_MISJUDGED + ROUNDING:
+        return f"the judge passed {null:.0%} of control_null's wrong answers"
+    return None
+
+
+_UNJUDGED_CONTROLS = {
+    "oracle": lambda question: _as_reply(question.answers[0]),
+    "null": lambda question: _as_reply(""),
+    "check_controls": None,
+    "judges_controls": False,
+}
 _EVIDENCE_RECALL = Metric("evidence_recall", "Evidence recall")
+_MRR = Metric("mrr", "MRR")
+_HIT_AT_1, _HIT_AT_5, _HIT_AT_10 = (Metric(f"hit_at_{cutoff}", f"Hit@{cutoff}") for cutoff in _CUTOFFS)
+_OF_SNIPPETS = [
+    Metric("mrr_equal_length", f"MRR at {_EQUAL_CHARS} chars"),
+    Metric("snippet_tokens", "Snippet tokens", high=None),
+    _EVIDENCE_RECALL,
+]
 
 
 def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
     return Mode(
         name=name,
-        metrics=[Metric("accuracy", "Accuracy"), _EVIDENCE_RECALL, Metric("not_attempted", "Not attempted")],
+        metrics=[
+            Metric("accuracy", "Accuracy"),
+            _EVIDENCE_RECALL,
+            Metric("not_attempted", "Not attempted", can_rank=False),
+        ],
         rows=["search", "no_search"],
         uses_agent=True,
         tools=["search", "fetch"] if fetches else ["search"],
         rubrics=[CORRECTNESS],
         scorable=lambda question: bool(question.answers),
         scorable_if="an answer",
-        oracle=lambda question: _as_reply(question.answers[0]),
-        null=lambda question: _as_reply(""),
-        judges_controls=False,
+        oracle=lambda question: _as_reply(f"The answer is: {question.answers[0]}"),
+        null=lambda question: _as_reply(_WRONG),
+        check_controls=_check_controls,
+        former={2: _UNJUDGED_CONTROLS},
         rescore=_rescore,
         view=_view,
         searches=3,
@@ -224,13 +266,9 @@ BENCHMARK = Benchmark(
     modes=[
         Mode(
             name="retrieval",
-            metrics=[
-                Metric("mrr", "MRR"),
-                *(Metric(f"hit_at_{cutoff}", f"Hit@{cutoff}") for cutoff in _CUTOFFS),
-                Metric("mrr_equal_length", f"MRR at {_EQUAL_CHARS} chars"),
-                Metric("snippet_tokens", "Snippet tokens", high=None),
-                _EVIDENCE_RECALL,
-            ],
+            metrics=[_HIT_AT_5, _MRR, _HIT_AT_1, _HIT_AT_10, *_OF_SNIPPETS],
+            former={2: {"metrics": [_MRR, _HIT_AT_1, _HIT_AT_5, _HIT_AT_10, *_OF_SNIPPETS]}},
+            score_ranked=lambda question, ranked: _by_rank(_first_rank(ranked, question)),
             oracle=_oracle_hits,
             null=lambda question: Answer(text=""),
             review=_review,

@@ -20,6 +20,7 @@ _BULLET = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
 # In one column a comma is prose, unless another cell seems to start right after the question.
 _SECOND_CELL = re.compile(r'^[^"\n]*?(?:\?[,;|]|\t)[^\s,;|]', re.MULTILINE)
 _COMMENT = re.compile(r"#+ ")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _LINE = re.compile(r".*\n|.+")
 
 
@@ -60,7 +61,11 @@ def _guess_delimiter(text: str) -> str:
 def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
     limits.check(text.count(delimiter) + text.count("\n"), limits.CELLS, "cells", source)
     raw_lines = (match[0] for match in _LINE.finditer(text))
-    reader = csv.reader(raw_lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader: Iterator[list[str]] = csv.reader(
+        raw_lines, delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    if delimiter == "\t" and '"' in text and _has_a_row_on_each_line(text):
+        reader = ([_unquoted(cell) for cell in line.split("\t")] for line in text.split("\n"))
     number = 0
     widths = [0, 0, 0]  # of the last three rows; a short last row with no line end means a truncated file
     try:
@@ -84,6 +89,16 @@ def _lines(text: str, delimiter: str, source: str) -> Iterator[Line]:
             f"{source}, row {number} stops before its last column; "
             "copy the file again if it was cut off, or finish the row."
         )
+
+
+def _has_a_row_on_each_line(text: str) -> bool:
+    """Return whether no quote protects a tab or a line break, as in a log of what people typed."""
+    tabs = {line.count("\t") for line in text.split("\n") if line}
+    return len(tabs) == 1 and tabs != {0}
+
+
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell.strip())) else cell
 
 
 def _read_list(text: str, source: str, overrides: Mapping[str, str]) -> Table:

@@ -87,6 +87,8 @@ def to_table(source: str, lines: Iterator[Line], overrides: Mapping[str, str], *
             body.append(line)
             limits.check(len(body), limits.ROWS, "rows", source)
     if separated:
+        # Google Analytics marks its row of totals in a cell that has no header.
+        body = [line for line in body if line.cells[len(headers) :] != ["Grand total"]]
         _check_widths(source, len(headers), body)
     else:
         headers = headers + [""] * max((len(line.cells) - len(headers) for line in body), default=0)

@@ -24,7 +24,7 @@ _TICK_SECONDS = 0.1
 
 
 class _WaitTracker:
-    """A coordinator that notes which cases are waiting for the cap, a rate limit or a shared page."""
+    """A coordinator that notes which cases are waiting for the cap, a rate limit, a shared page or a race."""
 
     def __init__(self, coordinator: Coordinator) -> None:
         self._coordinator = coordinator
@@ -32,7 +32,7 @@ class _WaitTracker:
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._coordinator, name)
-        return functools.partial(self._wait, found) if name in ("admit", "claim") else found
+        return functools.partial(self._wait, found) if name in ("admit", "claim", "await_turn") else found
 
     async def _wait(self, method: Callable[..., Awaitable[object]], case: str, *arguments: object) -> object:
         self.waiting[case] += 1

@@ -85,8 +85,10 @@ def _judged_and_labelled(ranking: Ranking, key: str, sample: set[str]) -> list[_
     blank = {id_ for id_ in items if any(item.label is None for item in items[id_])}
     # A case that needed no judge, such as an exact answer, scores the same by people.
     usable = set() if len(blank) > _MOST_BLANK * len(items) else sample - blank
-    judged = [replace(record, metrics=record.judges_metrics or record.metrics) for record in records]
-    return [_each(ranking, judged), _each(ranking, [r for r in records if r.question in usable])]
+    return [
+        _each(ranking, scores.by_judges(records)),
+        _each(ranking, [r for r in records if r.question in usable]),
+    ]
 
 
 def _each(ranking: Ranking, records: Sequence[CaseSummary]) -> _Values:
@@ -114,7 +116,7 @@ def _adjust(
         differences.append((a, b, Difference(len(shared), min(untied, size), gap)))
     pairs = [
         Comparison(**asdict(replace(pair, questions_needed=None)))
-        for pair in compare_differences(differences, ranking.margin)
+        for pair in compare_differences(differences, [ranking.margin] * len(differences), ranking.looks)
     ]
     means = {
         key: Estimate(

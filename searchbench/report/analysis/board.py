@@ -2,24 +2,43 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from searchbench.files import safe_name
-from searchbench.report.analysis import adjusted, conclusions, diagnostics
-from searchbench.report.analysis.eligibility import find_eligible
+from searchbench.report.analysis import adjusted, conclusions, diagnostics, race
+from searchbench.report.analysis.combinations import combine
+from searchbench.report.analysis.eligibility import Eligibility, find_eligible
 from searchbench.report.analysis.judges import agreement
+from searchbench.report.analysis.notes import notes
 from searchbench.report.analysis.ranking import Ranking, rankings
 from searchbench.report.analysis.rows import cost, summarise, summarise_copy
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Conclusion, Controls, Estimate
+from searchbench.stats.comparisons import threshold
 
 
-def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
+@dataclass(frozen=True, kw_only=True)
+class ReportOptions:
+    """The choices that change a report, and no recording."""
+
+    margin: float | None = None
+    """In the primary metric's units."""
+    rank_by: str | None = None
+    volume: int | None = None
+
+
+def build_board(data: BoardData, *, run: str, options: ReportOptions) -> Board:
     eligibility, dataset = find_eligible(data), data.dataset
-    rows = [summarise(data, entry, graded=eligibility.graded) for entry in eligibility.entries.values()]
+    entries = eligibility.entries.values()
+    rows = [summarise(data, entry, graded=eligibility.graded, volume=options.volume) for entry in entries]
     controls = _check_controls(data, rows)
     trusted = eligibility.graded and controls.status != "invalid"
-    competing = eligibility.competing if trusted else {}
-    ranking = Ranking(data, competing, sorted(eligibility.trials), data.margin_share(margin))
+    ranking = _ranking(data, eligibility, trusted=trusted, margin=options.margin)
+    if lifted := ranking.lifted:
+        ranking = replace(
+            ranking, records={k: each for k, each in ranking.records.items() if k not in lifted}
+        )
+        rows = [row.model_copy(update={"lacks": lifted.get(row.provider, row.lacks)}) for row in rows]
     rows += [summarise_copy(data, copy) for copy in data.review.controls]
     adjustments = list(filter(None, [adjusted.by_labels(ranking, run), adjusted.by_frequency(ranking)]))
     rows = [_with_adjusted(row, adjustments) for row in _with_ranks(rows, ranking)]
@@ -40,6 +59,9 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         primary_metric=data.primary.name,
         metrics=[*data.metrics[:2], *(each.metric for each in adjustments), *data.metrics[2:]],
         margin=round(ranking.margin * (data.scale[1] - data.scale[0]), 10),
+        threshold=threshold(ranking.looks, len(ranking.comparisons)),
+        volume=options.volume,
+        race=race.result(data),
         partial=eligibility.partial,
         graded=eligibility.graded,
         controls=controls,
@@ -54,6 +76,8 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         rankings=rankings(rows),
         comparisons=ranking.comparisons,
         categories=Counter(sorted(categories)),
+        category_verdicts=diagnostics.by_category(ranking),
+        combinations=combine(ranking),
         agreement=agreement(measured),
         adjusted=[each.verdict for each in adjustments],
         overlap={key: dict(shares) for key, shares in data.review.overlap.items()},
@@ -63,12 +87,21 @@ def build_board(data: BoardData, *, run: str, margin: float | None) -> Board:
         total_cost=cost(data.all_records()),
     )
     # The sentences are made from the finished figures, so the two cannot disagree.
-    conclusion, notes = conclusions.conclude(board, ranking, run), list(conclusions.notes(board, data, run))
-    return board.model_copy(update={"conclusion": conclusion, "notes": notes})
+    board = board.model_copy(update={"conclusion": conclusions.conclude(board, ranking, run)})
+    return board.model_copy(update={"notes": list(notes(board, ranking, run))})
+
+
+def _ranking(data: BoardData, eligibility: Eligibility, *, trusted: bool, margin: float | None) -> Ranking:
+    questions, competing = sorted(eligibility.trials), eligibility.competing if trusted else {}
+    looks = data.looks.then(len(questions), partial=eligibility.partial)
+    if data.race:
+        looks = race.looks_up_to(data.race, data.race.looked)
+    is_raced = data.race is not None and data.race.metric == data.primary.name
+    return Ranking(data, competing, questions, data.margin_share(margin), looks, is_raced)
 
 
 def _check_controls(data: BoardData, rows: Sequence[BoardRow]) -> Controls:
-    means = {row.kind: row.metrics[data.primary.name].mean for row in rows}
+    means = {row.kind: row.metrics[data.mode.primary.name].mean for row in rows}
     oracle, null = means.get("oracle"), means.get("null")
     if oracle is None and null is None and not data.review.controls:
         return Controls(status="unchecked")
@@ -90,4 +123,13 @@ def _with_ranks(rows: Sequence[BoardRow], ranking: Ranking) -> list[BoardRow]:
         unscored = row.provider in ranking.records and rank is None
         lacks = f"has no {ranking.data.primary.name}" if unscored else row.lacks
         ranked.append(row.model_copy(update={"rank": rank, "win_rate": win_rate, "lacks": lacks}))
-    return sorted(ranked, key=lambda r: (r.rank is None, r.rank, r.kind == "null", r.kind == "oracle"))
+    return sorted(
+        ranked,
+        key=lambda r: (
+            r.rank is None,
+            r.rank,
+            r.kind == "null",
+            r.kind == "oracle",
+            -r.cases * ("dropped" in r.flags),
+        ),
+    )

@@ -1,19 +1,20 @@
-"""The sentences of a board: its conclusion and its notes."""
+"""The sentences with which a board opens."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from searchbench import demo
 from searchbench.formatting import count, dollars, join_names, percent, seconds
+from searchbench.report import wording
+from searchbench.report.analysis import recommendation
 from searchbench.report.analysis.eligibility import Eligibility
-from searchbench.report.analysis.judges import own_judges
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
-from searchbench.report.model import Board, BoardRow, Comparison, Conclusion
+from searchbench.report.model import Board, BoardRow, Conclusion
 from searchbench.report.wording import score, span
 from searchbench.stats.estimates import ROUNDING
 
-_MOST_REASONS = 3
+_MOST_REASONS, _MOST_CONTENDERS = 3, 8
+_MOST_FAILED = 0.1
 
 
 def coverage(data: BoardData, eligibility: Eligibility) -> str:
@@ -38,14 +39,23 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     if ranking.leader is None:
         return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
     group = [rows[key] for key in (ranking.leader, *ranking.tied)]
-    cheapest, fastest = _least(group, lambda r: r.median_cost_usd), _least(group, lambda r: r.median_seconds)
-    lead, choice = _lead(board, ranking, group[0]), _choice(board, group, cheapest, fastest)
+    cheapest, fastest = recommendation.cheapest(group), recommendation.fastest(ranking, group)
+    advice = recommendation.recommend(board, ranking, group, run)
     return Conclusion(
-        sentences=[lead, *choice, *(each.sentence for each in board.adjusted), *_unmeasured(board)],
+        sentences=[
+            *_headline(board, ranking, group),
+            *_choice(group, cheapest, fastest),
+            *_caveats(board, group),
+            *(each.sentence for each in board.adjusted),
+            *(advice.sentences if advice else ()),
+            *_two_rows(board),
+            *_unmeasured(board),
+        ],
         leader=ranking.leader,
         tied=ranking.tied,
         cheapest=cheapest.provider if cheapest else None,
         fastest=fastest.provider if fastest else None,
+        recommendation=advice,
     )
 
 
@@ -54,80 +64,84 @@ def grading_command(run: str, judges: Sequence[str]) -> str:
     return f"pytest --run {run} {flags} --execute --confirm-paid"
 
 
-def _lead(board: Board, ranking: Ranking, leader: BoardRow) -> str:
-    metric, estimate = board.primary, leader.metrics[board.primary_metric]
+def _headline(board: Board, ranking: Ranking, group: Sequence[BoardRow]) -> Iterator[str]:
+    """Yield the rows that may be the best, and how the leader stands against them."""
+    leader, metric = group[0], board.primary
+    estimate = leader.metrics[metric.name]
     figure = f"{metric.label} {score(estimate.mean, metric)}"
     if estimate.ci95:
         figure += f" (95% interval {span(estimate.ci95, metric)})"
-    others = [row for row in board.rows if row.provider in ranking.providers[1:]]
-    behind = [row.provider for row in others if row.provider not in ranking.tied]
-    if not others:
-        sentence = f"{leader.provider} is the only provider ranked, with {figure}"
+    dropped = [drop.row for drop in board.race.dropped if drop.beaten_by] if board.race else []
+    behind = [key for key in ranking.providers[1:] if key not in ranking.tied] + dropped
+    # The second metric may order two rows of the same mean, but that is no lead.
+    level = any(
+        abs((row.metrics[metric.name].mean or 0) - (estimate.mean or 0)) < ROUNDING for row in group[1:]
+    )
+    verb = "shares the lead" if level else "leads" if leader.rank == 1 else "leads the providers"
+    sentence = f"{leader.provider} {verb} with {figure}"
+    if ranking.tied:
+        out = f"; {join_names(behind, 3)} {'is' if len(behind) == 1 else 'are'} ruled out" if behind else ""
+        yield f"{join_names([row.provider for row in group], _MOST_CONTENDERS)} may each be the best{out}."
+        sentence += "".join(f" and {clause}" for clause in _standings(board, leader.provider, ranking.tied))
+    elif behind:
+        unranked = any(row.lacks and row.provider not in dropped for row in board.rows)
+        rest = "every other ranked provider" if unranked else "every other provider"
+        sentence += f" and is better than {rest if len(behind) > 2 else join_names(behind)}"
     else:
-        # The second metric may order two rows of the same mean, but that is no lead.
-        best, means = estimate.mean, [row.metrics[metric.name].mean for row in others]
-        level = best is not None and any(mean is not None and abs(mean - best) < ROUNDING for mean in means)
-        verb = "shares the lead" if level else "leads" if leader.rank == 1 else "leads the providers"
-        sentence = f"{leader.provider} {verb} with {figure}"
-    if behind:
-        rest = "every other ranked provider" if any(r.lacks for r in board.rows) else "every other provider"
-        sentence += f" and is better than {rest if len(behind) == len(others) > 2 else join_names(behind, 3)}"
+        sentence = f"{leader.provider} is the only provider ranked, with {figure}"
     for row in board.rows:
         pair = board.standing(leader.provider, row.provider) if row.kind == "no_search" else None
         if pair and pair.verdict != "better":
             beaten = pair.verdict == "worse"
             sentence += f", but it is {'worse' if beaten else 'not shown to be better'} than no search at all"
-    return f"{sentence}."
+    yield f"{sentence}."
 
 
-def _choice(
-    board: Board, group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None
-) -> Iterator[str]:
-    """Yield a sentence on the rows that are tied with the leader, and on their cost and speed."""
-    leader, *tied = group
-    if not tied:
-        if leader.median_seconds is not None:
-            yield f"Its median case takes {seconds(leader.median_seconds)} and costs {_price(leader)}."
-        return
-    pairs = defaultdict(list)
-    for row in tied:
-        if pair := board.standing(leader.provider, row.provider):
-            pairs[pair.verdict].append(pair)
-    names = {verdict: join_names([pair.b for pair in each]) for verdict, each in pairs.items()}
-    clauses = []
+def _standings(board: Board, leader: str, tied: Sequence[str]) -> Iterator[str]:
+    keys = defaultdict(list)
+    for key in tied:
+        if pair := board.standing(leader, key):
+            keys[pair.verdict].append(key)
     # Where rows have different questions ungraded, the higher mean can lose on those that both have.
-    if "worse" in pairs:
-        clauses.append(f"is worse than {names['worse']} on the questions graded for both")
-    if "equivalent" in pairs:
-        clauses.append(f"is equivalent to {names['equivalent']} (within {board.margin:g})")
-    if "undecided" in pairs:
-        settle = _settle(pairs["undecided"])
-        clauses.append(f"is not significantly different from {names['undecided']}{settle}")
+    if keys["worse"]:
+        yield f"is worse than {join_names(keys['worse'])} on the questions graded for both"
+    if keys["equivalent"]:
+        yield f"is equivalent to {join_names(keys['equivalent'])} (within {board.margin:g})"
+
+
+def _choice(group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None) -> Iterator[str]:
+    """Yield a sentence on which of the rows that may be the best is cheapest, and which is fastest."""
     picks = []
     if cheapest:
-        known = "" if all(row.median_cost_usd is not None for row in group) else " of those with a known cost"
-        picks.append(f"{cheapest.provider} is cheapest{known} ({_price(cheapest)} a case)")
+        known = "" if all(row.mean_cost.total is not None for row in group) else " of those with a known cost"
+        picks.append(f"{cheapest.provider} is cheapest{known} ({recommendation.price(cheapest)})")
     if fastest:
         who = "" if fastest is cheapest else f"{fastest.provider} is "
-        picks.append(f"{who}fastest ({seconds(fastest.median_seconds)})")
-    among = f"; of the {'two' if len(group) == 2 else len(group)}, " if picks else ""
-    yield f"It {' and '.join(clauses)}{among}{' and '.join(picks)}."
+        picks.append(f"{who}fastest ({seconds(fastest.first_seconds.median)})")
+    if picks and len(group) > 1:
+        yield f"Of the {'two' if len(group) == 2 else len(group)}, {' and '.join(picks)}."
 
 
-def _price(row: BoardRow) -> str:
-    usd = dollars(row.median_cost_usd)
-    known = f"an estimated {usd}" if row.cost_is_estimate else usd
-    return "an unknown amount" if row.median_cost_usd is None else known
+def _caveats(board: Board, group: Sequence[BoardRow]) -> Iterator[str]:
+    yield from (each.sentence for each in board.rechecks if each.without == "errors" and not each.holds)
+    if unlucky := [drop.row for drop in board.race.dropped if drop.by_errors] if board.race else []:
+        yield f"Errors decided this: without them, the race would have kept {join_names(unlucky)}."
+    failing = [row for row in group if row.searches.failed > _MOST_FAILED * row.searches.made]
+    if shares := [
+        f"{percent(row.searches.failed / row.searches.made)} of {row.provider}'s" for row in failing
+    ]:
+        yield f"Warning: {join_names(shares)} searches failed, which also distorts cost and time."
 
 
-def _settle(pairs: Sequence[Comparison]) -> str:
-    nearest = pairs[0]
-    if nearest.questions_needed is None:
-        return ""
-    more = count(nearest.questions_needed - nearest.questions, "more question")
-    price = f", for {dollars(nearest.usd_needed)}," if nearest.usd_needed else ""
-    against = f" against {nearest.b}" if len(pairs) > 1 else ""
-    return f" (about {more}{price} would likely settle it{against})"
+def _two_rows(board: Board) -> Iterator[str]:
+    for pair in board.combinations:
+        if pair.beats_every_row:
+            ours, theirs = (score(value, board.primary) for value in (pair.score.mean, pair.best_score))
+            yield (
+                f"Two rows do better than one: {wording.combination(pair)} scores {ours} against "
+                f"{pair.best_row}'s {theirs} on {count(pair.questions, 'question')} that did not choose it, "
+                f"for {dollars(pair.usd_per_1000)} per 1,000 and {seconds(pair.seconds.median)}."
+            )
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
@@ -137,7 +151,7 @@ def _unmeasured(board: Board) -> Iterator[str]:
         clauses.append(f"the board is partial, ranked on the {board.questions} of {asked} that all rows have")
     reasons = defaultdict(list)
     for row in board.rows:
-        if row.lacks:
+        if row.lacks and "dropped" not in row.flags:
             reasons[row.lacks].append(row.provider)
     groups = list(reasons.items())
     if len(groups) > _MOST_REASONS:
@@ -150,71 +164,3 @@ def _unmeasured(board: Board) -> Iterator[str]:
         clauses.append("no control has a score, so the board is unchecked")
     if clauses:
         yield f"The results are incomplete: {'; '.join(clauses)}."
-
-
-def _least(rows: Sequence[BoardRow], figure: Callable[[BoardRow], float | None]) -> BoardRow | None:
-    """Return the row with the lowest figure, or None if none is known or all are equal."""
-    known = [(value, row) for row in rows if (value := figure(row)) is not None]
-    if not known or (len(known) == len(rows) > 1 and len({value for value, _ in known}) == 1):
-        return None
-    return min(known, key=lambda pair: pair[0])[1]
-
-
-def notes(board: Board, data: BoardData, run: str) -> Iterator[str]:
-    if board.notice:
-        yield board.notice
-    yield from demo_notes(board)
-    if local := [judge for judge in board.judges if judge in data.local_judges]:
-        yield f"The judge {join_names(local)} is a cross-encoder, which knows nothing of dates or truth."
-    yield from _own_agent(data)
-    searches = {row.provider: row.searches for row in board.rows}
-    if failed := [f"{s.failed:,} of {s.made:,} for {key}" for key, s in searches.items() if s.failed]:
-        retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
-        yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
-    yield from data.review.notes
-    if left_out := data.mode.left_out(data.dataset.questions):
-        yield f"The mode {left_out}"
-    for judge in board.judges:
-        if own := [key for key, row in data.rows.items() if judge in own_judges(data, row)]:
-            yield f"The judge {judge} grades its own answers in {join_names(own)}, and may favour them."
-    if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
-        yield f"Left out of the means because a judge's verdict is missing: {count(ungraded, 'case')}."
-    if board.graded and data.unjudged:
-        yield f"`{grading_command(run, board.judges)}` grades the cases that no judge has seen."
-    for kind, mean in (("oracle", board.controls.oracle), ("null", board.controls.null)):
-        if board.controls.status == "passed" and mean is None and kind in data.mode.kinds:
-            yield f"control_{kind} has no score, so only one control was checked."
-    for pair in board.agreement:
-        verdicts = count(pair.subjects, "verdict")
-        exact = f"{pair.a} and {pair.b} agree exactly on {percent(pair.exact)} of {verdicts}"
-        kappa = "" if pair.kappa is None else f" (kappa {pair.kappa:z.2f}, where chance gives 0)"
-        yield f"{exact} on {pair.rubric}{kappa}." if pair.rubric else f"{exact}."
-    if overruled := {key for record in data.all_records() if record.judges_metrics for key in record.labels}:
-        yield f"People's labels take the place of the judges' grades on {count(len(overruled), 'item')}."
-    if board.leaks and not any(recheck.without == "leaked" for recheck in board.rechecks):
-        leaked = {leak.question for leak in board.leaks}
-        yield f"An answer leaked into a hit on {count(len(leaked), 'question')}."
-    yield from (recheck.sentence for recheck in board.rechecks)
-
-
-def demo_notes(board: Board) -> list[str]:
-    """Return a note on each of the board's models that is not a language model."""
-    names = [str((board.agent or {}).get("model")), *board.judges]
-    return [demo.MODELS[name].note for name in names if name in demo.MODELS]
-
-
-def _own_agent(data: BoardData) -> Iterator[str]:
-    records = data.measured_records()
-    names = sorted({f"`{r.own_agent.name}`" if r.own_agent else "the fixed agent" for r in records})
-    if len(names) > 1:
-        yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
-    elif any(record.own_agent for record in records):
-        yield f"The agent is your own: {names[0]}."
-    if data.agent and (unseen := sum(record.turns == 0 for record in records)):
-        yield (
-            f"Warning: the agent made no recorded model call in {count(unseen, 'case')}, so its cost is "
-            "unknown and the cap did not count it; point its client at the gateway's variables."
-        )
-    searchers = [record for record in records if record.own_agent and data.rows[record.row].kind == "search"]
-    if idle := sum(not record.searches.made and not record.error_cause for record in searchers):
-        yield f"Warning: the agent made no search in {count(idle, 'case')}, so no provider was tested there."

@@ -9,8 +9,9 @@ from searchbench.formatting import count, join_names
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.summary import CaseSummary
-from searchbench.report.model import Leak, Recheck
+from searchbench.report.model import CategoryVerdict, Leak, Recheck
 
+FEWEST_IN_A_CATEGORY = 10
 MEMORISED = 0.5
 """The share of the scale from which `no_search` counts as answering a question."""
 
@@ -34,8 +35,68 @@ def rechecks(ranking: Ranking) -> list[Recheck]:
         means = scores.each(scores.scores(data.records[key], data.primary, questions))
         values = zip(questions, means, strict=True)
         memorised.update(q for q, value in values if value is not None and data.share(value) >= MEMORISED)
-    found = [_recheck(ranking, "leaked", leaked), _recheck(ranking, "memorised", memorised)]
+    # A race's own drops say whether errors decided them, so its survivors are compared afresh.
+    ranking = replace(ranking, is_raced=False) if ranking.is_raced else ranking
+    found = [
+        without_errors(ranking),
+        _recheck(ranking, "leaked", leaked),
+        _recheck(ranking, "memorised", memorised),
+    ]
     return list(filter(None, found))
+
+
+def error_free(full: Ranking) -> Ranking:
+    return replace(
+        full, records={key: [r for r in each if not r.had_error] for key, each in full.records.items()}
+    )
+
+
+def without_errors(full: Ranking) -> Recheck | None:
+    """Rank again without the cases in which something failed. A verdict that only loses power still holds."""
+    failed = [record for key in full.providers for record in full.records[key] if record.had_error]
+    if not failed:
+        return None
+    rest, unlucky = error_free(full), {record.row for record in failed}
+    before, after = {full.leader, *full.tied}, {rest.leader, *rest.tied}
+    gains = {rest.contest.beaten_by.get(key) for key in before - after if key} | (after - before)
+    holds = unlucky.isdisjoint(gains)
+    cases = f"the {count(len(failed), 'case')} of {join_names(sorted(unlucky), 3)} in which something failed"
+    return Recheck(
+        without="errors",
+        questions=sorted({record.question for record in failed}),
+        leader=rest.leader,
+        tied=rest.tied,
+        holds=holds,
+        sentence=f"Without {cases}, the verdict holds."
+        if holds
+        else f"Errors decided this: without {cases}, {_outcome(rest)}.",
+    )
+
+
+def _outcome(ranking: Ranking) -> str:
+    tied = join_names(ranking.tied)
+    others = f"not significantly different from {tied}" if tied else "better than the rest"
+    return f"{ranking.leader} leads, and is {others}"
+
+
+def by_category(ranking: Ranking) -> list[CategoryVerdict]:
+    """Return a verdict for each category that has enough questions. They share one error rate."""
+    groups, ranked = defaultdict(list), set(ranking.questions)
+    for question in ranking.data.questions:
+        if question.category and question.id in ranked:
+            groups[question.category].append(question.id)
+    large = {name: sorted(ids) for name, ids in sorted(groups.items()) if len(ids) >= FEWEST_IN_A_CATEGORY}
+    if len(groups) < 2 or len(ranking.providers) < 2:
+        return []
+    parts = {
+        name: replace(ranking, questions=ids, families=len(large), is_raced=False)
+        for name, ids in large.items()
+    }
+    return [
+        CategoryVerdict(category=name, questions=len(part.questions), leader=part.leader, tied=part.tied)
+        for name, part in parts.items()
+        if part.leader
+    ]
 
 
 def _recheck(full: Ranking, without: Literal["leaked", "memorised"], questions: set[str]) -> Recheck | None:
@@ -46,9 +107,7 @@ def _recheck(full: Ranking, without: Literal["leaked", "memorised"], questions: 
     if len(rest.questions) < 2 or rest.leader is None:
         holds, outcome = None, "too few are left for a verdict"
     elif (rest.leader, set(rest.tied)) != (full.leader, set(full.tied)):
-        tied = join_names(rest.tied)
-        others = f"not significantly different from {tied}" if tied else "better than the rest"
-        outcome = f"the verdict changes: {rest.leader} leads, and is {others}"
+        outcome = f"the verdict changes: {_outcome(rest)}"
     elif lost := [k for k in rest.tied if k in full.leader_is("equivalent") - rest.leader_is("equivalent")]:
         names = join_names(lost)
         outcome = f"the verdict changes: {rest.leader} is no longer shown to be equivalent to {names}"

@@ -22,6 +22,7 @@ class RowEntry:
     lacks: str | None
     """Why the row cannot be ranked. None if it can, or if it is a control."""
     suspect: bool
+    dropped: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,8 @@ class Eligibility:
 
 
 def find_eligible(data: BoardData) -> Eligibility:
-    rows = [row for row in data.rows.values() if not row.is_control]
+    dropped = data.race.dropped if data.race else {}
+    rows = [row for row in data.rows.values() if not row.is_control and row.key not in dropped]
     # A row that never started, or whose searches fail, must not shrink the others' board to nothing.
     running = [row for row in rows if data.records[row.key] and not suspicion(data.records[row.key])]
     providers = [row for row in running if row.kind != "no_search"] or running or rows
@@ -94,6 +96,11 @@ def _shared_cells(data: BoardData, rows: Sequence[Row]) -> set[Cell]:
 def _entry(data: BoardData, row: Row, shared: set[Cell]) -> RowEntry:
     finished, expected = data.records[row.key], len(data.cells(row))
     suspect = None if row.is_control else suspicion(finished)
+    if drop := data.race and data.race.dropped.get(row.key):
+        after = f"after {count(drop.after, 'question')}"
+        behind = f"{drop.difference or 0:.3g} behind {drop.beaten_by}"
+        why = f"was dropped {after}, {behind}" if drop.beaten_by else f"was withdrawn {after}"
+        return RowEntry(row, finished, len(finished), expected, why, suspect=bool(suspect), dropped=True)
     records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
     unfinished = not finished or (len(finished) < expected and not shared)
     missing = f"has {len(finished)} of {count(expected, 'case')}" if unfinished else missing_grades(records)

@@ -1,16 +1,22 @@
 """The order of a board's rows, their win rates and their paired comparisons."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from itertools import permutations
 from math import fsum, inf
 
 from searchbench import stats
 from searchbench.report.analysis import scores
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.summary import CaseSummary
-from searchbench.report.model import BoardRow, Comparison, Rankings
+from searchbench.report.model import BoardRow, Comparison, MetricInfo, Rankings
+from searchbench.stats import DEFAULT_MARGIN
+from searchbench.stats.best import Contest
+from searchbench.stats.estimates import ScoreMatrix, estimate_difference
+from searchbench.stats.looks import Looks
+from searchbench.stats.planning import questions_to_settle
 from searchbench.transport.calls import total
 
 _DIGITS = 9
@@ -25,6 +31,10 @@ class Ranking:
     questions: Sequence[str]
     margin: float
     """The margin of equivalence, as a share of the scale."""
+    looks: Looks
+    is_raced: bool = False
+    families: int = 1
+    """The number of rankings that share the error rate."""
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -35,8 +45,19 @@ class Ranking:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        found = stats.compare_rows(self._scores, self.data.scale, margin=self.margin)
+        """Every pair. One whose verdict rests on unchecked evidence or uneven labels is undecided."""
+        compare = partial(stats.compare_rows, scale=self.data.scale, margin=self.margin, looks=self.looks)
+        found = compare(self._scores)
+        for other in self._other_scorings:
+            checks = zip(found, compare(other), strict=True)
+            found = [a if a.verdict == b.verdict else replace(a, verdict="undecided") for a, b in checks]
         return [Comparison(**asdict(pair), usd_needed=self._usd_needed(pair)) for pair in found]
+
+    @cached_property
+    def contest(self) -> Contest:
+        scorings = (self._scores, *self._other_scorings)
+        rows, *others = ({key: each[key] for key in self.providers} for each in scorings)
+        return Contest(rows, self.data.scale, self.looks, others=others, families=self.families)
 
     @cached_property
     def providers(self) -> list[str]:
@@ -49,9 +70,35 @@ class Ranking:
 
     @property
     def tied(self) -> list[str]:
-        """The providers that the leader is not shown to be better than."""
-        behind = self.leader_is("better")
-        return [key for key in self.providers[1:] if key not in behind]
+        """The other providers that may be the best. In a race, only its own looks rule a row out."""
+        return [key for key in self.providers[1:] if self.is_raced or key not in self.contest.beaten_by]
+
+    @cached_property
+    def lifted(self) -> dict[str, str]:
+        """The rows that are above another only through evidence that could not be checked, with a phrase."""
+        means = {key: stats.mean(self._scores[key]) or 0 for key in self._proven}
+        floors = {key: stats.mean(self._proven[key]) or 0 for key in self._proven}
+        lifts, within = {key: means[key] - floors[key] for key in means}, DEFAULT_MARGIN * self._width
+        return {
+            a: f"scores {floors[a]:.3g} on what could be checked, below {b}"
+            for b, a in permutations(means, 2)
+            if means[a] > means[b] and floors[a] < floors[b] and lifts[a] - lifts[b] > within
+        }
+
+    def questions_to_settle(self, a: str, b: str) -> int | None:
+        """Return the total questions that would likely show one of two rows to be better, or both as good."""
+        ours, theirs = (ScoreMatrix.of(self._scores[key], self.data.scale) for key in (a, b))
+        difference, pairs = (
+            estimate_difference(ours, theirs, self.data.scale),
+            max(len(self.providers) - 1, 2) / 2,
+        )
+        within = self.margin * self._width
+        return questions_to_settle(difference, self.looks, pairs, within) if difference.estimate else None
+
+    def usd_per_question(self, keys: Iterable[str]) -> float | None:
+        """Return what one more question costs for these rows, judges included."""
+        spent = total([self._spent[key] for key in keys])
+        return None if spent is None else spent / len(self.questions)
 
     def leader_is(self, verdict: stats.ComparisonVerdict) -> set[str]:
         """Return the lower rows against which the leader has this verdict."""
@@ -70,11 +117,43 @@ class Ranking:
 
     @cached_property
     def _scores(self) -> dict[str, stats.Scores]:
-        return {k: scores.scores(self.records[k], self.data.primary, self.questions) for k in self.ranks}
+        return {key: self._of(scores.completed(self.records[key]), self.data.primary) for key in self.ranks}
+
+    @cached_property
+    def _proven(self) -> dict[str, stats.Scores]:
+        """The scores with what could not be checked counted as wrong. Empty if everything was checked."""
+        if not any(record.ungraded or record.proven for key in self.ranks for record in self.records[key]):
+            return {}
+        primary = self.data.primary
+        return {key: self._of(scores.proven(self.records[key], primary), primary) for key in self.ranks}
+
+    @cached_property
+    def has_uneven_labels(self) -> bool:
+        """Whether a question is labelled in part, so that people's strictness may count against some rows."""
+        records = [record for key in self.ranks for record in self.records[key]]
+        labelled = {record.question for record in records if record.labels}
+        return any(r.question in labelled and len(r.labels) < len({i.key for i in r.items}) for r in records)
+
+    @cached_property
+    def _other_scorings(self) -> list[dict[str, stats.Scores]]:
+        """The other ways to score the rows, in which a verdict must hold too."""
+        found = [self._proven] if self._proven else []
+        if self.has_uneven_labels:
+            found.append(
+                {k: self._of(scores.by_judges(self.records[k]), self.data.primary) for k in self.ranks}
+            )
+        return found
+
+    @property
+    def _width(self) -> float:
+        return self.data.scale[1] - self.data.scale[0]
+
+    def _of(self, records: Sequence[CaseSummary], metric: MetricInfo) -> stats.Scores:
+        return scores.scores(records, metric, self.questions)
 
     def _sort_key(self, key: str) -> list[float]:
-        metrics = self.data.metrics[:2]
-        means = [stats.mean(scores.scores(self.records[key], m, self.questions)) for m in metrics]
+        records = scores.completed(self.records[key])
+        means = [stats.mean(self._of(records, metric)) for metric in self.data.metrics[:2]]
         return [-inf if mean is None else round(mean, _DIGITS) for mean in means]
 
     @cached_property
@@ -85,10 +164,9 @@ class Ranking:
         }
 
     def _usd_needed(self, pair: stats.Comparison) -> float | None:
-        spent = total([self._spent[pair.a], self._spent[pair.b]])
-        if pair.questions_needed is None or spent is None:
+        if pair.questions_needed is None or (usd := self.usd_per_question([pair.a, pair.b])) is None:
             return None
-        return round(spent / len(self.questions) * (pair.questions_needed - pair.questions), 6)
+        return round(usd * (pair.questions_needed - pair.questions), 6)
 
 
 def rankings(rows: Sequence[BoardRow]) -> Rankings:

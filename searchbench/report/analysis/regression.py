@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from searchbench.benchmarks.registry import benchmarks
-from searchbench.datasets.model import Dataset
+from searchbench.datasets.model import Dataset, Question
+from searchbench.datasets.queries import query_key
 from searchbench.errors import UsageError
 from searchbench.formatting import join_names, printable
 from searchbench.report.analysis import scores
-from searchbench.report.analysis.board import build_board
+from searchbench.report.analysis.board import ReportOptions, build_board
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.analysis.eligibility import missing_grades, suspicion
 from searchbench.report.load.board_data import BoardData
@@ -25,6 +26,7 @@ class Changes:
 
     title: str
     metric: MetricInfo
+    questions: int
     compared: Sequence[Comparison]
     """`a` is the row now, and `b` the same row in the baseline."""
     uncompared: Sequence[str]
@@ -55,20 +57,27 @@ def compare(loaded: Iterable[BoardData], baseline: Run, *, margin: float | None)
     ours = {(data.dataset.slug, data.mode.name): data for data in loaded}
     manifest = baseline.read_manifest()
     wanted = {(*board, key) for board in ours for key in manifest.rows}
-    found = []
+    boards = []
     for old in load_boards(baseline, manifest, wanted):
         if old.skipped or old.unreplayed > 0:
             raise _not_built(baseline)
-        found.append(_changes(ours[old.dataset.slug, old.mode.name], old, baseline.name, margin))
+        new = ours[old.dataset.slug, old.mode.name]
+        boards.append((new, *_pairs(new, old, baseline.name, margin)))
+    # One correction over all the boards, or a run of many would raise a false alarm every few weeks.
+    compared = iter(compare_pairs([pair for _, pairs, _ in boards for pair in pairs]))
+    found = [_changes(new, [next(compared) for _ in pairs], why, baseline.name) for new, pairs, why in boards]
     return [changes for changes in found if changes.compared or changes.uncompared]
 
 
-def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) -> Changes:
-    invalid = build_board(old, run=name, margin=None).invalid
-    questions, metric = sorted(question.id for question in new.questions), new.primary
-    pairs, reasons = [], {}
+def _pairs(
+    new: BoardData, old: BoardData, name: str, margin: float | None
+) -> tuple[list[Pair], dict[str, str]]:
+    """Return each row paired with itself, and for the other rows why they cannot be."""
+    invalid = build_board(old, run=name, options=ReportOptions()).invalid
+    questions, pairs, reasons = sorted(question.id for question in new.questions), [], {}
     for key in (key for key, row in new.rows.items() if key in old.rows and not row.is_control):
-        now, then = new.records[key], old.records[key]
+        # Labels are of one run's hits and answers, and people may be stricter than the judge.
+        now, then = scores.by_judges(new.records[key]), scores.by_judges(old.records[key])
         if invalid:
             reasons[key] = f"that board is invalid in {name}"
         elif suspicion(then):
@@ -76,13 +85,25 @@ def _changes(new: BoardData, old: BoardData, name: str, margin: float | None) ->
         elif missing_grades(now) or missing_grades(then):
             reasons[key] = "its answers are not graded in both runs"
         else:
-            # Both composites take this run's weights.
-            pairs.append(Pair(key, key, *(scores.scores(each, metric, questions) for each in (now, then))))
-    compared = compare_pairs(pairs, new.scale, margin=new.margin_share(margin))
+            # Both take this run's metric, and a composite its weights.
+            ours, theirs = (
+                scores.scores(scores.completed(each), new.primary, questions) for each in (now, then)
+            )
+            pairs.append(Pair(key, key, ours, theirs, new.scale, new.margin_share(margin)))
+    return pairs, reasons
+
+
+def _changes(new: BoardData, compared: Sequence[Comparison], reasons: dict[str, str], name: str) -> Changes:
     too_few = [pair.a for pair in compared if pair.difference is None]
     reasons |= dict.fromkeys(too_few, "the runs share fewer than two scored questions")
     notes = [f"{key} cannot be compared with {name} on {new.title}: {why}." for key, why in reasons.items()]
-    return Changes(new.title, metric, [pair for pair in compared if pair.a not in too_few], notes)
+    return Changes(
+        new.title,
+        new.primary,
+        len(new.questions),
+        [pair for pair in compared if pair.a not in too_few],
+        notes,
+    )
 
 
 def _not_built(baseline: Run) -> UsageError:
@@ -92,7 +113,11 @@ def _not_built(baseline: Run) -> UsageError:
 
 def _refuse_other_gold(name: str, old: Dataset, ours: Dataset) -> None:
     """Raise UsageError if a shared question differs. Those that only one run has are ignored."""
-    scored_part = benchmarks()[ours.benchmark].scored_part
+
+    def scored_part(question: Question) -> Question:
+        part = benchmarks()[ours.benchmark].scored_part(question)
+        return part.model_copy(update={"text": query_key(part.text)})  # a log may spell it otherwise
+
     theirs = {question.id: scored_part(question) for question in old.questions}
     differing = [q.id for q in map(scored_part, ours.questions) if theirs.get(q.id, q) != q]
     if old.benchmark != ours.benchmark:

@@ -11,12 +11,12 @@ from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
 from searchbench.report.analysis.judges import own_judges
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.summary import CaseSummary, Steps
-from searchbench.report.model import BoardRow, Calls, Cost, Estimate, Flag, Spread
+from searchbench.report.model import Bill, BoardRow, Calls, Cost, Estimate, Flag, Spread
 from searchbench.stats import mean, percentile
 from searchbench.stats.estimates import ROUNDING
 
 
-def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
+def summarise(data: BoardData, entry: RowEntry, *, graded: bool, volume: int | None) -> BoardRow:
     """Return a row's figures, without its rank and win rate, which depend on the other rows."""
     row, records = entry.row, entry.records
     assert row.kind is not None
@@ -28,7 +28,8 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
             metrics[metric.name] = Estimate()
     primary = metrics[data.primary.name].mean
     share = 0 if primary is None else data.share(primary)
-    time, median_cost = _spread(record.seconds for record in records), cost(records, median)
+    time, median_cost = spread(record.seconds for record in records), cost(records, median)
+    mean_cost = cost(records, fmean)
     errors = _tally(record.error_cause for record in records if record.error_cause)
     counts: Counter[str] = Counter()
     for record in records:
@@ -55,6 +56,12 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
         categories=_categories(data, scored),
         median_seconds=time.median,
         seconds=time,
+        first_seconds=spread(record.seconds for record in records if record.trial == 1),
+        bill=Bill(
+            per_1000=_times(mean_cost, 1000),
+            per_right_answer=per_score(mean_cost.total),
+            per_month=_times(mean_cost, volume) if volume else Cost(),
+        ),
         searches=_calls([record.searches for record in records]),
         fetches=_calls([record.fetches for record in records]),
         mean_turns=_if_all_known([record.turns for record in records], fmean),
@@ -62,7 +69,7 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool) -> BoardRow:
         mean_output_tokens=_if_all_known([record.output_tokens for record in records], fmean),
         median_cost_usd=median_cost.total,
         median_cost=median_cost,
-        mean_cost=cost(records, fmean),
+        mean_cost=mean_cost,
         total_cost=cost(records),
         cost_is_estimate=any(record.cost_is_estimate for record in records),
         seconds_per_score=per_score(time.median),
@@ -98,13 +105,18 @@ def cost(records: Sequence[CaseSummary], summary: Callable[[list[float]], float]
     )
 
 
+def _times(mean: Cost, questions: int) -> Cost:
+    parts = mean.model_dump(exclude={"judges"})
+    return Cost(**{name: usd and round(usd * questions, 7) for name, usd in parts.items()})
+
+
 def _if_all_known(values: Sequence[float | None], summary: Callable[[list[float]], float]) -> float | None:
     """Summarize the values, or return None if any is unknown: the known ones might be just the cheap ones."""
     known = [value for value in values if value is not None]
     return round(summary(known), 10) if known and len(known) == len(values) else None
 
 
-def _spread(values: Iterable[float | None]) -> Spread:
+def spread(values: Iterable[float | None]) -> Spread:
     known = [value for value in values if value is not None]
     if not known:
         return Spread()
@@ -117,7 +129,7 @@ def _calls(steps: Sequence[Steps]) -> Calls:
         made=sum(step.made for step in steps),
         failed=sum(step.failed for step in steps),
         empty=sum(step.empty for step in steps),
-        seconds=_spread(seconds for step in steps for seconds in step.seconds),
+        seconds=spread(seconds for step in steps for seconds in step.seconds),
     )
 
 
@@ -128,7 +140,7 @@ def _tally(causes: Iterable[str]) -> dict[str, int]:
 def _categories(data: BoardData, records: Sequence[CaseSummary]) -> dict[str, float | None]:
     category = {question.id: question.category for question in data.questions if question.category}
     groups = defaultdict(list)
-    for record in records:
+    for record in scores.completed(records):
         if record.question in category:
             groups[category[record.question]].append(record)
     return {name: mean(scores.scores(groups[name], data.primary)) for name in sorted(groups)}
@@ -144,6 +156,7 @@ def _flags(data: BoardData, entry: RowEntry) -> list[Flag]:
         "self_judged": own_judges(data, entry.row),
         "leaks": any(record.leaks for record in entry.records),
         "cost_is_estimate": any(record.cost_is_estimate for record in entry.records),
+        "dropped": entry.dropped,
         "labelled": any(record.judges_metrics for record in entry.records),
     }
     return [flag for flag, applicable in applies.items() if applicable]

@@ -2,11 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import Estimate, MetricInfo
 from searchbench.stats import Composite, Scores, interval, mean, sample_sd
+
+
+def completed(records: Sequence[CaseSummary]) -> Sequence[CaseSummary]:
+    """Give each case that lost its verdict the mean of the row's judged cases, where some needed no judge.
+
+    Exact answers are all right and errors all wrong, so leaving such a case out would give them its weight.
+    """
+    judged = [record for record in records if record.verdicts and not record.ungraded]
+    lost = sum(record.ungraded for record in records)
+    if not (lost and judged) or lost + len(judged) == len(records):
+        return records
+    known = {
+        name: [v for r in judged if (v := r.metrics.get(name)) is not None] for name in judged[0].metrics
+    }
+    means = {name: fmean(values) if values else None for name, values in known.items()}
+    return [replace(r, metrics=means, ungraded=False) if r.ungraded else r for r in records]
+
+
+def proven(records: Sequence[CaseSummary], metric: MetricInfo) -> Sequence[CaseSummary]:
+    """Return the cases with each lost verdict, and all unchecked evidence, counted as wrong."""
+    worst = dict.fromkeys([metric.name, *metric.weights], metric.low)
+    return [
+        replace(r, metrics={**r.metrics, **(worst if r.ungraded else r.proven)}, ungraded=False)
+        if r.ungraded or r.proven
+        else r
+        for r in records
+    ]
+
+
+def by_judges(records: Sequence[CaseSummary]) -> Sequence[CaseSummary]:
+    """Return the cases as the judges scored them, without people's labels."""
+    return [replace(r, metrics=r.judges_metrics) if r.judges_metrics else r for r in records]
 
 
 def scores(records: Sequence[CaseSummary], metric: MetricInfo, ids: Sequence[str] | None = None) -> Scores:
@@ -31,7 +64,7 @@ def each(values: Scores) -> Sequence[float | None]:
 
 
 def estimate(records: Sequence[CaseSummary], metric: MetricInfo) -> Estimate:
-    values = scores(records, metric)
+    values = scores(completed(records), metric)
     return Estimate(
         mean=mean(values),
         sd=_trial_sd(records, metric),

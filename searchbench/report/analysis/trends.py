@@ -33,6 +33,7 @@ def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> lis
     points = [_point(own, board, board)]
     for other in others:
         like = [each for each in other.boards if each.rankings.accurate and _method(each) == _method(board)]
+        like = [each for each in like if board.primary in each.metrics]
         # Weekly questions come under a new slug each time. A slug that this run has belongs to its own board.
         same = [each for each in like if each.dataset == board.dataset]
         if candidates := same or [each for each in like if each.dataset not in slugs]:
@@ -41,7 +42,7 @@ def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> lis
 
 
 def _method(board: Board) -> tuple[object, ...]:
-    return board.benchmark, board.mode, sorted(board.judges), board.agent, board.metrics[:1]
+    return board.benchmark, board.mode, sorted(board.judges), board.agent
 
 
 def _point(leaderboard: Leaderboard, theirs: Board, ours: Board) -> TrendPoint:

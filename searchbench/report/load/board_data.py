@@ -11,13 +11,15 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score_check import scale_problem
 from searchbench.datasets.model import Dataset, Question
-from searchbench.errors import SearchbenchError, UsageError
+from searchbench.errors import SearchbenchError
 from searchbench.files import digest
 from searchbench.importing import describe_error
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import MetricInfo, title
 from searchbench.search.row import Row
 from searchbench.stats import DEFAULT_MARGIN, Scale
+from searchbench.stats.looks import Looks
+from searchbench.storage.race import Race
 from searchbench.transport.calls import total
 
 Cell: TypeAlias = tuple[str, int]
@@ -43,6 +45,13 @@ class BoardData:
     weights: Mapping[str, float] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     """People's choices, by the key of the item."""
+    rank_by: str | None = None
+    """A metric to rank by, in place of the mode's first."""
+    looks: Looks = field(default_factory=Looks)
+    """The board's earlier looks."""
+    race: Race | None = None
+    race_is_stale: bool = False
+    """Whether the gold, trials or judges have changed since the race's decisions."""
     records: dict[str, list[CaseSummary]] = field(default_factory=dict)
     """The finished cases of each row, in the order of the questions and then of the trials."""
     problems: dict[FileProblem, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -64,7 +73,12 @@ class BoardData:
     @cached_property
     def questions(self) -> list[Question]:
         """The questions that were asked for and can be scored, in the dataset's order."""
-        return [q for q in self.dataset.questions if q.id in self.trials and self.mode.scorable(q)]
+        asked = set(self.race.questions[: self.race.reach("")]) if self.race else self.trials
+        return [
+            q
+            for q in self.dataset.questions
+            if q.id in asked and q.id in self.trials and self.mode.scorable(q)
+        ]
 
     @cached_property
     def drawn(self) -> list[Question]:
@@ -73,6 +87,7 @@ class BoardData:
 
     @cached_property
     def metrics(self) -> list[MetricInfo]:
+        chosen = self.rank_by if self.rank_by in self.mode.rankable else None
         return [
             MetricInfo(
                 name=metric.name,
@@ -81,7 +96,7 @@ class BoardData:
                 high=metric.high,
                 weights={part: self.weights.get(part, weight) for part, weight in metric.parts.items()},
             )
-            for metric in self.mode.metrics
+            for metric in sorted(self.mode.metrics, key=lambda metric: metric.name != chosen)
         ]
 
     @property
@@ -127,20 +142,20 @@ class BoardData:
         return (score - low) / (high - low)
 
     def margin_share(self, margin: float | None) -> float:
-        """Convert a margin from the primary metric's units to a share of its scale."""
-        low, high = self.scale
-        if margin is not None and not 0 <= margin < high - low:
-            raise UsageError(
-                f"--margin {margin:g} does not fit {self.primary.name}, which runs from {low:g} to {high:g}; "
-                f"give at least 0 and less than {high - low:g}."
-            )
-        return DEFAULT_MARGIN if margin is None else margin / (high - low)
+        """Return `--margin`, or else the usual one, as a share of the primary metric's scale."""
+        if margin is None:
+            return self.race.margin if self.race else DEFAULT_MARGIN
+        return next(metric for metric in self.mode.metrics if metric.name == self.primary.name).margin_share(
+            margin
+        )
 
     def cells(self, row: Row) -> list[Cell]:
         """Return the cases that the row has when it is complete."""
+        reached = self.race and set(self.race.questions[: self.race.reach(row.key)])
         return [
             (question.id, trial)
             for question in self.questions
+            if reached is None or question.id in reached
             if not row.is_control or self.mode.script(question, row.kind) is not None
             for trial in range(1, self.trials[question.id] + 1)
         ]

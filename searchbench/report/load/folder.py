@@ -28,6 +28,7 @@ class _BoardKey(NamedTuple):
     agent: str
     """The agent's settings as JSON."""
     judges: tuple[str, ...]
+    protocol: int
 
 
 @dataclass
@@ -40,7 +41,7 @@ class _BoardFiles:
     """For each of those rows, when each case ended and its summary."""
 
 
-def load_folder(folder: Path) -> tuple[list[BoardData], list[str]]:
+def load_folder(folder: Path, rank_by: str | None = None) -> tuple[list[BoardData], list[str]]:
     """Return the boards, and a note for each reason why files were left out."""
     groups: dict[_BoardKey, _BoardFiles] = {}
     unread = defaultdict(list)
@@ -56,7 +57,9 @@ def load_folder(folder: Path) -> tuple[list[BoardData], list[str]]:
     if not groups:
         raise UsageError(" ".join([f"{folder} holds no trial file; name a run or a folder of them.", *notes]))
     namesakes = Counter(key[:3] for key in groups)
-    loaded = [_board(key, groups[key], has_namesake=namesakes[key[:3]] > 1) for key in sorted(groups)]
+    loaded = [
+        _board(key, groups[key], rank_by, has_namesake=namesakes[key[:3]] > 1) for key in sorted(groups)
+    ]
     return sorted(loaded, key=lambda data: data.order), notes
 
 
@@ -77,6 +80,7 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
         receipt=trial.dataset.content_sha256 or "",
         agent=json.dumps(trial.agent_config or {}, sort_keys=True),
         judges=tuple(sorted(trial.judges)),
+        protocol=trial.protocol if benchmark.mode(trial.research_mode).former else 1,
     )
     files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
     counted = question.model_copy(update={"frequency": trial.question.frequency})
@@ -90,13 +94,14 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
     return None if other is None else "because a case has two files, of which the later counts"
 
 
-def _board(key: _BoardKey, files: _BoardFiles, *, has_namesake: bool) -> BoardData:
+def _board(key: _BoardKey, files: _BoardFiles, rank_by: str | None, *, has_namesake: bool) -> BoardData:
     # A key that was run with several configurations makes a row of each.
     uses = Counter(name for name, _ in files.rows)
     variants = {v[0] if uses[v[0]] == 1 else "+".join(v): v for v in sorted(files.rows)}
     notice = (
-        "Files of this dataset differ in gold, agent or judges, and are ranked apart; these have the receipt "
-        f"{key.receipt[:19] or 'none'}, the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
+        "Files of this dataset differ in gold, agent, judges or protocol, and are ranked apart; "
+        f"these have the receipt {key.receipt[:19] or 'none'}, "
+        f"the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
     )
     data = BoardData(
         dataset=Dataset(
@@ -107,7 +112,8 @@ def _board(key: _BoardKey, files: _BoardFiles, *, has_namesake: bool) -> BoardDa
             questions=tuple(question for _, question in sorted(files.questions.items())),
             notice=notice if has_namesake else None,
         ),
-        mode=benchmarks()[key.benchmark].mode(key.mode),
+        mode=benchmarks()[key.benchmark].mode(key.mode).in_protocol(key.protocol),
+        rank_by=rank_by,
         rows={name: files.rows[v].model_copy(update={"key": name}) for name, v in variants.items()},
         trials=dict(sorted(cell for cases in files.cases.values() for cell in cases)),  # the highest wins
         agent=json.loads(key.agent) or None,

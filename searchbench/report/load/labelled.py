@@ -26,7 +26,14 @@ def with_labels(trial: TrialRecord, mode: Mode, labels: Mapping[str, str]) -> Tr
         by_subject[verdict.subject].append(verdict)
     judges = {subject: PanelVerdict(verdicts) for subject, verdicts in by_subject.items()}
     panels = judges | {verdict.subject: PanelVerdict([verdict]) for verdict in people}
-    score = Score(metrics=trial.metrics, ungraded=trial.ungraded, counts=trial.counts, details=trial.details)
+    score = Score(
+        metrics=trial.metrics,
+        ungraded=trial.ungraded,
+        counts=trial.counts,
+        proven=trial.proven,
+        ranked=trial.ranked,
+        details=trial.details,
+    )
     if mode.rescore:
         try:
             check_score(score := mode.rescore(score, panels), mode)
@@ -38,6 +45,7 @@ def with_labels(trial: TrialRecord, mode: Mode, labels: Mapping[str, str]) -> Tr
         score = replace(score, metrics={**score.metrics, mode.primary.name: people[0].value}, ungraded=False)
     metrics, verdicts = {**trial.metrics, **score.metrics}, [*trial.verdicts, *people]
     changes = {"metrics": metrics, "ungraded": score.ungraded, "verdicts": verdicts}
+    changes |= {"proven": score.proven, "ranked": score.ranked}
     return trial.model_copy(update={**score.details, **changes})
 
 

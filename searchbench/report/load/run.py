@@ -9,6 +9,7 @@ from searchbench.judging.cross_encoder import is_local
 from searchbench.report.load.board_data import BoardData, FileProblem, RowSet
 from searchbench.report.load.labelled import RescoreError
 from searchbench.report.load.summary import CaseSummary
+from searchbench.stats.looks import Looks
 from searchbench.storage.case_key import CaseKey
 from searchbench.storage.index import Index
 from searchbench.storage.labels import read_labels
@@ -25,11 +26,13 @@ _NOTES: dict[FileProblem, str] = {
 }
 
 
-def load_boards(run: Run, manifest: Manifest, only: RowSet | None = None) -> list[BoardData]:
+def load_boards(
+    run: Run, manifest: Manifest, only: RowSet | None = None, *, rank_by: str | None = None
+) -> list[BoardData]:
     """Return the run's boards, or `only` those rows, in an order that does not depend on recording."""
     index, labels, loaded = run.index(), read_labels(run.labels_file), []
     for board in manifest.boards:
-        data = _empty_board(manifest, board, labels)
+        data = _empty_board(manifest, board, labels, rank_by)
         wanted = [key for key in data.rows if only is None or (board.dataset, board.mode, key) in only]
         if not wanted:
             continue
@@ -61,9 +64,12 @@ def no_trial_files(run: str) -> UsageError:
     return UsageError(f"The run {run} has no up-to-date trial file; replay it with `pytest --run {run}`.")
 
 
-def _empty_board(manifest: Manifest, board: BoardSpec, labels: Mapping[str, str]) -> BoardData:
+def _empty_board(
+    manifest: Manifest, board: BoardSpec, labels: Mapping[str, str], rank_by: str | None
+) -> BoardData:
     dataset, mode = manifest.dataset(board.dataset), manifest.mode(board.dataset, board.mode)
     assert dataset is not None
+    race = board.race
     return BoardData(
         dataset=dataset,
         mode=mode,
@@ -73,6 +79,12 @@ def _empty_board(manifest: Manifest, board: BoardSpec, labels: Mapping[str, str]
         judges=manifest.judges.get(dataset.benchmark, []) if mode.judged else [],
         weights=manifest.weights,
         labels=labels,
+        rank_by=rank_by if rank_by in mode.rankable else race.metric if race else None,
+        looks=Looks(tuple(board.looks)),
+        race=race,
+        race_is_stale=bool(
+            race and race.looked and race.inputs != manifest.race_inputs(board, race.questions[: race.looked])
+        ),
         local_judges=[name for name, spec in manifest.models.items() if is_local(spec)],
     )
 

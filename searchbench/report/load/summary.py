@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from searchbench.benchmarks.definition import Mode
@@ -75,6 +75,8 @@ class CaseSummary:
     """The score's details, if the mode reviews its boards."""
     verdicts: Sequence[tuple[str, str, float]]
     """The judge, subject and value of each verdict that could be read, and of each label."""
+    proven: Mapping[str, float | None] = field(default_factory=dict)
+    ranked: Sequence[tuple[str, float]] | None = None
     items: Sequence[Item] = ()
     judges_metrics: Mapping[str, float | None] | None = None
     """The metrics before people's labels changed them. None if it has no label, or its mode cannot use it."""
@@ -82,6 +84,10 @@ class CaseSummary:
     @property
     def labels(self) -> dict[str, str]:
         return {item.key: item.label for item in self.items if item.label is not None}
+
+    @property
+    def had_error(self) -> bool:
+        return bool(self.error_cause or self.searches.failed)
 
     @property
     def cell(self) -> tuple[str, int]:
@@ -132,6 +138,8 @@ class CaseSummary:
             leaks=trial.leaks,
             details=trial.details if mode.review else {},
             verdicts=[(v.judge, v.subject, v.value) for v in trial.verdicts if v.value is not None],
+            proven=trial.proven,
+            ranked=trial.ranked,
             items=[Item(i.key, i.subject, i.rubric, labelled.get(i.subject)) for i in trial.judged],
             judges_metrics=as_judged.metrics if is_overruled else None,
         )

@@ -8,15 +8,18 @@ from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import tables
 
 _SECTIONS = {
-    "Fastest and cheapest": tables.rankings,
+    "The bill": tables.bill,
+    "Two rows together": tables.combinations,
+    "Time and cost per score": tables.rankings,
     "Comparisons": tables.comparisons,
     "Adjusted scores": tables.adjusted,
     "The share of each row's hits that each other row also has": tables.overlap,
     "Time": tables.time,
-    "Cost": tables.cost,
+    "What this run cost": tables.cost,
     "Faults": tables.faults,
     "Misses": tables.misses,
     "Categories": tables.categories,
+    "Verdicts by category": tables.category_verdicts,
     "Judges' agreement": tables.agreement,
     "Leaks": tables.leaks,
     "Possible errors in the gold": tables.gold_errors,
@@ -47,8 +50,8 @@ def guide(leaderboard: Leaderboard) -> str:
     verdicts = [" ".join([f"{b.title}:", *b.conclusion.sentences, *b.notes]) for b in leaderboard.boards]
     blocks = [
         f"# searchbench: {escape(leaderboard.run)}",
-        "> Web search APIs compared on the same questions. Rows differ only where a comparison's verdict is "
-        "`better` or `worse`; a rank alone shows nothing.",
+        "> Web search APIs compared on the same questions. Go by each board's conclusion, which names the "
+        "rows that may be the best; a rank alone shows nothing.",
         _bullets([*verdicts, *leaderboard.notes]),
         "## Files",
         "- [leaderboard.md](leaderboard.md): every board in full\n"

@@ -11,6 +11,7 @@ from searchbench.planning.case import Case
 from searchbench.planning.estimates import RowPlan
 from searchbench.report.render.screen import align
 from searchbench.stats import Detectable, detectable_difference
+from searchbench.stats.looks import Looks
 
 
 def duration(seconds: float) -> str:
@@ -54,6 +55,7 @@ def advice(session: RunSession) -> Iterator[str]:
     spent, expected = session.spend_log.spent, plan.total.usd
     if expected and spent + expected > options.cap:
         outcome = "be refused" if options.max_spend is None else "stop there, with a partial board"
+        outcome = "stop there unless the race ends first" if session.races else outcome
         smaller = session.what_fits()
         yield (
             f"The expected cost passes the cap, so the run would {outcome}: "
@@ -69,6 +71,8 @@ def _totals(session: RunSession) -> Iterator[str]:
     plan, total, spent = session.plan, session.plan.total, session.spend_log.spent
     if not plan.forecasts:
         return
+    if session.races:
+        yield "That is with no further row dropped. A race stops paying for each row that falls behind."
     if total.model_usd:
         vendors = max(total.usd - total.model_usd - plan.judges.usd, 0)
         yield (
@@ -148,7 +152,8 @@ def _detectable(
         if (old.dataset, old.mode) == (slug, mode) and old.score is not None:
             scores[old.row, old.question].append(old.score)
     recorded = [[fmean(scores[row, id_]) if (row, id_) in scores else None for id_ in ids] for row in rows]
-    gap = detectable_difference(size, len(rows), (metric.low, metric.high or 1), recorded=recorded)
+    scale, looks = (metric.low, metric.high or 1), Looks(tuple(spec.looks if spec else ()))
+    gap = detectable_difference(size, len(rows), scale, recorded=recorded, looks=looks)
     if gap is None:
         return None, "nothing: it has one row" if len(rows) < 2 else "nothing: too few questions"
     digits = 2 if gap.difference >= 0.01 else 3

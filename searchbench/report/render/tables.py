@@ -10,7 +10,17 @@ from searchbench.benchmarks.review import GoldError
 from searchbench.datasets.model import with_domain
 from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
-from searchbench.report.model import Adjusted, Agreement, Board, BoardRow, Comparison, Leak, MetricInfo
+from searchbench.report.model import (
+    Adjusted,
+    Agreement,
+    Board,
+    BoardRow,
+    CategoryVerdict,
+    Combination,
+    Comparison,
+    Leak,
+    MetricInfo,
+)
 from searchbench.stats import Interval
 
 MOST_LISTED = 50
@@ -66,9 +76,9 @@ def rankings(board: Board) -> DisplayTable:
 
     columns: Columns[BoardRow] = {
         "Accurate": lambda row: _number(row.rank),
-        "Fastest": partial(place, board.rankings.fastest),
+        "By time / score": partial(place, board.rankings.fastest),
         "Time / score": lambda row: _seconds(row.seconds_per_score),
-        "Cheapest": partial(place, [] if board.free else board.rankings.cheapest),
+        "By cost / score": partial(place, [] if board.free else board.rankings.cheapest),
         "Model cost / score": lambda row: _dollars(row.model_usd_per_score),
         "Total cost / score": lambda row: _dollars(row.usd_per_score),
     }
@@ -92,11 +102,12 @@ def comparisons(board: Board) -> DisplayTable:
 
 def time(board: Board) -> DisplayTable:
     columns: Columns[BoardRow] = {
-        "Median": lambda row: _seconds(row.seconds.median),
-        "p90": lambda row: _seconds(row.seconds.p90),
-        "p95": lambda row: _seconds(row.seconds.p95),
-        "Mean": lambda row: _seconds(row.seconds.mean),
-        "Max": lambda row: _seconds(row.seconds.max),
+        "Median": lambda row: _seconds(row.first_seconds.median),
+        "p90": lambda row: _seconds(row.first_seconds.p90),
+        "p95": lambda row: _seconds(row.first_seconds.p95),
+        "Mean": lambda row: _seconds(row.first_seconds.mean),
+        "Max": lambda row: _seconds(row.first_seconds.max),
+        **({"Median of all trials": lambda row: _seconds(row.seconds.median)} if board.trials > 1 else {}),
         "Median search": lambda row: _seconds(row.searches.seconds.median),
         "Median fetch": lambda row: _seconds(row.fetches.seconds.median),
         "Turns": lambda row: _number(row.mean_turns, 1),
@@ -104,6 +115,47 @@ def time(board: Board) -> DisplayTable:
         "Tokens out": lambda row: _number(row.mean_output_tokens),
     }
     return _by_row(board.measured, columns)
+
+
+def bill(board: Board) -> DisplayTable:
+    columns: Columns[BoardRow] = {
+        "Per 1,000 questions": lambda row: _cost(row.bill.per_1000.total, row),
+        "To the vendor": lambda row: _cost(row.bill.per_1000.provider, row),
+        **({"To the model": lambda row: _dollars(row.bill.per_1000.model)} if board.agent else {}),
+        "Per right answer": lambda row: _cost(row.bill.per_right_answer, row),
+    }
+    if board.volume:
+        monthly = f"{board.volume:,} a month"
+        columns = {
+            **columns,
+            monthly: lambda row: _cost(row.bill.per_month.total, row),
+        }
+    return _by_row([row for row in board.measured if not board.free], columns)
+
+
+def combinations(board: Board) -> DisplayTable:
+    columns: Columns[Combination] = {
+        "Two rows": wording.combination,
+        board.primary.label: lambda pair: _score(pair.score.mean, board.primary),
+        "Best single row": lambda pair: f"{pair.best_row}, {wording.score(pair.best_score, board.primary)}",
+        "Against it": lambda pair: "better" if pair.beats_every_row else "not shown to be better",
+        "Per 1,000 questions": lambda pair: _dollars(pair.usd_per_1000),
+        "Time": lambda pair: _seconds(pair.seconds.median),
+        "p95": lambda pair: _seconds(pair.seconds.p95),
+        "Questions": lambda pair: _number(pair.questions),
+    }
+    return _table(board.combinations, columns)
+
+
+def category_verdicts(board: Board) -> DisplayTable:
+    columns: Columns[CategoryVerdict] = {
+        "Category": lambda verdict: verdict.category,
+        "Questions": lambda verdict: _number(verdict.questions),
+        "Verdict": lambda v: (
+            f"{join_names([v.leader, *v.tied], 8)} {'may each be' if v.tied else 'is'} the best"
+        ),
+    }
+    return _table(board.category_verdicts, columns)
 
 
 def cost(board: Board) -> DisplayTable:
@@ -249,6 +301,10 @@ def _score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> Ce
 
 def _span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) -> Cell:
     return Cell(wording.span(interval, metric, sign=sign), "figure", interval[0] if interval else None)
+
+
+def _cost(usd: float | None, row: BoardRow) -> Cell:
+    return Cell(wording.cost(usd, row.cost_is_estimate), "figure", usd)
 
 
 def _number(value: float | None, digits: int = 0) -> Cell:

@@ -6,7 +6,7 @@ from functools import partial
 
 from searchbench.formatting import UNKNOWN, count, dollars, join_names, number, p_value, percent, seconds
 from searchbench.report import wording
-from searchbench.report.analysis.conclusions import demo_notes
+from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.analysis.regression import Changes
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
@@ -61,9 +61,9 @@ def _legend(boards: Sequence[Board]) -> Iterator[str]:
     if any(board.controls.status == "passed" for board in boards):
         yield "Controls have known scores: they check the scoring, and are not ranked."
     if boards:
-        yield "Time and Cost are those of the median case."
+        yield "Time is the median of first trials. Per 1,000 is the mean cost of 1,000 questions."
     if any(len(board.rankings.accurate) > 1 for board in boards):
-        yield "Fastest and Cheapest divide them by the score, as a share of its scale."
+        yield "Time and cost per score divide the median case's by the score, as a share of its scale."
     if any(row.win_rate is not None for board in boards for row in board.rows):
         yield "Wins is the share of questions with the top score, ties split, even at 0."
     if any(row.cost_is_estimate for board in boards for row in board.rows):
@@ -107,8 +107,10 @@ def _columns(board: Board) -> list[Column]:
         column("95% CI", interval, 2),
         *(column(m.label, partial(mean, m), need) for m, need in zip(others, needs, strict=False)),
         column("Wins", lambda row: percent(row.win_rate), needs[-1] + 2),
-        column("Time", lambda row: seconds(row.median_seconds), 3),
-        column("Cost", lambda row: wording.cost(row.median_cost_usd, row.cost_is_estimate), 3),
+        column("Time", lambda row: seconds(row.first_seconds.median), 3),
+        column("p95", lambda row: seconds(row.first_seconds.p95), 7),
+        column("Per 1,000", lambda row: wording.cost(row.bill.per_1000.total, row.cost_is_estimate), 3),
+        column("A month", lambda row: dollars(row.bill.per_month.total), 3),
     ]
     if any(row.errors for row in board.rows):
         columns.append(column("Errors", lambda row: str(row.errors), 1))
@@ -135,8 +137,9 @@ def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
 
     yield "Most accurate", [f"{place}. {key}" for place, key in enumerate(rankings.accurate, start=1)]
     fastest = [f"{key} {seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
-    yield "Fastest, by time / score", fastest
+    yield "Time per score", fastest
     if board.free:
-        yield "Cheapest", ["all are free"]
+        yield "Cost per score", ["all are free"]
     else:
-        yield "Cheapest, by cost / score", [f"{key} {price(rows[key])}" for key in rankings.cheapest]
+        name = "Cost per score" if rankings.cheapest_by == "usd_per_score" else "Model cost per score"
+        yield name, [f"{key} {price(rows[key])}" for key in rankings.cheapest]

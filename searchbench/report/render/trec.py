@@ -31,7 +31,7 @@ def files(data: BoardData) -> Iterator[tuple[str, bytes]]:
                 name = names.setdefault((question, same_page_key(name)), name)
             # trec_eval orders by the score, and ignores the rank.
             runs[run].append(f"{_word(question)} Q0 {_word(name)} {rank} {len(hits) + 1 - rank} {run}")
-            grades[question][name] = max(int((hit.grade or 0) + 0.5), grades[question].get(name, 0))
+            grades[question][name] = max(int(hit.grade or 0), grades[question].get(name, 0))
     if not runs:
         return
     questions = [question for question in data.questions if question.id in grades]

@@ -67,6 +67,10 @@ class SpendCap:
         self._refused_round = math.inf
         """The first round in which a call was refused. No case is begun in it or after it."""
 
+    @property
+    def has_refused(self) -> bool:
+        return bool(self._refusal)
+
     async def reserve(self, case: str, usd: float) -> Reservation:
         """Wait until the call fits, or raise Unfinished if it never will."""
         forecast, reservation = self._open.get(case), Reservation(case, usd)

@@ -98,8 +98,8 @@ def test_a_row_whose_hits_cannot_be_matched_loses_to_nobody(ranked, files):
 
     out = ranked.run(*files)
 
-    assert "nameless is not ranked (it has hits without ids, and the qrels have no URLs)" in out
-    assert "No hit of nameless is in the qrels" in out
+    assert "nameless is not ranked (it has no hit that is in the qrels)" in out
+    assert "The qrels may name documents otherwise than nameless does" in out
 
 
 def test_the_judges_qrels_give_its_pooled_scores_and_can_be_used_again(ranked, suite):

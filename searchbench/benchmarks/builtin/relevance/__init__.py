@@ -10,7 +10,10 @@ from searchbench.judging import cross_encoder
 from searchbench.models.defaults import available
 from searchbench.search.results import Answer
 
-_AMONG_ROWS = [Metric("overlap", "Overlap"), Metric("unique_finds", "Unique finds", high=DEPTH)]
+_AMONG_ROWS = [
+    Metric("overlap", "Overlap", can_rank=False),
+    Metric("unique_finds", "Unique finds", high=DEPTH),
+]
 
 
 def _default_judges(environment: Environment) -> Sequence[str]:
@@ -35,6 +38,7 @@ BENCHMARK = Benchmark(
             view=places.view,
             review=review.review_judged,
             rescore=judged.rescore,
+            score_ranked=lambda question, ranked: judged.metrics([gain for _, gain in ranked]),
             judge_calls=(round(DEPTH + DEPTH / judged.CONTROL_ONE_IN), 2 * DEPTH),
             judge_tokens=(450, 100),
             judge_max_input_tokens=1_500,
@@ -47,7 +51,7 @@ BENCHMARK = Benchmark(
                 Metric("precision_at_10", "P@10"),
                 Metric("recall_at_10", "Recall@10"),
                 Metric("mrr", "MRR"),
-                Metric("judged_at_10", "Judged@10"),
+                Metric("judged_at_10", "Judged@10", can_rank=False),
                 *_AMONG_ROWS,
             ],
             scorable=lambda question: question.judgments is not None,
@@ -56,6 +60,7 @@ BENCHMARK = Benchmark(
             null=lambda question: Answer(text=""),
             view=places.view,
             review=review.review_qrels,
+            score_ranked=lambda question, ranked: qrels.metrics([gain for _, gain in ranked], question),
         ),
     ],
     gold="judgments",

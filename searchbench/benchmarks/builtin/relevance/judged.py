@@ -22,6 +22,7 @@ from searchbench.judging.verdicts import PanelVerdict
 from searchbench.search.plaintext import cut_at_word
 from searchbench.search.results import Hit
 from searchbench.search.steps import Search
+from searchbench.text.addresses import same_page_key
 
 TOP_GRADE, RELEVANT = 3, 2
 _TITLE_CHARS, _TEXT_CHARS = 200, 600
@@ -85,6 +86,7 @@ def rescore(score: Score, panels: Mapping[str, PanelVerdict]) -> Score:
         score,
         metrics=dict.fromkeys(found) if ungraded else found,
         ungraded=ungraded,
+        ranked=[(same_page_key(p.url) if p.url else p.document, p.gain) for p in places if not p.is_repeat],
         details={**score.details, **to_details(places)},
     )
 

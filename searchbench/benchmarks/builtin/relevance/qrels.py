@@ -1,5 +1,7 @@
 """Scoring hits against people's judgments, with no judge."""
 
+from collections.abc import Sequence
+
 from searchbench.benchmarks.builtin.relevance import measures
 from searchbench.benchmarks.builtin.relevance.measures import DEPTH
 from searchbench.benchmarks.builtin.relevance.places import places_of, to_details, top_hits
@@ -24,20 +26,27 @@ def score_qrels(search: Search, question: Question) -> Score:
     places = places_of(top_hits(search), document)
     for place in places:
         place.grade = judgments.get(place.document)
-    gains = [place.gain for place in places]
-    found, wanted = measures.relevant(gains, RELEVANT), measures.relevant(judgments.values(), RELEVANT)
     judged = sum(place.grade is not None and not place.is_repeat for place in places)
     return Score(
         metrics={
-            "ndcg_at_10": measures.ndcg(gains, judgments.values()),
-            "precision_at_10": found / DEPTH,
-            "recall_at_10": found / wanted if wanted else 0.0,
-            "mrr": measures.reciprocal_rank(gains, RELEVANT),
+            **metrics([place.gain for place in places], question),
             "judged_at_10": judged / len(places) if places else 0.0,
         },
+        ranked=[(place.document, place.gain) for place in places if not place.is_repeat],
         counts={"repeated_hits": sum(place.is_repeat for place in places)},
         details=to_details(places),
     )
+
+
+def metrics(gains: Sequence[float], question: Question) -> dict[str, float]:
+    known = (question.judgments or {}).values()
+    found, wanted = measures.relevant(gains, RELEVANT), measures.relevant(known, RELEVANT)
+    return {
+        "ndcg_at_10": measures.ndcg(gains, known),
+        "precision_at_10": found / DEPTH,
+        "recall_at_10": found / wanted if wanted else 0.0,
+        "mrr": measures.reciprocal_rank(gains, RELEVANT),
+    }
 
 
 def best_list(question: Question) -> Answer | None:

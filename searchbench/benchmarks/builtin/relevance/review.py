@@ -46,15 +46,13 @@ def review_qrels(cases: Sequence[BoardCase]) -> BoardReview:
     by_row: dict[str, list[Place]] = defaultdict(list)
     for case, places in lists.items():
         by_row[case.row.key] += places
-    unmatched = {key: ps for key, ps in by_row.items() if ps and all(place.grade is None for place in ps)}
-    has_urls = any("." in name for case in lists for name in case.question.judgments or ())
-    no_ids = [key for key, places in unmatched.items() if not (has_urls or any(p.id for p in places))]
+    unmatched = [key for key, places in by_row.items() if places and all(p.grade is None for p in places)]
     notes = [
-        f"No hit of {key} is in the qrels, so its 0 may only mean that they name documents in another way; "
-        "a hit is matched by its `id`, which `fields.id` finds in an endpoint's reply, or else by its URL."
+        f"The qrels may name documents otherwise than {key} does; a hit is matched by its `id`, which "
+        "`fields.id` finds in an endpoint's reply, or else by its URL."
         for key in unmatched
     ]
-    unranked = dict.fromkeys(no_ids, "has hits without ids, and the qrels have no URLs")
+    unranked = dict.fromkeys(unmatched, "has no hit that is in the qrels")
     return BoardReview(metrics=metrics, overlap=overlap, notes=notes, unranked=unranked)
 
 
@@ -99,8 +97,8 @@ def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, d
 
 def _identity(lists: _Lists) -> Callable[[Place], str]:
     """Return what makes two rows' hits the same: the page, as two indexes may use one id differently."""
-    by_id = any(not place.url for places in lists.values() for place in places)
-    return lambda place: place.id if by_id and place.id else same_page_key(place.url)
+    pages = {p.id: same_page_key(p.url) for places in lists.values() for p in places if p.id and p.url}
+    return lambda place: same_page_key(place.url) if place.url else pages.get(place.document, place.document)
 
 
 def _controls(graded: _Lists) -> Iterator[DamagedCopy]:

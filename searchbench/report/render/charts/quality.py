@@ -21,9 +21,9 @@ def chart(board: Board) -> Chart | None:
 
 
 _MEANINGS: dict[tuple[str, Shape], str] = {
-    ("lead", "circle"): "Filled: the leader, and any provider that it is not shown to beat.",
-    ("open", "circle"): "Open: behind the leader.",
-    ("open", "square"): "Square: not ranked, or no search at all.",
+    ("lead", "circle"): "Filled: may be the best.",
+    ("open", "circle"): "Open: ruled out.",
+    ("open", "square"): "Square: not ranked, dropped from a race, or no search at all.",
     ("open", "diamond"): "Diamond: a control, which checks the scoring.",
 }
 

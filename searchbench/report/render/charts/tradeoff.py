@@ -30,14 +30,14 @@ def cost(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"${tick:,.2f}" if tick and round(tick, 2) == round(tick, 10) else f"${_plain(tick)}"
 
-    return _chart(board, "cost", lambda row: row.median_cost_usd, label)
+    return _chart(board, "cost", "Cost of 1,000 questions", lambda row: row.bill.per_1000.total, label)
 
 
 def time(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"{_plain(tick * 1000)} ms" if 0 < tick < 0.1 else f"{_plain(tick)} s"
 
-    return _chart(board, "time", lambda row: row.median_seconds, label)
+    return _chart(board, "time", "Median time of a first trial", lambda row: row.first_seconds.median, label)
 
 
 def frontier(spots: Sequence[Spot]) -> list[Spot]:
@@ -51,7 +51,11 @@ def frontier(spots: Sequence[Spot]) -> list[Spot]:
 
 
 def _chart(
-    board: Board, name: str, figure: Callable[[BoardRow], float | None], label: Callable[[float], str]
+    board: Board,
+    name: str,
+    axis: str,
+    figure: Callable[[BoardRow], float | None],
+    label: Callable[[float], str],
 ) -> Chart | None:
     spots, unknown = [], []
     for row in board.rows:
@@ -69,7 +73,7 @@ def _chart(
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
-    draw = partial(_draw, board, spots, f"Median {name} of a case", label)
+    draw = partial(_draw, board, spots, axis, label)
     return Chart(name=name, title=f"{board.primary.label} against {name}", caption=caption, draw=draw)
 
 

@@ -23,6 +23,7 @@ FLAGS: dict[Flag, str] = {
     "ungraded": "Ungraded cases have no judge's verdict, and are left out of the means.",
     "self_judged": "A self-judged row was graded by the model that wrote its answers.",
     "leaks": "A row with leaks got a hit that gives an answer away.",
+    "dropped": "A dropped row left the race, and has its figures from the questions before that.",
     "labelled": "In a labelled row, people's labels overrule some of the judges' verdicts.",
     "cost_is_estimate": "A cost with ~ is an estimate.",
 }

@@ -15,7 +15,7 @@ function element(kind, properties, ...children) {
   const [tag, ...classes] = kind.split(".");
   const node = Object.assign(document.createElement(tag), properties);
   if (classes.length) node.className = classes.join(" ");
-  for (const child of children.flat()) {
+  for (const child of children.flat(Infinity)) {
     if (child || child === 0) node.append(child instanceof Node ? child : visible(child));
   }
   return node;

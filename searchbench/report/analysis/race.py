@@ -1,0 +1,58 @@
+"""A race on a board: the decision at one look, and the race as a report gives it."""
+
+from searchbench.report.analysis import diagnostics
+from searchbench.report.analysis.eligibility import missing_grades
+from searchbench.report.analysis.ranking import Ranking
+from searchbench.report.load.board_data import BoardData
+from searchbench.report.model import DroppedRow, RaceResult
+from searchbench.stats.looks import Looks
+from searchbench.stats.racing import is_settled, schedule
+from searchbench.storage.race import Drop, Race
+
+
+def looks_up_to(race: Race, questions: int) -> Looks:
+    """Return the race's looks with at most so many questions, or else its first."""
+    looks = schedule(race.horizons, race.alpha)
+    return Looks(tuple(look for look in looks if look[0] <= questions) or (looks[0],))
+
+
+def lacking(data: BoardData, race: Race, size: int) -> list[str]:
+    """Return the survivors that have no result for some of the first questions, or too few verdicts."""
+    ids, found = set(race.questions[:size]), []
+    for key in race.survivors:
+        records = [record for record in data.records[key] if record.question in ids]
+        if len(records) < sum(id_ in ids for id_, _ in data.cells(data.rows[key])) or missing_grades(records):
+            found.append(key)
+    return found
+
+
+def look(data: BoardData, race: Race, size: int) -> Race:
+    """Return the race after its look at the first questions. Nothing else has a bearing on the result."""
+    ids = set(race.questions[:size])
+    records = {key: [r for r in data.records[key] if r.question in ids] for key in race.survivors}
+    ranking = Ranking(data, records, sorted(ids), race.margin, looks_up_to(race, size))
+    contest, clean = ranking.contest, diagnostics.error_free(ranking).contest
+    dropped = {
+        key: Drop(
+            after=size,
+            beaten_by=winner,
+            difference=round(contest.means[winner] - contest.means[key], 9),
+            by_errors=key not in clean.beaten_by and any(record.had_error for record in records[key]),
+        )
+        for key, winner in contest.beaten_by.items()
+    }
+    settled = len(contest.means) == len(records) and is_settled(contest, race.margin)
+    return race.model_copy(update={"looked": size, "dropped": race.dropped | dropped, "settled": settled})
+
+
+def result(data: BoardData) -> RaceResult | None:
+    if (race := data.race) is None:
+        return None
+    return RaceResult(
+        ended=race.ended,
+        settled=race.settled,
+        metric=race.metric,
+        dropped=[DroppedRow(row=key, **drop.model_dump()) for key, drop in race.dropped.items()],
+        cases=sum(len(data.records.get(key, ())) for key in race.rows),
+        cases_of_grid=len(race.rows) * sum(data.trials.get(id_, 0) for id_ in race.questions),
+    )
