@@ -131,8 +131,8 @@ class Referee:
             (data,) = load_boards(run, manifest, [(board.dataset, board.mode, key) for key in rows])
             if lacking := analysis.lacking(data, track.race, size):
                 track.problem = (
-                    f"the race waits for the unfinished or ungraded cases of {join_names(lacking)}; once those "
-                    "are done it goes on, or --race with --vendors leaves a row out"
+                    f"the race waits for the unfinished or ungraded cases of {join_names(lacking)}; "
+                    "once those are done it goes on, or --race with --vendors leaves a row out"
                 )
                 return
             decided = analysis.look(data, track.race, size)

@@ -85,15 +85,19 @@ class Ranking:
             if means[a] > means[b] and floors[a] < floors[b] and lifts[a] - lifts[b] > within
         }
 
-    def questions_to_settle(self, a: str, b: str) -> int | None:
-        """Return the total questions that would likely show one of two rows to be better, or both as good."""
+    def questions_to_settle(self, a: str, b: str, *, as_good_will_do: bool = False) -> int | None:
+        """Return the total questions that would likely show `a` to be better than `b`, or both as good."""
         ours, theirs = (ScoreMatrix.of(self._scores[key], self.data.scale) for key in (a, b))
         difference, pairs = (
             estimate_difference(ours, theirs, self.data.scale),
             max(len(self.providers) - 1, 2) / 2,
         )
         within = self.margin * self._width
-        return questions_to_settle(difference, self.looks, pairs, within) if difference.estimate else None
+        if (estimate := difference.estimate) is None:
+            return None
+        if as_good_will_do:  # which is to be better with a head start of the margin
+            difference = replace(difference, estimate=replace(estimate, mean=estimate.mean + within))
+        return questions_to_settle(difference, self.looks, pairs, within)
 
     def usd_per_question(self, keys: Iterable[str]) -> float | None:
         """Return what one more question costs for these rows, judges included."""

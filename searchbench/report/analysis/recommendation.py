@@ -63,9 +63,8 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
                 sentences=["Buy none for these questions, as the model does as well alone.", advice]
             )
         if pair and pair.verdict == "undecided":
-            return _unsettled(
-                board, ranking, "Whether any search is worth buying is not settled.", alone, pytest
-            )
+            first = "Whether any search is worth buying is not settled."
+            return _unsettled(board, ranking, first, pair.questions_needed, pytest)
     return _among(board, ranking, group, pytest)
 
 
@@ -101,12 +100,11 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
     else:
         rival = lowest[0].provider
         first = f"Whether {rival}, at {price(lowest[0])}, is as good as {leader.provider} is not settled."
-    return _unsettled(board, ranking, first, rival, pytest)
+    needed = ranking.questions_to_settle(leader.provider, rival, as_good_will_do=leader in lowest)
+    return _unsettled(board, ranking, first, needed, pytest)
 
 
-def _unsettled(board: Board, ranking: Ranking, first: str, rival: str, pytest: str) -> Recommendation:
-    assert ranking.leader is not None
-    needed = ranking.questions_to_settle(ranking.leader, rival)
+def _unsettled(board: Board, ranking: Ranking, first: str, needed: int | None, pytest: str) -> Recommendation:
     if board.partial or (board.race and not board.race.ended):
         second = f"Finish the run first; `{pytest} --plan` shows what is left."
         return Recommendation(sentences=[first, second])

@@ -164,7 +164,8 @@ class BoardData:
     def order(self) -> tuple[bool, str, str, int]:
         """The sort key of boards. Those that need no judge come first, as they are more certain."""
         modes = self.benchmark.modes
-        return any(m.judged for m in modes), self.benchmark.name, self.dataset.slug, modes.index(self.mode)
+        position = [mode.name for mode in modes].index(self.mode.name)
+        return any(m.judged for m in modes), self.benchmark.name, self.dataset.slug, position
 
     def complete(self) -> None:
         """Fill in what depends on all the cases: the cost of shared verdicts, and the benchmark's review."""
