@@ -28,7 +28,7 @@ perf: .venv/.perf  ## Measure the ratios in docs/performance.md
 	$(BIN)/python -m scripts.perf
 
 simulate: .venv/.bench  ## Measure the error rates in docs/statistics.md
-	$(BIN)/python scripts/simulate.py
+	$(BIN)/python -m scripts.simulate
 
 demo: .venv/.dev  ## Make the demo's data and recordings from nothing, for free
 	$(BIN)/python -m scripts.demo_data

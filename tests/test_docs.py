@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 from support import ROOT, need_local_judge
-from support.judge import verdict
+from support.judge import material, verdict
 from support.manual import example
 from support.world import LIVE, message, responses, tool_call
 
@@ -34,7 +34,9 @@ def web(world):
 
     def model(seen):
         if "messages" in seen.json:
-            return verdict("correct" if b"Henry Dunant and" in seen.body else "incorrect")
+            return verdict(
+                "correct" if material(seen)["gold"][0] in material(seen)["answer"] else "incorrect"
+            )
         outputs = [json.loads(item["output"]) for item in seen.json["input"] if "output" in item]
         if "tools" in seen.json and not outputs:
             return responses(tool_call("web_search", query="it"))

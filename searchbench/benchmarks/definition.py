@@ -177,6 +177,11 @@ class Mode:
         """Return the mode as a run of this version has it."""
         return next((mode for last, mode in self._former if version <= last), self)
 
+    def ranking(self, metrics: Collection[str]) -> "Mode":
+        """Return the mode, or its former self for a score that has only the metric that used to rank it."""
+        modes = (self, *(mode for _, mode in self._former))
+        return next((mode for mode in modes if mode.primary.name in metrics), self)
+
     @cached_property
     def _former(self) -> list[tuple[int, "Mode"]]:
         return [(last, replace(self, **self.former[last], former={})) for last in sorted(self.former)]

@@ -12,7 +12,7 @@ from searchbench.files import dumps
 
 
 def check_score(score: object, mode: Mode) -> None:
-    if problem := _problem(score, mode):
+    if problem := _problem(score, mode.ranking(getattr(score, "metrics", ()))):
         raise SearchbenchError(f"{problem}; correct the test and run again, which repeats no call.")
 
 

@@ -47,13 +47,14 @@ class CaseJudges:
         """Whether a judge was called just now."""
         return self._shared_grew or any(cassette.grew for cassette in self.cassettes)
 
-    def panel(self, date: Callable[[], str], run_date: str) -> Judges:
+    def panel(self, date: Callable[[], str], run_date: str, *, are_tested: bool) -> Judges:
         self.cassettes += [self.open_cassette(self.case.judge_cassette(name)) for name in self.case.judges]
         models = list(map(self.open_model, self.case.judges, self.cassettes))
         return Judges(
             models=models,
             date=date,
             run_date=run_date,
+            are_tested=are_tested and bool(models),
             read_page=self._read_page,
             share=self._ask_once,
             items=self.items,

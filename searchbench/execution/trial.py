@@ -140,7 +140,9 @@ class Trial:
     @cached_property
     def judges(self) -> Judges:
         manifest, calls = self._manifest, self._transport.calls
-        return self._judges.panel(lambda: recorded_at(calls, manifest)[:10], manifest.created_at[:10])
+        are_tested = self.row.is_control and self._context.spec.mode(self._case).judges_controls
+        began = manifest.created_at[:10]
+        return self._judges.panel(lambda: recorded_at(calls, manifest)[:10], began, are_tested=are_tested)
 
     def connect(self, provider: type[Provider] | None = None) -> Adapter:
         """Return an adapter for this case's row, through the row's own provider or the one given."""

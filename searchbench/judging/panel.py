@@ -39,6 +39,8 @@ class Judges:
     """Returns the day on which the case's answer was recorded."""
     run_date: str = ""
     """The day on which the run began. Unlike `date`, it is the same for every case that shares a verdict."""
+    are_tested: bool = False
+    """Whether the case is a control of the judges, so that even a plainly right answer must go to them."""
     read_page: Callable[[str], Awaitable[Fetch]]
     """Returns a cited page, which is fetched once for the whole run."""
     share: Callable[[str, str, Callable[[Model], Awaitable[Verdict]]], Awaitable[Verdict]] | None = None

@@ -10,7 +10,7 @@ from searchbench.config.suite import DEFAULT_RUN, Suite
 from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.planning import contract, races
+from searchbench.planning import contract, races, sampling
 from searchbench.planning.case import Case
 from searchbench.planning.datasets import DatasetMerger
 from searchbench.planning.merge import ManifestMerger, has_answered
@@ -64,6 +64,17 @@ class SessionBuilder:
             self._merge_settings()
             self._add_cases(self._merge_rows())
         self._add_checks()
+
+    def take_in_sample_order(self) -> None:
+        """Order the cases so that whatever the cap leaves is a fair sample. A race has that order already."""
+        raced = {board.dataset for board in self.spec.manifest.boards if board.race}
+        slugs = [dataset.slug for dataset in self.datasets]
+        self.spec.cases.sort(
+            key=lambda case: (
+                slugs.index(case.dataset),
+                "" if case.dataset in raced else sampling.place(case.question),
+            )
+        )
 
     def settle(self, selected: Sequence[Case]) -> Manifest:
         """Return the manifest to store for this selection. Deselected rows and judges stay as they were."""

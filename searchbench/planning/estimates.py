@@ -148,6 +148,12 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
     return plan
 
 
+def may_reach_cap(builder: SessionBuilder) -> bool:
+    """Return whether the session's cases, even at some times their expected cost, could meet the cap."""
+    total = make_plan(builder, builder.spec.cases, done=()).total
+    return min(total.worst_usd, 3 * total.usd) > builder.options.cap - builder.run.spend_log().spent
+
+
 def _add_judging(
     plan: Plan, manifest: Manifest, case: Case, whole: Amount, sharing: Sharing | None
 ) -> Amount:

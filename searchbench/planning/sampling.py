@@ -1,4 +1,4 @@
-"""The seeded random order in which live sessions take a dataset's questions."""
+"""The seeded random order of questions for `--sample`, races, and runs that the cap may stop."""
 
 from searchbench.files import digest
 

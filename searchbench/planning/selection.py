@@ -187,10 +187,9 @@ class Selection:
         chosen = [(n, each) for n, each in enumerate(dataset.questions, start=1) if not ids or each.id in ids]
         chosen = chosen[self.options.query_offset :][: self.options.query_limit]
         options, races = self.options, [b.race for b in self.manifest.boards_of(dataset.slug) if b.race]
-        may_stop = options.race or races or options.max_spend is not None or options.plan
-        if not (options.sample or (options.live and may_stop)):
+        is_shortened = options.plan and len(chosen) > _LISTED_IN_A_PLAN
+        if not (options.sample or is_shortened or (options.live and (options.race or races))):
             return chosen
-        # In a random order, whatever a cap or a race leaves is a fair sample.
         chosen = sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
         raced = {id_: number for race in races[:1] for number, id_ in enumerate(race.questions)}
         return sorted(chosen, key=lambda pair: raced.get(pair[1].id, len(raced)))

@@ -17,6 +17,7 @@ from searchbench.execution.session import RunSession
 from searchbench.planning.builder import SessionBuilder, choose_run
 from searchbench.planning.case import Case
 from searchbench.planning.contract import Checks
+from searchbench.planning.estimates import may_reach_cap
 from searchbench.planning.spec import SessionSpec
 from searchbench.plugin import summary
 from searchbench.plugin.cases import ATTRIBUTE
@@ -58,6 +59,9 @@ class Controller:
         if not (self._dry_run or checks.without_run) and (options.execute or run.exists):
             cleanups.enter_context(run.locked())
         self.builder = SessionBuilder(suite, run, options)
+        spends = options.plan or (options.execute and not self._dry_run)
+        if spends and self.builder.spec.cases and may_reach_cap(self.builder):
+            self.builder.take_in_sample_order()
         self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)
         self.run_session: RunSession | None = None
         """Set once the selection is known and allowed."""

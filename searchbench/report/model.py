@@ -176,6 +176,8 @@ class Comparison(_Model):
     p_adjusted: float | None
     """The p-value adjusted by Holm's method."""
     verdict: ComparisonVerdict
+    withheld: str | None = None
+    """For an undecided pair whose figures would give a verdict, what else could explain them."""
     questions_needed: int | None = None
     """For an undecided pair, the total number of questions that would likely settle it."""
     usd_needed: float | None = None

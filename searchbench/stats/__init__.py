@@ -1,6 +1,6 @@
 """The statistics behind every board: pure functions of per-question scores, trials already averaged.
 
-docs/statistics.md gives the method, and scripts/simulate.py measures its error rates.
+docs/statistics.md gives the method, and scripts/simulate measures its error rates.
 """
 
 from searchbench.stats.comparisons import (

@@ -44,6 +44,8 @@ class Comparison:
     p_adjusted: float | None = None
     """The p-value after Holm's correction over the pairs that have one."""
     verdict: ComparisonVerdict = "undecided"
+    withheld: str | None = None
+    """For an undecided pair whose figures would give a verdict, what else could explain them."""
     questions_needed: int | None = None
     """For an undecided pair, the total number of shared questions that would likely decide it."""
 
@@ -79,9 +81,10 @@ def compare_differences(
     if wrong := [margin for margin in margins if not 0 <= margin < 1]:
         raise ValueError(f"the margin is a share of the scale, from 0 to below 1, not {wrong[0]}")
     tests = {index: PairedTest(each) for index, (*_, each) in enumerate(pairs) if each.estimate}
-    p_values = {index: test.p_value() for index, test in tests.items()}
-    adjusted, alpha = _holm(p_values), threshold(looks, len(tests))
-    without_winner = sum(p > alpha for p in adjusted.values())
+    p_values = {index: test.plain.p_value() for index, test in tests.items()}
+    adjusted, guarded = _holm(p_values), _holm({index: test.p_value() for index, test in tests.items()})
+    alpha, one_sided = threshold(looks, len(tests)), looks.level(1) if looks else ALPHA
+    without_winner = sum(p > alpha for p in guarded.values())
 
     comparisons = []
     for index, (a, b, diff) in enumerate(pairs):
@@ -90,11 +93,7 @@ def compare_differences(
             continue
         test = tests[index]
         within = margins[index] * test.estimate.scale[1]
-        # Two one-sided tests both reject just when the interval at twice their level is inside the margin.
-        low, high = test.interval(2 * (looks.level(1) if looks else ALPHA))
-        verdict: ComparisonVerdict = "equivalent" if -within < low and high < within else "undecided"
-        if adjusted[index] <= alpha:
-            verdict = "better" if test.estimate.mean > 0 else "worse"
+        verdict = _verdict(test, guarded[index] <= alpha, one_sided, within)
         is_open = verdict == "undecided"
         comparisons.append(
             Comparison(
@@ -102,16 +101,25 @@ def compare_differences(
                 b=b,
                 questions=diff.questions,
                 difference=test.estimate.mean,
-                ci95=test.interval(ALPHA),
+                ci95=test.plain.interval(ALPHA),
                 p=p_values[index],
                 p_adjusted=adjusted[index],
                 verdict=verdict,
+                withheld="rare failures" if is_open and adjusted[index] <= alpha else None,
                 questions_needed=questions_to_settle(diff, looks, without_winner, within)
                 if is_open
                 else None,
             )
         )
     return comparisons
+
+
+def _verdict(test: PairedTest, differs: bool, one_sided: float, within: float) -> ComparisonVerdict:
+    if differs:
+        return "better" if test.estimate.mean > 0 else "worse"
+    # Two one-sided tests both reject just when the interval at twice their level is inside the margin.
+    low, high = test.interval(2 * one_sided)
+    return "equivalent" if -within < low and high < within else "undecided"
 
 
 def _holm(p_values: Mapping[int, float]) -> dict[int, float]:

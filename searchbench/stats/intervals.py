@@ -133,8 +133,13 @@ class PairedTest:
         assert self.difference.estimate is not None
         return self.difference.estimate
 
+    @property
+    def plain(self) -> Student | Bounded:
+        """The test without that allowance."""
+        return self._method(self.estimate)
+
     def interval(self, alpha: float) -> Interval:
-        e, (low, high) = self.estimate, self._method(self.estimate).interval(alpha)
+        e, (low, high) = self.estimate, self.plain.interval(alpha)
         ours, theirs = self.difference.heights or (0, 0)
         unseen = 1 - (alpha / 2) ** (1 / e.size)
         below = max(self._stretched(e.mean - low, -1), ours * unseen)

@@ -109,12 +109,12 @@ def test_the_retrieval_controls_score_1_and_0(asked):
 
 
 @pytest.mark.parametrize("gold", ["Paris", "No animal has landed there yet.", '"C++" <b>', "."])
-async def test_the_agents_controls_need_no_judge(tmp_path, gold):
+async def test_the_agents_controls_in_an_earlier_run_need_no_judge(tmp_path, gold):
     asked = question(gold)
     async with panel(tmp_path, names=[]) as judges:
         oracle, null = [
             await score_lookup(
-                parse_answer(AGENT.script(asked, kind).text, ShortAnswer).answer, asked, judges
+                parse_answer(AGENT.in_protocol(2).script(asked, kind).text, ShortAnswer).answer, asked, judges
             )
             for kind in ("oracle", "null")
         ]

@@ -77,7 +77,7 @@ def test_the_manuals_commands_plan_record_replay_rank_and_show_it(suite, web):
     check, plan, _, replay = outputs
     assert ["benchmark:", "audience"] in map(str.split, check.splitlines())
     assert "gpt-5.4-mini, on 6 cases" in plan
-    assert "exa_auto leads with Suitability 1.000" in replay
+    assert "exa_auto leads with Suitability 1.000" in " ".join(replay.split())
     assert means(suite) == {"exa_auto": 1, "tavily_basic": 0.5, "control_null": 0}
     assert suite.board("first_hit")["controls"]["status"] == "passed"
     assert {material(seen)["reader"] for seen in web.seen("model")} == {"a child of eight", "an immunologist"}

@@ -66,7 +66,9 @@ def test_the_caller_chooses_only_for_a_file_without_gold(read):
 def test_a_lines_columns_are_not_the_questions(read):
     text = "id,uid,query,url,results\n1,ann,tea,/a,3\n2,bob,Tea,none,0\n1,ann,jam,,1\n"
     tea, jam = read(text, **AS_LOG).questions
-    assert (tea.id, tea.frequency, tea.urls, tea.metadata) == ("1", 2, (), {})
+    assert (tea.frequency, tea.urls, tea.metadata) == (2, (), {})
+    assert tea.id == read("id,query\n7,TEA\n8,tea\n", **AS_LOG).questions[0].id
+    assert read("id,query\n7,TEA\n7,tea\n", **AS_LOG).questions[0].id == "7"
     assert jam.id == read("uid,query\nann,jam\n", **AS_LOG).questions[0].id != "ann"
 
 
@@ -135,9 +137,22 @@ LINES = st.lists(
 def test_appending_changes_only_counts(read, first, later):
     def questions(lines):
         rows = [(key, spell(query)) for query, spell, key in lines]
-        csv.writer(text := io.StringIO()).writerows([("id", "query"), *rows])
+        csv.writer(text := io.StringIO()).writerows([("user", "query"), *rows])
         return read(text.getvalue(), **AS_LOG).questions
 
     before, after = questions(first), questions(first + later)
     assert [(q.id, q.text) for q in before] == [(q.id, q.text) for q in after[: len(before)]]
     assert [q.frequency for q in after] == list(Counter(line[0] for line in first + later).values())
+
+
+def test_quotes_that_people_typed_are_text_in_a_tab_separated_log(read):
+    queries = ['"red shoes', "cap", 'monitor 27"', '"exact phrase" socks']
+    text = "time\tquery\n" + "".join(f"{n}\t{query}\n" for n, query in enumerate(queries))
+    assert [question.text for question in read(text, "log.tsv", **AS_LOG).questions] == queries
+
+
+def test_an_exporters_placeholders_and_totals_are_no_queries(read):
+    text = "Search term,Event count\n,9,Grand total\n(not set),5\n<empty search>,1\ntea,3\n"
+    assert [(question.text, question.frequency) for question in read(text, **AS_LOG).questions] == [
+        ("tea", 3)
+    ]

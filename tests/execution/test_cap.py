@@ -54,7 +54,7 @@ def test_a_cap_too_small_for_one_call_says_what_the_call_may_cost(live, world):
 
 def test_judges_count_in_the_cap_and_have_a_line_of_their_own(live, suite, world):
     suite.settings("[tool.searchbench.prices.dear]\ninput = 0\noutput = 1000")  # $0.02, and $4 at worst
-    flags = (*live.lookup(4, "search_only", "exa_auto"), "--judge", "dear")
+    flags = (*live.lookup(4, "search_only", "exa_auto"), "--judge", "dear", "--no-controls")
 
     out = live.run(*flags, "--max-spend", "1", ret=2)
 
@@ -113,10 +113,10 @@ def test_the_default_cap_refuses_a_larger_run_and_what_it_names_does_fit(live, s
 
     assert (
         "expected to cost $12.00 on top of the $3.00 that the run has spent, over the default cap of $10.00; "
-        "give --max-spend 19, or run what fits with --query-limit 6."
+        "give --max-spend 19, or run what fits with --sample "
     ) in out
     assert len(world.seen()) == 2
-    live.run(*flags, "--query-limit", "6")
+    live.run(*flags, "--sample", re.search(r"--sample (\d+)", out)[1])
     assert live.spent() == 9
 
 

@@ -60,7 +60,7 @@ def test_the_models_key_or_balance_stops_only_the_cases_that_need_it(
 
     out = live.run(*live.lookup(2, "search_only or retrieval"), "--concurrency", "1", ret=2)
 
-    assert f"Unfinished, 4 cases: OpenAI {reason}" in out
+    assert f"Unfinished, 8 cases: OpenAI {reason}" in out
     assert len(world.seen("model")) == 1
     assert [trial["research_mode"] for trial in suite.trials("exa_auto")] == ["retrieval"] * 2
 
@@ -92,7 +92,7 @@ def test_being_offline_is_not_the_vendors_failure(live, suite, world, monkeypatc
 
 def test_three_failed_cases_stop_a_row_and_retry_errors_keeps_their_count(live, suite, world):
     working, world.tavily = world.tavily, lambda seen: Send({"error": "no"}, 400)
-    flags = (*live.companies(5), "--concurrency", "1")
+    flags = (*live.companies(5), "--concurrency", "1", "--max-spend=1000")
 
     out = live.run(*flags, ret=1)
 

@@ -130,7 +130,7 @@ def test_a_model_that_is_down_is_stopped_and_the_rest_goes_on(runs, web):
 
     assert (len(web.servers["model"].seen), runs.means("retrieval")) == (
         3,
-        {"exa_auto": 0.5, "tavily_basic": 0},
+        {"exa_auto": 1, "tavily_basic": 0},
     )
 
 

@@ -43,7 +43,7 @@ def files(suite, folder="cassettes"):
     ids=["the vendor", "one search", "the model", "an unusable answer", "the judge", "an unusable verdict"],
 )
 def test_rerecord_replaces_a_good_recording_only_by_a_good_one(runs, web, who, fault, status):
-    flags = ("lookup", "-m", "search_only")
+    flags = ("lookup", "-m", "search_only", "--no-controls")
     runs.live(*flags, rows="exa_auto")
     before = files(runs.suite), files(runs.suite, "reports")
     web.faults[who] = fault

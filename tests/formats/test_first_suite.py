@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import ROOT
-from support.judge import verdict
+from support.judge import material, verdict
 from support.world import LIVE, message, responses
 
 RECORD = ("--dataset=mine.csv", "--vendors=acme_fast,acme_deep", "-m", "lookup", *LIVE)
@@ -26,7 +26,7 @@ def acme(seen):
 
 def model(seen):
     if "messages" in seen.json:
-        return verdict("incorrect")
+        return verdict("correct" if material(seen)["answer"] in material(seen)["gold"] else "incorrect")
     return responses(message({"answer": re.findall(r"\w+ \d$", seen.json["input"])[0]}))
 
 
@@ -64,7 +64,7 @@ def test_its_run_replays_to_the_same_trial_files(first):
     assert result.ret == 0, result
     assert scores(first) == before
     assert before["search_only", "acme_fast"][0] == 0.5
-    added = ("cassettes", "own_agent")
+    added = ("cassettes", "own_agent", "judged", "ranked")
     assert [{k: v for k, v in trial.items() if k not in added} for trial in first.trials()] == [
         json.loads(json.dumps(trial).replace('"fault": ', '"owner": null, "fault": ')) for trial in trials
     ]
@@ -78,7 +78,10 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     new = first.pytest(*RECORD, "--run=new", "--baseline=main", env=variables(servers))
 
     assert new.ret == 0, new
-    assert scores(first, "new") == scores(first)
+    old, now = scores(first), scores(first, "new")
+    assert {key: now[key] for key in old if "acme" in key[1]} == {
+        key: old[key] for key in old if "acme" in key[1]
+    }
 
 
 def test_it_replays_the_demo_and_checks_the_adapters(first):

@@ -33,7 +33,7 @@ def test_a_first_plan_needs_no_key_sends_nothing_and_writes_nothing(live, suite,
     assert dialled == []
     assert not any((suite.path / name).exists() for name in ("cassettes", "reports"))
     assert re.search(r"exa_auto 0 180 .* needs EXA_API_KEY", out)
-    assert re.search(r"judges .* gpt-5.4-mini, on 240 cases", out)
+    assert re.search(r"judges .* gpt-5.4-mini, on 480 cases", out)
     parts = [amounts(out, row)[0] for row in ("exa_auto", "tavily_basic", "judges")]
     assert amounts(out, "total")[0] == pytest.approx(sum(parts), abs=0.02)
     assert "facts, retrieval 60 1 $0.90 a gap of 0.18 in MRR *" in out

@@ -99,11 +99,12 @@ def test_a_pipe_gets_a_plain_line_and_not_one_for_each_case(suite, world):
 def test_plain_lines_count_dollars_and_errors_by_row_and_a_replay_has_none(suite, world, monkeypatch):
     monkeypatch.setattr("searchbench.plugin.progress._PLAIN_SECONDS", 0)
     break_tavily_on(world, "1", "2")
+    flags = (*ROWS, *LIVE, "--concurrency", "1", "--max-spend=99")
 
-    result = suite.pytest(suite.dataset(companies(3)), *ROWS, *LIVE, "--concurrency", "1", env=world.env)
+    result = suite.pytest(suite.dataset(companies(3)), *flags, env=world.env)
 
     lines = [line for line in result.out.splitlines() if "/6 cases" in line]
     assert [line.split()[1] for line in lines] == [f"{n}/6" for n in range(1, 6)]
-    assert lines[0].startswith("searchbench: 1/6 cases, $0.025 of $10.00")
+    assert lines[0].startswith("searchbench: 1/6 cases, $0.025 of $99.00")
     assert lines[-1].endswith("errors: tavily_basic 2")
     assert "/6 cases" not in suite.pytest(*ROWS).out

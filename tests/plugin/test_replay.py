@@ -180,7 +180,7 @@ def test_a_replay_of_nothing_but_errors_fails(suite, world):
 
 
 def test_the_oracle_catches_a_bug_that_makes_every_score_0(recorded, monkeypatch):
-    monkeypatch.setattr("searchbench.benchmarks.builtin.companies._match", lambda prediction, gold: None)
+    monkeypatch.setattr("searchbench.benchmarks.builtin.companies._match", lambda *_: None)
 
     result = recorded.pytest()
 

@@ -6,6 +6,7 @@ from searchbench.datasets.model import Company, Dataset, Question
 from searchbench.execution.finished import FinishedCase
 from searchbench.files import dumps, loads, write_whole
 from searchbench.planning.case import Case
+from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.building import write_report
 from searchbench.search.results import Hit
 from searchbench.search.row import Row
@@ -112,11 +113,15 @@ class Made:
         write_whole(self.run.reports / case.trial_file, dumps(document | fields))
         return self.run.reports / case.trial_file
 
-    def report(self, **options):
-        return write_report(self.run, **options)
+    def report(self, strict=False, **options):
+        return write_report(self.run, ReportOptions(**options), strict=strict)
 
     def board(self, **options):
         return self.report(**options).board(self.dataset.slug, self.mode.name)
+
+
+def said(board):
+    return " ".join(board.conclusion.sentences)
 
 
 def took(seconds=1, *, model=0, provider=0, judges=0):

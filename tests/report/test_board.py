@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
-from report.factory import Made, question, search, took
+from report.factory import Made, question, said, search, took
 
 from searchbench.benchmarks.score import Score, Target
 from searchbench.errors import UsageError
@@ -82,12 +82,12 @@ def test_a_cost_with_an_unknown_part_is_unknown(tmp_path):
     row = board.row("a")
     assert (row.median_cost.model, row.median_cost_usd, row.total_cost.total) == (0.1, None, None)
     assert (board.total_cost.total, row.cost_is_estimate) == (None, True)
-    assert "b is cheapest of those with a known cost" in board.conclusion.sentences[1]
+    assert "b is cheapest of those with a known cost" in said(board)
 
 
 def test_the_conclusion_calls_an_estimated_cost_an_estimate(tmp_path):
     made = Made(tmp_path, 2).row("a", [1, 1], result=took(provider=0.02) | {"cost_is_estimate": True})
-    assert made.board().conclusion.sentences[1].endswith("costs an estimated $0.020.")
+    assert "costs an estimated $20.00 per 1,000 questions" in said(made.board())
 
 
 def test_the_searched_rate_is_not_taken_from_just_the_replies_that_prove_a_search(tmp_path):
@@ -156,42 +156,43 @@ def test_an_undecided_pair_says_what_would_settle_it_and_what_else_tells_them_ap
     (pair,) = board.comparisons
     more = pair.questions_needed - 10
     assert (pair.verdict, pair.usd_needed) == ("undecided", approx(more * 2 * 0.5))
-    assert board.conclusion.sentences[1] == (
-        "It is not significantly different from b "
-        f"(about {more} more questions, for ${more:.2f}, would likely settle it); "
-        "of the two, a is cheapest ($0.10 a case) and b is fastest (3.0 s)."
-    )
+    advice = board.conclusion.recommendation
+    more = advice.questions_needed - 10
+    assert "Of the two, a is cheapest ($100.00 per 1,000 questions) and b is fastest (3.0 s)." in said(board)
+    assert (advice.buy, f"About {more} more questions, for ${more:.2f}, would" in said(board)) == (None, True)
     assert (board.conclusion.tied, board.conclusion.cheapest, board.conclusion.fastest) == (["b"], "a", "b")
 
 
 def test_the_margin_decides_what_is_equivalent(tmp_path):
     made = Made(tmp_path, 20).row("a", [0.6, 0.41] * 10).row("b", [0.4, 0.6] * 10)
     assert made.board().comparisons[0].verdict == "undecided"
-    assert made.board(margin=0.2).conclusion.sentences[1] == "It is equivalent to b (within 0.2)."
+    assert "and is equivalent to b (within 0.2)." in said(made.board(margin=0.2))
 
 
 def test_the_margin_is_in_the_metric_s_own_units(tmp_path):
     made = Made(tmp_path, 20, benchmark="answers", mode="answer")
-    made.row("a", [3.4, 2.64] * 10).row("b", [2.6, 3.4] * 10)  # the 90% interval reaches 0.33 of a point
+    made.row("a", [3.4, 2.64] * 10).row(
+        "b", [2.6, 3.4] * 10
+    )  # the 90% interval reaches 0.4 of a point at this look
     assert made.board().margin == 0.2
-    verdicts = [made.board(margin=margin).comparisons[0].verdict for margin in (0.3, 0.4)]
+    verdicts = [made.board(margin=margin).comparisons[0].verdict for margin in (0.3, 0.5)]
     assert verdicts == ["undecided", "equivalent"]
 
 
 def test_a_rank_won_on_the_second_metric_is_not_called_a_lead(tmp_path):
     made = Made(tmp_path, 4).row("a", [{"f1": 0.5, "precision": 0.5}] * 4)
     board = made.row("b", [{"f1": 0.5, "precision": 0.9}] * 4).board()
-    assert board.conclusion.sentences[0].startswith("b shares the lead with F1 0.500")
+    assert board.conclusion.sentences[1].startswith("b shares the lead with F1 0.500")
 
 
-def test_a_higher_mean_that_loses_on_the_shared_questions_says_so(tmp_path):
+def test_a_row_whose_lost_verdicts_hide_the_questions_that_decide_neither_wins_nor_loses(tmp_path):
     unread = Score(metrics={}, ungraded=True, verdicts=[Verdict(judge="j", subject="answer", value=None)])
     read = [Verdict(judge="j", subject="answer", value=1)]
     made = Made(tmp_path, 20).row("a", [0.3, 0.4] * 6 + [1] * 8)
     graded = [Score(metrics={"f1": f1}, verdicts=read) for f1 in [0.5, 0.55] * 6]
     board = made.row("b", graded + [unread] * 8).board()
     assert board.conclusion.leader == "a"
-    assert board.conclusion.sentences[1].startswith("It is worse than b on the questions graded for both")
+    assert (board.conclusion.tied, board.comparisons[0].withheld) == (["b"], "unchecked evidence")
 
 
 def test_a_leader_is_not_said_to_beat_a_row_that_has_no_rank(tmp_path):
@@ -246,4 +247,4 @@ def test_ranked_rows_always_rest_on_the_same_cases(tmp_path_factory, rows):
     assert len({row.cases for row in ranked}) <= 1
     assert means == sorted(means, reverse=True)
     assert all(bool(row.rank) != bool(row.lacks) for row in board.rows)
-    assert 1 <= len(board.conclusion.sentences) <= 3
+    assert 1 <= len(board.conclusion.sentences) <= 5

@@ -8,6 +8,7 @@ from report.factory import Made, question, search
 from searchbench.benchmarks.score import Score
 from searchbench.errors import UsageError
 from searchbench.report import gate
+from searchbench.report.analysis.board import ReportOptions
 from searchbench.storage.index import IndexEntry
 
 
@@ -22,7 +23,7 @@ def check(made, *minimums, baseline=None, rows=None):
     options = {
         "minimums": gate.parse_minimums(minimums),
         "baseline": baseline and baseline.run,
-        "margin": None,
+        "options": ReportOptions(),
     }
     return gate.check(leaderboard, made.run, selected=selected, **options)
 

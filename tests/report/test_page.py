@@ -125,8 +125,8 @@ def test_a_column_sorts_by_value_with_unknowns_and_controls_last(reader, small):
         return table.locator("tbody th").all_inner_texts()
 
     assert sort("Time") == ["b", "a", "c", "control_oracle", "control_null"]  # 800 ms, 9.0 s, 100 s
-    assert [sort("Cost")[:3], sort("Cost")[:3]] == [["c", "a", "b"], ["a", "c", "b"]]
-    expect(table.locator("[aria-sort=descending]")).to_have_text("Cost")
+    assert [sort("Per 1,000")[:3], sort("Per 1,000")[:3]] == [["c", "a", "b"], ["a", "c", "b"]]
+    expect(table.locator("[aria-sort=descending]")).to_have_text("Per 1,000")
     assert sort("F1")[:3] == ["a", "b", "c"]
 
 

@@ -45,9 +45,9 @@ def plain(tmp_path_factory):
 def test_the_terminal_fits_80_columns_and_uses_more(plain):
     narrow, wide = shown(plain), shown(plain, 160)
     assert max(map(len, narrow.splitlines())) <= 80
-    assert re.search(r"^1  a_row_with_a_long_name  0\.433 .* 49\.8 s  \$0\.87$", narrow, re.MULTILINE)
-    assert "Fastest, by time / score: a_row_with_a_long_name 115 s, short 249 s" in narrow
-    assert "Cheapest, by cost / score: a_row_with_a_long_name $1.00 model ($2.00 total)," in narrow
+    assert re.search(r"^1  a_row_with_a_long_name  0\.433 .* 49\.8 s  \$866\.00$", narrow, re.MULTILINE)
+    assert "Time per score: a_row_with_a_long_name 115 s, short 249 s" in narrow
+    assert "Model cost per score: a_row_with_a_long_name $1.00 model ($2.00 total)," in narrow
     assert ("Cited" in narrow, "Cited" in wide) == (False, True)
 
 

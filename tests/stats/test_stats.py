@@ -1,4 +1,3 @@
-import importlib.util
 import json
 import math
 import os
@@ -145,7 +144,12 @@ class TestVerdicts:
 
         comparisons = compare_rows(rows, (0, 100), margin=margin / 100)
         assert len(set(expected)) > 1
-        assert [c.verdict for c in comparisons] == expected
+        assert [
+            each
+            for c, each in zip(comparisons, expected, strict=True)
+            if c.verdict != each and not c.withheld
+        ] == []
+        assert sum(bool(c.withheld) for c in comparisons) <= 1
         assert [c.p_adjusted for c in comparisons] == approx(adjusted)
         assert [c.questions for c in comparisons] == [len(each) for each in differences]
 
@@ -155,7 +159,7 @@ class TestVerdicts:
         assert compare(a, b, (1, 5), margin=0.03).verdict == "undecided"
 
     def test_a_real_difference_inside_the_margin_is_still_a_win(self):
-        assert compare([0.51, 0.52] * 20, [0.5] * 40).verdict == "better"
+        assert compare([0.51, 0.52] * 100, [0.5] * 200).verdict == "better"
 
     def test_four_wins_are_not_enough_although_the_t_test_says_so(self):
         a, b = record(4, 0, 16)
@@ -187,8 +191,8 @@ class TestVerdicts:
 
     def test_a_gate_corrects_over_its_own_pairs(self):
         records = {"dropped": (0, 12, 88), "noisy": (3, 11, 86), "same": (0, 0, 100)}
-        pairs = [Pair(row, "baseline", *record(*counts)) for row, counts in records.items()]
-        dropped, noisy, same = comparisons = compare_pairs(pairs, UNIT)
+        pairs = [Pair(row, "baseline", *record(*counts), UNIT) for row, counts in records.items()]
+        dropped, noisy, same = comparisons = compare_pairs(pairs)
         assert (dropped.verdict, noisy.verdict, same.verdict) == ("worse", "undecided", "equivalent")
         assert noisy.p < 0.05
         assert [c.p_adjusted for c in comparisons] == approx(holm([c.p for c in comparisons]))
@@ -259,7 +263,7 @@ class TestPlanning:
     @pytest.mark.parametrize(("questions", "rows"), [(20, 2), (45, 19), (250, 5)])
     def test_the_detectable_difference_has_80_percent_power(self, questions, rows):
         plan = detectable_difference(questions, rows, (1, 5))
-        critical = stats.t.isf(0.025 / math.comb(rows, 2), questions - 1)
+        critical = stats.t.isf(0.05 * questions / (questions + 25) / max(rows - 1, 2), questions - 1)
         assert (plan.spread, plan.assumed) == (2, True)
         assert stats.nct.sf(critical, questions - 1, plan.difference / 2 * questions**0.5) == approx(0.8)
 
@@ -384,22 +388,22 @@ assert "scipy.stats" not in sys.modules
 
 class TestSimulation:
     @pytest.fixture
-    def simulate(self):
-        spec = importlib.util.spec_from_file_location("simulate", ROOT / "scripts" / "simulate.py")
-        script = importlib.util.module_from_spec(spec)
+    def simulate(self, monkeypatch):
+        monkeypatch.syspath_prepend(ROOT)
         with mock.patch.dict(os.environ):
-            spec.loader.exec_module(script)
-        script.LEVELS, script.QUESTIONS, script.QUESTIONS_FOR_TRUTH = (0.5,), (45,), 20_000
-        return script.main
+            from scripts.simulate import __main__, boards
+        for name, value in {"LEVELS": (0.5,), "QUESTIONS": (45,), "QUESTIONS_FOR_TRUTH": 20_000}.items():
+            monkeypatch.setattr(boards, name, value)
+        return __main__.main
 
     def test_passes_on_the_shipped_functions(self, simulate, capsys):
         assert simulate(["--effort=0.03"]) == 0
         assert "Every target is met" in capsys.readouterr().out
 
     def test_fails_on_overconfident_ones(self, simulate, capsys, monkeypatch):
-        monkeypatch.setattr(intervals.Student, "p_value", lambda self: 1e-9)
+        monkeypatch.setattr(intervals.PairedTest, "p_value", lambda self: 1e-9)
         monkeypatch.setattr(intervals.Student, "interval", lambda self, alpha: (self.estimate.mean,) * 2)
         assert simulate(["--effort=0.03"]) == 1
         output = capsys.readouterr().out
-        assert "MISSED: false winners" in output
-        assert "MISSED: coverage" in output
+        for miss in ("false winners", "coverage", "A false winner among equal rows", "The true best"):
+            assert f"MISSED: {miss}" in output

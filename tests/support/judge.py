@@ -32,6 +32,11 @@ def verdict(label):
     return completion(json.dumps({"reason": f"It is {label}.", "verdict": label}))
 
 
+def lenient(seen):
+    """Pass every short answer but the null control's."""
+    return verdict("incorrect" if b"lighthouse" in seen.body else "correct")
+
+
 def grades(grade, **others):
     return completion(json.dumps({"reason": "Because.", **dict.fromkeys(DIMENSIONS, grade), **others}))
 

@@ -8,7 +8,7 @@ import zstandard
 
 from searchbench.transport import rate_limits
 from searchbench.transport.budget.spend_log import SpendLog
-from support.judge import verdict
+from support.judge import lenient
 from support.world import LIVE, companies, message, responses
 
 STAMP = re.compile(rb"stamp\d+x")
@@ -75,7 +75,7 @@ class Live:
     def _stamping(self, respond):
         def stamped(seen):
             stamp = f"stamp{next(self._numbers)}x"
-            reply = verdict("correct") if seen.path.endswith("/completions") else respond(seen)
+            reply = lenient(seen) if seen.path.endswith("/completions") else respond(seen)
             for item in reply.get("output", ()):
                 item["call_id"] = stamp
                 if item["type"] == "message" and "every company" not in seen.json["instructions"]:

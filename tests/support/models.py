@@ -10,7 +10,6 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from searchbench.benchmarks.builtin.answers import IRRELEVANT
 from searchbench.models.model import Model
 from searchbench.models.routes import ModelTable, route, specify
 from searchbench.transport.budget.prices import ModelPrice
@@ -284,7 +283,7 @@ def answer(asked):
     """Return the model's JSON. As llama.cpp may, it ignores the schema: only the prompt can name a field."""
     hits = [hit for result in asked.results for hit in json.loads(result).get("results", [])]
     if fields := re.findall(r"(\w+) \((\w+(?:\|\w+)+)\)", asked.instructions):
-        is_good = IRRELEVANT.text not in asked.said[0]
+        is_good = "lighthouse" not in asked.said[0]
         verdict = {name: _choose(choices.split("|"), is_good) for name, choices in fields}
         return json.dumps({"reason": "Because.", **verdict})
     if '"questions"' in asked.instructions:

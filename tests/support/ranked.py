@@ -4,6 +4,7 @@ A hit named `a3` is worth 3 to the question that it was returned for, and 0 to a
 """
 
 import json
+import random
 import re
 
 import pytest
@@ -16,7 +17,7 @@ JUDGE = "--judge=gpt-5.4-mini"
 _ROW = """
 [tool.searchbench.rows.{0}]
 url = "{1}/{0}"
-search_usd = 0
+search_usd = {2}
 """
 
 
@@ -25,13 +26,28 @@ class Ranked:
         self.suite, self.command = suite, command
         self.lists = {}
         """For each row, the names of its hits, or a function from the question's number to them."""
+        self.prices = {}
         self.grade = true_grade
         self.engine, self.judge = serve(self._search), serve(self._judge)
         self.env = judge_variables(self.judge)
 
     def rows(self, settings="", **lists):
         self.lists |= lists
-        self.suite.settings("".join(_ROW.format(key, self.engine.url) + settings for key in self.lists))
+        self.suite.settings(
+            "".join(
+                _ROW.format(key, self.engine.url, self.prices.get(key, 0)) + settings for key in self.lists
+            )
+        )
+
+    def facts(self, count, name="facts.csv", categories=1):
+        """Write questions for `lookup`, whose answer is in each hit that is worth 3."""
+        lines = "".join(f"topic {n},worth 3,kind {n % categories}\n" for n in range(1, count + 1))
+        self.suite.write(name, f"question,answer,category\n{lines}")
+        return f"--dataset={name}", "-m", "retrieval"
+
+    def asked(self, row):
+        """The numbers of the questions that a row was sent, in order."""
+        return [int(seen.json["query"].split()[-1]) for seen in self.engine.seen if seen.path == f"/{row}"]
 
     def questions(self, count, name="log.txt"):
         self.suite.write(name, "".join(f"topic {n}\n" for n in range(1, count + 1)))
@@ -66,6 +82,11 @@ class Ranked:
             if isinstance(grade, int)
             else grade
         )
+
+
+def finds(share, seed=0):
+    """Return a row that has the answer first on about this share of the questions."""
+    return lambda number: "a3 b0 c0" if random.Random(f"{seed} {number}").random() < share else "d0 b0 c0"
 
 
 def hit(name, number):

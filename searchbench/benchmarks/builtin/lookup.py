@@ -79,7 +79,7 @@ def _by_rank(rank: int | None) -> dict[str, float]:
 async def score_lookup(answer: ShortAnswer | None, question: Question, judges: Judges) -> Score:
     """Score the agent's answer. An exact match, an empty answer and a failure need no judge."""
     given = answer.answer.strip() if answer else ""
-    if not given or _spelling(given) in map(_spelling, question.answers):
+    if not given or (_spelling(given) in map(_spelling, question.answers) and not judges.are_tested):
         return Score(
             metrics={"accuracy": float(bool(given)), "not_attempted": float(not given) if answer else None},
             targets=_targets(question, found=bool(given)),
@@ -210,14 +210,13 @@ def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
 
 def _check_controls(oracle: float | None, null: float | None) -> str | None:
     if oracle is not None and oracle < 1 - _MOST_MISJUDGED - ROUNDING:
-        return f"the judge passed only {oracle:.0%} of control_oracle's right answers"
+        return f"control_oracle scored {oracle:.3f} and must score at least {1 - _MOST_MISJUDGED:g}"
     if null is not None and null > _MOST_MISJUDGED + ROUNDING:
-        return f"the judge passed {null:.0%} of control_null's wrong answers"
+        return f"control_null scored {null:.3f} with wrong answers, and must score at most {_MOST_MISJUDGED}"
     return None
 
 
 _UNJUDGED_CONTROLS = {
-    "oracle": lambda question: _as_reply(question.answers[0]),
     "null": lambda question: _as_reply(""),
     "check_controls": None,
     "judges_controls": False,
@@ -246,7 +245,7 @@ def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
         rubrics=[CORRECTNESS],
         scorable=lambda question: bool(question.answers),
         scorable_if="an answer",
-        oracle=lambda question: _as_reply(f"The answer is: {question.answers[0]}"),
+        oracle=lambda question: _as_reply(question.answers[0]),
         null=lambda question: _as_reply(_WRONG),
         check_controls=_check_controls,
         former={2: _UNJUDGED_CONTROLS},

@@ -48,14 +48,16 @@ class Ranking:
         """Every pair. One whose verdict rests on unchecked evidence or uneven labels is undecided."""
         compare = partial(stats.compare_rows, scale=self.data.scale, margin=self.margin, looks=self.looks)
         found = compare(self._scores)
-        for other in self._other_scorings:
-            checks = zip(found, compare(other), strict=True)
-            found = [a if a.verdict == b.verdict else replace(a, verdict="undecided") for a, b in checks]
+        for why, other in self._other_scorings.items():
+            found = [
+                a if a.verdict in (b.verdict, "undecided") else replace(a, verdict="undecided", withheld=why)
+                for a, b in zip(found, compare(other), strict=True)
+            ]
         return [Comparison(**asdict(pair), usd_needed=self._usd_needed(pair)) for pair in found]
 
     @cached_property
     def contest(self) -> Contest:
-        scorings = (self._scores, *self._other_scorings)
+        scorings = (self._scores, *self._other_scorings.values())
         rows, *others = ({key: each[key] for key in self.providers} for each in scorings)
         return Contest(rows, self.data.scale, self.looks, others=others, families=self.families)
 
@@ -139,13 +141,12 @@ class Ranking:
         return any(r.question in labelled and len(r.labels) < len({i.key for i in r.items}) for r in records)
 
     @cached_property
-    def _other_scorings(self) -> list[dict[str, stats.Scores]]:
+    def _other_scorings(self) -> dict[str, dict[str, stats.Scores]]:
         """The other ways to score the rows, in which a verdict must hold too."""
-        found = [self._proven] if self._proven else []
+        found = {"unchecked evidence": self._proven} if self._proven else {}
         if self.has_uneven_labels:
-            found.append(
-                {k: self._of(scores.by_judges(self.records[k]), self.data.primary) for k in self.ranks}
-            )
+            judged = {key: scores.by_judges(self.records[key]) for key in self.ranks}
+            found["uneven labels"] = {key: self._of(each, self.data.primary) for key, each in judged.items()}
         return found
 
     @property

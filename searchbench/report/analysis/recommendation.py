@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from searchbench.formatting import count, dollars, join_names, seconds
+from searchbench.formatting import count, dollars, seconds
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
 from searchbench.stats import speed
@@ -42,6 +42,11 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
             sentences=["One provider is no comparison, so none is recommended.", _bill(board, leader)]
         )
     pytest = f"pytest --run {run}"
+    if ranking.data.race_is_stale:
+        advice = f"`{pytest} --plan` shows what deciding it again would take."
+        return Recommendation(
+            sentences=["Buy nothing on this race, which was decided on other scores.", advice]
+        )
     if any(d.by_errors for d in dropped) or any(
         r.without == "errors" and not r.holds for r in board.rechecks
     ):
@@ -130,5 +135,5 @@ def _bill(board: Board, row: BoardRow) -> str:
         cost += f" ({vendor} to the vendor and {model} to the model)"
     if bill.per_month.total:
         cost += f", or {dollars(bill.per_month.total)} a month for {board.volume:,}"
-    takes = f"takes {seconds(times.median)} (p95 {seconds(times.p95)})" if times.median is not None else ""
-    return f"It {join_names([cost, takes] if takes else [cost])}."
+    takes = "" if times.median is None else f", and takes {seconds(times.median)} (p95 {seconds(times.p95)})"
+    return f"It {cost}{takes}."

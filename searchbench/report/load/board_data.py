@@ -169,6 +169,8 @@ class BoardData:
 
     def complete(self) -> None:
         """Fill in what depends on all the cases: the cost of shared verdicts, and the benchmark's review."""
+        if self.mode.former and (records := self.all_records()):
+            self.mode = self.mode.ranking(records[0].metrics)
         if self.mode.review:
             self._run_review(self.mode.review)
         users = Counter(name for record in self.all_records() for name in record.shared_verdicts)

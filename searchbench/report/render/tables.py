@@ -89,7 +89,7 @@ def comparisons(board: Board) -> DisplayTable:
     columns: Columns[Comparison] = {
         "A": lambda pair: pair.a,
         "B": lambda pair: pair.b,
-        "A is": lambda pair: pair.verdict,
+        "A is": lambda pair: pair.verdict + (f" ({pair.withheld} could explain it)" if pair.withheld else ""),
         "Difference": lambda pair: _score(pair.difference, board.primary, sign=True),
         "95% interval": lambda pair: _span(pair.ci95, board.primary, sign=True),
         "Adjusted p": lambda pair: _figure(p_value, pair.p_adjusted),

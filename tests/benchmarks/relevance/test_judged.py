@@ -198,4 +198,33 @@ def test_a_large_log_is_planned_from_some_of_its_cases_as_from_all(ranked):
     assert ("collected 1002 items" in short, "collected 1800 items" in whole) == (True, True)
     table = [json.dumps(re.search(r"row recorded.*Nothing was sent", out)[0]) for out in (short, whole)]
     assert table[0].replace(note, "") == table[1]
-    assert re.search(r"--query-limit [1-8]\d\d\b", short)
+    assert re.search(r"--sample [1-8]\d\d\b", short)
+
+
+def test_a_later_export_of_a_log_buys_only_its_new_queries_and_compares_on_the_rest(ranked, suite):
+    ranked.rows(good=GOOD)
+    suite.write("log.csv", "id,query\n1,topic 1\n2,topic 2\n3,topic 3\n")
+    ranked.run("--dataset=log.csv", JUDGE)
+    suite.write("log.csv", "id,query\n1,Topic 3\n2,topic 4\n3,TOPIC 2\n4,topic 3\n")
+
+    ranked.run("--dataset=log.csv", JUDGE)
+    assert sorted(ranked.asked("good")) == [1, 2, 3, 4]
+
+    ranked.run("--dataset=log.csv", JUDGE, "--run=old")
+    suite.write("log.csv", "id,query\n1,topic 2\n2,topic 3\n3,topic 2\n4,topic 9\n")
+    assert "shares only 2 of the 3 questions" in ranked.run(
+        "--dataset=log.csv", JUDGE, "--run=new", "--baseline=old"
+    )
+
+
+def test_a_row_without_urls_leaves_the_others_overlap_alone(ranked):
+    both = hit("a3", 1)
+    ranked.rows(both={"results": [both]}, by_url={"results": [both | {"id": None}]})
+    ranked.lists["by_id"] = {"results": [both | {"url": None}]}
+    ranked.rows()
+    settings = (ranked.suite.path / "pyproject.toml").read_text()
+    ranked.suite.write("pyproject.toml", settings.replace('/by_id"', '/by_id"\nfields = { id = "id" }'))
+
+    ranked.run(ranked.questions(1), JUDGE)
+
+    assert set(ranked.means("overlap").values()) == set(ranked.means("pooled_ndcg").values()) == {1}

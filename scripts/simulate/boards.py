@@ -1,20 +1,10 @@
-"""Measure the error rates and the power of the boards' statistics on scores whose truth is known.
+"""One look at a board: false winners, the coverage of intervals, and power."""
 
-Run as `python scripts/simulate.py`. It is seeded, prints Markdown, and exits 1 if a target is missed
-by more than simulation error.
-"""
-
-import argparse
-import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import product
 from typing import TypeAlias
-
-# The matrices are small: more threads would double the CPU time and save little.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 from numpy.random import Generator
@@ -22,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from searchbench.stats import Comparison, Composite, Scores, compare_rows, interval, mean
+from searchbench.stats.looks import Looks
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -146,7 +137,7 @@ def simulate_equal_rows(rng: Generator, kind: str, level: float, questions: int,
     for rows, boards in BOARDS.items():
         for _ in range(max(1, round(boards * effort))):
             board = draw_rows(rng, kind, [level] * rows, questions)
-            comparisons = compare_rows(board, SCALE)
+            comparisons = compare_rows(board, SCALE, looks=Looks().then(questions))
             setting.false_winners[rows].add(has_winner(comparisons))
             # One interval of each sort from a board, since its rows share questions.
             setting.mean_covered.add(covers(interval(board["0"], SCALE), truth))
@@ -176,7 +167,7 @@ def simulate_lead(rng: Generator, kind: str, questions: int, effort: float) -> L
     plain = []
     for _ in range(max(1, round(BOARDS[2] * effort))):
         board = draw_rows(rng, kind, LEAD, questions)
-        [comparison] = compare_rows(board, SCALE)
+        [comparison] = compare_rows(board, SCALE, looks=Looks().then(questions))
         lead.found.add(comparison.verdict == "better")
         lead.covered.add(covers(comparison.ci95, truth))
         if not isinstance(board["0"], Composite):
@@ -225,7 +216,7 @@ def with_worst(rates: Sequence[Rate], worst: Callable[[Iterable[float]], float])
 
 def summary(settings: Sequence[Setting], leads: Sequence[Lead]) -> Iterator[str]:
     by_kind = {kind: [s for s in settings if s.kind == kind] for kind in KINDS}
-    yield "Boards of equal rows with a false winner, over all settings (and in the worst one):"
+    yield "Boards of equal rows with a false winner in any pair, over all settings (and in the worst):"
     yield table(
         ["Scores", *(f"{rows} rows" for rows in BOARDS)],
         (
@@ -256,19 +247,8 @@ def summary(settings: Sequence[Setting], leads: Sequence[Lead]) -> Iterator[str]
     yield table(["Scores", "Difference", *(f"{n} questions" for n in QUESTIONS)], lines)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--effort", type=float, default=1.0, help="multiplies the number of boards")
-    effort = parser.parse_args(arguments).effort
-
-    rng = np.random.default_rng(SEED)
+def simulate(rng: Generator, effort: float) -> tuple[list[str], list[str]]:
+    """Return paragraphs of Markdown, and the targets that were missed."""
     settings = [simulate_equal_rows(rng, *each, effort) for each in product(KINDS, LEVELS, QUESTIONS)]
     leads = [simulate_lead(rng, *each, effort) for each in product(KINDS, QUESTIONS)]
-    missed = misses(settings, leads)
-    print(*summary(settings, leads), sep="\n\n", end="\n\n")
-    print("\n".join(f"MISSED: {miss}" for miss in missed) or "Every target is met within simulation error.")
-    return 1 if missed else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    return list(summary(settings, leads)), misses(settings, leads)
