@@ -30,11 +30,11 @@ def _latent(rng: Generator, rows: int, questions: int) -> Floats:
 
 @cache
 def _quantiles(level: float) -> Floats:
-    return np.asarray(stats.beta.ppf(stats.norm.cdf(_NORMAL), 2 * level, 2 * (1 - level)))
+    return np.asarray(stats.beta.ppf(stats.norm.cdf(_NORMAL), 3 * level, 3 * (1 - level)))
 
 
 def graded(*levels: float) -> Draw:
-    """Return rows with these means, and beta-distributed scores whose SD is 0.29 at mid-scale."""
+    """Return rows with these means, and beta-distributed scores whose SD is 0.25 at mid-scale."""
 
     def draw(rng: Generator, questions: int) -> Rows:
         latent = _latent(rng, len(levels), questions)

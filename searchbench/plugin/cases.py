@@ -69,7 +69,11 @@ def _wrap_test(test: Callable[..., Coroutine[Any, Any, object]], trial: Trial) -
     @functools.wraps(test)
     async def wrapped(**fixtures: object) -> None:
         __tracebackhide__ = True
-        await trial._run_test(lambda: test(**fixtures))
+        try:
+            await trial._run_test(lambda: test(**fixtures))
+        except (Unfinished, OutOfRace) as reason:
+            # As a failure, pytest would spend a quarter of a second on each one's traceback.
+            raise pytest.skip.Exception(str(reason)) from reason
 
     return wrapped
 
@@ -79,6 +83,8 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
     measurement = trial._measurement
     if measurement:
         setattr(report, ATTRIBUTE, asdict(measurement))
+    if isinstance(raised, pytest.skip.Exception):
+        raised = raised.__cause__
     if isinstance(raised, Unfinished | OutOfRace):
         why = "unfinished" if isinstance(raised, Unfinished) else "not needed"
         setattr(report, ATTRIBUTE, {why: str(raised)})
@@ -88,7 +94,12 @@ def _decide(item: pytest.Item, report: pytest.TestReport, trial: Trial, raised: 
         report.longrepr = str(raised)
     elif isinstance(raised, AssertionError) and not trial._case.scored:
         report.longrepr = str(raised).partition("\n")[0]  # a contract's message, without the reprs below it
-    elif measurement and measurement.error and (raised is None or isinstance(raised, AssertionError)):
+    elif (
+        measurement
+        and measurement.error
+        and not report.skipped
+        and (raised is None or isinstance(raised, AssertionError))
+    ):
         report.longrepr = measurement.error
         if measurement.fresh or measurement.trial_file is None:
             report.outcome = "failed"

@@ -13,8 +13,9 @@ from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
 Look: TypeAlias = tuple[int, float]
 """A number of questions, and how much of ALPHA all the looks up to that one may use."""
 
-_HALF_AT = 25
-"""The number of questions at which a look may use half of ALPHA. At 100 it is four fifths."""
+_CEILING, _HALF_AT = 0.047, 12
+"""What all looks may use, with room for the t-test's excess on right-or-wrong scores, and the number of
+questions at which a look may use half of it."""
 _CELLS, _LOWEST, _HIGHEST = 200, -5.0, 9.0
 
 
@@ -33,8 +34,8 @@ class Looks:
         # With so few questions, an earlier look could not have named a winner.
         earlier = tuple(look for look in self.history if MIN_UNTIED <= look[0] < questions)
         before, spent = earlier[-1] if earlier else (questions, 0.0)
-        allowed = ALPHA * questions / (questions + _HALF_AT) / (2 if partial else 1)
-        least = spent + (ALPHA - spent) * (1 - before / (questions or 1)) / 8
+        allowed = _CEILING * questions / (questions + _HALF_AT) / (2 if partial else 1)
+        least = spent + (ALPHA - spent) * (1 - before / (questions or 1)) / 16
         return type(self)((*earlier, (questions, max(allowed, least))))
 
     def level(self, tests: int) -> float:

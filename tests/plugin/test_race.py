@@ -94,15 +94,15 @@ def test_equivalent_rows_end_the_race_and_the_cheaper_is_recommended(ranked, sui
 
 
 def test_an_undecided_race_goes_on_with_a_larger_sample_and_keeps_its_drops(ranked, suite, flags):
-    out = ranked.run(*flags, "--sample=20")
+    out = ranked.run(*flags, "--sample=13")
     first, calls = drops(suite), len(ranked.asked("blind"))
     assert ("blind" in first, "close" in first, "--sample" in out) == (True, False, True)
 
     assert suite.pytest("--sample=120", *LIVE).ret == 0
 
     assert first.items() <= drops(suite).items()
-    assert (race(suite)["horizons"], len(ranked.asked("blind"))) == ([20, 120], calls)
-    assert len(ranked.asked("best")) == len(set(ranked.asked("best"))) > 20
+    assert (race(suite)["horizons"], len(ranked.asked("blind"))) == ([13, 120], calls)
+    assert len(ranked.asked("best")) == len(set(ranked.asked("best"))) > 13
 
 
 def test_a_row_that_joins_restarts_the_race_on_what_is_recorded(ranked, suite, flags):
@@ -164,14 +164,14 @@ def test_corrected_gold_is_flagged_and_the_race_decided_again(ranked, suite, fla
 
 def test_cases_out_of_order_do_not_hang(ranked, suite, flags, monkeypatch):
     monkeypatch.setattr("searchbench.plugin.live.referee.STALL_SECONDS", 0.2)
-    reverse = "\n@pytest.hookimpl(trylast=True)\ndef pytest_collection_finish(session):\n    session.items.reverse()\n"
+    reverse = "\ndef pytest_collection_finish(session):\n    session.items.reverse()\n"
     suite.write("conftest.py", (suite.path / "conftest.py").read_text() + reverse)
 
     assert "began out of order" in ranked.run(*flags, "--sample=30", "--concurrency=2", ret=2)
 
 
 def test_a_judged_board_races_by_the_metric_that_is_chosen(ranked, suite):
-    ranked.rows(top="a3 b0 c0", many="b0 d2 e2")
+    ranked.rows(top="a3 b0 c0", many=lambda n: "b0 d2 e2" + " f2" * (n % 2))
 
     ranked.run(ranked.questions(40), JUDGE, "--race", "--rank-by=precision")
 
