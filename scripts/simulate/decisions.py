@@ -65,7 +65,7 @@ def _lines(rng: Generator, effort: float) -> Iterator[Line]:
 
     def false_winners(measure: str, use: Callable[[Rows], list[str]], questions: int) -> Line:
         found = {
-            name: repeat(2000, lambda r: len(use(r)) == 1, each, questions) for name, each in EQUAL.items()
+            name: repeat(4000, lambda r: len(use(r)) == 1, each, questions) for name, each in EQUAL.items()
         }
         return Line(f"A false winner among equal rows: {measure}", 0.05, True, found)
 

@@ -13,7 +13,7 @@ from searchbench.stats.intervals import ALPHA, MIN_UNTIED, special
 Look: TypeAlias = tuple[int, float]
 """A number of questions, and how much of ALPHA all the looks up to that one may use."""
 
-_CEILING, _HALF_AT = 0.047, 12
+_CEILING, _HALF_AT = 0.045, 8
 """What all looks may use, with room for the t-test's excess on right-or-wrong scores, and the number of
 questions at which a look may use half of it."""
 _CELLS, _LOWEST, _HIGHEST = 200, -5.0, 9.0

@@ -263,7 +263,7 @@ class TestPlanning:
     @pytest.mark.parametrize(("questions", "rows"), [(20, 2), (45, 19), (250, 5)])
     def test_the_detectable_difference_has_80_percent_power(self, questions, rows):
         plan = detectable_difference(questions, rows, (1, 5))
-        critical = stats.t.isf(0.047 * questions / (questions + 12) / max(rows - 1, 2), questions - 1)
+        critical = stats.t.isf(0.045 * questions / (questions + 8) / max(rows - 1, 2), questions - 1)
         assert (plan.spread, plan.assumed) == (2, True)
         assert stats.nct.sf(critical, questions - 1, plan.difference / 2 * questions**0.5) == approx(0.8)
 
