@@ -76,7 +76,13 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
 def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: str) -> Recommendation:
     leader = group[0]
     if len(group) == 1:
-        sentences = [f"Buy {leader.provider}, as no other row is as good.", _bill(board, leader)]
+        doubts = any(each.by == "labels" and each.tied for each in board.adjusted)
+        why = (
+            "on the judge's word, though people's labels do not confirm it yet"
+            if doubts
+            else "as no other row is as good"
+        )
+        sentences = [f"Buy {leader.provider}, {why}.", _bill(board, leader)]
         return Recommendation(sentences=sentences, buy=leader.provider)
     keys, settled = (
         [row.provider for row in group],
@@ -104,7 +110,7 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
         first = f"It is not settled, but if you must choose, {leader.provider} leads and costs no more."
     else:
         rival = lowest[0].provider
-        first = f"Whether {rival}, at {price(lowest[0])}, is as good as {leader.provider} is not settled."
+        first = f"It is not settled whether {rival}, which costs less, is as good as {leader.provider}."
     needed = ranking.questions_to_settle(leader.provider, rival, as_good_will_do=leader in lowest)
     return _unsettled(board, ranking, first, needed, pytest)
 

@@ -60,7 +60,7 @@ def _verdicts(trial: TrialRecord, mode: Mode, labels: Mapping[str, str]) -> Iter
     for item in trial.judged:
         if (label := labels.get(item.key, "")) in choices.get(item.rubric, ()):
             about = next(verdict.about for verdict in trial.verdicts if verdict.subject == item.subject)
-            value, reason = choices[item.rubric][label], "A person's label, which overrules the judge."
+            value, reason = choices[item.rubric][label], "This overrules the judge."
             yield Verdict(
                 judge=PEOPLE, subject=item.subject, value=value, label=label, reason=reason, about=about
             )
