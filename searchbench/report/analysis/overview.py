@@ -1,0 +1,45 @@
+"""A run at a glance, with which the page, the terminal and summary.md all open."""
+
+from dataclasses import dataclass
+
+from searchbench.formatting import join_names
+from searchbench.report.model import Board, BoardRow
+
+
+@dataclass(frozen=True)
+class BoardLine:
+    """One board in a line."""
+
+    board: Board
+    state: str | None
+    """What a reader must know first, as a word or two, such as `invalid` or `partial`."""
+    verdict: str
+    """A phrase that says what to buy and how sure that is."""
+    row: BoardRow | None
+    """The row to buy, or else the leader, whose score and price go with the verdict."""
+
+
+def line(board: Board) -> BoardLine:
+    conclusion, advice = board.conclusion, board.conclusion.recommendation
+    buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
+    if buy:
+        verdict = f"buy {buy}: " + ("as good as the best" if conclusion.tied else "the best")
+    elif len(contenders) > 1:
+        verdict = f"not settled between {join_names(contenders, 3)}"
+    elif contenders:
+        verdict = f"{contenders[0]} leads" if len(board.measured) > 1 else f"only {contenders[0]} was run"
+    else:
+        verdict = "nothing is ranked"
+    return BoardLine(board, _state(board), verdict, board.row(buy or conclusion.leader or ""))
+
+
+def _state(board: Board) -> str | None:
+    by_errors = any(each.without == "errors" and not each.holds for each in board.rechecks)
+    states = {
+        "invalid": board.invalid,
+        "not graded": not board.graded,
+        "partial": board.partial,
+        "errors decided it": by_errors or (board.race and any(drop.by_errors for drop in board.race.dropped)),
+        "a row is not ranked": any(row.lacks and "dropped" not in row.flags for row in board.rows),
+    }
+    return next((state for state, applies in states.items() if applies), None)
