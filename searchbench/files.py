@@ -1,5 +1,6 @@
 """File helpers that every stored format shares: JSON, portable names, atomic writes and logs."""
 
+import contextlib
 import hashlib
 import json
 import math
@@ -80,6 +81,14 @@ def write_whole(path: Path, data: bytes, *, durable: bool = False) -> None:
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def write_changed(path: Path, data: bytes) -> None:
+    """Replace the file atomically, unless it holds these bytes already."""
+    with contextlib.suppress(OSError):
+        if path.stat().st_size == len(data) and path.read_bytes() == data:
+            return
+    write_whole(path, data)
 
 
 def append_line(path: Path, line: bytes) -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from scripts.perf import content, servers
+from scripts.perf.large import SearchRun
 from scripts.perf.others import Stock, run_inspect
 from scripts.perf.process import Unmeasured, Usage
 from scripts.perf.suite import Suite
@@ -125,7 +126,33 @@ def scale(folder: Path) -> Iterator[Figure]:
     yield Figure("Replay and report of 5,130 cases over 513, memory", "at most", 2.5, ratio, "×", detail)
 
 
-LINES = {line.__name__: line for line in (replay, size, wall, live, crowd, scale)}
+def large(folder: Path) -> Iterator[Figure]:
+    """Sessions that have little to do, in a run of 10,000 cases."""
+    runs = {cases: SearchRun(folder / str(cases), cases) for cases in (1_000, 10_000)}
+    with servers.running() as running:
+        usages = [run.execute(running, calls=cases) for cases, run in runs.items()]
+        finished = runs[10_000].execute(running, calls=0)
+    rounds = [[run.replay_one().cpu_seconds for run in runs.values()] for _ in range(3)]
+    few, many = map(min, zip(*rounds, strict=True))
+    yield Figure(
+        "One -k case among 10,000 over 1,000, CPU",
+        "at most",
+        2,
+        many / few,
+        "×",
+        f"{many:.1f} s against {few:.1f}",
+    )
+    full = runs[10_000].replay()
+    ratio, detail = (
+        finished.cpu_seconds / full.cpu_seconds,
+        f"{finished.cpu_seconds:.1f} s against {full.cpu_seconds:.1f}",
+    )
+    yield Figure("A finished --execute over a full replay, CPU", "at most", 0.25, ratio, "×", detail)
+    peak = max(usage.megabytes for usage in (*usages, finished, full))
+    yield Figure("Memory with 10,000 cases", "at most", 512, peak, " MB", "the peak of recording and replay")
+
+
+LINES = {line.__name__: line for line in (replay, size, wall, live, crowd, scale, large)}
 
 
 def _cpu_ms_a_case(*sides: Mapping[int, Callable[[], Usage]]) -> list[float]:

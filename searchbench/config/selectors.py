@@ -89,12 +89,24 @@ class Selectors:
         """Whether a word may match the part of an id, such as `q07`, that tells questions apart."""
         return any(re.fullmatch(r"q?\d+", word.text) for word in _words(AllOf(self.terms)))
 
+    @property
+    def question_prefix(self) -> str:
+        """A word such as `q07` that every selected case must match, or nothing if there is none."""
+        words = (word for word in _required(AllOf(self.terms)) if not (word.negated or word.is_marker))
+        return next((word.text for word in words if re.fullmatch(r"q\d{2,}", word.text)), "")
+
     @cached_property
     def wanted(self) -> dict[_Board, set[Word]]:
         """The words that select cases, for each board that can match."""
         whole = AllOf(self.terms)
         boards = [(name, mode.name) for name, each in benchmarks().items() for mode in each.modes]
         return {b: words for b in [(CONTRACT,), *boards] if (words := whole.wanted(b)) is not None}
+
+
+def _required(term: Term) -> list[Word]:
+    if isinstance(term, AllOf) or (isinstance(term, AnyOf) and len(term.terms) == 1):
+        return [word for part in term.terms for word in _required(part)]
+    return [term] if isinstance(term, Word) else []
 
 
 def _words(term: Term) -> list[Word]:

@@ -13,7 +13,7 @@ from searchbench.config import models
 from searchbench.errors import UsageError
 from searchbench.execution.measurement import Measurement
 from searchbench.fetcher import Fetcher
-from searchbench.files import inside, write_whole
+from searchbench.files import inside, write_changed
 from searchbench.judging import cross_encoder
 from searchbench.models.routes import Route
 from searchbench.planning import consent, races
@@ -170,7 +170,7 @@ class RunSession:
                 self._index.add(entry)
                 if sealed:
                     self._rerecord_log.done(case.name)
-            write_whole(inside(self.builder.run.reports, case.trial_file), measurement.trial_file)
+            write_changed(inside(self.builder.run.reports, case.trial_file), measurement.trial_file)
 
     def end(self) -> None:
         with contextlib.suppress(OSError):  # closing only compacts logs that are already complete

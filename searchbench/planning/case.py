@@ -25,6 +25,8 @@ class Case(CaseKey):
     shared_retries: int = 0
     """How many times a cited page or a shared verdict that failed may be retried."""
     skip_reason: str | None = None
+    is_unchanged: bool = False
+    """Whether a live session takes the case's earlier pass in place of replaying it."""
     stands_for: int = 1
     """In the plan of a large dataset, the number of like cases that it represents, itself included."""
 

@@ -62,7 +62,13 @@ class Selection:
                 for mode, row in pairs
             )
 
+        # pytest still makes the selection, but collecting the other questions' cases would take seconds.
+        prefix = self.options.selectors.question_prefix
+        if not any(f"q{n:0{width}}".startswith(prefix) for n in range(1, len(dataset.questions) + 1)):
+            prefix = ""
         for position, question, stands_for in self._listed(dataset, trials_of):
+            if not f"q{position:0{width}}".startswith(prefix):
+                continue
             text, gold = digest(question.text), benchmark.scored_part(question).gold_digest()
             attempts = [
                 (trial, mode, row)

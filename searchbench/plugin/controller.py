@@ -13,6 +13,7 @@ from searchbench.config.options import RunOptions
 from searchbench.config.suite import BUNDLED, Suite
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.execution.measurement import Measurement
+from searchbench.execution.passed import PassedCases
 from searchbench.execution.session import RunSession
 from searchbench.planning.builder import SessionBuilder, choose_run
 from searchbench.planning.case import Case
@@ -62,6 +63,9 @@ class Controller:
         spends = options.plan or (options.execute and not self._dry_run)
         if spends and self.builder.spec.cases and may_reach_cap(self.builder):
             self.builder.take_in_sample_order()
+        self._passed = None if self._dry_run or checks.without_run else PassedCases(self.builder)
+        if self._passed and options.execute:
+            self._passed.mark()
         self.coordinator = Coordinator(self.builder.store, vendor_concurrency=options.vendor_concurrency)
         self.run_session: RunSession | None = None
         """Set once the selection is known and allowed."""
@@ -114,11 +118,19 @@ class Controller:
             self._keep(self.run_session, case, measurement)
             self._note_agent(case, measurement)
             self._note_judging(measurement)
+            entry = measurement.entry  # a case with any flaw is replayed, so that the summary names it
+            is_flawless = not (entry.failed or entry.failed_calls or entry.failed_pages or entry.ungraded)
+            self._note_pass(case, passed=report.passed and is_flawless)
         elif report.failed and report.when != "teardown":
             self.tally.unmeasured += case.scored
             self._outcomes[case.id] = (True if case.live else None, None)
         elif report.passed and report.when == "call" and not case.scored:
             self.tally.checked += 1
+        elif report.passed and report.when == "call" and case.is_unchanged:
+            self.tally.measured.add(case.row)
+            self.tally.unchanged += 1
+        if report.failed:
+            self._note_pass(case, passed=False)
         if self._progress:
             self._progress.note(case, report)
         if report.when not in ("setup", "call"):  # its teardown, or xdist's report of a crashed worker
@@ -133,6 +145,8 @@ class Controller:
             if self._referee:
                 self._referee.finish()
             self.run_session.end()
+            if self._passed:
+                self._passed.close()
             self._result = SessionResult(self.run_session, self.tally, self._gates)
             session.exitstatus = self._result.exit_status(session.exitstatus)
 
@@ -217,6 +231,10 @@ class Controller:
         else:
             self.tally.measured.add(case.row)
             self.tally.with_failed_calls += bool(entry.failed_calls or entry.failed_pages)
+
+    def _note_pass(self, case: Case, *, passed: bool) -> None:
+        if self._passed and case.scored:
+            self._passed.note(case, passed=passed)
 
     def _note_agent(self, case: Case, measurement: Measurement) -> None:
         spec = self.builder.spec

@@ -11,8 +11,8 @@ from searchbench.execution.session import RunSession
 from searchbench.planning.case import Case
 from searchbench.report import gate
 from searchbench.report.analysis.board import ReportOptions
-from searchbench.report.building import write_report
 from searchbench.report.model import Leaderboard
+from searchbench.report.updating import update_report
 from searchbench.storage.run import Run
 
 
@@ -23,6 +23,8 @@ class Tally:
     """Contract cases that passed."""
     measured: set[str] = field(default_factory=set)
     """The rows with a case that ended without an error."""
+    unchanged: int = 0
+    """Cases whose earlier pass was taken in place of a replay."""
     errors: int = 0
     with_failed_calls: int = 0
     """Cases that were measured although a search, a fetch or a page failed."""
@@ -90,7 +92,7 @@ class SessionResult:
         return pytest.ExitCode.TESTS_FAILED if failed else status
 
     def _report(self, run: Run, gates: Gates, scored: list[Case]) -> None:
-        self.leaderboard = write_report(run, gates.report)
+        self.leaderboard = update_report(run, gates.report)
         touched = {case.board for case in scored}
         for board in self.leaderboard.boards:
             if board.invalid and (board.dataset, board.mode) in touched:

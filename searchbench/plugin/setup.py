@@ -25,6 +25,7 @@ from searchbench.plugin.live.remote import Proxy
 from searchbench.plugin.live.reruns import NoReruns
 from searchbench.plugin.live.signals import Signals
 from searchbench.plugin.live.timeouts import Timeouts
+from searchbench.plugin.live.unchanged import Unchanged
 from searchbench.plugin.options import read_options
 from searchbench.transport.coordinator import Coordinator
 
@@ -93,6 +94,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         manager.register(NoReruns(), "searchbench-reruns")  # before the runner, which is called first
     if runner and not manager.has_plugin("dsession"):
         manager.register(runner, "searchbench-concurrency")
+    if options.execute:
+        manager.register(Unchanged(), "searchbench-unchanged")  # last, so that it is called first
 
 
 def _runner(session: pytest.Session, options: RunOptions) -> ConcurrentRunner | None:

@@ -135,6 +135,8 @@ def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
             "This made no call: the selected cases were all recorded. Use --rerecord to replace them, "
             f"or --run {datetime.now(UTC).date()} for a dated run beside this one."
         )
+    if tally.unchanged:
+        yield f"{count(tally.unchanged, 'case')} passed before and had not changed; `pytest` replays them."
     if left > 0:
         yield f"Stopped with {count(left, 'case')} to go; the same command goes on from here."
     if tally.errors:

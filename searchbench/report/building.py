@@ -12,12 +12,14 @@ from searchbench.formatting import count, printable
 from searchbench.report.analysis.board import ReportOptions, build_board
 from searchbench.report.analysis.trends import date_in, with_trends
 from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.cache import SummaryCache
 from searchbench.report.load.folder import load_folder
 from searchbench.report.load.run import load_boards, problem_notes, unread_notes
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import charts, html, markdown
 from searchbench.report.render.html import questions
 from searchbench.storage.run import Run
+from searchbench.storage.stamps import stamp
 
 _USUAL = ReportOptions()
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
@@ -42,9 +44,9 @@ def write_report(run: Run, options: ReportOptions = _USUAL, *, strict: bool = Fa
     return write(read_run(run, options), run.reports, strict=strict)
 
 
-def read_run(run: Run, options: ReportOptions = _USUAL) -> Report:
+def read_run(run: Run, options: ReportOptions = _USUAL, cache: SummaryCache | None = None) -> Report:
     manifest = run.read_manifest()
-    loaded = load_boards(run, manifest, rank_by=options.rank_by)
+    loaded = load_boards(run, manifest, rank_by=options.rank_by, cache=cache)
     date, notes = date_in(run.name) or manifest.created_at[:10], list(unread_notes(loaded, run.name))
     leaderboard = _leaderboard(loaded, run.name, date, notes, options)
     return Report(with_trends(leaderboard, run), loaded, run.reports)
@@ -77,7 +79,10 @@ def check_rank_by(name: str | None, modes: Sequence[Mode]) -> None:
         )
 
 
-def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
+def write(
+    report: Report, folder: Path, *, strict: bool = False, known: dict[str, str] | None = None
+) -> Leaderboard:
+    """Write the report's files. `known` says what each question's file was made from, and is updated."""
     if strict:
         refuse_incomplete(report)
     # A private dataset's text stays beside its trial files, which hold it already.
@@ -86,14 +91,20 @@ def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
     try:
         for name, content in _files(report, private=private):
             written.add(path := inside(folder, name))
-            write_whole(path, content)
+            if isinstance(content, bytes):
+                write_whole(path, content)
+            elif known is None or not content.inputs:
+                write_whole(path, content.make())
+            elif known.get(name) != content.inputs + stamp(path):
+                write_whole(path, content.make())
+                known[name] = content.inputs + stamp(path)
         _remove_stale(folder, written)
     except OSError as error:
         raise UsageError(f"{folder} cannot be written ({error.strerror}); fix that and run again.") from None
     return report.leaderboard
 
 
-def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
+def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes | questions.Deferred]]:
     """Yield each file's path and content. Only the files in questions/ have a question's text."""
     leaderboard = report.leaderboard
     yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)

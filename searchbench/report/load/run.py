@@ -7,6 +7,7 @@ from searchbench.files import inside
 from searchbench.formatting import count, join_names
 from searchbench.judging.cross_encoder import is_local
 from searchbench.report.load.board_data import BoardData, FileProblem, RowSet
+from searchbench.report.load.cache import SummaryCache
 from searchbench.report.load.labelled import RescoreError
 from searchbench.report.load.summary import CaseSummary
 from searchbench.stats.looks import Looks
@@ -27,7 +28,12 @@ _NOTES: dict[FileProblem, str] = {
 
 
 def load_boards(
-    run: Run, manifest: Manifest, only: RowSet | None = None, *, rank_by: str | None = None
+    run: Run,
+    manifest: Manifest,
+    only: RowSet | None = None,
+    *,
+    rank_by: str | None = None,
+    cache: SummaryCache | None = None,
 ) -> list[BoardData]:
     """Return the run's boards, or `only` those rows, in an order that does not depend on recording."""
     index, labels, loaded = run.index(), read_labels(run.labels_file), []
@@ -37,7 +43,7 @@ def load_boards(
         if not wanted:
             continue
         for key in data.rows if data.mode.review else wanted:  # a review must always see the same cases
-            _read_row(run, index, data, key, manifest.fingerprint(board.dataset, board.mode, key))
+            _read_row(run, index, data, key, manifest.fingerprint(board.dataset, board.mode, key), cache)
         data.complete()
         data.rows = {key: data.rows[key] for key in wanted}
         data.records = {key: data.records[key] for key in wanted}
@@ -89,7 +95,9 @@ def _empty_board(
     )
 
 
-def _read_row(run: Run, index: Index, data: BoardData, row: str, fingerprint: str) -> None:
+def _read_row(
+    run: Run, index: Index, data: BoardData, row: str, fingerprint: str, cache: SummaryCache | None
+) -> None:
     """Read the trial files that the manifest asks for, ignoring any that an older dataset left."""
     records = data.records[row] = []
     store, place = Store(run.cassettes), (data.dataset.slug, data.mode.name, row)
@@ -97,6 +105,10 @@ def _read_row(run: Run, index: Index, data: BoardData, row: str, fingerprint: st
         case = CaseKey(dataset=place[0], mode=place[1], row=row, question=question, trial=number)
         entry = index.cases.get(case.name)
         data.recorded[row] += entry is not None
+        context = f"{fingerprint} {entry and entry.rubrics}"
+        if cache and (known := cache.get(case.trial_file, context)):
+            records.append(known)
+            continue
         problem: FileProblem | None = "stale"
         try:
             trial = TrialRecord.read(inside(run.reports, case.trial_file))
@@ -107,6 +119,8 @@ def _read_row(run: Run, index: Index, data: BoardData, row: str, fingerprint: st
                 if (record.dataset, record.mode, record.row, *record.cell) != (*place, question, number):
                     raise ValueError("it is another case's file")
                 problem = _cassette_problem(trial, case.name, index, store)
+                if cache and entry and trial.cassettes is not None and not problem:
+                    cache.put(record, trial.cassettes, context)
         except FileNotFoundError:
             continue
         except RescoreError:

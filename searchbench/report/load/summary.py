@@ -77,6 +77,8 @@ class CaseSummary:
     """The judge, subject and value of each verdict that could be read, and of each label."""
     proven: Mapping[str, float | None] = field(default_factory=dict)
     ranked: Sequence[tuple[str, float]] | None = None
+    stamp: str = ""
+    """A text that changes when the trial file does. It is empty where that is not known."""
     items: Sequence[Item] = ()
     judges_metrics: Mapping[str, float | None] | None = None
     """The metrics before people's labels changed them. None if it has no label, or its mode cannot use it."""

@@ -6,9 +6,10 @@ and only what the page shows is kept of each.
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from searchbench.datasets.model import Question
 from searchbench.files import digest, dumps
@@ -27,23 +28,35 @@ SIGNATURE = "searchbenchLoaded("
 """The start of each of these files: a call to a function in elements.js."""
 
 
-def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
+class Deferred(NamedTuple):
+    """A file that is costly to make, as it needs trial files."""
+
+    inputs: str
+    """A digest of all that it is made from, or nothing if that is not known."""
+    make: Callable[[], bytes]
+
+
+def files(board: Board, data: BoardData, source: Path) -> Iterator[tuple[str, bytes | Deferred]]:
     """Yield the path and content of each of a board's files. The cases' paths are relative to `source`."""
     cases: dict[str, list[CaseSummary]] = defaultdict(list)
     for record in data.all_records():
         cases[record.question].append(record)
+
+    def make(question: Question) -> bytes:
+        shown = [_case(record, board, data, source) for record in cases[question.id]]
+        return _script({"expected": wording.expected(question, data.benchmark), "cases": shown})
+
     begun = [question for question in data.questions if question.id in cases]
     for question in begun:
-        content = {
-            "expected": wording.expected(question, data.benchmark),
-            "cases": [_case(record, board, data, source) for record in cases[question.id]],
-        }
-        yield _script(f"{board.id}.{digest(question.id)}", content)
-    yield _script(board.id, _listing(board, data, begun))
+        records = [(record.stamp, dict(record.metrics)) for record in cases[question.id]]
+        inputs = dumps([board.primary_metric, question.model_dump(), records]).decode()
+        known = digest(inputs, 16) if all(stamp for stamp, _ in records) else ""
+        yield f"questions/{board.id}.{digest(question.id)}.js", Deferred(known, partial(make, question))
+    yield f"questions/{board.id}.js", _script(_listing(board, data, begun))
 
 
-def _script(name: str, content: object) -> tuple[str, bytes]:
-    return f"questions/{name}.js", SIGNATURE.encode() + dumps(content) + b");\n"
+def _script(content: object) -> bytes:
+    return SIGNATURE.encode() + dumps(content) + b");\n"
 
 
 def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> dict[str, Any]:
