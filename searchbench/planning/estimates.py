@@ -150,7 +150,7 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
 
 def may_reach_cap(builder: SessionBuilder) -> bool:
     """Return whether the session's cases, even at some times their expected cost, could meet the cap."""
-    total = make_plan(builder, builder.spec.cases, done=()).total
+    total = make_plan(builder, [case for case in builder.spec.cases if case.live], done=()).total
     return min(total.worst_usd, 3 * total.usd) > builder.options.cap - builder.run.spend_log().spent
 
 
