@@ -118,15 +118,16 @@ def test_one_replayed_case_leaves_the_report_alone_unless_a_file_or_an_option_ch
     assert "their cassettes are missing" in " ".join(suite.pytest(*one).out.split())
 
 
-def test_one_changed_case_reads_one_questions_files_and_gives_the_whole_report(ranked, suite, read):
+def test_one_changed_case_rewrites_one_question_and_gives_the_whole_report(ranked, suite, read):
     ranked.rows(one="a3 b2", two="b2 c0")
     ranked.run(ranked.questions(6), JUDGE)
     ranked.lists["two"] = "d3"
     read.clear()
+    written = {path: path.stat().st_mtime_ns for path in suite.path.glob("reports/main/questions/*.*.js")}
 
     ranked.run("-k", "two-judged_hits-d1-q03", "--rerecord")
 
-    assert (len(read), len({path.parent.name for path in read})) == (2, 1)
+    assert (len(read), sum(path.stat().st_mtime_ns != then for path, then in written.items())) == (1, 1)
     updated = report(suite)
     shutil.rmtree(suite.path / "reports" / "main" / ".cache")
     assert (ranked.command("report").ret, report(suite)) == (0, updated)
