@@ -93,6 +93,9 @@ def _as_asked(manifest: Manifest, board: BoardSpec, options: RunOptions) -> Race
 def _goes_on(manifest: Manifest, board: BoardSpec, old: Race, new: Race, withdrawn: Sequence[str]) -> bool:
     """Return whether the old race's decisions stand. If not, it is run again on its recordings."""
     rejoined = any(drop.beaten_by is None and key not in withdrawn for key, drop in old.dropped.items())
+    leaving = set(withdrawn) - set(old.dropped)  # the drops that these rows caused say nothing of the rest
+    if any(drop.beaten_by in leaving for drop in old.dropped.values()):
+        return False
     same_scores = not old.looked or old.inputs == manifest.race_inputs(board, old.questions[: old.looked])
     same_race = (old.rows, old.metric, old.margin) == (new.rows, new.metric, new.margin)
     return same_race and same_scores and not rejoined and new.questions[: len(old.questions)] == old.questions

@@ -47,6 +47,8 @@ def prepare(run: Run, *, answers: bool, secrets: Collection[str]) -> Release:
 def _problem(board: Board, data: BoardData, run: str) -> str | None:
     if row := unfinished_row(board):
         return f"is partial: {row}; replay it with `pytest --run {run}`, or add --execute to finish it"
+    if board.race and board.race.stale:
+        return f"was raced on other gold or judges; decide it again with `pytest --run {run} --execute`"
     if board.invalid:
         return f"is invalid ({(board.controls.problem or '').rstrip('.')}); fix that and record it again"
     if not board.graded or data.unjudged:

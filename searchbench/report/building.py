@@ -127,6 +127,10 @@ def refuse_incomplete(report: Report) -> None:
     if note := next(problem_notes(report.loaded, report.leaderboard.run, ["replaced", "no_cassettes"]), None):
         raise SearchbenchError(f"--strict refuses this report. {note}")
     for board in report.leaderboard.boards:
+        if board.race and board.race.stale:
+            raise SearchbenchError(
+                f"{board.title} was raced on other gold or judges; --execute decides it again."
+            )
         if row := unfinished_row(board):
             raise SearchbenchError(f"{row} on {board.title}; finish the run, or leave --strict out.")
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from searchbench.errors import UsageError
-from searchbench.formatting import count, printable
+from searchbench.formatting import count, join_names, printable
 from searchbench.report import wording
 from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.analysis.regression import check_comparable, compare
@@ -123,10 +123,11 @@ def _against(
         yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
     for board in boards:
         yield from board.uncompared
-        if (
-            paired := max((pair.questions for pair in board.compared), default=board.questions)
-        ) < board.questions:
-            remark(f"{flag} shares only {paired:,} of the {board.questions:,} questions of {board.title}.")
+        fewest = min((pair.questions for pair in board.compared), default=board.questions)
+        if fewest < board.questions:
+            rows = join_names([pair.a for pair in board.compared if pair.questions == fewest])
+            share = f"{fewest:,} of the {board.questions:,} questions"
+            remark(f"{flag} compared {rows} on only {share} of {board.title}.")
         for pair in board.compared:
             if pair.verdict == "worse":
                 change = wording.score(pair.difference, board.metric, sign=True)

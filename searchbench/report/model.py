@@ -86,6 +86,8 @@ class Bill(_Model):
 
     per_1000: Cost = Cost()
     """For 1,000 questions."""
+    per_1000_without_errors: float | None = None
+    """The total from the cases in which nothing failed. A failure is free, so this is what is compared."""
     per_right_answer: float | None = None
     """The mean cost divided by the primary metric as a share of its scale; null at the worst score."""
     per_month: Cost = Cost()
@@ -235,10 +237,12 @@ class DroppedRow(_Model):
     """Null if the user withdrew it."""
     difference: float | None
     by_errors: bool
-    """Whether it would have stayed without the cases in which something failed."""
+    """Whether most of that difference is from its cases in which something failed."""
 
 
 class RaceResult(_Model):
+    stale: bool = False
+    """Whether the gold or the judges have changed since its decisions."""
     ended: bool
     settled: bool
     """Whether one row is left, or all that are left are equivalent."""

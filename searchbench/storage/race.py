@@ -10,7 +10,7 @@ class Drop(BaseModel):
     """None if the user withdrew the row."""
     difference: float | None = None
     by_errors: bool = False
-    """Whether it would have stayed without the cases in which a search or the case failed."""
+    """Whether most of that difference is from its cases in which something failed."""
 
 
 class Race(BaseModel):

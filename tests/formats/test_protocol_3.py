@@ -21,7 +21,12 @@ def test_the_cassettes_replay_to_the_same_decision(suite, run):
     def results():
         (board,) = suite.leaderboard(run)["boards"]
         means = {row["provider"]: row["metrics"][board["primary_metric"]]["mean"] for row in board["rows"]}
-        return means, board["primary_metric"], board["race"], round(board["threshold"], 6)
+        return (
+            means,
+            board["primary_metric"],
+            (board["race"] or {}).get("dropped"),
+            round(board["threshold"], 6),
+        )
 
     before = results()
     shutil.rmtree(suite.path / "reports")

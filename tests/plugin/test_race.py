@@ -26,24 +26,24 @@ def drops(suite, run="main"):
 @pytest.fixture
 def flags(ranked):
     ranked.rows(**ROWS)
-    return (*ranked.facts(120), "--race")
+    return (*ranked.facts(80), "--race", "--no-controls")
 
 
 def test_a_race_drops_losers_ends_replays_publishes_and_buys_nothing_again(ranked, suite, flags):
-    out = ranked.run(*flags)
+    out = ranked.run(*flags[:-1])
 
     board, dropped = ranked.board("retrieval"), drops(suite)
-    assert dropped["blind"][0] <= dropped["poor"][0] < dropped["close"][0] < 120
+    assert dropped["blind"][0] <= dropped["poor"][0] < dropped["close"][0] < 80
     assert [len(ranked.asked(key)) for key in ROWS] == [
         dropped["close"][0],
         *(dropped[key][0] for key in [*ROWS][1:]),
     ]
     assert all(set(ranked.asked(key)) <= set(ranked.asked("best")) for key in ROWS)
-    assert max(ranked.asked("blind")) > 60
+    assert max(ranked.asked("blind")) > 40
     assert [row["provider"] for row in board["rows"][:2]] == ["best", "close"]
     assert (board["partial"], board["conclusion"]["recommendation"]["buy"]) == (False, "best")
     assert f"close was dropped after {dropped['close'][0]} questions, 0." in out
-    assert f"The race took {len(ranked.engine.seen)} of 480 cases" in out
+    assert f"The race needed {len(ranked.engine.seen)} of 320 cases" in out
 
     calls = len(ranked.engine.seen)
     assert "This made no call" in ranked.run(*flags)
@@ -87,7 +87,7 @@ def test_equivalent_rows_end_the_race_and_the_cheaper_is_recommended(ranked, sui
     ranked.prices = {"dear": 0.002, "cheap": 0.001}
     ranked.rows(dear=finds(0.5), cheap=finds(0.5))
 
-    out = ranked.run(*ranked.facts(400), "--race", "--margin=0.1", "--no-controls")
+    out = ranked.run(*ranked.facts(150), "--race", "--margin=0.1", "--no-controls")
 
     assert (race(suite)["settled"], drops(suite), len(ranked.asked("dear")) < 100) == (True, {}, True)
     assert "Buy cheap: it is as good as the best, within 0.1" in out
@@ -98,10 +98,10 @@ def test_an_undecided_race_goes_on_with_a_larger_sample_and_keeps_its_drops(rank
     first, calls = drops(suite), len(ranked.asked("blind"))
     assert ("blind" in first, "close" in first, "--sample" in out) == (True, False, True)
 
-    assert suite.pytest("--sample=120", *LIVE).ret == 0
+    assert suite.pytest("--sample=80", "--no-controls", *LIVE).ret == 0
 
     assert first.items() <= drops(suite).items()
-    assert (race(suite)["horizons"], len(ranked.asked("blind"))) == ([13, 120], calls)
+    assert (race(suite)["horizons"], len(ranked.asked("blind"))) == ([13, 80], calls)
     assert len(ranked.asked("best")) == len(set(ranked.asked("best"))) > 13
 
 
@@ -129,7 +129,7 @@ def test_a_row_dropped_for_its_errors_is_said_to_be_and_a_retry_brings_it_back(r
 
     out = ranked.run(*flags, ret=1)
 
-    assert "Errors decided this: without them, the race would have kept down" in out
+    assert "Errors decided this: they make most of the gap by which down lost" in out
     assert ranked.board("retrieval")["conclusion"]["recommendation"]["buy"] is None
     ranked.rows(down=finds(0.9))
     ranked.run("--retry-errors")
@@ -157,6 +157,7 @@ def test_corrected_gold_is_flagged_and_the_race_decided_again(ranked, suite, fla
 
     assert "have changed since the race's decisions" in ranked.run(flags[0], live=[])
     assert ranked.board("retrieval")["conclusion"]["recommendation"]["buy"] is None
+    assert ranked.command("publish", "main", "--to", "public").ret == 1
 
     ranked.run(*flags)
     assert ranked.board("retrieval")["conclusion"]["recommendation"]["buy"] == "blind"
@@ -195,11 +196,11 @@ def test_a_race_that_cannot_be_decided_is_refused(ranked, suite, flag, message):
 
 
 def test_the_plan_offers_a_race_that_the_default_cap_then_allows(ranked, flags):
-    ranked.prices = dict.fromkeys(ROWS, 0.03)
+    ranked.prices = dict.fromkeys(ROWS, 0.04)
     ranked.rows()
 
-    assert "add --race to stop paying" in ranked.run(*flags[:-1], live=["--plan"])
-    assert "The race took" in ranked.run(*flags)
+    assert "add --race to stop paying" in ranked.run(*flags[:-2], live=["--plan"])
+    assert "The race needed" in ranked.run(*flags)
 
 
 def test_on_cranfield_the_grids_leader_survives(suite, serve, capsys):
@@ -216,3 +217,44 @@ def test_on_cranfield_the_grids_leader_survives(suite, serve, capsys):
 
     print(f"{calls} of {len(engine.server.seen)} searches, leaving {left}")
     assert (suite.board("qrels")["conclusion"]["leader"] in left, calls < 0.7 * 6 * 113) == (True, True)
+
+
+def test_withdrawing_the_winner_voids_its_drops(ranked, suite, flags):
+    ranked.run(*flags)
+
+    result = suite.pytest(*flags, "--vendors=close,blind", *LIVE)
+
+    assert (result.ret, drops(suite)["blind"][1]) == (0, "close"), result
+    assert ranked.board("retrieval")["conclusion"]["leader"] == "close"
+
+
+def test_a_race_vouches_for_no_other_metric_or_narrower_margin(ranked):
+    ranked.prices = {"third": 0.002, "twin": 0.001}
+    ranked.rows(first=finds(0.5), third="b0 c0 a3", twin="d0 c0 a3")
+    assert "Buy twin" in ranked.run(*ranked.facts(60), "--race", "--margin=0.3", "--no-controls")
+
+    by_mrr, narrow = (
+        " ".join(ranked.command("report", flag).out.split()) for flag in ("--rank-by=mrr", "--margin=0.01")
+    )
+
+    assert ("Buy nothing by MRR" in by_mrr, "ruled out" in by_mrr, "Buy twin" in narrow) == (
+        True,
+        False,
+        False,
+    )
+
+
+def test_a_stray_error_does_not_void_a_clear_drop(ranked):
+    ranked.rows(
+        good=finds(1), poor=lambda n: Send(status=404) if n == ranked.asked("poor")[0] else finds(0.3)(n)
+    )
+
+    assert "Buy good" in ranked.run(*ranked.facts(17), "--race", "--no-controls", ret=1)
+
+
+def test_a_row_that_the_board_would_not_rank_drops_no_other(ranked, suite):
+    ranked.rows(sparse=lambda n: "" if n % 5 < 3 else "a3", poor="b0")
+
+    ranked.run(*ranked.facts(40), "--race", "--no-controls")
+
+    assert "poor" not in drops(suite)

@@ -246,3 +246,24 @@ def test_labels_make_no_difference_between_equal_rows_or_runs(ranked, suite):
 
     board = ranked.board()
     assert (board["conclusion"]["tied"], board["comparisons"][0]["withheld"]) == (["old"], "uneven labels")
+
+
+def test_a_cheaper_row_that_is_worse_by_less_than_the_margin_is_recommended(tmp_path):
+    made = Made(tmp_path, 200).row("dear", [1] * 155 + [0] * 45, result=took(provider=0.01))
+    made.row("cheap", [1] * 139 + [0] * 61, result=took(provider=0.001))
+
+    assert [made.board(margin=margin).conclusion.recommendation.buy for margin in (0.05, 0.2)] == [
+        "dear",
+        "cheap",
+    ]
+
+
+def test_failures_that_cost_nothing_make_no_row_the_cheapest(tmp_path):
+    made = (
+        Made(tmp_path, 50)
+        .row("a", [1] * 50, result=took(provider=0.001))
+        .row("b", [1] * 50, result=took(provider=0.001))
+    )
+    made.case("b", 0, 0, cause="transient", result=took())
+
+    assert made.board().conclusion.cheapest is None

@@ -96,7 +96,7 @@ def _ranking(data: BoardData, eligibility: Eligibility, *, trusted: bool, margin
     looks = data.looks.then(len(questions), partial=eligibility.partial)
     if data.race:
         looks = race.looks_up_to(data.race, data.race.looked)
-    is_raced = data.race is not None and data.race.metric == data.primary.name
+    is_raced = data.race is not None and data.race.metric == data.primary.name and not data.race_is_stale
     return Ranking(data, competing, questions, data.margin_share(margin), looks, is_raced)
 
 

@@ -71,7 +71,9 @@ def _headline(board: Board, ranking: Ranking, group: Sequence[BoardRow]) -> Iter
     figure = f"{metric.label} {score(estimate.mean, metric)}"
     if estimate.ci95:
         figure += f" (95% interval {span(estimate.ci95, metric)})"
-    dropped = [drop.row for drop in board.race.dropped if drop.beaten_by] if board.race else []
+    dropped = (
+        [drop.row for drop in board.race.dropped if drop.beaten_by] if board.race and ranking.is_raced else []
+    )
     behind = [key for key in ranking.providers[1:] if key not in ranking.tied] + dropped
     # The second metric may order two rows of the same mean, but that is no lead.
     level = any(
@@ -125,7 +127,7 @@ def _choice(group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: Board
 def _caveats(board: Board, group: Sequence[BoardRow]) -> Iterator[str]:
     yield from (each.sentence for each in board.rechecks if each.without == "errors" and not each.holds)
     if unlucky := [drop.row for drop in board.race.dropped if drop.by_errors] if board.race else []:
-        yield f"Errors decided this: without them, the race would have kept {join_names(unlucky)}."
+        yield f"Errors decided this: they make most of the gap by which {join_names(unlucky)} lost."
     failing = [row for row in group if row.searches.failed > _MOST_FAILED * row.searches.made]
     if shares := [
         f"{percent(row.searches.failed / row.searches.made)} of {row.provider}'s" for row in failing

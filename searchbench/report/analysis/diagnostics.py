@@ -86,7 +86,8 @@ def by_category(ranking: Ranking) -> list[CategoryVerdict]:
         if question.category and question.id in ranked:
             groups[question.category].append(question.id)
     large = {name: sorted(ids) for name, ids in sorted(groups.items()) if len(ids) >= FEWEST_IN_A_CATEGORY}
-    if len(groups) < 2 or len(ranking.providers) < 2:
+    race = ranking.data.race  # a row that it dropped may be the best in a category
+    if len(groups) < 2 or len(ranking.providers) < 2 or (race and race.dropped):
         return []
     parts = {
         name: replace(ranking, questions=ids, families=len(large), is_raced=False)

@@ -64,7 +64,7 @@ def _race(board: Board, data: BoardData) -> Iterator[str]:
         return
     if race.ended:
         saved = percent(1 - race.cases / race.cases_of_grid)
-        yield f"The race took {race.cases:,} of {count(race.cases_of_grid, 'case')}, which saved {saved}."
+        yield f"The race needed {race.cases:,} of {count(race.cases_of_grid, 'case')}, {saved} fewer."
     for row in board.rows:
         if "dropped" in row.flags:
             yield f"{row.provider} {row.lacks}."

@@ -1,7 +1,7 @@
 """A race on a board: the decision at one look, and the race as a report gives it."""
 
 from searchbench.report.analysis import diagnostics
-from searchbench.report.analysis.eligibility import missing_grades
+from searchbench.report.analysis.eligibility import missing_grades, suspicion
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import DroppedRow, RaceResult
@@ -31,28 +31,33 @@ def look(data: BoardData, race: Race, size: int) -> Race:
     ids = set(race.questions[:size])
     records = {key: [r for r in data.records[key] if r.question in ids] for key in race.survivors}
     ranking = Ranking(data, records, sorted(ids), race.margin, looks_up_to(race, size))
-    contest, clean = ranking.contest, diagnostics.error_free(ranking).contest
-    dropped = {
-        key: Drop(
-            after=size,
-            beaten_by=winner,
-            difference=round(contest.means[winner] - contest.means[key], 9),
-            by_errors=key not in clean.beaten_by and any(record.had_error for record in records[key]),
-        )
-        for key, winner in contest.beaten_by.items()
-    }
-    settled = len(contest.means) == len(records) and is_settled(contest, race.margin)
+    contest, clean = ranking.contest, diagnostics.error_free(ranking).contest.means
+    dropped = {}
+    for key, winner in contest.beaten_by.items():
+        gap = contest.means[winner] - contest.means[key]
+        # A row is dropped as soon as it can be, so one case less often undoes that, and proves nothing.
+        by_errors = key not in clean or clean.get(winner, 0) - clean[key] < gap / 2
+        if not suspicion(records[winner]):  # the board would not rank it
+            had_error = any(record.had_error for record in records[key])
+            difference = round(gap, 9)
+            dropped[key] = Drop(
+                after=size, beaten_by=winner, difference=difference, by_errors=had_error and by_errors
+            )
+    is_whole = len(contest.means) == len(records) and len(dropped) == len(contest.beaten_by)
+    settled = is_whole and is_settled(contest, race.margin)
     return race.model_copy(update={"looked": size, "dropped": race.dropped | dropped, "settled": settled})
 
 
 def result(data: BoardData) -> RaceResult | None:
     if (race := data.race) is None:
         return None
+    horizon = min(size for size in race.horizons if size >= race.looked) if race.settled else None
     return RaceResult(
+        stale=data.race_is_stale,
         ended=race.ended,
         settled=race.settled,
         metric=race.metric,
         dropped=[DroppedRow(row=key, **drop.model_dump()) for key, drop in race.dropped.items()],
         cases=sum(len(data.records.get(key, ())) for key in race.rows),
-        cases_of_grid=len(race.rows) * sum(data.trials.get(id_, 0) for id_ in race.questions),
+        cases_of_grid=len(race.rows) * sum(data.trials.get(id_, 0) for id_ in race.questions[:horizon]),
     )

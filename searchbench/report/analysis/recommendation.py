@@ -1,8 +1,9 @@
 """What to buy: the cheapest row that is as good as the best, or what would settle that."""
 
+import math
 from collections.abc import Sequence
 
-from searchbench.formatting import count, dollars, seconds
+from searchbench.formatting import count, dollars, join_names, seconds
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
 from searchbench.stats import speed
@@ -10,10 +11,13 @@ from searchbench.stats import speed
 
 def cheapest(group: Sequence[BoardRow]) -> BoardRow | None:
     """Return the row with the lowest mean cost, or None if none is known or all are equal."""
-    known = [(usd, row) for row in group if (usd := row.mean_cost.total) is not None]
-    if not known or (len(known) == len(group) > 1 and len({usd for usd, _ in known}) == 1):
-        return None
-    return min(known, key=lambda pair: pair[0])[1]
+    best = min(group, key=_usd)
+    return None if _usd(best) == math.inf or (len(group) > 1 and len(set(map(_usd, group))) == 1) else best
+
+
+def _usd(row: BoardRow) -> float:
+    usd = row.bill.per_1000_without_errors
+    return math.inf if usd is None or row.mean_cost.total is None else usd
 
 
 def fastest(ranking: Ranking, group: Sequence[BoardRow]) -> BoardRow | None:
@@ -47,6 +51,10 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
         return Recommendation(
             sentences=["Buy nothing on this race, which was decided on other scores.", advice]
         )
+    if board.race and not ranking.is_raced and any(drop.beaten_by for drop in dropped):
+        first = f"Buy nothing by {board.primary.label}, as the race dropped rows by {board.race.metric}."
+        again = f"`{pytest} --rank-by {board.primary_metric} --plan` shows what racing by it would take."
+        return Recommendation(sentences=[first, again])
     if any(d.by_errors for d in dropped) or any(
         r.without == "errors" and not r.holds for r in board.rechecks
     ):
@@ -74,36 +82,19 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
 
 
 def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: str) -> Recommendation:
-    leader = group[0]
-    if len(group) == 1:
-        doubts = any(each.by == "labels" and each.tied for each in board.adjusted)
-        why = (
-            "on the judge's word, though people's labels do not confirm it yet"
-            if doubts
-            else "as no other row is as good"
-        )
-        sentences = [f"Buy {leader.provider}, {why}.", _bill(board, leader)]
-        return Recommendation(sentences=sentences, buy=leader.provider)
-    keys, settled = (
-        [row.provider for row in group],
-        bool(ranking.is_raced and board.race and board.race.settled),
+    leader, race, least = group[0], ranking.data.race, min(map(_usd, group))
+    lowest = [row for row in group if _usd(row) == least]
+    # A row that is ruled out may still be within the margin.
+    cheaper = sorted(
+        (row for row in board.rows if row.provider in ranking.providers and _usd(row) < least), key=_usd
     )
-    by_cost = sorted(group, key=lambda row: (row.mean_cost.total is None, row.mean_cost.total or 0))
-    lowest = [row for row in by_cost if row.mean_cost.total == by_cost[0].mean_cost.total]
-    for row in lowest:
-        rivals = (key for key in keys if key != row.provider)
-        if settled or all(
-            ranking.contest.is_as_good(row.provider, key, ranking.margin, len(lowest)) for key in rivals
+    is_settled = ranking.is_raced and race and race.settled and ranking.margin >= race.margin
+    for row in (*cheaper, *lowest):
+        rivals, tests = (other.provider for other in group if other is not row), len(cheaper) + len(lowest)
+        if is_settled or all(
+            ranking.contest.is_as_good(row.provider, key, ranking.margin, tests) for key in rivals
         ):
-            if any(other.mean_cost.total is None for other in group):
-                why = "though not every cost is known"
-            else:
-                why = (
-                    "and none that may be the best costs less"
-                    if len(lowest) > 1
-                    else "and the cheapest that is"
-                )
-            first = f"Buy {row.provider}: it is as good as the best, within {board.margin:g}, {why}."
+            first = f"Buy {row.provider}{_reason(board, row, group)}."
             return Recommendation(sentences=[first, _bill(board, row)], buy=row.provider)
     if leader in lowest:
         rival = group[1].provider
@@ -115,16 +106,40 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
     return _unsettled(board, ranking, first, needed, pytest)
 
 
+def _reason(board: Board, row: BoardRow, group: Sequence[BoardRow]) -> str:
+    if row not in group:
+        reason = f": it is not the best, but it is within {board.margin:g} of it, and costs less"
+    elif any(each.by == "labels" and each.tied for each in board.adjusted) and len(group) == 1:
+        reason = " on the judge's word, which people's labels do not confirm yet"
+    elif len(group) == 1:
+        reason = ", which is the best"
+    else:
+        equals = sum(_usd(other) == _usd(row) for other in group)
+        why = "and none that may be the best costs less" if equals > 1 else "and the cheapest that is"
+        why = "though not every cost is known" if math.inf in map(_usd, group) else why
+        reason = f": it is as good as the best, within {board.margin:g}, {why}"
+    unranked = [
+        r.provider for r in board.rows if r.lacks and "dropped" not in r.flags and r.kind != "no_search"
+    ]
+    return reason + (f", unless {join_names(unranked, 3)}, not ranked, would do better" if unranked else "")
+
+
 def _unsettled(board: Board, ranking: Ranking, first: str, needed: int | None, pytest: str) -> Recommendation:
     if board.partial or (board.race and not board.race.ended):
         second = f"Finish the run first; `{pytest} --plan` shows what is left."
         return Recommendation(sentences=[first, second])
+    if lost := sum(row.ungraded for row in board.rows if row.rank):
+        retry = f"`{pytest} --retry-errors --execute --confirm-paid`"
+        return Recommendation(
+            sentences=[first, f"First have the judge grade {count(lost, 'case')} again, with {retry}."]
+        )
     if needed is None:
         return Recommendation(sentences=[first, "More questions, or a wider --margin, may settle it."])
     more, has = needed - board.questions, board.questions_in_dataset - board.questions_unscorable
-    usd = ranking.usd_per_question(ranking.records)
+    has_ended = bool(board.race and board.race.settled)  # it would take no further question
+    usd = None if has_ended else ranking.usd_per_question(ranking.records)
     amount = f"About {count(more, 'more question')}{f', for {dollars(usd * more)},' if usd else ''}"
-    flags = f"-m {board.mode} --sample {needed} --plan"
+    flags = f"{ranking.data.selector} --sample {needed}{' --no-race' if has_ended else ''} --plan".strip()
     how = f"see `{pytest} {flags}`"
     if needed > has:
         how = f"the dataset has only {has:,}, so add to it, then see `{pytest} --dataset=FILE {flags}`"

@@ -100,7 +100,7 @@ def _changes(new: BoardData, compared: Sequence[Comparison], reasons: dict[str, 
     return Changes(
         new.title,
         new.primary,
-        len(new.questions),
+        len(new.trials),
         [pair for pair in compared if pair.a not in too_few],
         notes,
     )

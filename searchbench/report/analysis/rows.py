@@ -29,7 +29,7 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool, volume: int | N
     primary = metrics[data.primary.name].mean
     share = 0 if primary is None else data.share(primary)
     time, median_cost = spread(record.seconds for record in records), cost(records, median)
-    mean_cost = cost(records, fmean)
+    mean_cost, whole = cost(records, fmean), [record for record in records if not record.had_error]
     errors = _tally(record.error_cause for record in records if record.error_cause)
     counts: Counter[str] = Counter()
     for record in records:
@@ -59,6 +59,7 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool, volume: int | N
         first_seconds=spread(record.seconds for record in records if record.trial == 1),
         bill=Bill(
             per_1000=_times(mean_cost, 1000),
+            per_1000_without_errors=_times(cost(whole or records, fmean), 1000).total,
             per_right_answer=per_score(mean_cost.total),
             per_month=_times(mean_cost, volume) if volume else Cost(),
         ),

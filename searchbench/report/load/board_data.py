@@ -47,6 +47,8 @@ class BoardData:
     """People's choices, by the key of the item."""
     rank_by: str | None = None
     """A metric to rank by, in place of the mode's first."""
+    selector: str = ""
+    """The flags with which pytest selects only this board."""
     looks: Looks = field(default_factory=Looks)
     """The board's earlier looks."""
     race: Race | None = None

@@ -69,7 +69,7 @@ def _empty_board(
 ) -> BoardData:
     dataset, mode = manifest.dataset(board.dataset), manifest.mode(board.dataset, board.mode)
     assert dataset is not None
-    race = board.race
+    race, has_twin = board.race, sum(other.mode == board.mode for other in manifest.boards) > 1
     return BoardData(
         dataset=dataset,
         mode=mode,
@@ -80,6 +80,7 @@ def _empty_board(
         weights=manifest.weights,
         labels=labels,
         rank_by=rank_by if rank_by in mode.rankable else race.metric if race else None,
+        selector=f"-m {mode.name}" + (f" -k d{manifest.datasets.index(dataset) + 1}-" if has_twin else ""),
         looks=Looks(tuple(board.looks)),
         race=race,
         race_is_stale=bool(

@@ -212,7 +212,7 @@ def test_a_later_export_of_a_log_buys_only_its_new_queries_and_compares_on_the_r
 
     ranked.run("--dataset=log.csv", JUDGE, "--run=old")
     suite.write("log.csv", "id,query\n1,topic 2\n2,topic 3\n3,topic 2\n4,topic 9\n")
-    assert "shares only 2 of the 3 questions" in ranked.run(
+    assert "compared good on only 2 of the 3 questions" in ranked.run(
         "--dataset=log.csv", JUDGE, "--run=new", "--baseline=old"
     )
 
