@@ -11,11 +11,11 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: bench test lint perf simulate demo pins real cranfield
 
-bench: .venv/.bench  ## Replay the demo and print its boards
-	$(BIN)/pytest --run demo -m "not contract" -q
+bench: .venv/.bench  ## Replay the demo and print its overview
+	$(BIN)/pytest --run demo -m "not contract" -qq
 
 test: lint  ## Lint, types, the project's own tests, and the demo's replay
-	$(BIN)/pytest --run demo -q
+	GITHUB_STEP_SUMMARY= $(BIN)/pytest --run demo -q
 	$(BIN)/pytest tests -q -n $(WORKERS) --dist worksteal -m "not opt_in"
 
 lint: .venv/.dev

@@ -110,7 +110,7 @@ def test_from_a_wheel_init_and_pytest_print_the_demos_boards(programs, made):
     assert "replaying the run demo" in output
     for board in ("companies / demo-companies / search_only", "search_and_fetch", "lookup /", "answers /"):
         assert board in output
-    assert "control_oracle" in output
+    assert "is not a language model" in output
     assert "warning" not in output
     assert (made / "reports/demo/index.html").is_file()
 

@@ -1,5 +1,6 @@
 """`searchbench report`: build a report again from its trial files, with no call and no replay."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from searchbench.report.analysis import regression
 from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.building import Report, read_folder, read_run, refuse_incomplete, write
 from searchbench.report.load.run import no_trial_files
-from searchbench.report.render import spreadsheet, terminal
+from searchbench.report.render import spreadsheet, summary, terminal
 from searchbench.report.render import trec as trec_format
 from searchbench.report.render.screen import Screen
 from searchbench.storage.run import Run
@@ -44,6 +45,7 @@ def report(
         int | None, typer.Option(metavar="N", min=1, help="Give the bill for N questions a month.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report's files here.")] = None,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print every board in full.")] = False,
 ) -> None:
     """Build a report from trial files, offline, and print it."""
     suite, screen = Suite.around(Path.cwd()), Screen.of_stdout()
@@ -66,9 +68,12 @@ def report(
             raise UsageError(f"--csv {csv} cannot be written ({error.strerror}); name another.") from None
     if trec:
         _write_trec(built, trec)
-    boards = terminal.render(leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding)
+    boards = terminal.render(
+        leaderboard, width=screen.width, color=screen.color, encoding=screen.encoding, verbose=verbose
+    )
     where = f"Report: {_short(out / 'index.html')}" if out else "Add --out DIR to write the report's files."
     typer.echo("\n\n".join(filter(None, [boards, *changes, printable(where, screen.encoding)])))
+    summary.add_to_job_summary(summary.render(leaderboard))
     if any(board.invalid for board in leaderboard.boards):
         raise typer.Exit(1)
 
@@ -97,10 +102,14 @@ def _find(suite: Suite, source: str | None) -> Run | Path:
         return suite.run(source)
     if not folder.is_dir():
         raise UsageError(f"{source} is neither a run nor a folder; name a run, or a folder of trial files.")
-    resolved = folder.resolve()
-    root, name = resolved.parent.parent, resolved.name
-    is_run = resolved.parent.name in ("reports", "cassettes") and _has_run(root, name)
-    return Run(root, name) if is_run else folder
+    return _run_at(folder.resolve()) or folder
+
+
+def _run_at(folder: Path) -> Run | None:
+    root, name = folder.parent.parent, folder.name
+    return (
+        Run(root, name) if folder.parent.name in ("reports", "cassettes") and _has_run(root, name) else None
+    )
 
 
 def _has_run(root: Path, name: str) -> bool:
@@ -130,9 +139,21 @@ def _changes(built: Report, baseline: Run, margin: float | None, screen: Screen)
 def _report_folder(folder: Path, out: Path | None, strict: bool, options: ReportOptions) -> Report:
     if out and out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out {out} is inside {folder}, whose files are never changed; name another.")
-    built = read_folder(folder, options)
+    built = _with_privacy(read_folder(folder, options), folder.resolve())
     if out:
         write(built, out, strict=strict)
     elif strict:
         refuse_incomplete(built)
     return built
+
+
+def _with_privacy(built: Report, folder: Path) -> Report:
+    """Mark the datasets that a run around or under the folder calls private. A trial file does not say."""
+    places = [*folder.parents, *(path.parent for path in folder.rglob("trials"))]
+    runs = filter(None, map(_run_at, places))
+    slugs = {dataset.slug for run in runs for dataset in run.read_manifest().datasets if dataset.private}
+    for data in built.loaded:
+        data.dataset = data.dataset.model_copy(update={"private": data.dataset.slug in slugs})
+    hidden = {"private": True, "gold_errors": []}
+    boards = [b.model_copy(update=hidden) if b.dataset in slugs else b for b in built.leaderboard.boards]
+    return replace(built, leaderboard=built.leaderboard.model_copy(update={"boards": boards}))

@@ -66,7 +66,7 @@ class Controller:
         self.run_session: RunSession | None = None
         """Set once the selection is known and allowed."""
         self.tally = Tally()
-        self._result: SessionResult | None = None
+        self.result: SessionResult | None = None
         self._host: Host | None = None
         self._progress: Progress | None = None
         self._referee: Referee | None = None
@@ -133,12 +133,13 @@ class Controller:
             if self._referee:
                 self._referee.finish()
             self.run_session.end()
-            self._result = SessionResult(self.run_session, self.tally, self._gates)
-            session.exitstatus = self._result.exit_status(session.exitstatus)
+            self.result = SessionResult(self.run_session, self.tally, self._gates)
+            session.exitstatus = self.result.exit_status(session.exitstatus)
+            summary.save(self.run_session, self.result, session)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self.run_session:
-            summary.write(terminalreporter, self.run_session, self._result)
+            summary.write(terminalreporter, self.run_session, self.result)
 
     def _begin(self, selected: Sequence[Case]) -> None:
         """Check the selection and start the session. No case starts before this returns."""

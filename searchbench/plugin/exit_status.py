@@ -1,6 +1,6 @@
 """The result of a session: its report, its gates and its exit status."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import pytest
@@ -59,8 +59,8 @@ class SessionResult:
         """Write the report and check the gates."""
         self.tally = tally
         self.leaderboard: Leaderboard | None = None
-        self.failures: list[str] = []
-        """Why the session fails, beyond its failed cases."""
+        self.checks: dict[str, list[str]] = defaultdict(list)
+        """By the name of each check beyond the cases, why it fails. A gate that passes has an empty list."""
         self.remarks: list[str] = []
         self.passed_gates: str | None = None
         """The flags that were checked, if none failed."""
@@ -69,17 +69,22 @@ class SessionResult:
         self._interrupted = bool(set(tally.unfinished) - own_fault)
         if scored := [case for case in session.selected if case.scored]:
             if reason := _why_nothing_measured(session, tally, scored):
-                self.failures.append(f"Nothing was measured: {reason}.")
+                self.checks["measured"].append(f"Nothing was measured: {reason}.")
             try:
                 self._report(session.builder.run, gates, scored)
             except SearchbenchError as error:
-                self.failures.append(str(error))
+                self.checks["report"].append(str(error))
             except OSError as error:
-                self.failures.append(
+                self.checks["report"].append(
                     f"The report could not be written ({error.strerror}); fix that and run again."
                 )
         elif (session.selected or tally.unrecorded) and gates.flags:
-            self.failures.append("Nothing was scored, so --min and --baseline cannot hold.")
+            self.checks["gates"].append("Nothing was scored, so --min and --baseline cannot hold.")
+
+    @property
+    def failures(self) -> list[str]:
+        """Why the session fails, beyond its failed cases."""
+        return [failure for failures in self.checks.values() for failure in failures]
 
     def exit_status(self, status: int) -> int:
         if status not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED):
@@ -95,9 +100,9 @@ class SessionResult:
         for board in self.leaderboard.boards:
             if board.invalid and (board.dataset, board.mode) in touched:
                 name = f"{board.dataset}, {board.mode}"
-                self.failures.append(f"The board {name} is invalid: its controls failed.")
+                self.checks["controls"].append(f"The board {name} is invalid: its controls failed.")
         if gates.flags:
-            self.failures += gate.check(
+            self.checks["gates"] = gate.check(
                 self.leaderboard,
                 run,
                 selected={(*case.board, case.row) for case in scored},

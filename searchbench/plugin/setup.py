@@ -18,6 +18,7 @@ from searchbench.plugin.cases import Cases
 from searchbench.plugin.collection import Collection, add_markers
 from searchbench.plugin.controller import Controller, usage_errors
 from searchbench.plugin.fixtures import CONTEXT
+from searchbench.plugin.junit import JUnitGates
 from searchbench.plugin.live.concurrency import ConcurrentRunner
 from searchbench.plugin.live.crashes import Crashes
 from searchbench.plugin.live.hangup import outlive_terminal
@@ -26,6 +27,7 @@ from searchbench.plugin.live.reruns import NoReruns
 from searchbench.plugin.live.signals import Signals
 from searchbench.plugin.live.timeouts import Timeouts
 from searchbench.plugin.options import read_options
+from searchbench.plugin.summary import NoDots
 from searchbench.transport.coordinator import Coordinator
 
 _SUITE = pytest.StashKey[Suite]()
@@ -76,6 +78,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
                 spec.load_local_judges(spec.cases)  # later, the import would count in a search's latency
         else:
             controller = Controller(config, suite, options)
+            if JUnitGates.is_wanted(config):
+                manager.register(JUnitGates(config, lambda: controller.result), "searchbench-junit")
             manager.register(controller, "searchbench-controller")
             spec, coordinator = controller.builder.spec, controller.coordinator
             if runner and Crashes.is_supported(config):
@@ -89,6 +93,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     add_markers(config, spec.manifest.rows.values())
     manager.register(Collection(spec), "searchbench-collection")
     manager.register(Cases(config, suite.environment.secrets), "searchbench-cases")
+    if config.get_verbosity() < -1 and not options.live:
+        manager.register(NoDots(), "searchbench-no-dots")
     if hasattr(config.option, "reruns"):
         manager.register(NoReruns(), "searchbench-reruns")  # before the runner, which is called first
     if runner and not manager.has_plugin("dsession"):

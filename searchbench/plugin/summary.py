@@ -1,4 +1,4 @@
-"""The report header and the terminal summary."""
+"""The report header, the terminal summary, and the session's result in summary.md."""
 
 import os
 import sys
@@ -8,16 +8,26 @@ from datetime import UTC, datetime
 import pytest
 
 from searchbench.config.suite import DEFAULT_RUN
+from searchbench.errors import UsageError
 from searchbench.execution.session import RunSession
+from searchbench.files import inside, write_whole
 from searchbench.formatting import count, dollars, join_names, printable
 from searchbench.planning.builder import SessionBuilder
 from searchbench.plugin.exit_status import SessionResult, Tally
-from searchbench.report.render import plan
+from searchbench.report.model import Leaderboard
+from searchbench.report.render import plan, summary
 from searchbench.report.render.terminal import render
 
 _NAMED_ROWS = 7
 _NAMED_FAILURES = 3
 _NAMED_REASONS = 20
+
+
+class NoDots:
+    """Under `-qq`, prints nothing for a test that passes: a replay's dots would fill the screen."""
+
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        return ("passed", "", "") if report.passed and report.when == "call" else None
 
 
 def header(builder: SessionBuilder) -> list[str]:
@@ -45,7 +55,14 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
     if result and result.leaderboard:
         writer = terminal.config.get_terminal_writer()
         encoding = sys.stdout.encoding or "utf-8"
-        boards = render(result.leaderboard, width=writer.fullwidth, color=writer.hasmarkup, encoding=encoding)
+        verbose = terminal.config.get_verbosity() > 0
+        boards = render(
+            result.leaderboard,
+            width=writer.fullwidth,
+            color=writer.hasmarkup,
+            encoding=encoding,
+            verbose=verbose,
+        )
         terminal.write_line(boards)
     if result is None and session.selected:
         lines = [*plan.table(session), *_absent(session), *plan.advice(session)]
@@ -58,12 +75,39 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
             terminal.write_line(_indented(line), **{color: True})
 
 
+def save(run_session: RunSession, result: SessionResult, session: pytest.Session) -> None:
+    """Write summary.md again with the session's result, and add it to GitHub's job summary."""
+    if not (result.leaderboard or result.failures):
+        return
+    run, details = run_session.builder.run, reasons(result)
+    if session.testsfailed:
+        details.append(f"{count(session.testsfailed, 'test')} failed.")
+    if session.exitstatus:
+        status = "Stopped before the end." if session.exitstatus == pytest.ExitCode.INTERRUPTED else "Failed."
+    else:
+        status = "Passed." if result.passed_gates else ""
+    text = summary.render(
+        result.leaderboard or Leaderboard(run=run.name, boards=[]), status=status, details=details
+    )
+    try:
+        if run.exists:
+            write_whole(inside(run.reports, summary.FILE), text.encode())
+        summary.add_to_job_summary(text)
+    except (OSError, UsageError) as error:
+        result.remarks.append(f"The summary was not saved: {error}")
+
+
+def reasons(result: SessionResult) -> list[str]:
+    """Return the lines that explain the exit status, those on failures first."""
+    return [printable(line) for line, color in sorted(_status(result), key=lambda pair: pair[1] != "red")]
+
+
 def _status(result: SessionResult) -> Iterator[tuple[str, str]]:
     """Yield the lines that explain the exit status, each with its color."""
-    reasons = result.tally.unfinished.most_common()
-    for reason, cases in reasons[:_NAMED_REASONS]:
+    unfinished = result.tally.unfinished.most_common()
+    for reason, cases in unfinished[:_NAMED_REASONS]:
         yield f"Unfinished, {count(cases, 'case')}: {reason}.", "yellow"
-    if others := sum(cases for _, cases in reasons[_NAMED_REASONS:]):
+    if others := sum(cases for _, cases in unfinished[_NAMED_REASONS:]):
         yield f"Unfinished, {count(others, 'more case')}; -rs gives the reasons.", "yellow"
     for error, cases in result.tally.judge_errors.most_common(_NAMED_FAILURES):
         fix = "the answers are kept, and --retry-errors asks it again"

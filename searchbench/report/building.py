@@ -15,7 +15,7 @@ from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.folder import load_folder
 from searchbench.report.load.run import load_boards, problem_notes, unread_notes
 from searchbench.report.model import Board, Leaderboard
-from searchbench.report.render import charts, html, markdown
+from searchbench.report.render import charts, html, markdown, summary
 from searchbench.report.render.html import questions
 from searchbench.storage.run import Run
 
@@ -94,14 +94,15 @@ def write(report: Report, folder: Path, *, strict: bool = False) -> Leaderboard:
 
 
 def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
-    """Yield each file's path and content. Only the files in questions/ have a question's text."""
+    """Yield each file's path and content. Only questions/ and records.jsonl have a question's text."""
     leaderboard = report.leaderboard
     yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)
     schema = {"$schema": _SCHEMA_DIALECT, **Leaderboard.model_json_schema(mode="serialization")}
     yield "leaderboard.schema.json", dumps(schema, pretty=True)
     yield "leaderboard.md", markdown.render(leaderboard).encode()
     yield "llms.txt", markdown.guide(leaderboard).encode()
-    yield "records.jsonl", b"".join(dumps(r.line()) + b"\n" for d in report.loaded for r in d.all_records())
+    yield summary.FILE, summary.render(leaderboard).encode()
+    yield "records.jsonl", b"".join(line for data in report.loaded for line in _records(data))
     detailed = []
     for board, data in zip(leaderboard.boards, report.loaded, strict=True):
         yield from charts.files(board, leaderboard.run)
@@ -109,6 +110,11 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes]]:
             detailed.append(board.id)
             yield from questions.files(board, data, report.source)
     yield "index.html", html.render(leaderboard, detailed).encode()
+
+
+def _records(data: BoardData) -> Iterator[bytes]:
+    shown = {} if data.dataset.private else {question.id: question for question in data.questions}
+    return (dumps(record.line(shown.get(record.question))) + b"\n" for record in data.all_records())
 
 
 def _remove_stale(folder: Path, written: Collection[Path]) -> None:

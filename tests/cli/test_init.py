@@ -1,21 +1,16 @@
 """`searchbench init`. tests/test_install.py replays the demo in what it makes."""
 
 import json
-import os
 import subprocess
-import sys
 import tomllib
 from importlib import metadata
-from pathlib import Path
 
 import pytest
-import yaml
 from packaging.requirements import Requirement
 from support import program
-from support.world import companies
+from support.actions import git
 
 from searchbench.cli.init import init
-from searchbench.datasets.receipts import freeze_document
 from searchbench.errors import UsageError
 
 COMMIT = {"vcs": "git", "commit_id": "abc123"}
@@ -25,25 +20,6 @@ COMMIT = {"vcs": "git", "commit_id": "abc123"}
 def made(tmp_path):
     init(folder := tmp_path / "my suité")
     return folder
-
-
-def git(folder, *args):
-    env = os.environ | {"GIT_CONFIG_GLOBAL": os.devnull}
-    return subprocess.check_output([program("git", "install git"), *args], cwd=folder, env=env, text=True)
-
-
-def run_step(folder, workflow, env):
-    """The workflow's pytest step, with the job's variables, as the runner's shell would run it."""
-    document = yaml.safe_load((folder / f".github/workflows/searchbench-{workflow}.yml").read_bytes())
-    (job,) = document["jobs"].values()
-    (step,) = [step for step in job["steps"] if step.get("run", "").startswith("pytest")]
-    # The runner gives a secret that is not set as an empty string.
-    given = job.get("env", {}) | dict.fromkeys(step.get("env", {}), "") | env
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [program("bash", "install bash"), "-e", "-c", step["run"]]
-    return subprocess.run(
-        command, cwd=folder, env=os.environ | given | {"PATH": path}, capture_output=True, text=True
-    )
 
 
 def test_it_writes_nothing_if_one_file_is_in_the_way(tmp_path):
@@ -111,20 +87,3 @@ def test_the_workflows_pass_actionlint(made):
     result = subprocess.run([actionlint, *workflows], capture_output=True, text=True)
 
     assert (len(workflows), result.returncode, result.stdout) == (2, 0, "")
-
-
-def test_the_weekly_workflow_records_a_dated_run_and_the_other_replays_one(made, world):
-    (made / "our questions.json").write_text(json.dumps(freeze_document(companies(1))))
-    env = {name: value for name, value in world.env.items() if name != "TAVILY_API_KEY"}
-
-    weekly = run_step(made, "weekly", env | {"DATASET": "our questions.json", "RUN": "2027-01-04"})
-
-    assert weekly.returncode == 0, weekly.stdout + weekly.stderr
-    (report,) = made.glob("reports/20*/leaderboard.json")
-    assert (bool(world.seen("exa")), world.seen("tavily")) == (True, [])
-
-    (made / "cassettes" / report.parent.name).rename(made / "cassettes" / "main")
-    replay = run_step(made, "replay", {})
-
-    assert replay.returncode == 0, replay.stdout + replay.stderr
-    assert "test_companies[exa_auto-search_only" in (made / "reports/junit.xml").read_text()

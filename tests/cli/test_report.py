@@ -3,7 +3,7 @@ import json
 
 import pytest
 import typer
-from report.factory import Made, upstream_file
+from report.factory import Made, question, upstream_file
 from typer.testing import CliRunner
 
 from searchbench.cli.report import report
@@ -96,3 +96,19 @@ def test_a_mistake_gets_one_sentence(invoke, made, tmp_path, arguments, sentence
 def test_a_run_that_is_being_recorded_is_left_alone(invoke, made):
     with made.run.locked(), pytest.raises(UsageError, match="Another process is using the run main"):
         invoke()
+
+
+def test_several_boards_are_an_overview_unless_verbose(invoke, made, tmp_path, monkeypatch):
+    Made(tmp_path, 2, slug="other").row("a", [1, 0])
+    assert [invoke(*flags).stdout.count("95% CI") for flags in ((), ("-v",))] == [0, 2]
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "job.md")
+    assert "buy a: the best (F1 0.850" in invoke().stdout
+    assert (tmp_path / "job.md").read_bytes() == b"\n" + (made.run.reports / "summary.md").read_bytes()
+
+
+@pytest.mark.parametrize("source", ["main", "reports", "reports/main/trials", "reports/main/trials/mine"])
+def test_out_has_no_text_of_a_private_dataset(invoke, tmp_path, source):
+    made = Made(tmp_path, [question(0, text="Who is the secret?")], dataset={"private": True})
+    made.row("a", [1], result={"final_response": "The secret"})
+    assert invoke(source, "--out", "out").exit_code == 0
+    assert not [path for path in (tmp_path / "out").rglob("*.*") if b"secret" in path.read_bytes()]

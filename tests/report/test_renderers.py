@@ -11,14 +11,14 @@ from markdown_it import MarkdownIt
 from report.factory import Made, question, took
 
 from searchbench.formatting import dollars, printable
-from searchbench.report.render import markdown, spreadsheet, terminal
+from searchbench.report.render import markdown, spreadsheet, summary, terminal
 
 HOSTILE = "=1+1 </script> [x](javascript:alert(1)) a|b [red] \x1b[2J\x07 \u202e *é* 東京\n# https://x.example"
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def shown(leaderboard, width=80, *, color=False, encoding="utf-8"):
-    return terminal.render(leaderboard, width=width, color=color, encoding=encoding)
+    return terminal.render(leaderboard, width=width, color=color, encoding=encoding, verbose=True)
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +85,16 @@ def test_text_stays_text_in_markdown(hostile):
     assert not any(token.type == "html_block" for token in tokens)
     cells = {token.children[0].content for token in tokens if token.children}
     assert {printable(HOSTILE), f"a ({printable(HOSTILE)})"} <= cells
+
+
+@pytest.mark.parametrize("boards", [1, 2])
+def test_text_stays_text_in_the_overview(hostile, boards):
+    leaderboard = hostile.model_copy(update={"boards": hostile.boards * boards})
+    tokens = READER.parse(summary.render(leaderboard, details=[HOSTILE]))
+    assert {child.type for token in tokens for child in token.children or []} <= {"text", "code_inline"}
+    assert not any(token.type == "html_block" for token in tokens)
+    output = terminal.render(leaderboard, width=80, color=False, encoding="ascii")
+    assert (output.isascii(), output.replace("\n", "").isprintable()) == (True, True)
 
 
 @given(st.text("ab1_*`[]()<>!|\\&#;:/~$ \n"))

@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 # A job in the background ignores Ctrl-C, and the runs that the tests start and interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Under GitHub Actions, each run that a test starts would add its summary to the real job's.
+os.environ.pop("GITHUB_STEP_SUMMARY", None)
+
 
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):

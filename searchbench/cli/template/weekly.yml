@@ -1,41 +1,94 @@
-# Records a dated run each week, since only a live run sees a vendor drift. It spends up to MAX_SPEND dollars.
-# It does nothing until the repository variable SEARCHBENCH_DATASET names your file of questions.
+# Records a dated run each week, and fails if a row is really worse than in the last week that passed.
+# It does nothing until the repository variable SEARCHBENCH_DATASET names your file of questions. It needs these secrets:
+# the keys of ROWS, the key of the judge or model if the mode has one, and SEARCHBENCH_HISTORY_KEY (`openssl rand -hex 32`).
+#
+# In a public repository anyone can read the scores in the job's log and summary. Check your vendors' terms.
 name: searchbench weekly
 
 on:
   schedule:
     - cron: "17 6 * * 1"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: Compare with nothing, and make this run the baseline
+        type: boolean
 
 permissions:
   contents: read
 
 concurrency: searchbench-weekly
 
+env:
+  ROWS: exa_auto,tavily_basic
+  # One search a question, scored in the way that your file allows. `search_only` runs an agent, and costs far more.
+  MODE: retrieval or judged_hits or qrels
+  SAMPLE: "100" # the same questions each week
+  MAX_SPEND: "10" # dollars a day
+  MODEL: gpt-5.6-sol
+  JUDGE: gpt-5.4-mini
+  DATASET: ${{ vars.SEARCHBENCH_DATASET }}
+  BRANCH: searchbench-history
+
+defaults:
+  run:
+    shell: bash
+
 jobs:
   live:
     if: vars.SEARCHBENCH_DATASET != ''
     runs-on: ubuntu-latest
-    env:
-      MAX_SPEND: "10"
-      DATASET: ${{ vars.SEARCHBENCH_DATASET }}
+    permissions:
+      contents: write # for BRANCH
+    outputs:
+      page: ${{ steps.page.outcome }}
+      site: site-${{ github.run_attempt }}
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: pip install . && playwright install --with-deps chromium
-      # Earlier runs give the trend, and let a job that is run again resume instead of paying twice.
-      - uses: actions/cache/restore@v5
-        with:
-          path: |
-            cassettes/20*
-            reports/20*/leaderboard.json
-          key: searchbench-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: searchbench-
-      - run: echo "RUN=$(date -u +%F)" >> "$GITHUB_ENV"
-      # Every row whose key is set takes part. Add `--baseline RUN` to fail on a real drop.
-      - run: pytest --run "$RUN" --dataset="$DATASET" --execute --confirm-paid --max-spend "$MAX_SPEND"
+      - name: Install
+        run: pip install . && playwright install --with-deps chromium
+
+      # BRANCH has an archive of each run, encrypted because some vendors' terms limit passing on their results.
+      - name: Restore the history
+        env:
+          HISTORY_KEY: ${{ secrets.SEARCHBENCH_HISTORY_KEY }}
+          ACCEPT: ${{ inputs.accept }}
+        run: |
+          fail() { echo "::error::$1"; exit 1; }
+          [ -n "$HISTORY_KEY" ] || fail "Set the secret SEARCHBENCH_HISTORY_KEY to a long random text, and keep a copy."
+          today=$(date -u +%F) baseline="" history="$RUNNER_TEMP/history"
+          git worktree add --quiet --detach --no-checkout "$history"
+          found=$(git ls-remote origin "refs/heads/$BRANCH")
+          if [ -n "$found" ]; then
+            git fetch --quiet --depth 1 origin "refs/heads/$BRANCH:refs/heads/$BRANCH"
+            git -C "$history" switch --quiet --force "$BRANCH"
+          else
+            git -C "$history" switch --quiet --force --orphan "$BRANCH"
+          fi
+          shopt -s nullglob
+          for archive in "$history"/*.tar.gz.enc; do
+            openssl enc -d -aes-256-cbc -iter 600000 -pass env:HISTORY_KEY -in "$archive" | tar -xz ||
+              fail "SEARCHBENCH_HISTORY_KEY does not open the history; set it back, or delete the branch $BRANCH."
+            run=$(basename "$archive" .tar.gz.enc)
+            if [[ -e $history/$run.passed && $run < $today && $ACCEPT != true ]]; then baseline=$run; fi
+          done
+          printf 'RUN=%s\nBASELINE=%s\n' "$today" "$baseline" >> "$GITHUB_ENV"
+
+      # This is free, and scores the baseline by today's gold.
+      - name: Replay the baseline
+        if: env.BASELINE != ''
+        run: |
+          GITHUB_STEP_SUMMARY="" pytest --run "$BASELINE" --dataset="$DATASET" -m "$MODE" -qq || {
+            echo "::error::The run $BASELINE does not fit today's dataset or mode; start this workflow by hand with 'accept'."
+            exit 1
+          }
+
+      # A second run on one day goes on with the first, and pays only for what is missing or failed.
+      - name: Record and compare
+        id: record
         timeout-minutes: 330
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
@@ -43,23 +96,81 @@ jobs:
           GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
           EXA_API_KEY: ${{ secrets.EXA_API_KEY }}
           TAVILY_API_KEY: ${{ secrets.TAVILY_API_KEY }}
-      - uses: actions/cache/save@v5
-        if: always()
+        run: |
+          flags=(--run "$RUN" --dataset="$DATASET" --vendors "$ROWS" -m "$MODE" --sample "$SAMPLE" --model "$MODEL"
+            --judge "$JUDGE" --max-spend "$MAX_SPEND" --retry-errors ${BASELINE:+--baseline "$BASELINE"} -q)
+          pytest "${flags[@]}" --plan | tee "$RUNNER_TEMP/plan" || {
+            echo "::error::Nothing was spent. See the reason above, and check that MODE fits the dataset."
+            exit 1
+          }
+          if grep -q "The expected cost passes the cap" "$RUNNER_TEMP/plan"; then
+            echo "::error::Nothing was spent, as the plan is over the cap; lower SAMPLE or raise MAX_SPEND."
+            exit 1
+          fi
+          exec pytest "${flags[@]}" --execute --confirm-paid --junitxml="reports/$RUN/junit.xml"
+
+      # A run that failed or was cut off is kept too, but is no baseline.
+      - name: Save the history
+        if: always() && steps.record.outcome != 'skipped'
+        env:
+          HISTORY_KEY: ${{ secrets.SEARCHBENCH_HISTORY_KEY }}
+          OUTCOME: ${{ steps.record.outcome }}
+        run: |
+          [ -d "cassettes/$RUN" ] || exit 0
+          tar -cz --ignore-failed-read "cassettes/$RUN" "reports/$RUN/leaderboard.json" |
+            openssl enc -aes-256-cbc -iter 600000 -pass env:HISTORY_KEY -out "$RUNNER_TEMP/history/$RUN.tar.gz.enc"
+          cd "$RUNNER_TEMP/history"
+          if [ "$OUTCOME" = success ]; then touch "$RUN.passed"; fi
+          git add --all
+          git -c user.name=searchbench -c user.email=searchbench@example.invalid commit --quiet --message "Record $RUN"
+          git push --quiet origin "$BRANCH"
+
+      # Anyone can download a public repository's artifacts, and the report quotes the vendors' results.
+      - uses: actions/upload-artifact@v5
+        if: always() && steps.record.outcome != 'skipped' && github.event.repository.private
         with:
+          name: searchbench-report
+          overwrite: true
           path: |
-            cassettes/20*
-            reports/20*/leaderboard.json
-          key: searchbench-${{ github.run_id }}-${{ github.run_attempt }}
-      # To publish each run, name a Hugging Face dataset in the repository variable SEARCHBENCH_HUB_REPO.
-      - if: vars.SEARCHBENCH_HUB_REPO != ''
-        run: pip install huggingface-hub && searchbench publish "$RUN" --repo "$REPO"
+            reports/${{ env.RUN }}
+            !reports/*/trials
+
+      # To deploy the boards, set the variable SEARCHBENCH_PAGES to true, and the source of GitHub Pages to Actions.
+      # The site is public, even that of a private repository, so it has no question, hit or answer.
+      - name: Make the site
+        id: page
+        if: ${{ !cancelled() && steps.record.outcome != 'skipped' && vars.SEARCHBENCH_PAGES == 'true' }}
+        run: |
+          mkdir "$RUNNER_TEMP/site"
+          cd "reports/$RUN"
+          shopt -s nullglob
+          cp -r --parents index.html summary.md llms.txt leaderboard.* charts/* "$RUNNER_TEMP/site"
+      - uses: actions/upload-pages-artifact@v4
+        if: ${{ !cancelled() && steps.page.outcome == 'success' }}
+        with:
+          name: site-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/site
+
+      # To publish each run, name a Hugging Face dataset in the variable SEARCHBENCH_HUB_REPO.
+      - name: Publish
+        if: ${{ !cancelled() && steps.record.outcome != 'skipped' && vars.SEARCHBENCH_HUB_REPO != '' }}
         env:
           REPO: ${{ vars.SEARCHBENCH_HUB_REPO }}
           HF_TOKEN: ${{ secrets.HF_TOKEN }}
-      - uses: actions/upload-artifact@v5
-        if: always()
+        run: pip install huggingface-hub && searchbench publish "$RUN" --repo "$REPO" --replace
+
+  pages:
+    needs: live
+    if: ${{ !cancelled() && needs.live.outputs.page == 'success' }}
+    runs-on: ubuntu-latest
+    permissions:
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - id: deploy
+        uses: actions/deploy-pages@v4
         with:
-          name: searchbench-report
-          path: |
-            reports
-            !reports/*/trials
+          artifact_name: ${{ needs.live.outputs.site }}

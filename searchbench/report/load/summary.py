@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from searchbench.benchmarks.definition import Mode
+from searchbench.benchmarks.definition import CaseView, Mode
 from searchbench.benchmarks.diagnosis import Leak
 from searchbench.benchmarks.score_check import scale_problem
+from searchbench.datasets.model import Question
 from searchbench.report.load.labelled import is_its_verdict, with_labels
 from searchbench.storage.trial_record import OwnAgentRecord, StepRecord, TrialRecord
 from searchbench.transport.calls import total
 
 FORMAT = "searchbench-record-v1"
+_ANSWER_CHARS = 500
 
 
 class Steps(NamedTuple):
@@ -80,6 +82,8 @@ class CaseSummary:
     items: Sequence[Item] = ()
     judges_metrics: Mapping[str, float | None] | None = None
     """The metrics before people's labels changed them. None if it has no label, or its mode cannot use it."""
+    answer: str | None = None
+    """The answer as text, cut if it is long. None where the row only searched."""
 
     @property
     def labels(self) -> dict[str, str]:
@@ -142,16 +146,20 @@ class CaseSummary:
             ranked=trial.ranked,
             items=[Item(i.key, i.subject, i.rubric, labelled.get(i.subject)) for i in trial.judged],
             judges_metrics=as_judged.metrics if is_overruled else None,
+            answer=_answer(trial, mode),
         )
 
-    def line(self) -> dict[str, Any]:
-        """Return its line of records.jsonl. With no question, answer or reply, it is safe to share."""
+    def line(self, question: Question | None = None) -> dict[str, Any]:
+        """Return its line of records.jsonl. Without `question`, that has no text of it or of the answer."""
         return {
             "format": FORMAT,
             "dataset": self.dataset,
             "mode": self.mode,
             "provider": self.row,
             "question": self.question,
+            "question_text": question and question.text,
+            "category": question and question.category,
+            "answer": question and self.answer,
             "trial": self.trial,
             "case_id": self.case_id,
             "error_cause": self.error_cause,
@@ -177,6 +185,20 @@ class CaseSummary:
             **({"labels": len(self.labels)} if self.labels else {}),
             "trial_file": self.path,
         }
+
+
+def _answer(trial: TrialRecord, mode: Mode) -> str | None:
+    if not (reply := trial.result.final_response):
+        return None
+    parsed = trial.answer or {}
+    try:
+        view = mode.view(parsed, trial.details)
+        items = [item if isinstance(item, str) else item[0] for each in view.lists.values() for item in each]
+    except Exception:  # a bug in a user's view must not stop the report; the page names it
+        view, items = CaseView(), []
+    whole = parsed.get("answer", reply) if view.answer is None else view.answer or "; ".join(map(str, items))
+    text = "" if whole is None else str(whole)
+    return text if len(text) <= _ANSWER_CHARS else f"{text[: _ANSWER_CHARS - 1]}…"
 
 
 def _steps(steps: Sequence[StepRecord], *, answered: bool = False) -> Steps:

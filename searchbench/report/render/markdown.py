@@ -1,7 +1,7 @@
-"""leaderboard.md: every board in full, for a pull request, a wiki or a language model."""
+"""leaderboard.md: every board in full, for a wiki or a language model."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from searchbench.formatting import UNKNOWN, printable
 from searchbench.report.model import Board, Leaderboard
@@ -38,7 +38,7 @@ def escape(words: str) -> str:
 
 
 def render(leaderboard: Leaderboard) -> str:
-    blocks = [f"# searchbench: {escape(leaderboard.run)}", _bullets(leaderboard.notes)]
+    blocks = [f"# searchbench: {escape(leaderboard.run)}", bullets(leaderboard.notes)]
     for board in leaderboard.boards:
         blocks += _board(board)
     blocks.append(f"Unknown figures are shown as `{UNKNOWN}`. leaderboard.json holds them all unrounded.")
@@ -52,46 +52,48 @@ def guide(leaderboard: Leaderboard) -> str:
         f"# searchbench: {escape(leaderboard.run)}",
         "> Web search APIs compared on the same questions. Go by each board's conclusion, which names the "
         "rows that may be the best; a rank alone shows nothing.",
-        _bullets([*verdicts, *leaderboard.notes]),
+        bullets([*verdicts, *leaderboard.notes]),
         "## Files",
+        "- [summary.md](summary.md): a line for each board\n"
         "- [leaderboard.md](leaderboard.md): every board in full\n"
         "- [leaderboard.json](leaderboard.json): the same, unrounded; shares are 0 to 1 and unknown is null\n"
         "- [leaderboard.schema.json](leaderboard.schema.json): what each field means\n"
-        "- [records.jsonl](records.jsonl): each case's scores, time and cost",
+        "- [records.jsonl](records.jsonl): each case's question, answer, scores, time and cost",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _board(board: Board) -> Iterator[str]:
     yield f"## {escape(board.title)}"
-    yield _prose(" ".join(board.conclusion.sentences))
+    yield prose(" ".join(board.conclusion.sentences))
     facts = [f"{board.dataset_name}: {board.coverage}.", f"Controls: {board.controls.status}."]
     if board.agent and "model" in board.agent:
         facts.append(f"Model: {board.agent['model']}.")
     if board.judges:
         facts.append(f"Judges: {', '.join(board.judges)}.")
-    yield _bullets([" ".join(facts), *board.notes])
+    yield bullets([" ".join(facts), *board.notes])
     yield _table(tables.scores(board))
     for heading, section in _SECTIONS.items():
         if table := section(board):
             yield f"### {heading}\n\n{_table(table)}"
 
 
-def _table(table: tables.DisplayTable) -> str:
-    def line(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(map(escape, cells))} |"
+def table_lines(header: Sequence[str], rows: Iterable[Iterable[str]]) -> list[str]:
+    first, *rest = (f"| {' | '.join(map(escape, cells))} |" for cells in (header, *rows))
+    return [first, "|" + "---|" * len(header), *rest]
 
-    lines = [line(table.header), "|" + "---|" * len(table.header)]
-    lines += [line(cell.text for cell in cells) for cells in table.lines]
+
+def _table(table: tables.DisplayTable) -> str:
+    lines = table_lines(table.header, ((cell.text for cell in cells) for cells in table.lines))
     if table.more:
         lines += ["", f"leaderboard.json has {table.more:,} more."]
     return "\n".join(lines)
 
 
-def _prose(words: str) -> str:
+def prose(words: str) -> str:
     """Escape a sentence, but keep code spans that contain only plain words."""
     return _LIST_MARK.sub(r"\1\\", _COMMAND.sub(r"`\1`", escape(words)))
 
 
-def _bullets(notes: Iterable[str]) -> str:
-    return "\n".join(f"- {_prose(note)}" for note in notes)
+def bullets(notes: Iterable[str]) -> str:
+    return "\n".join(f"- {prose(note)}" for note in notes)

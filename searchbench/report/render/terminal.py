@@ -1,23 +1,27 @@
-"""The terminal report: each board's conclusion, table and rankings, and the changes since a baseline."""
+"""The terminal report: an overview or each board in full, and the changes since a baseline."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from searchbench.formatting import UNKNOWN, count, dollars, join_names, number, p_value, percent, seconds
+from searchbench.formatting import UNKNOWN, count, dollars, number, p_value, percent, seconds
 from searchbench.report import wording
+from searchbench.report.analysis import overview
 from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.analysis.regression import Changes
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
+from searchbench.report.render import summary
 from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
 
 
-def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str) -> str:
-    """Return the report without a final line break. Notes on a whole dataset or run come once, at the end."""
+def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str, verbose: bool = False) -> str:
+    """Return the report without a final line break. Several boards get an overview, unless `verbose`."""
     screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
-    blocks = [list(_board(screen, board)) for board in boards]
-    demo = dict.fromkeys(note for board in boards for note in demo_notes(board))
-    closing = [*_notices(boards), *demo, *_legend(boards), *leaderboard.notes]
+    if verbose or len(boards) < 2:
+        blocks = [list(_board(screen, board)) for board in boards]
+        closing = [*summary.run_notes(leaderboard, brief=False), *_legend(boards)]
+    else:
+        blocks = [[line for board in boards for line in _overview(screen, board)]]
+        closing = [*summary.run_notes(leaderboard, brief=True), "-v prints every board in full."]
     blocks.append([line for note in closing for line in screen.say(note, lead="* ")])
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
@@ -40,23 +44,6 @@ def render_changes(changes: Changes, baseline: str, screen: Screen) -> Iterator[
         yield from screen.say(sentence, lead="* ")
 
 
-def _notices(boards: Sequence[Board]) -> Iterator[str]:
-    """Yield the datasets' notices, joining those that differ only after their last semicolon."""
-    alike = defaultdict(list)
-    for board in {board.dataset: board for board in boards}.values():
-        if board.notice:
-            alike[board.notice.rsplit("; ", 1)[0]].append(board)
-    for opening, group in alike.items():
-        slugs = [board.dataset for board in group]
-        about = "" if all(board.dataset in slugs for board in boards) else f"{join_names(slugs)}: "
-        if len({board.notice for board in group}) == 1:
-            yield f"{about}{group[0].notice}"
-        else:
-            rests = ((board.benchmark, (board.notice or "")[len(opening) + 2 :]) for board in group)
-            advice = dict.fromkeys(f"For {benchmark}, {rest}" for benchmark, rest in rests if rest)
-            yield " ".join([f"{about}{opening}.", *advice])
-
-
 def _legend(boards: Sequence[Board]) -> Iterator[str]:
     if any(board.controls.status == "passed" for board in boards):
         yield "Controls have known scores: they check the scoring, and are not ranked."
@@ -70,9 +57,33 @@ def _legend(boards: Sequence[Board]) -> Iterator[str]:
         yield "A cost with ~ is an estimate."
 
 
+def _heading(screen: Screen, board: Board) -> Iterator[str]:
+    state = overview.line(board).state
+    tag = f" [{state.upper() if board.invalid else state}]" if state else ""
+    return screen.say(f"{board.title}: {board.coverage}{tag}", style=RED if board.invalid else BOLD)
+
+
+def _overview(screen: Screen, board: Board) -> Iterator[str]:
+    yield from _heading(screen, board)
+    line = overview.line(board)
+    if row := line.row:
+        advice = board.conclusion.recommendation
+        whose = "leader: " if board.conclusion.tied and not (advice and advice.buy) else ""
+        figures = f"({whose}{summary.score(board, row)}, {_price(row)})"
+        yield from screen.say(f"{line.verdict} {figures}", lead="  ")
+    for sentence in summary.cautions(board):
+        yield from screen.say(sentence, lead="  ! ")
+
+
+def _price(row: BoardRow) -> str:
+    if (usd := row.bill.per_1000.total) is None:
+        return "cost unknown"
+    monthly = f", {dollars(row.bill.per_month.total)} a month" if row.bill.per_month.total else ""
+    return f"{wording.cost(usd, row.cost_is_estimate)} per 1,000 questions{monthly}" if usd else "free"
+
+
 def _board(screen: Screen, board: Board) -> Iterator[str]:
-    state = " [INVALID]" if board.invalid else " [partial]" if board.partial else ""
-    yield from screen.say(f"{board.title}: {board.coverage}{state}", style=RED if board.invalid else BOLD)
+    yield from _heading(screen, board)
     yield from screen.say(" ".join(board.conclusion.sentences))
     styles = [BOLD if r.provider == board.conclusion.leader else "" if r.rank else DIM for r in board.rows]
     yield from screen.table(_columns(board), styles)
