@@ -110,7 +110,9 @@ def test_from_a_wheel_init_and_pytest_print_the_demos_boards(programs, made):
     assert "replaying the run demo" in output
     for board in ("companies / demo-companies / search_only", "search_and_fetch", "lookup /", "answers /"):
         assert board in output
-    assert "is not a language model" in output
+    assert output.count("is not a language model") == 2
+    ours = output[output.index("searchbench: demo") :].splitlines()[:-1]
+    assert (len(ours) < 23, max(map(len, ours)) <= 80) == (True, True), "`make bench` must fit one screen"
     assert "warning" not in output
     assert (made / "reports/demo/index.html").is_file()
 

@@ -25,13 +25,13 @@ def facts(count):
 
 
 class Weekly:
-    def __init__(self, root, world):
+    def __init__(self, root, world, serve, forker):
         init(folder := root / "my suité")
         shutil.rmtree(folder / "cassettes")  # the demo only makes each clone slower
         (folder / "our questions.csv").write_text(facts(QUESTIONS))
         with (folder / "pyproject.toml").open("a") as file:
             file.write(UNPACED)
-        self.world, self.repository = world, Repository(folder, root)
+        self.world, self.repository = world, Repository(folder, root, serve, forker)
         self.context = {f"secrets.{name}": key for name, key in KEYS.items() if name != "OPENAI_API_KEY"}
         self.context["secrets.SEARCHBENCH_HISTORY_KEY"] = "a made-up passphrase"
         self.context["vars.SEARCHBENCH_DATASET"] = "our questions.csv"
@@ -55,9 +55,9 @@ class Weekly:
 
 
 @pytest.fixture
-def weekly(tmp_path, world):
+def weekly(tmp_path, world, serve, forker):
     program("openssl", "install openssl")
-    return Weekly(tmp_path, world)
+    return Weekly(tmp_path, world, serve, forker)
 
 
 def test_two_weeks_pass_and_a_drop_fails_until_it_is_accepted(weekly, world):
@@ -65,6 +65,7 @@ def test_two_weeks_pass_and_a_drop_fails_until_it_is_accepted(weekly, world):
     assert spent == pytest.approx(WEEK_USD)
     assert "actions/upload-artifact" not in first.used, "the repository may be public"
 
+    weekly.edit("our questions.csv", "widget 1,Alpha 1", "widget 1,Beta 1")  # corrected gold
     pages = {"vars.SEARCHBENCH_PAGES": "true", "github.event.repository.private": True}
     second, spent = weekly.run("2027-01-11", context=pages)
     assert spent == pytest.approx(WEEK_USD)
@@ -110,10 +111,17 @@ def test_a_run_that_is_cut_off_goes_on_that_day_and_only_its_key_opens_the_histo
     assert weekly.kept() == ["2027-01-04.passed", "2027-01-04.tar.gz.enc"]
 
 
-def test_a_plan_over_the_cap_spends_nothing(weekly):
-    weekly.edit(WEEKLY, 'MAX_SPEND: "10"', 'MAX_SPEND: "0.1"')
+@pytest.mark.parametrize(
+    ("old", "new", "advice"),
+    [
+        ('MAX_SPEND: "10"', 'MAX_SPEND: "0.1"', "lower SAMPLE or raise MAX_SPEND"),
+        ("MODE: retrieval or", "MODE: answer or", "Check that MODE fits the dataset"),
+    ],
+)
+def test_a_plan_that_cannot_work_spends_nothing(weekly, old, new, advice):
+    weekly.edit(WEEKLY, old, new)
     job, spent = weekly.run("2027-01-04", fails=True)
-    assert ("lower SAMPLE or raise MAX_SPEND" in job.log, spent) == (True, 0)
+    assert (advice in job.log, spent) == (True, 0)
 
 
 @pytest.mark.parametrize("header", ["question,answer", "query,note"])
@@ -130,17 +138,18 @@ def test_the_settings_fit_half_the_cap_on_a_large_file(suite, header):
     assert "passes the cap" not in result.out
 
 
-def test_the_other_workflow_replays_a_committed_run(suite, world, tmp_path):
+def test_the_other_workflow_replays_a_committed_run(suite, world, tmp_path, serve, forker):
     suite.write("facts.csv", facts(1))
     flags = ("--dataset=facts.csv", "--vendors=exa_auto", "-m", "retrieval", "--execute", "--confirm-paid")
     assert suite.pytest(*flags, env=world.env).ret == 0
     init(folder := tmp_path / "made")
+    shutil.rmtree(folder / "cassettes")
     shutil.copytree(suite.path / "cassettes/main", folder / "cassettes/main")
     with (folder / ".gitignore").open("a") as file:
         file.write("!/cassettes/main/\n")
 
-    job = Repository(folder, tmp_path).run("searchbench-replay.yml")
+    job = Repository(folder, tmp_path, serve, forker).run("searchbench-replay.yml")
 
     assert not job.failed, job.log
-    assert "test_lookup[exa_auto-retrieval" in (job.workspace / "reports/junit.xml").read_text()
+    assert "test_retrieval[exa_auto-retrieval" in (job.workspace / "reports/junit.xml").read_text()
     assert "only exa_auto was run" in job.summary

@@ -1,8 +1,6 @@
 """The keyless demo, in a suite made as a user makes one."""
 
 import json
-import re
-import shlex
 
 import pytest
 from support import ROOT
@@ -57,14 +55,3 @@ def test_a_run_works_piped_in_a_locale_that_is_not_utf8(demo, world):
     assert world.seen("exa")[0].json["query"] == "Qui fabrique à 東京 le widget 1"
     assert demo.rows("retrieval")["exa_auto"]["metrics"]["mrr"]["mean"] == 0.5
     assert demo.board("retrieval")["dataset"].endswith("東京")
-
-
-def test_make_bench_fits_one_screen(demo):
-    (command,) = re.findall(r"^bench:.*\n\t\S+ (.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)
-
-    result = demo.process(*shlex.split(command), env={"COLUMNS": "80"})
-
-    lines = result.out.splitlines()
-    assert (result.ret, len(lines) < 24, max(map(len, lines))) == (0, True, 80), result
-    assert (result.out.count(" / demo-"), lines[-1]) == (7, "Report: reports/demo/index.html")
-    assert result.out.count("is not a language model") == 2

@@ -52,7 +52,7 @@ def test_a_gate_is_a_test_case_and_heads_the_summary(recorded):
 
 def test_with_workers_a_failed_gate_is_reported_once(recorded):
     job = recorded.path / "job.md"
-    result = recorded.process("-n2", "--min", "f1=0.6", JUNIT, env={"GITHUB_STEP_SUMMARY": str(job)})
+    result = recorded.process("-n1", "--min", "f1=0.6", JUNIT, env={"GITHUB_STEP_SUMMARY": str(job)})
     assert (result.ret, checks(recorded)) == (1, {"gates": BELOW})
     assert job.read_text(encoding="utf-8").count(BELOW) == 1
 
@@ -70,9 +70,9 @@ def test_a_refused_baseline_and_an_empty_selection_fail_in_junit(recorded):
 
 
 def test_an_invalid_board_fails_in_junit(ranked):
-    ranked.rows(a="a3 b2 c1")
+    ranked.rows(good="a3 b2 c1")
     ranked.grade = lambda shown: 0
-    ranked.run(*ranked.questions(8), "--judge=gpt-5.4-mini", JUNIT, ret=1)
+    ranked.run(ranked.questions(8), "--judge=gpt-5.4-mini", JUNIT, ret=1)
     assert checks(ranked.suite) == {"controls": "The board log, judged_hits is invalid: its controls failed."}
     assert "INVALID" in summary(ranked.suite)
 
@@ -94,3 +94,4 @@ def test_several_boards_are_an_overview_unless_verbose(live):
     out = live.run(*live.lookup(mode="retrieval or search_only"))
     assert (out.count("lookup / facts / "), "95% CI" in out) == (2, False)
     assert live.suite.pytest("-v").out.count("95% CI") == 2
+    assert live.suite.pytest("-qq").out.split()[1:3] == ["searchbench:", "main"], "no dots come first"

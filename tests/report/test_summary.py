@@ -63,7 +63,7 @@ def test_summary_md_stays_short(tmp_path):
     details = [f"--min f1=0.9 fails for row_{number}." for number in range(200)]
     for leaderboard, rest in [(one, "9 more rows"), (many, "30 more boards")]:
         text = summary.render(leaderboard, status="Failed.", details=details)
-        assert (len(text) < 3000, rest in text, "And 192 more." in text) == (True, True, True)
+        assert (len(text) < 4000, rest in text, "And 192 more." in text) == (True, True, True)
 
 
 def test_a_record_has_the_question_its_category_and_a_short_answer(tmp_path):

@@ -3,8 +3,10 @@
 Steps that use an action, and the installation, are only noted. All that lasts is what a step pushes.
 """
 
+import contextlib
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -16,7 +18,15 @@ import yaml
 from support import program
 
 _GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-_QUICK = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": "-p asyncio"}
+_PYTEST = """\
+import http.client, json, os, sys
+connection = http.client.HTTPConnection("{address}")
+connection.request("POST", "/", json.dumps([sys.argv[1:], os.getcwd(), dict(os.environ)]))
+status, output = json.load(connection.getresponse())
+print(output)
+sys.exit(status)
+"""
+"""Stands for `pytest`, and has it forked from a process that has done the imports."""
 _TOKEN = re.compile(r"'[^']*'|(\w+)\(\)|([a-z][\w.]*)|&&|\|\||!(?!=)", re.IGNORECASE)
 
 
@@ -69,12 +79,14 @@ class Job:
 
 
 class Repository:
-    def __init__(self, folder, root):
+    def __init__(self, folder, root, serve, forker):
         """Commit the folder, and push it to a new remote under `root`."""
         self.folder, self.root, self.remote = folder, root, root / "remote.git"
         git(root, "init", "--quiet", "--bare", "--initial-branch=main", self.remote)
         git(folder, "init", "--quiet", "--initial-branch=main")
         self.push()
+        self._forker, self._server = forker, serve(self._pytest)
+        (root / "forked.py").write_text(_PYTEST.format(address=self._server.url.removeprefix("http://")))
 
     def push(self):
         git(self.folder, "add", "--all")
@@ -87,13 +99,15 @@ class Repository:
         job = Job(home / "work", home / "temp", dict(context or {}))
         git(home, "clone", "--quiet", "--depth=1", self.remote.as_uri(), job.workspace)
         job.temp.mkdir()
-        (job.temp / "date").write_text(f"#!/bin/sh\necho {day}\n")
-        (job.temp / "date").chmod(0o755)
+        forked = shlex.join([sys.executable, "-IS", str(self.root / "forked.py")])
+        for name, script in {"date": f"echo {day}", "pytest": f'exec {forked} "$@"'}.items():
+            (job.temp / name).write_text(f"#!/bin/sh\n{script}\n")
+            (job.temp / name).chmod(0o755)
         files = {"GITHUB_ENV": job.temp / "env", "GITHUB_STEP_SUMMARY": job.temp / "summary"}
         for path in files.values():
             path.touch()
         path = os.pathsep.join([str(job.temp), str(Path(sys.executable).parent), os.environ["PATH"]])
-        runner = os.environ | _GIT | _QUICK | (env or {}) | files | {"PATH": path, "RUNNER_TEMP": job.temp}
+        runner = os.environ | _GIT | (env or {}) | files | {"PATH": path, "RUNNER_TEMP": job.temp}
         document = yaml.safe_load((job.workspace / f".github/workflows/{workflow}").read_bytes())
         first = next(iter(document["jobs"].values()))
         for step in first["steps"] if job.allows(first) else ():
@@ -104,6 +118,12 @@ class Repository:
             job.context[f"steps.{step.get('id')}.outcome"] = outcome
             job.failed |= outcome == "failure"
         return job
+
+    def _pytest(self, seen):
+        args, folder, env = seen.json
+        with contextlib.chdir(folder):
+            self._forker.start(*args, env=env)
+        return [self._forker.wait(), self._forker.output]
 
 
 def _step(job, step, env):

@@ -100,7 +100,7 @@ jobs:
           flags=(--run "$RUN" --dataset="$DATASET" --vendors "$ROWS" -m "$MODE" --sample "$SAMPLE" --model "$MODEL"
             --judge "$JUDGE" --max-spend "$MAX_SPEND" --retry-errors ${BASELINE:+--baseline "$BASELINE"} -q)
           pytest "${flags[@]}" --plan | tee "$RUNNER_TEMP/plan" || {
-            echo "::error::Nothing was spent. See the reason above, and check that MODE fits the dataset."
+            echo "::error::Nothing was spent. Check that MODE fits the dataset; after a change of model or judge, run with 'accept'."
             exit 1
           }
           if grep -q "The expected cost passes the cap" "$RUNNER_TEMP/plan"; then

@@ -29,8 +29,10 @@ def render(leaderboard: Leaderboard, *, status: str = "", details: Sequence[str]
         warnings = list(_warnings(boards[0]))
     else:
         header = ["Board", "Questions", "Verdict", "Row", "Score", "Per 1,000 questions"]
+        if len(boards) > _MOST_LINES:  # so that no invalid or partial board is cut before a sound one
+            boards = sorted(boards, key=lambda board: overview.line(board).state is None)
         blocks += _table(header, [_cells(board) for board in boards], "more board")
-        warnings = [f"{board.title}: {sentence}" for board in boards for sentence in cautions(board)]
+        warnings = [f"{board.title}: {said}" for board in boards if (said := " ".join(cautions(board)))]
     blocks.append(bullets([*_at_most(warnings), *run_notes(leaderboard, brief=True)]))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
@@ -56,9 +58,7 @@ def cautions(board: Board) -> Iterator[str]:
     if conclusion.leader is None:
         yield " ".join(conclusion.sentences)
     else:
-        # More questions would not change this advice, and the line's verdict does not give it.
-        is_final = advice and not board.partial and not (conclusion.tied and advice.questions_needed)
-        if advice and is_final and not advice.buy and len(board.measured) > 1:
+        if advice and not advice.buy and _verdict_omits_advice(board, advice.questions_needed):
             yield advice.sentences[0]
         yield from _unranked(board)
         if board.controls.status == "unchecked":
@@ -70,6 +70,17 @@ def run_notes(leaderboard: Leaderboard, *, brief: bool) -> list[str]:
     """Return the notes on whole datasets and on the run, each once."""
     demo = dict.fromkeys(note for board in leaderboard.boards for note in demo_notes(board))
     return [*_notices(leaderboard.boards, brief), *demo, *leaderboard.notes]
+
+
+def _verdict_omits_advice(board: Board, questions_needed: int | None) -> bool:
+    """Return whether nothing is recommended for a reason other than a tie, or too few rows or questions."""
+    alone = (
+        board.standing(board.conclusion.leader or "", r.provider) for r in board.rows if r.kind == "no_search"
+    )
+    if any(pair and pair.verdict != "better" for pair in alone):
+        return True
+    is_open = board.partial or (board.conclusion.tied and questions_needed)
+    return len(board.rankings.accurate) > 1 and not is_open
 
 
 def _one_board(board: Board) -> Iterator[str]:
