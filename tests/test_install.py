@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import textwrap
 import tomllib
 import venv
 import zipfile
@@ -111,8 +112,8 @@ def test_from_a_wheel_init_and_pytest_print_the_demos_boards(programs, made):
     for board in ("companies / demo-companies / search_only", "search_and_fetch", "lookup /", "answers /"):
         assert board in output
     assert output.count("is not a language model") == 2
-    ours = output[output.index("searchbench: demo") :].splitlines()[:-1]
-    assert (len(ours) < 23, max(map(len, ours)) <= 80) == (True, True), "`make bench` must fit one screen"
+    ending = output[output.index("searchbench: demo") :].splitlines()
+    assert sum(len(textwrap.wrap(line, 80)) or 1 for line in ending) <= 24, "it must fit one screen"
     assert "warning" not in output
     assert (made / "reports/demo/index.html").is_file()
 

@@ -16,14 +16,12 @@ from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen
 def render(leaderboard: Leaderboard, *, width: int, color: bool, encoding: str, verbose: bool = False) -> str:
     """Return the report without a final line break. Several boards get an overview, unless `verbose`."""
     screen, boards = Screen(width=width, color=color, encoding=encoding), leaderboard.boards
-    if verbose or len(boards) < 2:
-        blocks = [list(_board(screen, board)) for board in boards]
-        closing = [*summary.run_notes(leaderboard, brief=False), *_legend(boards)]
-    else:
-        blocks = [[line for board in boards for line in _overview(screen, board)]]
-        closing = [*summary.run_notes(leaderboard, brief=True), "-v prints every board in full."]
+    brief = len(boards) > 1 and not verbose
+    blocks = [list((_overview if brief else _board)(screen, board)) for board in boards]
+    hints = ["-v prints every board in full."] if brief else _legend(boards)
+    closing = [*summary.run_notes(leaderboard, brief=brief), *hints]
     blocks.append([line for note in closing for line in screen.say(note, lead="* ")])
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return ("\n" if brief else "\n\n").join("\n".join(block) for block in blocks if block)
 
 
 def render_changes(changes: Changes, baseline: str, screen: Screen) -> Iterator[str]:
