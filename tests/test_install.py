@@ -3,12 +3,12 @@
 Nothing is downloaded: the build is not isolated, and each new environment borrows this one's dependencies.
 """
 
+import math
 import os
 import shutil
 import subprocess
 import sys
 import sysconfig
-import textwrap
 import tomllib
 import venv
 import zipfile
@@ -113,7 +113,7 @@ def test_from_a_wheel_init_and_pytest_print_the_demos_boards(programs, made):
         assert board in output
     assert output.count("is not a language model") == 2
     ending = output[output.index("searchbench: demo") :].splitlines()
-    assert sum(len(textwrap.wrap(line, 80)) or 1 for line in ending) <= 24, "it must fit one screen"
+    assert sum(math.ceil(len(line) / 80) or 1 for line in ending) <= 24, "it must fit one screen"
     assert "warning" not in output
     assert (made / "reports/demo/index.html").is_file()
 
