@@ -3,6 +3,7 @@
 Nothing is downloaded: the build is not isolated, and each new environment borrows this one's dependencies.
 """
 
+import math
 import os
 import shutil
 import subprocess
@@ -110,7 +111,9 @@ def test_from_a_wheel_init_and_pytest_print_the_demos_boards(programs, made):
     assert "replaying the run demo" in output
     for board in ("companies / demo-companies / search_only", "search_and_fetch", "lookup /", "answers /"):
         assert board in output
-    assert "control_oracle" in output
+    assert output.count("is not a language model") == 2
+    ending = output[output.index("searchbench: demo") :].splitlines()
+    assert sum(math.ceil(len(line) / 80) or 1 for line in ending) <= 24, "it must fit one screen"
     assert "warning" not in output
     assert (made / "reports/demo/index.html").is_file()
 
