@@ -38,6 +38,8 @@ class Metric:
     """False if a higher value is not a better one, so that `--rank-by` must refuse it."""
     needs_every_case: bool = False
     """Whether a row's mean is unknown if any case without an error lacks the metric."""
+    meaning: str = ""
+    """What it measures, for a reader who has no manual, worded to follow `F1 is`."""
 
     def margin_share(self, margin: float) -> float:
         """Convert `--margin` from this metric's units to a share of its scale."""
@@ -73,7 +75,10 @@ class CaseView:
     answer: str | None = None
     """The text to show in place of the final reply."""
     lists: Mapping[str, Sequence[str | tuple[str, str]]] = field(default_factory=dict)
-    """Lists by heading. An item is a text, or a text and a tag."""
+    """Lists by heading. An item is a text, or a text and a tag.
+
+    A list called `Sources` holds URLs, and replaces the answer's own: `[n]` in the text is its nth.
+    """
     cited_urls: Sequence[str] = ()
     hits: Sequence[GradedHit] | None = None
     """The hits that were scored, best first. They replace the sources, and make the board's TREC files."""

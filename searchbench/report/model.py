@@ -48,6 +48,8 @@ class MetricInfo(_Model):
     """The best possible score; null for an amount with no upper limit, such as tokens."""
     weights: dict[str, float] = {}
     """For a composite: the metrics whose means it weighs."""
+    meaning: str = ""
+    """What it measures, as a phrase; empty if its benchmark does not say."""
 
 
 class Estimate(_Model):
@@ -255,6 +257,8 @@ class Conclusion(_Model):
 
     sentences: list[str]
     """A few plain sentences, to be shown first."""
+    state: list[str] = []
+    """The first of those sentences, if the board is invalid or unfinished, or errors bear on its verdict."""
     leader: str | None = None
     tied: list[str] = []
     """The other providers that may be the best. The rest are ruled out."""

@@ -1,4 +1,4 @@
-"""How scores, misses, gold and answers are written in every report."""
+"""How scores, errors, misses, gold and answers are written in every report."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -18,6 +18,42 @@ MISS_CAUSES = {
     "not_returned": "Shown, not returned",
     "error": "Lost to an error",
 }
+
+_CODES = {
+    "transient": "a server error or a timeout",
+    "rate_limit": "over the rate limit",
+    "bad_key": "the key was refused",
+    "bad_request": "the request was refused",
+    "changed_schema": "a reply in an unknown format",
+    "page_failed": "the page could not be read",
+    "model_failed": "the model failed",
+    "unparseable": "the answer cannot be read",
+    "agent_crashed": "the agent crashed",
+    "agent_timed_out": "the agent timed out",
+    "agent_output_too_long": "the agent wrote too much",
+    "other": "another error",
+    "ungraded_verdicts": "verdicts that a judge did not give",
+    "unsourced": "answers with no source",
+    "declines": "answers that rightly decline",
+    "no_sign_of_search": "answers with no sign of a search",
+    "question_with_answer": "the question with its answer",
+    "dataset_mirror": "a copy of the dataset",
+    "cost_is_estimate": "estimated cost",
+    "self_judged": "self-judged",
+}
+
+
+def in_words(code: str) -> str:
+    """Return the words for an error's cause, a count, a kind of leak or a flag."""
+    return _CODES.get(code, code.replace("_", " "))
+
+
+def error(cause: str | None, message: str | None) -> str:
+    """Return an error's cause and its message, without saying the same twice."""
+    words = in_words(cause or "other")
+    if message and (words in message or cause in (None, "other")):
+        return message
+    return f"{words}: {message}" if message else words
 
 
 def score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> str:
@@ -66,8 +102,8 @@ def view_of(trial: TrialRecord) -> Shown:
             heading: [(item, "") if isinstance(item, str) else (str(item[0]), str(item[1])) for item in items]
             for heading, items in view.lists.items()
         }
-    except Exception as error:  # a bug in a user's view must not stop the report
-        view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(error), "")]}
+    except Exception as bug:  # a bug in a user's view must not stop the report
+        view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(bug), "")]}
     answer = trial.result.final_response if view.answer is None else view.answer
     return Shown(str(answer or ""), lists, list(dict.fromkeys(view.cited_urls)), view.hits)
 

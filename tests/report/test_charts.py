@@ -1,11 +1,17 @@
 """The charts' files. test_page.py checks in a browser that their labels have room."""
 
+import math
+import random
+import re
 import xml.etree.ElementTree as ET
 
 from report.factory import Made, question, took
 from report.test_renderers import HOSTILE
 
-from searchbench.report.render.charts.tradeoff import Spot, frontier
+from searchbench.report.model import Bill, Cost, Estimate
+from searchbench.report.render.charts import NARROW, WIDE
+from searchbench.report.render.charts.svg import measure
+from searchbench.report.render.charts.tradeoff import Spot, cost, frontier
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -51,3 +57,60 @@ def test_a_file_carries_its_board_s_caveats_and_text_stays_text(tmp_path):
     for chart in charts.values():
         assert "This board is invalid" in words(chart)
         assert r"=1+1 </script> [x](javascript:alert(1)) a|b [red] \x1b[2J" in words(chart)
+
+
+LIST_PRICES = [1, 1, 1, 2.5, 3, 4, *[5] * 8, 7, 7, 8, 12, 16]
+"""Dollars for 1,000 searches, as vendors charge them."""
+
+
+def crowded(board, seed):
+    """The board with new scores at list prices. On every other board, many scores are equal."""
+    luck, rows = random.Random(seed), []
+    for row, usd in zip(board.rows, luck.sample(LIST_PRICES, 19), strict=True):
+        mean = round(min(max(luck.gauss(0.5, 0.12), 0.1), 0.9) * (size := 20 if seed % 2 else 1000)) / size
+        metrics = {"f1": Estimate(mean=mean, ci95=(mean - 0.08, mean + 0.08))}
+        rows.append(row.model_copy(update={"metrics": metrics, "bill": Bill(per_1000=Cost(total=usd))}))
+    return board.model_copy(update={"rows": rows})
+
+
+def nineteen(root):
+    made = Made(root, 2)
+    for number in range(19):
+        made.row(f"row_{number}" + ("", "_deep", "_search_advanced")[number % 3], [1, 0.5])
+    return made.board()
+
+
+def outline(group):
+    """Points along a row's label and pointer."""
+    text = group.find(f"{SVG}text")
+    styles, width = (
+        text.get("class").split(),
+        measure(text.text) * (0.875 if "small" in text.get("class") else 1),
+    )
+    left = float(text.get("x")) - width * (1 if "end" in styles else 0.5 if "middle" in styles else 0)
+    top = float(text.get("y")) - 10
+    points = [(left + width * n / 30, top + down) for n in range(31) for down in (0, 6, 12)]
+    for path in group.iter(f"{SVG}path"):
+        x1, y1, x2, y2 = map(float, re.split("[L ]", path.get("d")[1:]))
+        points += [(x1 + (x2 - x1) * n / 30, y1 + (y2 - y1) * n / 30) for n in range(31)]
+    return points
+
+
+def test_no_label_or_pointer_touches_another_row_s_point_on_100_boards(tmp_path):
+    board, named = nineteen(tmp_path), 0
+    for seed in range(100):
+        for width in (WIDE, NARROW):
+            svg = cost(crowded(board, seed)).inline(width).replace("<svg", f'<svg xmlns="{SVG[1:-1]}"')
+            groups = list(ET.fromstring(svg).iter(f"{SVG}g"))
+            marks = [
+                [float(group.find(f"{SVG}circle").get(n)) for n in ("cx", "cy", "r")] for group in groups
+            ]
+            assert len(groups) == 19
+            named += "halo" in svg
+            for group, own in zip(groups, marks, strict=True):
+                points = outline(group)
+                for *centre, radius in (mark for mark in marks if mark is not own):
+                    assert math.dist(own[:2], centre) > 2 * radius, (seed, width)
+                    assert min(math.dist(point, centre) for point in points) > radius + 1, (seed, width)
+    print(named, "of 200 charts have names by their points; the others have numbers in them")
+    assert named > 50

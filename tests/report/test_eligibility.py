@@ -29,7 +29,7 @@ def test_an_incomplete_row_is_listed_with_what_it_lacks(tmp_path):
     assert ranks(board) == {"a": 1, "b": None, "control_oracle": None, "control_null": None}
     assert (board.partial, board.comparisons, board.row("b").flags) == (False, [], ["incomplete"])
     assert (
-        board.conclusion.sentences[-1] == "The results are incomplete: b is not ranked (it has 2 of 3 cases)."
+        board.conclusion.sentences[0] == "The results are incomplete: b is not ranked (it has 2 of 3 cases)."
     )
     with pytest.raises(SearchbenchError, match="b has 2 of 3 cases"):
         made.report(strict=True)
@@ -42,7 +42,7 @@ def test_a_partial_board_is_cut_to_the_whole_questions_that_all_finished(tmp_pat
     assert ranks(board) == {"b": 1, "a": 2, "stopped": None, "control_oracle": None, "control_null": None}
     assert means(board) == {"b": 0.4, "a": 0.2, "stopped": None, "control_oracle": 1, "control_null": 0}
     assert [row.cases for row in board.rows] == [2, 2, 0, 2, 2]
-    assert "the board is partial" in board.conclusion.sentences[-1]
+    assert "the board is partial" in board.conclusion.sentences[0]
     with pytest.raises(SearchbenchError):
         made.report(strict=True)
 

@@ -1,4 +1,4 @@
-"""index.html, in real Chromium. Every test fails on a console error or a request that leaves the report."""
+"""index.html, in real Chromium."""
 
 import shutil
 import threading
@@ -8,11 +8,10 @@ from pathlib import Path
 from urllib.request import url2pathname
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from report.factory import ACME, Made, question, search, took, upstream_file
 from report.synthetic import synthetic
 from report.test_renderers import HOSTILE
-from support import program
 
 from searchbench.agent.answers import CompanySet
 from searchbench.benchmarks.builtin.companies import score_companies
@@ -24,40 +23,6 @@ from searchbench.search.steps import Search
 
 PHONE = {"width": 360, "height": 740}
 COMPANIES, ANSWERS = "#mine--search_only", "#judged--answer"
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = program("chromium", "install it with your system's package manager")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser
-
-
-class Reader:
-    def __init__(self, browser):
-        self.browser, self.requests, self.problems = browser, [], []
-
-    def open(self, folder, fragment="", **options):
-        """`folder` is a path or a URL."""
-        base = f"{folder if isinstance(folder, str) else folder.as_uri()}/"
-        page = self.browser.new_page(**options)
-        page.on("console", lambda message: self.problems.append(message.text))
-        page.on("pageerror", self.problems.append)
-        page.on("request", lambda request: self.requests.append(request.url))
-        page.on("request", lambda request: request.url.startswith(base) or self.problems.append(request.url))
-        page.goto(f"{base}index.html{fragment}")
-        return page
-
-
-@pytest.fixture
-def reader(browser):
-    reader = Reader(browser)
-    yield reader
-    for context in browser.contexts:
-        context.close()
-    assert reader.problems == []
 
 
 def returned(*names):
@@ -100,8 +65,12 @@ def ids(page):
     return [about.split()[0] for about in board(page).locator(".question .about").all_inner_texts()]
 
 
-def test_it_opens_with_the_verdict_and_shows_one_board_at_a_time(reader, small):
+def test_it_opens_with_a_line_for_each_board_and_shows_one_at_a_time(reader, small):
     page = reader.open(small)
+    expect(page.locator(".boards b")).to_have_text(["not settled between a, b and c", "only a was run"])
+    expect(page.locator(".overview")).to_contain_text("F1 a balance of how many")
+    expect(board(page)).to_have_count(0)
+    page.locator(".boards").get_by_role("link", name="Companies").click()
     expect(board(page).locator(".verdict")).to_contain_text("a leads with F1 0.625")
     expect(board(page).locator(".verdict")).to_be_in_viewport()
     page.get_by_role("link", name="Answers judged").click()
@@ -118,7 +87,7 @@ def test_the_boards_read_without_a_script(reader, small):
 
 
 def test_a_column_sorts_by_value_with_unknowns_and_controls_last(reader, small):
-    table = board(reader.open(small)).locator(".scores")
+    table = board(reader.open(small, COMPANIES)).locator(".scores")
 
     def sort(name):
         table.get_by_role("button", name=name, exact=True).click()
@@ -131,13 +100,13 @@ def test_a_column_sorts_by_value_with_unknowns_and_controls_last(reader, small):
 
 
 def test_questions_are_searched_filtered_and_ordered(reader, small):
-    page = reader.open(small)
+    page = reader.open(small, COMPANIES)
     page.get_by_role("searchbox").fill("ROBOTS who")
     assert ids(page) == ["q0"]
     page.get_by_role("searchbox").fill("")
     filters = {
         "Rows disagree": ["q0", "q3"],
-        "Every row failed": ["q1"],
+        "No row scored": ["q1"],
         "Category: hard": ["q1"],
         "The gold may be wrong": ["q0"],
         "Lost by b": ["q0", "q3"],
@@ -151,7 +120,7 @@ def test_questions_are_searched_filtered_and_ordered(reader, small):
 
 
 def test_a_question_opens_to_the_rows_side_by_side_and_is_loaded_only_then(reader, small):
-    page = reader.open(small)
+    page = reader.open(small, COMPANIES)
     expect(page.get_by_text("Who makes robots?")).to_be_visible()
     assert len(reader.requests) == 2  # the page, and the first board's list
     page.get_by_text("Who makes robots?").click()
@@ -173,7 +142,7 @@ def test_a_link_leads_to_a_question_of_any_board_even_past_the_first_fifty(reade
     opened = page.locator(".question[open]")
     expect(opened.get_by_text("Close enough.")).to_be_in_viewport()
     expect(opened.get_by_role("link", name="A source")).to_have_attribute("rel", "noopener noreferrer")
-    expect(opened.get_by_role("link", name="Link to this")).to_have_attribute("href", f"{ANSWERS}/q/q57")
+    page.keyboard.press("Escape")
     page.get_by_role("searchbox").fill("question")
     assert len(ids(page)) == 50
     page.get_by_role("button", name="Show more").click()
@@ -181,7 +150,7 @@ def test_a_link_leads_to_a_question_of_any_board_even_past_the_first_fifty(reade
 
 
 def test_a_possible_error_in_the_gold_links_to_its_question_past_any_filter(reader, small):
-    page = reader.open(small)
+    page = reader.open(small, COMPANIES)
     page.get_by_role("searchbox").fill("nothing has this")
     page.get_by_text("Possible errors in the gold (1)").click()
     page.get_by_role("link", name="q0", exact=True).click()
@@ -196,7 +165,7 @@ def test_a_link_to_what_is_gone_says_so(reader, small):
 
 def test_the_keyboard_is_enough(reader, small):
     page = reader.open(small)
-    for key in ("Tab", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(board(page).get_by_role("searchbox")).to_be_visible()
     expect(board(page).locator("h2")).to_contain_text("Answers")
@@ -260,7 +229,7 @@ def test_other_people_s_text_stays_text(reader, tmp_path):
     page.get_by_text("Leaks (2)").click()
     page.locator(".folded[open] a").last.click()
     shown = r"</script> [x](javascript:alert(1)) a|b [red] \x1b[2J\x07 \u202e"
-    for part in (".notes", ".question[open] .answer >> nth=0", ".question[open] .step ol >> nth=0"):
+    for part in (".board .notes", ".question[open] .answer >> nth=0", ".question[open] .step ol >> nth=0"):
         expect(page.locator(part)).to_contain_text(shown)
     assert page.locator("img, code b, a[href^=javascript]").count() == 0
     assert page.locator("script").count() == 1
@@ -269,7 +238,7 @@ def test_other_people_s_text_stays_text(reader, tmp_path):
 
 def test_a_run_of_5130_cases_loads_under_2_mb_before_a_question_is_opened(reader, large):
     page = reader.open(large)
-    for link in page.locator("header nav a").all():
+    for link in page.locator("header nav a").all()[1:]:
         link.click()
         expect(page.locator(f"{link.get_attribute('href')} .question")).to_have_count(45)
     paths = [Path(url2pathname(url.removeprefix("file:"))) for url in reader.requests]
@@ -303,6 +272,19 @@ def test_nineteen_rows_fit_the_screen_and_no_label_covers_another(reader, large,
 
 
 def test_the_matrix_reads_from_the_row_on_the_left(reader, large):
-    lines = board(reader.open(large)).locator(".matrix tbody tr")
+    lines = board(reader.open(large, COMPANIES)).locator(".matrix tbody tr")
     expect(lines.first.locator("td").last).to_have_attribute("aria-label", "better")
     expect(lines.last.locator("td").first).to_have_attribute("aria-label", "worse")
+
+
+@pytest.mark.parametrize("viewport", [PHONE, {"width": 1000, "height": 500}])
+def test_the_names_of_rows_and_columns_stay_while_a_table_scrolls(reader, large, viewport):
+    page = reader.open(large, COMPANIES, viewport=viewport)
+    board(page).get_by_text("Time and tokens").click()
+    for name in ("Scores", "Each row against each other", "The bill", "Time and tokens"):
+        frame = board(page).get_by_role("region", name=name, exact=True)
+        frame.evaluate("frame => { frame.scrollIntoView(); frame.scrollTo(9999, 9999); }")
+        expect(frame.locator("thead th").last).to_be_in_viewport(ratio=0.9)
+        expect(frame.locator("tbody th").last).to_be_in_viewport(ratio=0.9)
+    board(page).locator(".question").nth(30).scroll_into_view_if_needed()
+    expect(board(page).locator(".head .strip")).to_be_in_viewport(ratio=0.9)

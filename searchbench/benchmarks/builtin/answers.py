@@ -1,8 +1,11 @@
 """answers: search APIs against a model's own search. The judges' prompt is part of the protocol."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-from searchbench.benchmarks.definition import ROUNDING, Benchmark, Metric, Mode, QuestionKind
+from pydantic import TypeAdapter
+
+from searchbench.benchmarks.definition import ROUNDING, Benchmark, CaseView, Metric, Mode, QuestionKind
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.environment import Environment
@@ -20,12 +23,18 @@ IRRELEVANT = Answer(
 """The null control's answer to every question."""
 ANSWER_CHARS = 20_000
 
-_DIMENSIONS = ("relevance", "correctness", "completeness", "groundedness")
+_DIMENSIONS = {
+    "relevance": "how well the answer addresses the question",
+    "correctness": "how well it agrees with the reference, or else with its sources",
+    "completeness": "how much of the question it covers",
+    "groundedness": "how well its sources back it",
+}
 _WORST, _BEST = 1, 5
 _HIGHEST_NULL, _SMALLEST_GAP = 1.5, 3
 _SOURCES, _EXCERPT_CHARS, _LABEL_CHARS = 10, 1_500, 300
 _REDIRECTOR = "vertexaisearch.cloud.google.com"
 """Gemini cites through this host, and gives the site's domain as the title."""
+_STORED_ANSWER = TypeAdapter(Answer)
 
 QUALITY = Rubric(
     name="quality",
@@ -74,6 +83,14 @@ def _quote(hit: Hit, question: Question) -> dict[str, str]:
     }
 
 
+def view_as_judged(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
+    """Show the answer and its sources with the judges' numbers, which need not be the vendor's."""
+    if not answer:
+        return CaseView()
+    cited = resolve(_STORED_ANSWER.validate_python({"text": "", **answer}))
+    return CaseView(answer=cited.numbered(), lists={"Sources": [hit.url for hit in cited.sources]})
+
+
 def _oracle(question: Question) -> Answer | None:
     """Return the reference with a source, without which a good judge would mark it as ungrounded."""
     if not question.reference:
@@ -104,16 +121,32 @@ BENCHMARK = Benchmark(
         Mode(
             name="answer",
             metrics=[
-                Metric("quality", "Quality", _WORST, _BEST),
-                *(Metric(name, name.capitalize(), _WORST, _BEST) for name in _DIMENSIONS),
+                Metric(
+                    "quality",
+                    "Quality",
+                    _WORST,
+                    _BEST,
+                    meaning="the judges' grade for how well the answer serves the asker",
+                ),
+                *(
+                    Metric(name, name.capitalize(), _WORST, _BEST, meaning=meaning)
+                    for name, meaning in _DIMENSIONS.items()
+                ),
                 # Some replies can prove a search but not its absence, so the known cases would average 100%.
-                Metric("searched_rate", "Searched", can_rank=False, needs_every_case=True),
+                Metric(
+                    "searched_rate",
+                    "Searched",
+                    can_rank=False,
+                    needs_every_case=True,
+                    meaning="the share of questions on which it really searched",
+                ),
             ],
             rows=["search", "answer"],
             rubrics=[QUALITY],
             oracle=_oracle,
             null=lambda question: IRRELEVANT,
             check_controls=_check_controls,
+            view=view_as_judged,
             judge_tokens=(2_500, 400),
             judge_max_input_tokens=14_000,
         )

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
-from searchbench.benchmarks.builtin.answers import ANSWER_CHARS, IRRELEVANT
-from searchbench.benchmarks.definition import Benchmark, Metric, Mode, QuestionKind
+from searchbench.benchmarks.builtin.answers import ANSWER_CHARS, IRRELEVANT, view_as_judged
+from searchbench.benchmarks.definition import Benchmark, CaseView, Metric, Mode, QuestionKind
 from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
@@ -233,6 +234,35 @@ def _check_controls(oracle: float | None, null: float | None) -> str | None:
     return None
 
 
+def _view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
+    """Mark each source and claim that no judge saw, with the reason."""
+    view, pages = view_as_judged(answer, details), details.get("cited_pages", ())
+    causes = {page["url"]: page["error_cause"] for page in pages}
+    numbers = {str(url): number for number, url in enumerate(view.lists.get("Sources", ()), 1)}
+
+    def of_source(url: str) -> str:
+        if url not in causes:
+            return "not checked"
+        if causes[url] == Cause.DEAD_LINK:
+            return "dead link"
+        why = "blocked" if causes[url] == Cause.BLOCKED else "could not be read"
+        return f"{why}, so not checked" if causes[url] else ""
+
+    def of_claim(urls: Sequence[str]) -> str:
+        if all(causes[url] == Cause.DEAD_LINK for url in urls):
+            return "only dead links, so it scores 0"
+        return "its pages could not be read, so not checked" if all(causes[url] for url in urls) else ""
+
+    checked = [
+        (
+            f"Claim {n}: {c['text']} " + "".join(f"[{numbers[url]}]" for url in c["urls"] if url in numbers),
+            of_claim(c["urls"]),
+        )
+        for n, c in enumerate(details.get("claims", ()), 1)
+    ]
+    return replace(view, lists={"Claims": checked, "Sources": [(url, of_source(url)) for url in numbers]})
+
+
 def _review(cases: Sequence[BoardCase]) -> BoardReview:
     unread = sum(case.counts.get("unreadable_pages", 0) for case in cases)
     note = f"Cited pages that could not be read are not checked: {unread:,}; --retry-errors reads them again."
@@ -246,16 +276,31 @@ BENCHMARK = Benchmark(
         Mode(
             name="answer",
             metrics=[
-                Metric("composite", "Composite", parts=_WEIGHTS),
-                Metric("source_relevance", "Source relevance"),
-                Metric("answer_quality", "Answer quality"),
-                Metric("groundedness", "Groundedness"),
+                Metric(
+                    "composite",
+                    "Composite",
+                    parts=_WEIGHTS,
+                    meaning="a weighted mean of how relevant the sources are, whether the answer responds, "
+                    "and whether the sources back it",
+                ),
+                Metric(
+                    "source_relevance", "Source relevance", meaning="how far the cited pages help to answer"
+                ),
+                Metric(
+                    "answer_quality",
+                    "Answer quality",
+                    meaning="the share of answers that respond, or rightly decline",
+                ),
+                Metric(
+                    "groundedness", "Groundedness", meaning="the share of claims that the cited pages support"
+                ),
             ],
             rows=["answer"],
             rubrics=[RESPONSIVENESS, RELEVANCE, SUPPORT],
             reads_pages=True,
             null=lambda question: IRRELEVANT,  # with no gold, there is no oracle
             check_controls=_check_controls,
+            view=_view,
             review=_review,
             rescore=_rescore,
             judge_calls=(12, 1 + _PAGES + _CLAIMS),

@@ -9,6 +9,7 @@ from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score, Target
 from searchbench.datasets.model import Question
 from searchbench.files import dumps
+from searchbench.formatting import count
 from searchbench.judging.panel import Judges
 from searchbench.judging.rubric import Rubric
 from searchbench.judging.verdicts import PanelVerdict
@@ -193,9 +194,9 @@ def _review(cases: Sequence[BoardCase]) -> BoardReview:
     }
     return BoardReview(
         notes=[
-            f"{count:,} of {len(questions):,} questions {'was' if count == 1 else 'were'} {how}."
-            for how, count in counts.items()
-            if count
+            f"{some:,} of {len(questions):,} questions {'was' if some == 1 else 'were'} {how}."
+            for how, some in counts.items()
+            if some
         ]
     )
 
@@ -221,12 +222,32 @@ _UNJUDGED_CONTROLS = {
     "check_controls": None,
     "judges_controls": False,
 }
-_EVIDENCE_RECALL = Metric("evidence_recall", "Evidence recall")
-_MRR = Metric("mrr", "MRR")
-_HIT_AT_1, _HIT_AT_5, _HIT_AT_10 = (Metric(f"hit_at_{cutoff}", f"Hit@{cutoff}") for cutoff in _CUTOFFS)
+_EVIDENCE_RECALL = Metric(
+    "evidence_recall", "Evidence recall", meaning="how often search turned up the answer"
+)
+_MRR = Metric(
+    "mrr",
+    "MRR",
+    meaning="the mean reciprocal rank: 1 if the first hit has the answer, 1/2 if the second, and so on",
+)
+_HIT_AT_1, _HIT_AT_5, _HIT_AT_10 = (
+    Metric(
+        f"hit_at_{n}",
+        f"Hit@{n}",
+        meaning=f"the share of questions with the answer in the first {count(n, 'hit').removeprefix('1 ')}",
+    )
+    for n in _CUTOFFS
+)
 _OF_SNIPPETS = [
-    Metric("mrr_equal_length", f"MRR at {_EQUAL_CHARS} chars"),
-    Metric("snippet_tokens", "Snippet tokens", high=None),
+    Metric(
+        "mrr_equal_length", f"MRR at {_EQUAL_CHARS} chars", meaning="MRR with all snippets cut to one length"
+    ),
+    Metric(
+        "snippet_tokens",
+        "Snippet tokens",
+        high=None,
+        meaning="how much text one search gives a model to read",
+    ),
     _EVIDENCE_RECALL,
 ]
 
@@ -235,9 +256,16 @@ def _agent_mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
     return Mode(
         name=name,
         metrics=[
-            Metric("accuracy", "Accuracy"),
+            Metric(
+                "accuracy", "Accuracy", meaning="the share of questions that the agent answered correctly"
+            ),
             _EVIDENCE_RECALL,
-            Metric("not_attempted", "Not attempted", can_rank=False),
+            Metric(
+                "not_attempted",
+                "Not attempted",
+                can_rank=False,
+                meaning="the share of questions that it declined",
+            ),
         ],
         rows=["search", "no_search"],
         uses_agent=True,

@@ -137,7 +137,13 @@ def _adjust(
         ]
         sentence = f"{opening} {join_names(clauses)}."
     name, label = ("by_frequency", "By frequency") if by == "frequency" else ("corrected", "Corrected")
-    metric = MetricInfo(name=f"{primary.name}_{name}", label=label, low=low, high=high)
+    how = (
+        "weighted by how often each question is asked"
+        if by == "frequency"
+        else "corrected by people's labels"
+    )
+    meaning = f"{primary.label}, {how}"
+    metric = MetricInfo(name=f"{primary.name}_{name}", label=label, low=low, high=high, meaning=meaning)
     verdict = Adjusted(
         by=by, metric=metric.name, comparisons=pairs, leader=leader, tied=tied, sentence=sentence
     )

@@ -15,6 +15,7 @@ from searchbench.stats.estimates import ROUNDING
 
 _MOST_REASONS, _MOST_CONTENDERS = 3, 8
 _MOST_FAILED = 0.1
+_UNCHECKED = "No control has a score, so the board is unchecked."
 
 
 def coverage(data: BoardData, eligibility: Eligibility) -> str:
@@ -31,26 +32,32 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     if not board.graded:
         command = grading_command(run, board.judges) + ("" if ranking.data.unjudged else " --retry-errors")
         sentence = f"No answer is graded, so nothing is ranked; grade them with `{command}`."
-        return Conclusion(sentences=[sentence])
+        return Conclusion(sentences=[sentence], state=[sentence])
     if board.invalid:
         problem = f"This board is invalid: {board.controls.problem}."
-        return Conclusion(sentences=[problem, "Its scores cannot be trusted, so nothing is ranked."])
-    rows = {row.provider: row for row in board.rows}
+        state = [problem, "Its scores cannot be trusted, so nothing is ranked."]
+        return Conclusion(sentences=state, state=state)
+    rows, gaps = {row.provider: row for row in board.rows}, list(_gaps(board, run))
     if ranking.leader is None:
-        return Conclusion(sentences=["No provider can be ranked.", *_unmeasured(board)])
-    group = [rows[key] for key in (ranking.leader, *ranking.tied)]
+        state = ["No provider can be ranked.", *gaps]
+        return Conclusion(sentences=state, state=state)
+    if all_failed := _all_at_the_bottom(board, rows[ranking.leader]):
+        state = [all_failed, *gaps, *_caveats(board)]
+        return Conclusion(sentences=state, state=state)
+    group, state = [rows[key] for key in (ranking.leader, *ranking.tied)], [*gaps, *_caveats(board)]
     cheapest, fastest = recommendation.cheapest(group), recommendation.fastest(ranking, group)
     advice = recommendation.recommend(board, ranking, group, run)
     return Conclusion(
         sentences=[
+            *state,
             *_headline(board, ranking, group),
             *_choice(group, cheapest, fastest),
-            *_caveats(board, group),
             *(each.sentence for each in board.adjusted),
             *(advice.sentences if advice else ()),
             *_two_rows(board),
-            *_unmeasured(board),
+            *([_UNCHECKED] if board.controls.status == "unchecked" else ()),
         ],
+        state=state,
         leader=ranking.leader,
         tied=ranking.tied,
         cheapest=cheapest.provider if cheapest else None,
@@ -122,11 +129,23 @@ def _choice(group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: Board
         yield f"Of the {'two' if len(group) == 2 else len(group)}, {' and '.join(picks)}."
 
 
-def _caveats(board: Board, group: Sequence[BoardRow]) -> Iterator[str]:
+def _all_at_the_bottom(board: Board, leader: BoardRow) -> str | None:
+    metric = board.primary
+    if (leader.metrics[metric.name].mean or 0) > metric.low + ROUNDING:
+        return None
+    return (
+        f"Every ranked provider has the lowest possible {metric.label}, {metric.low:g}, so none leads; "
+        "read a few cases, as the gold or the settings may be wrong."
+    )
+
+
+def _caveats(board: Board) -> Iterator[str]:
     yield from (each.sentence for each in board.rechecks if each.without == "errors" and not each.holds)
     if unlucky := [drop.row for drop in board.race.dropped if drop.by_errors] if board.race else []:
         yield f"Errors decided this: without them, the race would have kept {join_names(unlucky)}."
-    failing = [row for row in group if row.searches.failed > _MOST_FAILED * row.searches.made]
+    failing = [
+        row for row in board.rows if row.rank and row.searches.failed > _MOST_FAILED * row.searches.made
+    ]
     if shares := [
         f"{percent(row.searches.failed / row.searches.made)} of {row.provider}'s" for row in failing
     ]:
@@ -144,7 +163,8 @@ def _two_rows(board: Board) -> Iterator[str]:
             )
 
 
-def _unmeasured(board: Board) -> Iterator[str]:
+def _gaps(board: Board, run: str) -> Iterator[str]:
+    """Yield what the board lacks, and how to get it."""
     clauses = []
     if board.partial and board.questions:
         asked = count(board.questions_asked, "question")
@@ -160,7 +180,15 @@ def _unmeasured(board: Board) -> Iterator[str]:
     for lacks, keys in groups:
         verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
         clauses.append(f"{join_names(keys)} {verb} not ranked ({each} {lacks})")
-    if board.controls.status == "unchecked":
-        clauses.append("no control has a score, so the board is unchecked")
     if clauses:
         yield f"The results are incomplete: {'; '.join(clauses)}."
+    for row in [row for row in board.rows if "suspect" in row.flags and row.lacks][:_MOST_REASONS]:
+        if causes := sorted(row.errors_by_cause, key=lambda cause: -row.errors_by_cause[cause]):
+            yield f"The commonest error of {row.provider}: {wording.in_words(causes[0])}."
+    if any(
+        row.cases_recorded is not None
+        and row.cases_recorded < row.cases_expected
+        and "dropped" not in row.flags
+        for row in board.rows
+    ):
+        yield f"`pytest --run {run} --plan` shows what is left to run."

@@ -12,7 +12,7 @@ from searchbench.report.model import Board
 
 
 def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
-    data = ranking.data
+    data, retry = ranking.data, f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
     if board.notice:
         yield board.notice
     yield from demo_notes(board)
@@ -22,7 +22,6 @@ def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
     yield from _own_agent(data)
     searches = {row.provider: row.searches for row in board.rows}
     if failed := [f"{s.failed:,} of {s.made:,} for {key}" for key, s in searches.items() if s.failed]:
-        retry = f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
         yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
     yield from data.review.notes
     if left_out := data.mode.left_out(data.dataset.questions):
@@ -32,6 +31,8 @@ def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
             yield f"The judge {judge} grades its own answers in {join_names(own)}, and may favour them."
     if board.graded and (ungraded := sum(row.ungraded for row in board.rows)):
         yield f"Left out of the means because a judge's verdict is missing: {count(ungraded, 'case')}."
+    if board.graded and any(row.counts.get("ungraded_verdicts") for row in board.rows):
+        yield f"A judge failed or could not be understood; {retry} asks it again."
     if board.comparisons and any(record.ungraded or record.proven for record in data.measured_records()):
         yield "A verdict is given only if it also holds with all that could not be checked counted as wrong."
     if board.graded and data.unjudged:
@@ -69,7 +70,8 @@ def _race(board: Board, data: BoardData) -> Iterator[str]:
         if "dropped" in row.flags:
             yield f"{row.provider} {row.lacks}."
     if race.dropped and race.metric != board.primary_metric:
-        yield f"The race dropped rows by {race.metric}, and one of them may be the best by this metric."
+        label = next((metric.label for metric in board.metrics if metric.name == race.metric), race.metric)
+        yield f"The race dropped rows by {label}, and one of them may be the best by this metric."
     if data.race_is_stale:
         yield "The gold or the judges have changed since the race's decisions; --execute makes them again."
 

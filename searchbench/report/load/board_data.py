@@ -94,6 +94,7 @@ class BoardData:
                 label=metric.label,
                 low=metric.low,
                 high=metric.high,
+                meaning=metric.meaning,
                 weights={part: self.weights.get(part, weight) for part, weight in metric.parts.items()},
             )
             for metric in sorted(self.mode.metrics, key=lambda metric: metric.name != chosen)

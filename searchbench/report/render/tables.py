@@ -65,7 +65,7 @@ def scores(board: Board) -> DisplayTable:
         **{metric.label: partial(_mean, metric) for metric in others},
         "Wins": lambda row: _percent(row.win_rate),
         "Cases": lambda row: _number(row.cases),
-        "Flags": lambda row: ", ".join([*row.flags, *filter(None, [row.lacks])]),
+        "Flags": lambda row: ", ".join([*map(wording.in_words, row.flags), *filter(None, [row.lacks])]),
     }
     return _table(board.rows, columns)
 
@@ -74,11 +74,14 @@ def rankings(board: Board) -> DisplayTable:
     def place(ranking: Sequence[str], row: BoardRow) -> Cell:
         return _number(ranking.index(row.provider) + 1 if row.provider in ranking else None)
 
+    by_model = board.rankings.cheapest_by == "model_usd_per_score"
     columns: Columns[BoardRow] = {
-        "Accurate": lambda row: _number(row.rank),
+        "By score": lambda row: _number(row.rank),
         "By time / score": partial(place, board.rankings.fastest),
         "Time / score": lambda row: _seconds(row.seconds_per_score),
-        "By cost / score": partial(place, [] if board.free else board.rankings.cheapest),
+        f"By {'model' if by_model else 'total'} cost / score": partial(
+            place, [] if board.free else board.rankings.cheapest
+        ),
         "Model cost / score": lambda row: _dollars(row.model_usd_per_score),
         "Total cost / score": lambda row: _dollars(row.usd_per_score),
     }
@@ -177,7 +180,7 @@ def cost(board: Board) -> DisplayTable:
 
 def faults(board: Board) -> DisplayTable:
     def tally(counts: Mapping[str, int]) -> Cell:
-        words = ", ".join(f"{name} {amount}" for name, amount in counts.items() if amount)
+        words = ", ".join(f"{wording.in_words(name)} ({n:,})" for name, n in counts.items() if n)
         return Cell(words or "0", "figure", sum(counts.values()))
 
     columns: Columns[BoardRow] = {
@@ -255,7 +258,7 @@ def leaks(board: Board) -> DisplayTable:
     columns: Columns[Leak] = {
         "Question": lambda leak: Cell(leak.question, "question"),
         "URL": lambda leak: leak.url,
-        "Kind": lambda leak: leak.kind.replace("_", " "),
+        "Kind": lambda leak: wording.in_words(leak.kind),
         "Rows": lambda leak: join_names(leak.rows),
     }
     return _table(board.leaks, columns, MOST_LISTED)

@@ -132,12 +132,26 @@ def _mode(name: str, *, tokens: tuple[int, int], fetches: int) -> Mode:
     return Mode(
         name=name,
         metrics=[
-            Metric("f1", "F1"),
-            Metric("precision", "Precision"),
-            Metric("recall", "Recall"),
-            Metric("exact_set_accuracy", "Exact set"),
-            Metric("citation_rate", "Cited"),
-            Metric("evidence_recall", "Evidence recall"),
+            Metric(
+                "f1",
+                "F1",
+                meaning="a balance of how many of the right companies were found and how few wrong ones",
+            ),
+            Metric("precision", "Precision", meaning="the share of the returned companies that are right"),
+            Metric("recall", "Recall", meaning="the share of the right companies that were returned"),
+            Metric(
+                "exact_set_accuracy",
+                "Exact set",
+                meaning="the share of answers with every right company and no other",
+            ),
+            Metric(
+                "citation_rate", "Cited", meaning="the share of the returned companies that have a source"
+            ),
+            Metric(
+                "evidence_recall",
+                "Evidence recall",
+                meaning="the share of the right companies that search showed to the agent",
+            ),
         ],
         rows=["search", "no_search"],
         uses_agent=True,

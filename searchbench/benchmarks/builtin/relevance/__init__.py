@@ -11,8 +11,15 @@ from searchbench.models.defaults import available
 from searchbench.search.results import Answer
 
 _AMONG_ROWS = [
-    Metric("overlap", "Overlap", can_rank=False),
-    Metric("unique_finds", "Unique finds", high=DEPTH),
+    Metric(
+        "overlap", "Overlap", can_rank=False, meaning="the share of its hits that another row also returned"
+    ),
+    Metric(
+        "unique_finds",
+        "Unique finds",
+        high=DEPTH,
+        meaning="the relevant hits of a search that no other row returned",
+    ),
 ]
 
 
@@ -27,9 +34,22 @@ BENCHMARK = Benchmark(
         Mode(
             name="judged_hits",
             metrics=[
-                Metric("dcg", "DCG"),
-                Metric("precision", "Precision"),
-                Metric("pooled_ndcg", "Pooled nDCG"),
+                Metric(
+                    "dcg",
+                    "DCG",
+                    meaning="discounted cumulative gain: the ten hits' grades added up, "
+                    "the first counting most",
+                ),
+                Metric(
+                    "precision",
+                    "Precision",
+                    meaning="the share of the ten places with a grade of 2 or 3, out of 3",
+                ),
+                Metric(
+                    "pooled_ndcg",
+                    "Pooled nDCG",
+                    meaning="DCG as a share of that of the best ten hits from all rows",
+                ),
                 *_AMONG_ROWS,
             ],
             rubrics=[judged.USEFULNESS],
@@ -47,11 +67,30 @@ BENCHMARK = Benchmark(
         Mode(
             name="qrels",
             metrics=[
-                Metric("ndcg_at_10", "nDCG@10"),
-                Metric("precision_at_10", "P@10"),
-                Metric("recall_at_10", "Recall@10"),
-                Metric("mrr", "MRR"),
-                Metric("judged_at_10", "Judged@10", can_rank=False),
+                Metric(
+                    "ndcg_at_10",
+                    "nDCG@10",
+                    meaning="people's grades of the ten hits, the first counting most, "
+                    "as a share of the best list's",
+                ),
+                Metric("precision_at_10", "P@10", meaning="the share of the ten places with a relevant hit"),
+                Metric(
+                    "recall_at_10",
+                    "Recall@10",
+                    meaning="the share of the relevant documents that are in the ten hits",
+                ),
+                Metric(
+                    "mrr",
+                    "MRR",
+                    meaning="the mean reciprocal rank: 1 if the first hit is relevant, "
+                    "1/2 if the second, and so on",
+                ),
+                Metric(
+                    "judged_at_10",
+                    "Judged@10",
+                    can_rank=False,
+                    meaning="the share of the hits that people graded",
+                ),
                 *_AMONG_ROWS,
             ],
             scorable=lambda question: question.judgments is not None,

@@ -33,7 +33,10 @@ def _mark(board: Board, row: BoardRow) -> tuple[str, Shape]:
         return "lead", "circle"
     if "control" in row.flags:
         return "open", "diamond"
-    return "open", "circle" if row.rank and "baseline" not in row.flags else "square"
+    return (
+        "open",
+        "circle" if row.rank and board.conclusion.leader and "baseline" not in row.flags else "square",
+    )
 
 
 def _draw(board: Board, width: float) -> Canvas:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import escape
 from typing import Literal, TypeAlias
@@ -105,6 +106,13 @@ class Canvas:
         else:
             top, reach = (x, y - size - 1), size + 1
             self.line([top, (x + reach, y), (x, y + reach), (x - reach, y), top], style)
+
+    @contextmanager
+    def group(self, title: str) -> Iterator[None]:
+        """Put what is drawn in the block under one title, which a browser shows on hover."""
+        self.parts.append(f"<g><title>{escape(printable(title))}</title>")
+        yield
+        self.parts.append("</g>")
 
     def text(self, x: float, y: float, words: str, style: str = "", *, upright: bool = False) -> None:
         """Draw text centred vertically on `y`. Upright text reads upwards from there."""

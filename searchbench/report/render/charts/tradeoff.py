@@ -1,16 +1,15 @@
 """Scatter plots of score against cost or time, with their Pareto frontier."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 
 from searchbench.formatting import join_names
 from searchbench.report.model import Board, BoardRow
 from searchbench.report.render.charts.chart import Chart
-from searchbench.report.render.charts.labels import Box, LabelPlacer
-from searchbench.report.render.charts.svg import Axis, Canvas, Point, clip, measure
+from searchbench.report.render.charts.labels import Box, LabelPlacer, spread
+from searchbench.report.render.charts.svg import LINE, Axis, Canvas, Point, clip, measure
 from searchbench.stats import Interval
 
 _LOG_RATIO = 5
@@ -69,7 +68,8 @@ def _chart(
         return None
     caption = (
         "Up and to the left is better. Filled points on the dashed line are the frontier: no provider's mean "
-        "beats them on both counts. Upright lines are 95% intervals."
+        "beats them on both counts. Upright lines are 95% intervals; a point that would hide "
+        "another is moved sideways from its line."
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
@@ -80,8 +80,10 @@ def _chart(
 def _draw(
     board: Board, spots: Sequence[Spot], title: str, label: Callable[[float], str], width: float
 ) -> Canvas:
-    """Draw the plot at the lowest height at which every label fits."""
-    for height in count(max(180, 22 * len(spots)), 80):
+    """Draw the plot with a name by each point or, if they are too crowded, a number in each and a key."""
+    lowest, best = max(180, 22 * len(spots)), frontier(spots)
+    spots = [*best, *(spot for spot in spots if spot not in best)]
+    for height, is_named in ((lowest, True), (lowest + 100, True), (lowest, False)):
         canvas = Canvas(width, height + 44)
         frame = Box(40, 0, width - 2, height)
         x, y = _axes(board, spots, frame)
@@ -94,7 +96,12 @@ def _draw(
             text = label(tick)
             canvas.text(min(x(tick), width - measure(text) / 2), height + 14, text, "quiet middle")
         canvas.text(frame.right, height + 34, f"{title} (log scale)" if x.log else title, "quiet end")
-        if _plot(canvas, frame, spots, x, y) or height > 80 * len(spots) + 400:
+        steps = _lines(canvas, spots, best, x, y)
+        moved = spread([(x(s.price), y(s.score)) for s in spots], frame, 11 if is_named else 19)
+        points = dict(zip(spots, moved, strict=True))
+        if not is_named:
+            _numbered(canvas, points, best)
+        elif _named(canvas, LabelPlacer(frame, moved, steps), points, best):
             break
     return canvas
 
@@ -112,27 +119,44 @@ def _axes(board: Board, spots: Sequence[Spot], frame: Box) -> tuple[Axis, Axis]:
     return x, Axis(low, high, frame.bottom - 10, frame.top + 8)
 
 
-def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -> bool:
-    """Draw the points and their labels. Return whether every label fits."""
-    best = frontier(spots)
-    points = {spot: (x(spot.price), y(spot.score)) for spot in (*best, *spots)}
-    steps: list[Point] = []
-    for across, up in (points[spot] for spot in best):
-        steps += [(across, steps[-1][1]), (across, up)] if steps else [(across, up)]
-    for spot, (across, _) in points.items():
+def _lines(canvas: Canvas, spots: Sequence[Spot], best: Sequence[Spot], x: Axis, y: Axis) -> list[Point]:
+    """Draw the intervals and the frontier, and return the frontier's corners."""
+    for spot in spots:
         if spot.interval:
-            canvas.line([(across, y(end)) for end in spot.interval], "faint")
+            canvas.line([(x(spot.price), y(end)) for end in spot.interval], "faint")
+    steps: list[Point] = []
+    for across, up in ((x(spot.price), y(spot.score)) for spot in best):
+        steps += [(across, steps[-1][1]), (across, up)] if steps else [(across, up)]
     canvas.line(steps, "frontier")
-    placer, all_fit = LabelPlacer(frame, list(points.values()), steps), True
-    for spot, point in points.items():
-        name = clip(spot.row, (frame.right - frame.left) * 0.48)
-        if box := placer.place(point, measure(name)):
-            _label(canvas, point, box, name, "halo strong" if spot in best else "halo")
-        else:
-            all_fit = False
-    for spot, point in reversed(points.items()):
-        canvas.mark(*point, "lead" if spot in best else "open")
-    return all_fit
+    return steps
+
+
+def _named(canvas: Canvas, placer: LabelPlacer, points: Mapping[Spot, Point], best: Sequence[Spot]) -> bool:
+    """Draw the points and their names, the most crowded first. Return whether every name fits."""
+
+    def neighbours(spot: Spot) -> int:
+        return sum(math.dist(points[spot], other) < 30 for other in points.values())
+
+    for spot in sorted(points, key=neighbours, reverse=True):
+        name = clip(spot.row, canvas.width * 0.42)
+        if not (box := placer.place(points[spot], measure(name))):
+            return False
+        with canvas.group(spot.row):
+            _label(canvas, points[spot], box, name, "halo strong" if spot in best else "halo")
+            canvas.mark(*points[spot], "lead" if spot in best else "open")
+    return True
+
+
+def _numbered(canvas: Canvas, points: Mapping[Spot, Point], best: Sequence[Spot]) -> None:
+    top, lines, column = canvas.height + LINE, math.ceil(len(points) / 2), canvas.width / 2
+    for index, spot in enumerate(sorted(points, key=lambda spot: -spot.score)):
+        with canvas.group(spot.row):
+            canvas.mark(*points[spot], "lead" if spot in best else "open", size=8)
+            canvas.text(*points[spot], str(index + 1), "small middle" + " reverse" * (spot in best))
+        left, y = column * (index // lines), top + LINE * (index % lines)
+        canvas.text(left + 16, y, str(index + 1), "quiet end")
+        canvas.text(left + 22, y, clip(spot.row, column - 24), "strong" if spot in best else "")
+    canvas.height = top + LINE * lines
 
 
 def _label(canvas: Canvas, point: Point, box: Box, name: str, style: str) -> None:

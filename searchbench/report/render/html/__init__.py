@@ -12,21 +12,10 @@ from urllib.parse import quote
 
 from searchbench import formatting
 from searchbench.report import wording
-from searchbench.report.model import Flag, Leaderboard
+from searchbench.report.analysis import overview
+from searchbench.report.model import Leaderboard
 from searchbench.report.render import charts, tables
-
-FLAGS: dict[Flag, str] = {
-    "control": "A control has a known score, and checks the scoring.",
-    "baseline": "no_search is the model alone.",
-    "incomplete": "An incomplete row has not finished its cases.",
-    "suspect": "A suspect row had over half its searches fail or come back empty.",
-    "ungraded": "Ungraded cases have no judge's verdict, and are left out of the means.",
-    "self_judged": "A self-judged row was graded by the model that wrote its answers.",
-    "leaks": "A row with leaks got a hit that gives an answer away.",
-    "dropped": "A dropped row left the race, and has its figures from the questions before that.",
-    "labelled": "In a labelled row, people's labels overrule some of the judges' verdicts.",
-    "cost_is_estimate": "A cost with ~ is an estimate.",
-}
+from searchbench.report.render.html import decision
 
 
 def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
@@ -34,7 +23,8 @@ def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
     import jinja2
 
     style = charts.style() + _read("page.css", "questions.css")
-    script = f'"use strict";\n{_read("elements.js", "tables.js", "compare.js", "questions.js", "page.js")}'
+    scripts = _read("elements.js", "address.js", "tables.js", "compare.js", "questions.js", "page.js")
+    script = f'"use strict";\n{scripts}'
     # A page opened from disk has no origin, so not every browser takes 'self' to mean its neighbours.
     policy = (
         f"default-src 'none'; script-src 'self' file: {_hash(script)}; style-src {_hash(style)}; "
@@ -48,10 +38,17 @@ def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(charts=charts, tables=tables, formatting=formatting, wording=wording)
+    environment.globals.update(
+        charts=charts,
+        tables=tables,
+        formatting=formatting,
+        wording=wording,
+        overview=overview,
+        decision=decision,
+    )
     environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
     return environment.get_template("index.html.jinja").render(
-        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy, FLAGS=FLAGS
+        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy
     )
 
 

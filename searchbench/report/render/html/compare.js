@@ -2,14 +2,14 @@
 
 const PARTS = {
   Answer: (c) => [
-    c.error && element("p.fault", {}, c.error),
+    c.error && element("p.fault", {}, `Failed: ${c.error}`),
     c.answer && element("p.answer", {}, c.answer),
   ],
-  "Graded hits": (c) => [list("ol.graded", c.hits, gradedHit)],
+  Sources: (c) => [list("ol.sources", c.sources, source)],
+  Hits: (c) => [list("ol.graded", c.hits, hit)],
   Missed: (c) => [list("ul", c.misses, ([name, cause]) => [name, " ", tag(cause.toLowerCase())])],
   Leaks: (c) => [list("ul", c.leaks, ([url, kind]) => [link(url), " ", tag(kind)])],
   Judges: (c) => [list("ul.spaced", c.verdicts, verdict)],
-  Sources: (c) => [list("ol", c.sources, ([url, title]) => link(url, title || url.replace(/^https?:\/\//, "")))],
   Searches: (c) => (c.steps ?? []).map(step),
   Figures: (c) => [
     list("ul.quiet", [...c.metrics, ["Took", c.took]], (pair) => pair.join(" ")),
@@ -25,51 +25,72 @@ function tag(words) {
   return element("span.tag", {}, words);
 }
 
-function verdict({ judge, subject, about, label, reason }) {
+function source([url, title, remark]) {
+  return [link(url, title || url.replace(/^https?:\/\//, "")), remark && [" ", element("b.fault", {}, remark)]];
+}
+
+function verdict({ judge, subject, about, label, reason, failed }) {
   return [
-    element("b", {}, `${subject}: ${label}`),
+    element(failed ? "b.fault" : "b", {}, `${subject}: ${label}`),
     " ",
     tag(judge),
     about && element("p.quiet", {}, about),
     element("p", {}, reason),
+    failed && retryAdvice(),
   ];
 }
 
-function gradedHit({ hit: [url, title, snippet], grade, remark, verdicts }) {
-  const shade = grade === null ? "" : `.shade${[0, 2, 4, 5][Math.max(0, Math.min(3, Math.round(grade)))]}`;
-  const said = ({ judge, label, reason }) => element("p.quiet", {}, element("b", {}, `${judge}: ${label}. `), reason);
+function retryAdvice() {
+  const command = `pytest --run ${document.body.dataset.run} --retry-errors --execute --confirm-paid`;
+  return element("p.quiet", {}, element("code", {}, command), " asks the judge again.");
+}
+
+/** An excerpt has one part, or three with the gold in the middle. */
+function excerpt([before, gold, after]) {
+  return [before, gold && element("mark", {}, gold), after];
+}
+
+function hit({ url, title, text, grade, remark, useful, verdicts = [] }) {
+  const shade = grade == null ? "" : `.shade${[0, 2, 4, 5][Math.max(0, Math.min(3, Math.round(grade)))]}`;
+  const said = ({ judge, label, reason, failed }) => [
+    element(failed ? "p.fault" : "p.quiet", {}, element("b", {}, `${judge}: ${label}. `), reason),
+    failed && retryAdvice(),
+  ];
+  const titled = title.some(Boolean);
   return [
-    element(`span.grade${shade}`, { title: "Grade" }, String(grade ?? "–")),
-    link(url, title || url),
-    remark && [" ", tag(remark)],
-    title && url && element("p.quiet.url", {}, url),
-    element("p", {}, snippet),
+    grade !== undefined && element(`span.grade${shade}`, { title: "Grade" }, String(grade ?? "–")),
+    useful && element("span.grade.useful.shade5", {}, remark),
+    link(url, titled ? excerpt(title) : url),
+    !useful && remark && [" ", tag(remark)],
+    titled && url && element("p.quiet.url", {}, url),
+    element("p", {}, excerpt(text)),
     verdicts.map(said),
   ];
 }
 
 function step({ asked, got, failed, hits }) {
-  const hit = ([url, title, snippet]) => [
-    link(url, title || url),
-    title && element("p.quiet.url", {}, url),
-    element("p", {}, snippet),
-  ];
-  const summary = element("summary", {}, asked, " ", element(failed ? "span.fault" : "span.quiet", {}, got));
+  const gold = hits.some(({ title, text }) => title.length > 1 || text.length > 1) && [" ", element("mark", {}, "gold")];
+  const summary = element("summary", {}, asked, " ", element(failed ? "span.fault" : "span.quiet", {}, got), gold);
   return element("details.step", {}, summary, list("ol.spaced", hits, hit));
 }
 
-/** `hidden` is the set of rows that the reader left out, which a board's questions share. */
-function comparison({ expected, cases }, listing, hidden) {
-  const rows = [...listing.rows, ...listing.controls].filter((row) => cases.some((c) => c.row === row));
+/** The trial and the rows come from the address, so that they stay from one question to the next. */
+function comparison({ expected, cases }, listing) {
+  const view = currentView();
+  const everyRow = [...listing.rows, ...listing.controls];
+  const wanted = view.rows?.split(",") ?? (listing.rows.length ? listing.rows : everyRow);
+  const hidden = new Set(everyRow.filter((row) => !wanted.includes(row)));
+  const rows = everyRow.filter((row) => cases.some((c) => c.row === row));
   const trials = [...new Set(cases.map((c) => c.trial))].sort((a, b) => a - b);
   const scroller = element("div.scroller", { role: "region", ariaLabel: "The rows side by side", tabIndex: 0 });
-  let trial = trials[0];
+  let trial = trials.find((number) => number === Number(view.trial)) ?? trials[0];
   const draw = () => {
     scroller.replaceChildren(sideBySide(rows.filter((row) => !hidden.has(row)), cases, trial, listing.metric));
   };
   const boxes = rows.map((row) => element("input", { type: "checkbox", checked: !hidden.has(row), onchange: chosen }));
   function chosen() {
     rows.forEach((row, n) => hidden[boxes[n].checked ? "delete" : "add"](row));
+    record({ rows: everyRow.filter((row) => !hidden.has(row)).join(",") || "," });
     draw();
   }
   const setAll = (words, checked) => {
@@ -81,8 +102,10 @@ function comparison({ expected, cases }, listing, hidden) {
   };
   const chooseTrial = choice("Trial", trials.map((number) => [number, `Trial ${number}`]), (number) => {
     trial = Number(number);
+    record({ trial });
     draw();
   });
+  chooseTrial.value = trial;
   draw();
   return [
     ...expected.map(([label, words]) => element("p.expected", {}, element("b", {}, `${label}: `), words)),
@@ -105,8 +128,8 @@ function sideBySide(rows, cases, trial, metric) {
     const trials = all.length > 1 && element("p.quiet", {}, `Trials: ${all.join(", ")}`);
     return element("th", { scope: "col" }, element("b", {}, row), element("p", {}, score), trials);
   };
-  // The lists that the benchmark adds come right after the answer.
-  const [answer, ...others] = Object.entries(PARTS);
+  // The lists that the benchmark adds come right after the answer and its sources.
+  const [answer, sources, ...others] = Object.entries(PARTS);
   const headings = [...new Set(shown.flatMap((c) => Object.keys(c?.lists ?? {})))];
   const item = ([words, label]) => [words, " ", label && tag(label)];
   const ownList = (name) => [name, (c) => [list("ul.own", c.lists?.[name], item)]];
@@ -120,7 +143,7 @@ function sideBySide(rows, cases, trial, metric) {
     "table.compare",
     {},
     element("thead", {}, element("tr", {}, rows.map(heading))),
-    element("tbody", {}, [answer, ...headings.map(ownList), ...others].map(line)),
+    element("tbody", {}, [answer, sources, ...headings.map(ownList), ...others].map(line)),
   );
 }
 

@@ -1,7 +1,10 @@
-// Shows the board that the address names: #BOARD, #BOARD/SECTION or #BOARD/q/QUESTION.
+// Shows the view that the address names.
 
 const boards = [...document.querySelectorAll(".board")];
+const overview = document.querySelector(".overview");
 const lists = new Map();
+const sorters = new Map();
+let following = 0;
 
 /** A board's list of questions, or null if it has none to show. */
 function questionsOf(board) {
@@ -17,52 +20,47 @@ function questionsOf(board) {
 }
 
 async function follow(event) {
-  const address = location.hash.slice(1);
-  const [id, part, question] = address.split("/");
-  const board = boards.find((each) => each.id === id) ?? boards[0];
-  for (const each of boards) each.hidden = each !== board;
+  const [view, place, turn] = [currentView(), history.state, ++following];
+  const shown = boards.find((each) => each.id === view.board) ?? overview ?? boards[0];
+  for (const each of [overview, ...boards].filter(Boolean)) each.hidden = each !== shown;
   for (const tab of document.querySelectorAll("header nav a")) {
-    tab.setAttribute("aria-current", tab.hash === `#${board.id}`);
-    if (tab.hash === `#${board.id}`) tab.parentNode.scrollLeft = tab.offsetLeft - 16;
+    tab.setAttribute("aria-current", tab.hash === `#${shown.id}`);
+    if (tab.hash === `#${shown.id}`) tab.parentNode.scrollLeft = tab.offsetLeft - 16;
   }
-  if (event && !part) {
-    board.querySelector("h2").focus({ preventScroll: true });
+  if (event && !view.part) {
+    shown.querySelector("h2").focus({ preventScroll: true });
     scrollTo(0, 0);
   }
-  const questions = await questionsOf(board);
-  if (part === "q") questions?.reveal(decoded(question));
-  else if (part) document.getElementById(address)?.scrollIntoView();
-}
-
-function decoded(fragment = "") {
-  try {
-    return decodeURIComponent(fragment);
-  } catch {
-    return fragment;
-  }
+  sorters.get(shown)?.(view.sort);
+  const questions = await questionsOf(shown);
+  if (turn !== following) return;
+  const line = await questions?.show(view, place?.lines);
+  if (turn !== following) return;
+  if (place) scrollTo(0, place.top);
+  else if (view.part) (line ?? document.getElementById(`${shown.id}/${view.part === "q" ? "questions" : view.part}`))?.scrollIntoView();
 }
 
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const opened = event.target.closest(".question[open]");
+  const summary = event.target.closest(".question[open]")?.firstChild;
   if (event.key === "/" && !event.target.matches("[type=search]")) {
     event.preventDefault();
     document.querySelector(".board:not([hidden]) [type=search]")?.focus();
-  } else if (event.key === "Escape" && opened) {
-    opened.open = false;
-    opened.firstChild.focus();
+  } else if (event.key === "Escape" && summary) {
+    summary.click();
+    summary.focus();
   }
 }
 
-/** A link to the present address fires no event, yet its question may have been closed since. */
-function onClick(event) {
-  if (event.target.closest("a")?.href === location.href && location.hash.includes("/q/")) follow(event);
-}
-
 if (boards.length) {
-  document.querySelectorAll("table.sortable").forEach(makeSortable);
-  addEventListener("hashchange", follow);
+  document.querySelectorAll("table.sortable:not(.scores)").forEach((table) => makeSortable(table));
+  for (const board of boards) {
+    sorters.set(board, makeSortable(board.querySelector(".scores"), (sort) => record({ board: board.id, sort })));
+  }
+  history.scrollRestoration = "manual";
+  addEventListener("popstate", follow);
+  addEventListener("scrollend", keepPlace);
+  document.addEventListener("click", ({ target }) => target.closest("a") && keepPlace());
   document.addEventListener("keydown", onKey);
-  document.addEventListener("click", onClick);
   follow();
 }

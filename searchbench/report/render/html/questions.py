@@ -51,7 +51,10 @@ def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> di
     graded = {key: [] if awaits_grades(data.records[key]) else data.records[key] for key in rows}
     means = [scores.each(scores.scores(graded[key], board.primary, ids)) for key in rows]
     marked = {
-        "error": {record.question for record in data.all_records() if record.error_cause},
+        "error": {record.question for record in data.all_records() if record.had_error},
+        "verdict": {
+            r.question for r in data.all_records() if r.ungraded or r.counts.get("ungraded_verdicts")
+        },
         "leak": {leak.question for leak in board.leaks},
         "gold": {error.question for error in board.gold_errors},
         "label": {record.question for record in data.all_records() if record.labels},
@@ -60,6 +63,7 @@ def _listing(board: Board, data: BoardData, questions: Sequence[Question]) -> di
         "metric": board.primary.label,
         "scale": data.scale,
         "rows": rows,
+        "leader": board.conclusion.leader,
         "controls": [row.provider for row in board.rows if row.cases and "control" in row.flags],
         "questions": [
             {
