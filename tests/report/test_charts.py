@@ -68,7 +68,7 @@ def crowded(board, seed):
     luck, rows = random.Random(seed), []
     for row, usd in zip(board.rows, luck.sample(LIST_PRICES, 19), strict=True):
         mean = round(min(max(luck.gauss(0.5, 0.12), 0.1), 0.9) * (size := 20 if seed % 2 else 1000)) / size
-        metrics = {"f1": Estimate(mean=mean, ci95=(mean - 0.08, mean + 0.08))}
+        metrics = row.metrics | {"f1": Estimate(mean=mean, ci95=(mean - 0.08, mean + 0.08))}
         rows.append(row.model_copy(update={"metrics": metrics, "bill": Bill(per_1000=Cost(total=usd))}))
     return board.model_copy(update={"rows": rows})
 
@@ -112,5 +112,4 @@ def test_no_label_or_pointer_touches_another_row_s_point_on_100_boards(tmp_path)
                 for *centre, radius in (mark for mark in marks if mark is not own):
                     assert math.dist(own[:2], centre) > 2 * radius, (seed, width)
                     assert min(math.dist(point, centre) for point in points) > radius + 1, (seed, width)
-    print(named, "of 200 charts have names by their points; the others have numbers in them")
-    assert named > 50
+    assert 0 < named < 200

@@ -199,7 +199,9 @@ def test_it_works_from_a_folder_of_a_static_host(reader, small):
 
 def test_a_page_without_its_questions_says_what_is_missing(reader, small, tmp_path):
     shutil.copy(small / "index.html", tmp_path)
-    expect(reader.open(tmp_path).get_by_role("alert")).to_contain_text("keep the questions folder beside")
+    expect(reader.open(tmp_path, COMPANIES).get_by_role("alert")).to_contain_text(
+        "keep the questions folder beside"
+    )
     assert "ERR_FILE_NOT_FOUND" in reader.problems.pop()
 
 

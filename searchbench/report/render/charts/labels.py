@@ -12,7 +12,7 @@ _GAP = 8
 """Distance from a point's centre to an adjacent label."""
 _CLEAR, _POINTER_CLEAR = 12, 7
 """The least distances from any other point's centre to a label, and to a pointer."""
-_FURTHEST = 100
+_FURTHEST = 60
 
 
 class Box(NamedTuple):
@@ -81,6 +81,8 @@ class LabelPlacer:
                 across, down = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
                 x, y = point[0] + reach * across, point[1] + reach * down
                 if degrees % 180 == 90:
+                    if reach > _GAP:  # an upright pointer would be lost in the point's interval
+                        continue
                     left = min(max(x - width / 2, self._frame.left), self._frame.right - width)
                     y += down * HEIGHT / 2
                 else:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report.analysis import overview, recommendation
-from searchbench.report.model import Board, BoardRow, Flag, MetricInfo
+from searchbench.report.analysis.notes import demo_notes
+from searchbench.report.model import Board, BoardRow, Flag, Leaderboard, MetricInfo
 
 _MOST_PRICES = 3
+_CONTROLS = {"control_oracle": "gives the right answer", "control_null": "gives a wrong answer, or none"}
 _FLAGS: dict[Flag, tuple[str, str]] = {
     "control": ("Control", "a made-up row with a known score, which checks the scoring"),
     "baseline": ("no_search", "the model alone, which any search should beat"),
@@ -43,7 +45,18 @@ def decide(board: Board) -> Decision:
         "Not measured": list(_unmeasured(board)) if row else [],
     }
     headline = advice[0] if advice else "This board recommends nothing."
+    if advice and board.partial:
+        headline = f"So far, {headline[0].lower()}{headline[1:]}"
     return Decision(headline, {heading: sentences for heading, sentences in parts.items() if sentences})
+
+
+def shared_notes(leaderboard: Leaderboard) -> list[str]:
+    """Return the notes that the overview needs. Of those that differ only after a semicolon, one will do."""
+    notes = [note for board in leaderboard.boards for note in (board.notice, *demo_notes(board)) if note]
+    firsts: dict[str, str] = {}
+    for note in notes:
+        firsts.setdefault(note.partition(";")[0], note)
+    return [*firsts.values(), *leaderboard.notes]
 
 
 def meaning(metric: MetricInfo) -> str:
@@ -65,6 +78,9 @@ def terms(board: Board) -> Iterator[tuple[str, str]]:
         yield "Judge", "what grades each answer or hit, without being told the row"
     flags = {flag for row in board.rows for flag in row.flags}
     yield from (term for flag, term in _FLAGS.items() if flag in flags)
+    for row in board.rows:
+        if "control" in row.flags and (words := _CONTROLS.get(row.provider, row.label)):
+            yield row.provider, words
 
 
 def _costs(board: Board, row: BoardRow) -> Iterator[str]:
@@ -82,12 +98,14 @@ def _costs(board: Board, row: BoardRow) -> Iterator[str]:
     known = sorted((usd, o.provider) for o in others if (usd := o.bill.per_1000.total) is not None)
     if known and not board.free:
         prices = join_names([f"{dollars(usd)} for {key}" for usd, key in known], _MOST_PRICES)
-        yield f"That compares with {prices}."
+        yield f"The others that may be the best cost, in all, {prices}."
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
     left = board.questions_in_dataset - board.questions
     gaps = [f"the dataset's other {count(left, 'question')}" if left > 0 else "questions unlike these"]
+    if unranked := [row.provider for row in board.rows if row.lacks and "dropped" not in row.flags]:
+        gaps.append(f"how {join_names(unranked, 3)} would rank")
     if unknown := [row.provider for row in board.measured if row.bill.per_1000.total is None]:
         gaps.append(f"the cost of {join_names(unknown, 3)}")
     if board.agent and "model" in board.agent:
