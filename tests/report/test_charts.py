@@ -107,6 +107,7 @@ def test_no_label_or_pointer_touches_another_row_s_point_on_100_boards(tmp_path)
             ]
             assert len(groups) == 19
             named += "halo" in svg
+            assert "halo" in svg or svg.count(">$5.00<") >= 8  # a key gives the price of a moved point
             for group, own in zip(groups, marks, strict=True):
                 points = outline(group)
                 for *centre, radius in (mark for mark in marks if mark is not own):

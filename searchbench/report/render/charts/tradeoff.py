@@ -5,15 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from searchbench.formatting import join_names
+from searchbench.formatting import dollars, join_names, seconds
 from searchbench.report.model import Board, BoardRow
-from searchbench.report.render.charts.chart import Chart
+from searchbench.report.render.charts.chart import WIDE, Chart
 from searchbench.report.render.charts.labels import Box, LabelPlacer, spread
 from searchbench.report.render.charts.svg import LINE, Axis, Canvas, Point, clip, measure
 from searchbench.stats import Interval
 
 _LOG_RATIO = 5
 """Above this ratio of highest to lowest price, a linear axis would crowd the cheap rows together."""
+_MOST_MOVED = 12
+"""A point that is further from its place would be misread, unless a key gives its figure."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,18 @@ def cost(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"${tick:,.2f}" if tick and round(tick, 2) == round(tick, 10) else f"${_plain(tick)}"
 
-    return _chart(board, "cost", "Cost of 1,000 questions", lambda row: row.bill.per_1000.total, label)
+    return _chart(
+        board, "cost", "Cost of 1,000 questions", lambda row: row.bill.per_1000.total, label, dollars
+    )
 
 
 def time(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"{_plain(tick * 1000)} ms" if 0 < tick < 0.1 else f"{_plain(tick)} s"
 
-    return _chart(board, "time", "Median time of a first trial", lambda row: row.first_seconds.median, label)
+    return _chart(
+        board, "time", "Median time of a first trial", lambda row: row.first_seconds.median, label, seconds
+    )
 
 
 def frontier(spots: Sequence[Spot]) -> list[Spot]:
@@ -55,6 +61,7 @@ def _chart(
     axis: str,
     figure: Callable[[BoardRow], float | None],
     label: Callable[[float], str],
+    written: Callable[[float], str],
 ) -> Chart | None:
     spots, unknown = [], []
     for row in board.rows:
@@ -73,16 +80,21 @@ def _chart(
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
-    draw = partial(_draw, board, spots, axis, label)
+    draw = partial(_draw, board, spots, axis, label, written)
     return Chart(name=name, title=f"{board.primary.label} against {name}", caption=caption, draw=draw)
 
 
 def _draw(
-    board: Board, spots: Sequence[Spot], title: str, label: Callable[[float], str], width: float
+    board: Board,
+    spots: Sequence[Spot],
+    title: str,
+    label: Callable[[float], str],
+    written: Callable[[float], str],
+    width: float,
 ) -> Canvas:
     """Draw the plot with a name by each point or, if they are too crowded, a number in each and a key."""
     lowest, best = max(180, 22 * len(spots)), frontier(spots)
-    spots = [*best, *(spot for spot in spots if spot not in best)]
+    spots = sorted(spots, key=lambda spot: (spot not in best, spot.price))
     for height, is_named in ((lowest, True), (lowest + 100, True), (lowest, False)):
         canvas = Canvas(width, height + 44)
         frame = Box(40, 0, width - 2, height)
@@ -97,11 +109,14 @@ def _draw(
             canvas.text(min(x(tick), width - measure(text) / 2), height + 14, text, "quiet middle")
         canvas.text(frame.right, height + 34, f"{title} (log scale)" if x.log else title, "quiet end")
         steps = _lines(canvas, spots, best, x, y)
-        moved = spread([(x(s.price), y(s.score)) for s in spots], frame, 11 if is_named else 19)
+        exact = [(x(spot.price), y(spot.score)) for spot in spots]
+        moved = spread(exact, frame, 11 if is_named else 19)
         points = dict(zip(spots, moved, strict=True))
         if not is_named:
-            _numbered(canvas, points, best)
-        elif _named(canvas, LabelPlacer(frame, moved, steps), points, best):
+            _numbered(canvas, points, best, written)
+        elif max(map(math.dist, exact, moved)) <= _MOST_MOVED and _named(
+            canvas, LabelPlacer(frame, moved, steps), points, best
+        ):
             break
     return canvas
 
@@ -147,15 +162,21 @@ def _named(canvas: Canvas, placer: LabelPlacer, points: Mapping[Spot, Point], be
     return True
 
 
-def _numbered(canvas: Canvas, points: Mapping[Spot, Point], best: Sequence[Spot]) -> None:
-    top, lines, column = canvas.height + LINE, math.ceil(len(points) / 2), canvas.width / 2
+def _numbered(
+    canvas: Canvas, points: Mapping[Spot, Point], best: Sequence[Spot], written: Callable[[float], str]
+) -> None:
+    columns = 2 if canvas.width >= WIDE else 1
+    top, lines, column = canvas.height + LINE, math.ceil(len(points) / columns), canvas.width / columns
     for index, spot in enumerate(sorted(points, key=lambda spot: -spot.score)):
         with canvas.group(spot.row):
             canvas.mark(*points[spot], "lead" if spot in best else "open", size=8)
             canvas.text(*points[spot], str(index + 1), "small middle" + " reverse" * (spot in best))
-        left, y = column * (index // lines), top + LINE * (index % lines)
+        left, y, price = column * (index // lines), top + LINE * (index % lines), written(spot.price)
         canvas.text(left + 16, y, str(index + 1), "quiet end")
-        canvas.text(left + 22, y, clip(spot.row, column - 24), "strong" if spot in best else "")
+        canvas.text(
+            left + 22, y, clip(spot.row, column - 34 - measure(price)), "strong" if spot in best else ""
+        )
+        canvas.text(left + column - 10, y, price, "quiet end")
     canvas.height = top + LINE * lines
 
 
