@@ -199,7 +199,7 @@ def test_a_leader_is_not_said_to_beat_a_row_that_has_no_rank(tmp_path):
     made = Made(tmp_path, 12).row("a", [0.9, 0.8] * 6).row("stopped", [1])
     for key in "bcd":
         made.row(key, [0.1, 0.3] * 6)
-    assert made.board().conclusion.sentences[2].endswith("is better than every other ranked provider.")
+    assert made.board().conclusion.sentences[1].endswith("is better than every other ranked provider.")
 
 
 def test_no_search_is_ranked_but_never_the_one_to_buy(tmp_path):

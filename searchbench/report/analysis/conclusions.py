@@ -37,7 +37,7 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
         problem = f"This board is invalid: {board.controls.problem}."
         state = [problem, "Its scores cannot be trusted, so nothing is ranked."]
         return Conclusion(sentences=state, state=state)
-    rows, gaps = {row.provider: row for row in board.rows}, list(_gaps(board, run))
+    rows, gaps = {row.provider: row for row in board.rows}, list(_gaps(board))
     if ranking.leader is None:
         state = ["No provider can be ranked.", *gaps]
         return Conclusion(sentences=state, state=state)
@@ -163,8 +163,8 @@ def _two_rows(board: Board) -> Iterator[str]:
             )
 
 
-def _gaps(board: Board, run: str) -> Iterator[str]:
-    """Yield what the board lacks, and how to get it."""
+def _gaps(board: Board) -> Iterator[str]:
+    """Yield what the board lacks, and why."""
     clauses = []
     if board.partial and board.questions:
         asked = count(board.questions_asked, "question")
@@ -185,10 +185,3 @@ def _gaps(board: Board, run: str) -> Iterator[str]:
     for row in [row for row in board.rows if "suspect" in row.flags and row.lacks][:_MOST_REASONS]:
         if causes := sorted(row.errors_by_cause, key=lambda cause: -row.errors_by_cause[cause]):
             yield f"The commonest error of {row.provider}: {wording.in_words(causes[0])}."
-    if any(
-        row.cases_recorded is not None
-        and row.cases_recorded < row.cases_expected
-        and "dropped" not in row.flags
-        for row in board.rows
-    ):
-        yield f"`pytest --run {run} --plan` shows what is left to run."

@@ -32,16 +32,19 @@ class Decision:
     """Sentences by heading."""
 
 
-def decide(board: Board) -> Decision:
+def decide(board: Board, run: str) -> Decision:
     conclusion, row = board.conclusion, overview.line(board).row
     advice = conclusion.recommendation.sentences if conclusion.recommendation else []
     evidence = [each for each in conclusion.sentences if each not in (*conclusion.state, *advice)]
+    # The advice ends with either the next step or the bill, which has its own heading.
+    steps = [each for each in advice[1:] if not each.startswith(("It costs", "It is free"))]
+    if not steps and any("incomplete" in row.flags and "dropped" not in row.flags for row in board.rows):
+        steps = [f"`pytest --run {run} --plan` shows what is left to run."]
     parts = {
         "How sure": evidence,
         "The score": [f"{board.primary.label} is {meaning(board.primary)}."] if row else [],
         "The cost": list(_costs(board, row)) if row else [],
-        # The advice ends with either the next step or the bill, which is given above.
-        "Next": [each for each in advice[1:] if not each.startswith(("It costs", "It is free"))],
+        "Next": steps,
         "Not measured": list(_unmeasured(board)) if row else [],
     }
     headline = advice[0] if advice else "This board recommends nothing."
