@@ -55,7 +55,7 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
             *(each.sentence for each in board.adjusted),
             *(advice.sentences if advice else ()),
             *_two_rows(board),
-            *([_UNCHECKED] if board.controls.status == "unchecked" else ()),
+            *([_UNCHECKED] if board.controls.status == "unchecked" and not gaps else ()),
         ],
         state=state,
         leader=ranking.leader,
@@ -180,6 +180,8 @@ def _gaps(board: Board) -> Iterator[str]:
     for lacks, keys in groups:
         verb, each = ("is", "it") if len(keys) == 1 else ("are", "each")
         clauses.append(f"{join_names(keys)} {verb} not ranked ({each} {lacks})")
+    if clauses and board.controls.status == "unchecked":
+        clauses.append(_UNCHECKED[:-1].lower())
     if clauses:
         yield f"The results are incomplete: {'; '.join(clauses)}."
     for row in [row for row in board.rows if "suspect" in row.flags and row.lacks][:_MOST_REASONS]:
