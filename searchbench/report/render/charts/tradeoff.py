@@ -1,20 +1,21 @@
 """Scatter plots of score against cost or time, with their Pareto frontier."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 
-from searchbench.formatting import join_names
+from searchbench.formatting import dollars, join_names, seconds
 from searchbench.report.model import Board, BoardRow
-from searchbench.report.render.charts.chart import Chart
-from searchbench.report.render.charts.labels import Box, LabelPlacer
-from searchbench.report.render.charts.svg import Axis, Canvas, Point, clip, measure
+from searchbench.report.render.charts.chart import WIDE, Chart
+from searchbench.report.render.charts.labels import Box, LabelPlacer, spread
+from searchbench.report.render.charts.svg import LINE, Axis, Canvas, Point, clip, measure
 from searchbench.stats import Interval
 
 _LOG_RATIO = 5
 """Above this ratio of highest to lowest price, a linear axis would crowd the cheap rows together."""
+_MOST_MOVED = 12
+"""A point that is further from its place would be misread, unless a key gives its figure."""
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,18 @@ def cost(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"${tick:,.2f}" if tick and round(tick, 2) == round(tick, 10) else f"${_plain(tick)}"
 
-    return _chart(board, "cost", "Cost of 1,000 questions", lambda row: row.bill.per_1000.total, label)
+    return _chart(
+        board, "cost", "Cost of 1,000 questions", lambda row: row.bill.per_1000.total, label, dollars
+    )
 
 
 def time(board: Board) -> Chart | None:
     def label(tick: float) -> str:
         return f"{_plain(tick * 1000)} ms" if 0 < tick < 0.1 else f"{_plain(tick)} s"
 
-    return _chart(board, "time", "Median time of a first trial", lambda row: row.first_seconds.median, label)
+    return _chart(
+        board, "time", "Median time of a first trial", lambda row: row.first_seconds.median, label, seconds
+    )
 
 
 def frontier(spots: Sequence[Spot]) -> list[Spot]:
@@ -56,6 +61,7 @@ def _chart(
     axis: str,
     figure: Callable[[BoardRow], float | None],
     label: Callable[[float], str],
+    written: Callable[[float], str],
 ) -> Chart | None:
     spots, unknown = [], []
     for row in board.rows:
@@ -69,19 +75,27 @@ def _chart(
         return None
     caption = (
         "Up and to the left is better. Filled points on the dashed line are the frontier: no provider's mean "
-        "beats them on both counts. Upright lines are 95% intervals."
+        "beats them on both counts. Upright lines are 95% intervals; a point that would hide "
+        "another is moved sideways from its line."
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
-    draw = partial(_draw, board, spots, axis, label)
+    draw = partial(_draw, board, spots, axis, label, written)
     return Chart(name=name, title=f"{board.primary.label} against {name}", caption=caption, draw=draw)
 
 
 def _draw(
-    board: Board, spots: Sequence[Spot], title: str, label: Callable[[float], str], width: float
+    board: Board,
+    spots: Sequence[Spot],
+    title: str,
+    label: Callable[[float], str],
+    written: Callable[[float], str],
+    width: float,
 ) -> Canvas:
-    """Draw the plot at the lowest height at which every label fits."""
-    for height in count(max(180, 22 * len(spots)), 80):
+    """Draw the plot with a name by each point or, if they are too crowded, a number in each and a key."""
+    lowest, best = max(180, 22 * len(spots)), frontier(spots)
+    spots = sorted(spots, key=lambda spot: (spot not in best, spot.price))
+    for height, is_named in ((lowest, True), (lowest + 100, True), (lowest, False)):
         canvas = Canvas(width, height + 44)
         frame = Box(40, 0, width - 2, height)
         x, y = _axes(board, spots, frame)
@@ -94,7 +108,15 @@ def _draw(
             text = label(tick)
             canvas.text(min(x(tick), width - measure(text) / 2), height + 14, text, "quiet middle")
         canvas.text(frame.right, height + 34, f"{title} (log scale)" if x.log else title, "quiet end")
-        if _plot(canvas, frame, spots, x, y) or height > 80 * len(spots) + 400:
+        steps = _lines(canvas, spots, best, x, y)
+        exact = [(x(spot.price), y(spot.score)) for spot in spots]
+        moved = spread(exact, frame, 11 if is_named else 19)
+        points = dict(zip(spots, moved, strict=True))
+        if not is_named:
+            _numbered(canvas, points, best, written)
+        elif max(map(math.dist, exact, moved)) <= _MOST_MOVED and _named(
+            canvas, LabelPlacer(frame, moved, steps), points, best
+        ):
             break
     return canvas
 
@@ -112,27 +134,50 @@ def _axes(board: Board, spots: Sequence[Spot], frame: Box) -> tuple[Axis, Axis]:
     return x, Axis(low, high, frame.bottom - 10, frame.top + 8)
 
 
-def _plot(canvas: Canvas, frame: Box, spots: Sequence[Spot], x: Axis, y: Axis) -> bool:
-    """Draw the points and their labels. Return whether every label fits."""
-    best = frontier(spots)
-    points = {spot: (x(spot.price), y(spot.score)) for spot in (*best, *spots)}
-    steps: list[Point] = []
-    for across, up in (points[spot] for spot in best):
-        steps += [(across, steps[-1][1]), (across, up)] if steps else [(across, up)]
-    for spot, (across, _) in points.items():
+def _lines(canvas: Canvas, spots: Sequence[Spot], best: Sequence[Spot], x: Axis, y: Axis) -> list[Point]:
+    """Draw the intervals and the frontier, and return the frontier's corners."""
+    for spot in spots:
         if spot.interval:
-            canvas.line([(across, y(end)) for end in spot.interval], "faint")
+            canvas.line([(x(spot.price), y(end)) for end in spot.interval], "faint")
+    steps: list[Point] = []
+    for across, up in ((x(spot.price), y(spot.score)) for spot in best):
+        steps += [(across, steps[-1][1]), (across, up)] if steps else [(across, up)]
     canvas.line(steps, "frontier")
-    placer, all_fit = LabelPlacer(frame, list(points.values()), steps), True
-    for spot, point in points.items():
-        name = clip(spot.row, (frame.right - frame.left) * 0.48)
-        if box := placer.place(point, measure(name)):
-            _label(canvas, point, box, name, "halo strong" if spot in best else "halo")
-        else:
-            all_fit = False
-    for spot, point in reversed(points.items()):
-        canvas.mark(*point, "lead" if spot in best else "open")
-    return all_fit
+    return steps
+
+
+def _named(canvas: Canvas, placer: LabelPlacer, points: Mapping[Spot, Point], best: Sequence[Spot]) -> bool:
+    """Draw the points and their names, the most crowded first. Return whether every name fits."""
+
+    def neighbours(spot: Spot) -> int:
+        return sum(math.dist(points[spot], other) < 30 for other in points.values())
+
+    for spot in sorted(points, key=neighbours, reverse=True):
+        name = clip(spot.row, canvas.width * 0.42)
+        if not (box := placer.place(points[spot], measure(name))):
+            return False
+        with canvas.group(spot.row):
+            _label(canvas, points[spot], box, name, "halo strong" if spot in best else "halo")
+            canvas.mark(*points[spot], "lead" if spot in best else "open")
+    return True
+
+
+def _numbered(
+    canvas: Canvas, points: Mapping[Spot, Point], best: Sequence[Spot], written: Callable[[float], str]
+) -> None:
+    columns = 2 if canvas.width >= WIDE else 1
+    top, lines, column = canvas.height + LINE, math.ceil(len(points) / columns), canvas.width / columns
+    for index, spot in enumerate(sorted(points, key=lambda spot: -spot.score)):
+        with canvas.group(spot.row):
+            canvas.mark(*points[spot], "lead" if spot in best else "open", size=8)
+            canvas.text(*points[spot], str(index + 1), "small middle" + " reverse" * (spot in best))
+        left, y, price = column * (index // lines), top + LINE * (index % lines), written(spot.price)
+        canvas.text(left + 16, y, str(index + 1), "quiet end")
+        canvas.text(
+            left + 22, y, clip(spot.row, column - 34 - measure(price)), "strong" if spot in best else ""
+        )
+        canvas.text(left + column - 10, y, price, "quiet end")
+    canvas.height = top + LINE * lines
 
 
 def _label(canvas: Canvas, point: Point, box: Box, name: str, style: str) -> None:
