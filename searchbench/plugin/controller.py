@@ -31,6 +31,7 @@ from searchbench.report import gate
 from searchbench.report.building import check_rank_by
 from searchbench.report.render import plan
 from searchbench.storage.index import IndexEntry
+from searchbench.storage.stops import update_stops
 from searchbench.transport.calls import total
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.owners import Owner
@@ -76,6 +77,8 @@ class Controller:
         self._referee: Referee | None = None
         self._not_needed: set[str] = set()
         """The ids of the cases that pytest has, and that the session leaves out."""
+        self._stops: dict[str, str] = {}
+        """Why each row's first unfinished case was left so."""
         self._outcomes: dict[str, tuple[bool | None, float | None]] = {}
 
     def pytest_report_header(self) -> list[str]:
@@ -113,6 +116,7 @@ class Controller:
             return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
+            self._stops.setdefault(case.row, payload["unfinished"])
         elif "entry" in payload:
             measurement = Measurement(**payload | {"entry": IndexEntry(**payload["entry"])})
             self._keep(self.run_session, case, measurement)
@@ -145,6 +149,9 @@ class Controller:
             if self._referee:
                 self._referee.finish()
             self.run_session.end()
+            if self._options.execute and (tried := {c.row for c in self.run_session.selected if c.scored}):
+                with contextlib.suppress(OSError):  # the report then says that it cannot be written
+                    update_stops(self.builder.run.stops_file, tried, self._stops)
             if self._passed:
                 self._passed.close()
             self.result = SessionResult(self.run_session, self.tally, self._gates)

@@ -72,6 +72,10 @@ class Run:
     def labels_file(self) -> Path:
         return inside(self.cassettes, "labels.json")
 
+    @property
+    def stops_file(self) -> Path:
+        return inside(self.reports, "stops.json")
+
     def spend_log(self) -> SpendLog:
         return SpendLog(inside(self.cassettes, "spend.jsonl"))
 

@@ -37,7 +37,7 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
         problem = f"This board is invalid: {board.controls.problem}."
         state = [problem, "Its scores cannot be trusted, so nothing is ranked."]
         return Conclusion(sentences=state, state=state)
-    rows, gaps = {row.provider: row for row in board.rows}, list(_gaps(board))
+    rows, gaps = {row.provider: row for row in board.rows}, list(_gaps(board, ranking.data))
     if ranking.leader is None:
         state = ["No provider can be ranked.", *gaps]
         return Conclusion(sentences=state, state=state)
@@ -165,7 +165,7 @@ def _two_rows(board: Board) -> Iterator[str]:
             )
 
 
-def _gaps(board: Board) -> Iterator[str]:
+def _gaps(board: Board, data: BoardData) -> Iterator[str]:
     """Yield what the board lacks, and why."""
     clauses = []
     if board.partial and board.questions:
@@ -186,6 +186,9 @@ def _gaps(board: Board) -> Iterator[str]:
         clauses.append(_UNCHECKED[:-1].lower())
     if clauses:
         yield f"The results are incomplete: {'; '.join(clauses)}."
+    unfinished = (row.provider for row in board.rows if "incomplete" in row.flags)
+    for reason in list(dict.fromkeys(filter(None, map(data.stops.get, unfinished))))[:_MOST_REASONS]:
+        yield f"Unfinished: {reason.rstrip('.')}."
     for row in [row for row in board.rows if "suspect" in row.flags and row.lacks][:_MOST_REASONS]:
         if causes := sorted(row.errors_by_cause, key=lambda cause: -row.errors_by_cause[cause]):
             yield f"The commonest error of {row.provider}: {wording.in_words(causes[0])}."

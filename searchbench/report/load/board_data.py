@@ -54,6 +54,8 @@ class BoardData:
     race: Race | None = None
     race_is_stale: bool = False
     """Whether the gold, trials or judges have changed since the race's decisions."""
+    stops: Mapping[str, str] = field(default_factory=dict)
+    """Why the last live session left a row unfinished, by its key."""
     records: dict[str, list[CaseSummary]] = field(default_factory=dict)
     """The finished cases of each row, in the order of the questions and then of the trials."""
     problems: dict[FileProblem, list[str]] = field(default_factory=lambda: defaultdict(list))

@@ -16,6 +16,7 @@ from searchbench.storage.index import Index
 from searchbench.storage.labels import read_labels
 from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.storage.run import Run
+from searchbench.storage.stops import read_stops
 from searchbench.storage.trial_record import TrialRecord
 from searchbench.transport.cassettes.store import Store
 
@@ -39,6 +40,7 @@ def load_boards(
     index, labels, loaded = run.index(), read_labels(run.labels_file), []
     for board in manifest.boards:
         data = _empty_board(manifest, board, labels, rank_by)
+        data.stops = read_stops(run.stops_file)
         wanted = [key for key in data.rows if only is None or (board.dataset, board.mode, key) in only]
         if not wanted:
             continue
