@@ -35,6 +35,7 @@ from searchbench.storage.stops import update_stops
 from searchbench.transport.calls import total
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.owners import Owner
+from searchbench.transport.redaction import scrub
 
 
 @contextlib.contextmanager
@@ -116,7 +117,9 @@ class Controller:
             return
         if "unfinished" in payload:
             self.tally.unfinished[payload["unfinished"]] += 1
-            self._stops.setdefault(case.row, payload["unfinished"])
+            self._stops.setdefault(
+                case.row, scrub(payload["unfinished"], self.builder.suite.environment.secrets)
+            )
         elif "entry" in payload:
             measurement = Measurement(**payload | {"entry": IndexEntry(**payload["entry"])})
             self._keep(self.run_session, case, measurement)

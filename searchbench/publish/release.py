@@ -10,6 +10,7 @@ from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, safe_name
 from searchbench.publish import lines
 from searchbench.report.analysis.conclusions import grading_command
+from searchbench.report.analysis.notes import CATEGORY_NOTE
 from searchbench.report.building import Report, read_run, unfinished_row
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
@@ -69,6 +70,7 @@ def _public(board: Board) -> Board:
     if board.private:
         # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
         update |= {"leaks": [], "gold_errors": [], "categories": {}, "category_verdicts": []}
+        update["notes"] = [note for note in board.notes if not note.startswith(CATEGORY_NOTE)]
         update["rechecks"] = [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks]
         update["rows"] = [row.model_copy(update={"categories": {}}) for row in board.rows]
     return board.model_copy(update=update)

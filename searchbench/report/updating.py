@@ -6,6 +6,7 @@ from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.building import read_run, write
 from searchbench.report.load.cache import SummaryCache
 from searchbench.report.model import Leaderboard
+from searchbench.report.render import summary
 from searchbench.storage import stamps
 from searchbench.storage.run import Run
 
@@ -30,7 +31,8 @@ def update_report(run: Run, options: ReportOptions) -> Leaderboard:
 
 
 def _stamp_of_files(run: Run) -> str:
-    top = [path for path in run.reports.glob("[!.]*") if path.name != "trials"]
+    # Each session writes its own summary.
+    top = [path for path in run.reports.glob("[!.]*") if path.name not in ("trials", summary.FILE)]
     return stamps.stamp_all(
         file for path in top for file in (stamps.files_in(path) if path.is_dir() else [path])
     )

@@ -59,7 +59,7 @@ def without_errors(full: Ranking) -> Recheck | None:
     rest, unlucky = error_free(full), {record.row for record in failed}
     before, after = {full.leader, *full.tied}, {rest.leader, *rest.tied}
     gains = {rest.contest.beaten_by.get(key) for key in before - after if key} | (after - before)
-    holds = unlucky.isdisjoint(gains)
+    holds = not any(_errors_matter(full, rest, key) for key in unlucky & gains)
     cases = f"the {count(len(failed), 'case')} of {join_names(sorted(unlucky), 3)} in which something failed"
     return Recheck(
         without="errors",
@@ -67,10 +67,17 @@ def without_errors(full: Ranking) -> Recheck | None:
         leader=rest.leader,
         tied=rest.tied,
         holds=holds,
-        sentence=f"Without {cases}, the verdict holds."
+        sentence=f"Without {cases}, the verdict {'holds' if before == after else 'changes little'}."
         if holds
         else f"Errors decided this: without {cases}, {_outcome(rest)}.",
     )
+
+
+def _errors_matter(full: Ranking, rest: Ranking, key: str) -> bool:
+    """Return whether errors make a large part of a row's gap to the leader, and did not merely tip a test."""
+    before, after = full.contest.means, rest.contest.means
+    gap = max(before.values()) - before[key]
+    return key not in after or after[key] - before[key] > gap / 3
 
 
 def _outcome(ranking: Ranking) -> str:

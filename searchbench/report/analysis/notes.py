@@ -10,6 +10,8 @@ from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board
 
+CATEGORY_NOTE = "In the category"
+
 
 def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
     data, retry = ranking.data, f"`pytest --run {run} --retry-errors --execute --confirm-paid`"
@@ -55,7 +57,7 @@ def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
     yield from (each.sentence for each in board.rechecks if each.without != "errors" or each.holds)
     for verdict in board.category_verdicts:
         if not verdict.tied and (board.conclusion.tied or verdict.leader != board.conclusion.leader):
-            yield f"In the category {verdict.category}, {verdict.leader} is the best."
+            yield f"{CATEGORY_NOTE} {verdict.category}, {verdict.leader} is the best."
     if earlier := [f"{size:,}" for size, _ in data.looks.history if size < board.questions]:
         yield f"The board had a verdict at {join_names(earlier)} questions, so this one is stricter."
 

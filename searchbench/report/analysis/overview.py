@@ -24,6 +24,8 @@ def line(board: Board) -> BoardLine:
     buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
     if buy:
         verdict = f"buy {buy}: " + ("as good as the best" if conclusion.tied else "the best")
+    elif advice and advice.sentences[0].startswith(("Buy none", "Buy nothing")):
+        verdict = "nothing is recommended"
     elif len(contenders) > 1:
         verdict = f"not settled between {join_names(contenders, 3)}"
     elif contenders:
