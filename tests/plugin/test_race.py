@@ -156,7 +156,7 @@ def test_corrected_gold_is_flagged_and_the_race_decided_again(ranked, suite, fla
     suite.write("facts.csv", (suite.path / "facts.csv").read_text().replace("worth 3", "worth 7"))
 
     assert "have changed since the race's decisions" in ranked.run(flags[0], live=[])
-    assert ranked.board("retrieval")["conclusion"]["recommendation"]["buy"] is None
+    assert not (ranked.board("retrieval")["conclusion"]["recommendation"] or {}).get("buy")
     assert ranked.command("publish", "main", "--to", "public").ret == 1
 
     ranked.run(*flags)

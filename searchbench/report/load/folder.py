@@ -114,6 +114,7 @@ def _board(key: _BoardKey, files: _BoardFiles, rank_by: str | None, *, has_names
         ),
         mode=benchmarks()[key.benchmark].mode(key.mode).in_protocol(key.protocol),
         rank_by=rank_by,
+        selector=f"-m {key.mode}",
         rows={name: files.rows[v].model_copy(update={"key": name}) for name, v in variants.items()},
         trials=dict(sorted(cell for cases in files.cases.values() for cell in cases)),  # the highest wins
         agent=json.loads(key.agent) or None,
