@@ -16,6 +16,7 @@ import pytest
 import searchbench.execution.session
 import searchbench.execution.trial
 import searchbench.plugin.controller
+from searchbench.report.render import html
 
 NO_DNS = Path("no-dns")
 """While this file exists, no name can be looked up."""
@@ -33,6 +34,8 @@ async def no_browser():
 
 for module in ("httpcore", "jinja2", "pytest_asyncio", "scipy.special", "trafilatura", "vcr.cassette"):
     importlib.import_module(module)
+for path in Path(html.__file__).parent.glob("*.jinja"):
+    html.templates().get_template(path.name)
 gc.freeze()
 socket.getaddrinfo = getaddrinfo
 searchbench.execution.session._try_browser = no_browser

@@ -6,8 +6,10 @@ files that `questions` writes, and the page's script loads each on demand.
 
 from base64 import b64encode
 from collections.abc import Collection
+from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from searchbench import formatting
@@ -17,11 +19,12 @@ from searchbench.report.model import Leaderboard
 from searchbench.report.render import charts, tables
 from searchbench.report.render.html import decision
 
+if TYPE_CHECKING:
+    import jinja2
+
 
 def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
     """Return the page. `detailed` holds the ids of the boards whose questions are written beside it."""
-    import jinja2
-
     style = charts.style() + _read("page.css", "questions.css")
     scripts = _read("elements.js", "address.js", "tables.js", "compare.js", "questions.js", "page.js")
     script = f'"use strict";\n{scripts}'
@@ -30,6 +33,18 @@ def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
         f"default-src 'none'; script-src 'self' file: {_hash(script)}; style-src {_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
+    return (
+        templates()
+        .get_template("index.html.jinja")
+        .render(leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy)
+    )
+
+
+@cache
+def templates() -> "jinja2.Environment":
+    """Return the page's templates, which take longer to compile than to fill in."""
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_read),
         autoescape=True,
@@ -47,9 +62,7 @@ def render(leaderboard: Leaderboard, detailed: Collection[str] = ()) -> str:
         decision=decision,
     )
     environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
-    return environment.get_template("index.html.jinja").render(
-        leaderboard=leaderboard, detailed=detailed, style=style, script=script, policy=policy
-    )
+    return environment
 
 
 def _read(*names: str) -> str:
