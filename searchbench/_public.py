@@ -18,6 +18,7 @@ from searchbench.execution.trial import Trial
 from searchbench.judging.rubric import Rubric
 from searchbench.report.load.trials import load_run
 from searchbench.search.adapter import Adapter
+from searchbench.search.filters import Filters
 from searchbench.search.native import ModelProvider
 from searchbench.search.provider import PageError, Provider, listed
 from searchbench.search.results import Answer, Citation, Hit, Page, Results
@@ -38,6 +39,7 @@ __all__ = [
     "CompanySet",
     "DamagedCopy",
     "Fault",
+    "Filters",
     "GradedHit",
     "Hit",
     "Metric",

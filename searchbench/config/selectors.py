@@ -75,6 +75,10 @@ class Selectors:
         """Return whether the row or its provider is named, on any board."""
         return any(word.matches_row(row) for words in self.wanted.values() for word in words)
 
+    def has_word(self, text: str) -> bool:
+        """Return whether this whole word selects cases, on any board."""
+        return any(word.text == text for words in self.wanted.values() for word in words)
+
     def names_row(self, row: Row, board: _Board | None = None) -> bool:
         """Return whether the row is named, on `board` if given. The word `provider` names every row."""
         parts = [self.wanted.get(board, set())] if board else self.wanted.values()

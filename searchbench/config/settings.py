@@ -9,6 +9,7 @@ from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError
 
+from searchbench.config import sweeps
 from searchbench.environment import is_address
 from searchbench.errors import UsageError
 from searchbench.files import read_text
@@ -21,7 +22,8 @@ from searchbench.transport.budget.prices import ModelPrice
 
 _ADJUSTABLE = ("label", "search_usd", "fetch_usd", "priced_on")
 """Fields that may change in a recorded row, because they affect no request."""
-_ROW_FIELDS = [name for name in Row.model_fields if name not in ("endpoint", "key", "native_fetch")]
+_NOT_SETTINGS = ("endpoint", "key", "native_fetch", "only_when_named")
+_ROW_FIELDS = [name for name in Row.model_fields if name not in _NOT_SETTINGS]
 _TABLE = "tool.searchbench"
 _BUILT_IN_MODELS = ("baseline", "overlap")
 
@@ -39,7 +41,7 @@ class Settings(BaseModel):
     def load(cls, folder: Path) -> Self:
         table = _normalized(_our_table(folder / "pyproject.toml"), _TABLE, cls.model_fields)
         rows = _normalized(table.get("rows", {}), f"{_TABLE}.rows")
-        names = [*_ROW_FIELDS, *Endpoint.model_fields]
+        names = [*_ROW_FIELDS, *Endpoint.model_fields, "sweep"]
         table["rows"] = {key: _normalized(row, f"{_TABLE}.rows.{key}", names) for key, row in rows.items()}
         if isinstance(prices := table.get("prices"), dict):
             table["prices"] = {model: _price(model, price) for model, price in prices.items()}
@@ -52,23 +54,48 @@ class Settings(BaseModel):
 
     def apply(self, catalog: Catalog) -> None:
         """Alter the catalog's rows, and add new ones."""
-        for key, table in self.rows.items():
-            check_key(key, f"[{_TABLE}.rows] of pyproject.toml")
-            try:
-                row = (_endpoint_row if "url" in table else _provider_row)(key, dict(table), catalog)
-            except ValidationError as error:
-                raise _invalid(f"{_TABLE}.rows.{key}", error) from None
-            if row.base_url is not None and not is_address(row.base_url):
-                raise _row_error(key, "has a `base_url` that is not a URL; start it with http:// or https://")
-            if row.key_env is not None and not re.fullmatch(r"\w+", row.key_env):
-                raise _row_error(key, "has a `key_env` that is not a variable name; put the key in .env")
-            if name := next(endpoint.spelled_out(row.base_url or "", row.options), None):
-                raise _row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
-            catalog.add(key, row)
+        swept = {variant.key for key in self.rows for variant in self._variants(key)}
+        tables = {key: self._unswept(key) for key in self.rows}
+        built_in = dict(catalog.rows)
+        for key in (key for key in tables if key not in swept):
+            _add(key, _row(key, tables[key], catalog), catalog)
+        for key in self.rows:
+            self._sweep(key, catalog, built_in)
+        for key in (key for key in tables if key in swept):
+            _add(key, _row(key, tables[key], catalog), catalog)
+
+    def _sweep(self, key: str, catalog: Catalog, built_in: Collection[str]) -> None:
+        """Add the rows of a table's sweep. A new row that is swept is only their template."""
+        if not (variants := self._variants(key)):
+            return
+        base = catalog.rows[key] if key in built_in else catalog.rows.pop(key)
+        has_own_price = key not in built_in and base.search_usd is not None
+        tiers = [] if has_own_price else [catalog.rows[name] for name in built_in if name in catalog.rows]
+        for variant in variants:
+            if variant.key in catalog.rows:
+                raise _row_error(
+                    key, f"has a `sweep` that would replace {variant.key}; rename one of the two"
+                )
+            row = variant.row(base, (tier for tier in tiers if tier.provider == base.provider))
+            _add(variant.key, row, catalog)
+
+    def _variants(self, key: str) -> list[sweeps.Variant]:
+        try:
+            return sweeps.variants(key, self.rows[key]["sweep"]) if "sweep" in self.rows[key] else []
+        except ValueError as mistake:
+            raise _row_error(key, str(mistake)) from None
+
+    def _unswept(self, key: str) -> dict[str, Any]:
+        return {name: value for name, value in self.rows.get(key, {}).items() if name != "sweep"}
+
+    def table_of(self, key: str) -> dict[str, Any]:
+        """Return what the settings say of a row, in its own table or in that of the sweep that makes it."""
+        parents = [name for name in self.rows if any(each.key == key for each in self._variants(name))]
+        return {name: value for table in (*parents, key) for name, value in self.rows.get(table, {}).items()}
 
     def adjust(self, recorded: Row, current: Row) -> Row:
         """Return a recorded row with the label and prices that the settings give it now."""
-        given = [name for name in _ADJUSTABLE if name in self.rows.get(recorded.key, {})]
+        given = [name for name in _ADJUSTABLE if name in self.table_of(recorded.key)]
         if {"search_usd", "fetch_usd"} & set(given):
             given.append("priced_on")
         return recorded.model_copy(update={name: getattr(current, name) for name in given})
@@ -77,8 +104,8 @@ class Settings(BaseModel):
         """Return a built-in row's former definition with these settings applied."""
         filled = declared.model_dump(include={"key", "provider", "kind", "native_fetch"})
         row = former.model_copy(update=filled)
-        table = dict(self.rows.get(row.key, {}))
-        return _provider_row(row.key, table, Catalog({row.provider: Provider}, {row.key: row}))
+        catalog = Catalog({row.provider: Provider}, {row.key: row})
+        return _provider_row(row.key, self._unswept(row.key), catalog)
 
     def typed_keys(self) -> set[str]:
         tables = [table["headers"] for table in self.rows.values() if isinstance(table.get("headers"), dict)]
@@ -103,8 +130,29 @@ def _our_table(path: Path) -> Any:
     return tables.get(_TABLE, {})
 
 
+def _row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
+    check_key(key, f"[{_TABLE}.rows] of pyproject.toml")
+    try:
+        return (_endpoint_row if "url" in table else _provider_row)(key, dict(table), catalog)
+    except ValidationError as error:
+        raise _invalid(f"{_TABLE}.rows.{key}", error) from None
+
+
+def _add(key: str, row: Row, catalog: Catalog) -> None:
+    check_key(key, f"[{_TABLE}.rows] of pyproject.toml")
+    if row.base_url is not None and not is_address(row.base_url):
+        raise _row_error(key, "has a `base_url` that is not a URL; start it with http:// or https://")
+    if row.key_env is not None and not re.fullmatch(r"\w+", row.key_env):
+        raise _row_error(key, "has a `key_env` that is not a variable name; put the key in .env")
+    if name := next(endpoint.spelled_out(row.base_url or "", row.options), None):
+        raise _row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
+    catalog.add(key, row)
+
+
 def _endpoint_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
-    if key in catalog.rows or key in catalog.providers or "provider" in table:
+    if (
+        (key in catalog.rows or key in catalog.providers) and not catalog.gives_way(key)
+    ) or "provider" in table:
         fix = "use `base_url` to move a provider, or a new key for a `url`"
         raise _row_error(key, f"has both a provider and a `url`; {fix}")
     given = {name: table.pop(name) for name in Endpoint.model_fields if name in table}
@@ -125,13 +173,13 @@ def _endpoint_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
 def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     if name := next((name for name in Endpoint.model_fields if name in table), None):
         raise _row_error(key, f"has `{name}`, which only a row with a `url` takes; add one, or use `options`")
-    base = catalog.rows.get(key)
+    base = None if "provider" in table and catalog.gives_way(key) else catalog.rows.get(key)
     provider = table.get("provider", base.provider if base else None)
     if provider is None:
         fix = _suggest(key, catalog.rows) or "give a new row a `provider` or a `url`"
         raise _row_error(key, f"names no known row; {fix}")
     provider = table["provider"] = str(provider).lower()
-    if provider not in catalog.providers:
+    if provider not in catalog.providers and not (base and base.provider == provider):
         fix = _suggest(provider, catalog.providers) or "`searchbench providers` lists them"
         raise _row_error(key, f"names the provider {provider!r}, which has no file; {fix}")
     if base is None:

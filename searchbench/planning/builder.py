@@ -222,7 +222,7 @@ class SessionBuilder:
             return
         changes = list(differences(recorded.identity(), self._as_recorded(current).identity()))
         # Replay follows the manifest, so that new defaults break no run, unless the settings set the row.
-        in_force = (self.options.live and key not in self.lacking) or key in self.suite.settings.rows
+        in_force = (self.options.live and key not in self.lacking) or bool(self.suite.settings.table_of(key))
         if changes and in_force and self._has_results(key, ignoring=replaced):
             path, *values = changes[0]
             was, now = ("unset" if value is ... else dumps(value).decode() for value in values)

@@ -228,8 +228,14 @@ def _can_take(row: Row, mode: Mode, question: Question) -> bool:
 
 def is_offered(row: Row, provider: type[Provider], manifest: Manifest, options: RunOptions) -> bool:
     """Return whether a row may join a live session. Some join only when named."""
-    if row.key in options.vendors or row.key in manifest.rows or options.selectors.mentions(row):
+    selectors = options.selectors
+    if row.key in options.vendors or row.key in manifest.rows or selectors.has_word(row.key):
         return True
+    # A part of a name will not do for these: `-k exa` or `-k serp` would pay for more after an upgrade.
+    if row.only_when_named:
+        has_no_other = all(other.only_when_named for other in provider.rows.values())
+        return has_no_other and selectors.has_word(row.provider)
+    if provider.since_protocol > manifest.protocol:
+        return selectors.has_word(row.provider)
     # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
-    fits_the_model = not provider.demo_host or manifest.agent.model in demo.MODELS
-    return fits_the_model and provider.since_protocol <= manifest.protocol
+    return not provider.demo_host or manifest.agent.model in demo.MODELS or selectors.mentions(row)

@@ -49,6 +49,11 @@ class Catalog:
         native_fetch = kind == "search" and defines(provider, "fetch")
         self.rows[key] = row.model_copy(update={"kind": kind, "native_fetch": native_fetch})
 
+    def gives_way(self, key: str) -> bool:
+        """Return whether a user's row may take this key, as it could before the built-in row existed."""
+        row = self.rows.get(key)
+        return row is not None and (row.only_when_named or self.provider(row).since_protocol > 1)
+
     def missing_keys(self, row: Row, environment: Environment) -> list[str]:
         if row.endpoint:
             refuse_short_secrets(row, environment)
@@ -73,7 +78,9 @@ def discover(folders: Iterable[Path]) -> Catalog:
         provider = catalog.providers[name] = _provider_in(path, import_file(name, path))
         for key, row in (provider.rows or {name: Row()}).items():
             check_key(key, str(path))
-            if key in catalog.rows:
+            if key in catalog.rows and not catalog.gives_way(key):
+                if row.only_when_named or provider.since_protocol > 1:
+                    continue
                 other = catalog.files[catalog.rows[key].provider]
                 raise UsageError(f"{other} and {path} both define the row {key}; rename one of the rows.")
             catalog.add(key, row.model_copy(update={"provider": name}))

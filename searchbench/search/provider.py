@@ -2,7 +2,9 @@
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Any, ClassVar
 
 import httpx
@@ -10,6 +12,7 @@ import httpx
 from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps
+from searchbench.search.filters import Filters
 from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
 from searchbench.transport.budget.prices import ModelPrice
@@ -42,6 +45,8 @@ class Connection:
     model_price: ModelPrice | None = None
     script: Answer | None = None
     """The answer that a control gives."""
+    filters: Filters = field(default_factory=Filters)
+    run_date: date = field(default_factory=lambda: datetime.now(UTC).date())
 
 
 class Provider:
@@ -64,6 +69,8 @@ class Provider:
     max_query_chars: ClassVar[int | None] = None
     """A longer query is cut at a word, not refused."""
     max_query_words: ClassVar[int | None] = None
+    takes_filters: ClassVar[Collection[str]] = ()
+    """The fields of `Filters` that `search` and `answer` send. `top_k` needs no mention: it is `limit`."""
     credits_per_search: ClassVar[int] = 1
     """How many of the vendor's credits the list price of a search stands for. A page is one."""
     checked_against: ClassVar[str] = "nothing"
@@ -135,7 +142,27 @@ class Provider:
         """Return the environment variables that the row needs to run live."""
         return [name] if (name := row.key_env or cls.key_env) else []
 
+    @classmethod
+    def cannot_take(cls, row: Row, filters: Filters) -> dict[str, str]:
+        """Return the filters that the row runs without, each with a reason if it is not simply lacking.
+
+        Override this where it depends on the row, a value or a combination, and extend `super()`'s result.
+        """
+        taken = {*cls.takes_filters, *(["top_k"] if row.kind == "search" else [])}
+        return {name: "" for name in filters.given if name not in taken}
+
     # What a provider uses.
+
+    @cached_property
+    def filters(self) -> Filters:
+        """The run's filters, less those that this row cannot take."""
+        wanted = self._connection.filters
+        return wanted.without(self.cannot_take(self.row, wanted))
+
+    @cached_property
+    def run_date(self) -> date:
+        """The day on which the run began. Unlike today's date, it keeps a request the same in replay."""
+        return self._connection.run_date
 
     @property
     def key(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveFloat
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat
 
 from searchbench.stored import Stored
 
@@ -61,6 +61,8 @@ class Row(BaseModel):
     """Overrides the provider's `key_env`."""
     sample_query: str | None = None
     """The query that the contract tests use, for a search that does not cover the open web."""
+    only_when_named: bool = Field(default=False, exclude_if=lambda value: not value)
+    """The row joins a run only by its whole key, so that `-k exa` does not pay for every tier."""
     endpoint: Endpoint | None = None
 
     # Filled in by discovery.

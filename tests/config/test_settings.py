@@ -16,15 +16,6 @@ OURS = f'{ROWS}.ours]\nurl = "https://search.example/q"\n'
 TYPED = "typed-in-Fq2Xw9"
 
 
-@pytest.fixture
-def rows(tmp_path):
-    def rows(toml):
-        (tmp_path / "pyproject.toml").write_bytes(toml if isinstance(toml, bytes) else toml.encode())
-        return Suite(tmp_path).catalog.rows
-
-    return rows
-
-
 def test_a_built_in_row_keeps_all_that_the_table_leaves_out(rows):
     before, after = rows("")["tavily_basic"], rows(CHANGES)["tavily_basic"]
 

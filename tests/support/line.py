@@ -7,6 +7,7 @@ from searchbench.environment import Environment
 from searchbench.fetcher import Fetcher
 from searchbench.search.adapter import Adapter
 from searchbench.search.discovery import discover
+from searchbench.search.filters import Filters
 from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection
 from searchbench.transport.budget.cap import SpendCap
@@ -28,7 +29,9 @@ class Line:
 
 
 @contextlib.asynccontextmanager
-async def line(folder, row, env=None, *, mode="search_and_fetch", name="case", catalog=None, cap=1000):
+async def line(
+    folder, row, env=None, *, mode="search_and_fetch", name="case", catalog=None, cap=1000, filters=None
+):
     """Record to `folder` with the variables in `env`; with `env=None`, replay from it.
 
     `row` is a built-in row's key, or a `Row` from `catalog`.
@@ -51,6 +54,7 @@ async def line(folder, row, env=None, *, mode="search_and_fetch", name="case", c
         can_fetch=mode == "search_and_fetch",
         environment=environment,
         model_price=price,
+        filters=filters or Filters(),
     )
     fetcher = Fetcher(["127.0.0.1"])
     try:
