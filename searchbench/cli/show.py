@@ -113,7 +113,7 @@ def _facts(trial: TrialRecord) -> Iterator[tuple[str, str]]:
     yield "Took", f"{_seconds(result.latency_ms)}, {count(result.model_turn_count or 0, 'turn')}"
     yield "Cost", f"{model} model, {provider} provider, {dollars(result.judge_cost_usd)} judge"
     if result.failed:
-        yield "Error", f"{result.error_cause}: {result.error}"
+        yield "Error", wording.error(result.error_cause, result.error)
 
 
 def _steps(result: ResultRecord, screen: Screen, full: bool) -> Iterator[str]:
