@@ -16,7 +16,7 @@ from searchbench.planning.builder import SessionBuilder
 from searchbench.plugin.exit_status import SessionResult, Tally
 from searchbench.report.model import Leaderboard
 from searchbench.report.render import plan, summary
-from searchbench.report.render.terminal import render
+from searchbench.report.render.terminal import render, without_sentences
 
 _NAMED_ROWS = 7
 _NAMED_FAILURES = 3
@@ -57,7 +57,7 @@ def write(terminal: pytest.TerminalReporter, session: RunSession, result: Sessio
         encoding = sys.stdout.encoding or "utf-8"
         verbose = terminal.config.get_verbosity() > 0
         boards = render(
-            result.leaderboard,
+            without_sentences(result.leaderboard, result.tally.unfinished),
             width=writer.fullwidth,
             color=writer.hasmarkup,
             encoding=encoding,

@@ -74,7 +74,7 @@ class Run:
 
     @property
     def stops_file(self) -> Path:
-        return inside(self.reports, "stops.json")
+        return inside(self.cassettes, "stops.json")
 
     def spend_log(self) -> SpendLog:
         return SpendLog(inside(self.cassettes, "spend.jsonl"))

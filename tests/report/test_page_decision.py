@@ -29,7 +29,7 @@ def first(page):
 def test_the_decision_needs_no_manual(reader, tmp_path):
     made = Made(tmp_path, 30).controls().row("b", [0.1, 0.2] * 15)
     page = opened(reader, made.row("a", [0.9, 0.8] * 15, result=took(2, model=0.071, provider=0.029)))
-    expect(first(page)).to_have_text("Buy a, as no other row is as good.")
+    expect(first(page)).to_have_text("Buy a, which is the best.")
     for heading, words in {
         "How sure": "is better than b",
         "The score": "F1 is a balance of how many of the right companies were found",

@@ -1,6 +1,6 @@
 """The terminal report: an overview or each board in full, and the changes since a baseline."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 
 from searchbench.formatting import UNKNOWN, count, dollars, number, p_value, percent, seconds
@@ -40,6 +40,18 @@ def render_changes(changes: Changes, baseline: str, screen: Screen) -> Iterator[
         yield from screen.table(columns, [RED if pair.verdict == "worse" else "" for pair in pairs])
     for sentence in changes.uncompared:
         yield from screen.say(sentence, lead="* ")
+
+
+def without_sentences(leaderboard: Leaderboard, parts: Collection[str]) -> Leaderboard:
+    """Return the leaderboard without the sentences that hold any of `parts`, which the caller prints."""
+
+    def shorten(board: Board) -> Board:
+        kept = [text for text in board.conclusion.sentences if not any(part in text for part in parts)]
+        return board.model_copy(
+            update={"conclusion": board.conclusion.model_copy(update={"sentences": kept})}
+        )
+
+    return leaderboard.model_copy(update={"boards": list(map(shorten, leaderboard.boards))})
 
 
 def _legend(boards: Sequence[Board]) -> Iterator[str]:
