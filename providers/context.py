@@ -2,13 +2,28 @@
 
 from typing import Any
 
-from searchbench import Fault, Hit, Page, PageError, Provider, Reply, Results, Row, listed
+from searchbench import Fault, Hit, Page, PageError, Reply, Results, Row, listed
+
+from ._filters import Field, Filtered, codes, in_list
+
+LANGUAGES = codes(
+    "am ar az be bg bn ca cs cy da de el en es et eu fa fi fr gu ha he hi hr hu hy id is it ja ka kk kn ko "
+    "ku ky lo lt lv mk ml mn mr ms ne nl no or pa pl ps pt ro ru sk sl so sq sr sv sw ta te th tl tr uk ur "
+    "uz vi yo zh"
+)
 
 
-class Context(Provider):
+class Context(Filtered):
     base_url = "https://api.context.dev"
     key_env = "CONTEXT_API_KEY"
     credits_per_search = 2
+    takes_filters = {
+        "include_domains": Field("includeDomains", most=100),
+        "exclude_domains": Field("excludeDomains", most=100),
+        "country": Field("country", str.lower, lacks=codes("AX BL BQ CW GG IM JE ME MF SS SX")),
+        "language": Field("languages", in_list, among=LANGUAGES),
+    }
+    count_field = Field("numResults", most=100)
     checked_against = "context-dev 2.37.0"
     rows = {
         "context": Row(
@@ -33,7 +48,8 @@ class Context(Provider):
         return reply.headers.get("x-credits-used") if used is None else used
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.post("/v1/web/search", {"query": query, "numResults": limit, **self.options})
+        body = {"query": query, "numResults": limit, **self.filter_fields, **self.options}
+        reply = await self.post("/v1/web/search", body)
         return Results([_hit(item) for item in listed(reply, "results")])
 
     async def fetch(self, url: str) -> Page:

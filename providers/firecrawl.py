@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from searchbench import Fault, Hit, Page, PageError, Provider, Reply, Results, Row, listed
+from searchbench import Fault, Hit, Page, PageError, Reply, Results, Row, listed
+
+from ._filters import TBS, Field, Filtered
 
 # These codes come with HTTP 200 or 500, and a retry does not help.
 ABOUT_THE_PAGE = (
@@ -13,10 +15,18 @@ ABOUT_THE_PAGE = (
 )
 
 
-class Firecrawl(Provider):
+class Firecrawl(Filtered):
     base_url = "https://api.firecrawl.dev"
     key_env = "FIRECRAWL_API_KEY"
     credits_per_search = 2
+    takes_filters = {
+        "include_domains": Field("includeDomains"),
+        "exclude_domains": Field("excludeDomains"),
+        **TBS,
+        "country": Field("country"),
+    }
+    takes_both_lists = False
+    count_field = Field("limit", most=100)
     checked_against = "firecrawl-py 4.55.0 and real replies"
     rows = {
         "firecrawl": Row(
@@ -24,8 +34,9 @@ class Firecrawl(Provider):
             search_usd=0.0076,
             fetch_usd=0.0038,
             priced_on="2026-11-25",
-            requests_per_second=50 / 60,
-            fetches_per_second=500 / 60,
+            requests_per_second=50 / 60,  # the Hobby plan's, like the prices
+            fetches_per_second=100 / 60,
+            timeout=300,
         )
     }
 
@@ -41,7 +52,8 @@ class Firecrawl(Provider):
         return reply.get("data.metadata.creditsUsed") if used is None else used
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.post("/v2/search", {"query": query, "limit": limit, **self.options})
+        body = {"query": query, "limit": limit, **self.filter_fields, **self.options}
+        reply = await self.post("/v2/search", body)
         items = listed(reply["data"] or {}, "web", beside=("news", "images"))
         return Results([Hit(url=r["url"], title=r.get("title"), snippet=r.get("description")) for r in items])
 

@@ -1,15 +1,24 @@
 """Gemini, grounded with Google Search."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 
 from searchbench import Answer, ModelProvider, Row
 
+from ._filters import Filtered, period
 
-class Gemini(ModelProvider):
+
+def _interval(first: date, last: date) -> dict[str, str]:
+    """Return the days as Google's SDK writes them. The end is exclusive."""
+    return {"start_time": f"{first}T00:00:00+00:00", "end_time": f"{last + timedelta(days=1)}T00:00:00+00:00"}
+
+
+class Gemini(Filtered, ModelProvider):
     base_url = "https://generativelanguage.googleapis.com/v1beta"  # GEMINI_BASE_URL may have the path or not
     key_env = "GEMINI_API_KEY"
     dialect = "gemini"
     since_protocol = 2
+    takes_filters = period("timeRangeFilter", _interval, not_with=["tools"])
     checked_against = "google-genai 3.12.0 and real replies"
     rows = {
         "gemini_native": Row(
@@ -26,4 +35,4 @@ class Gemini(ModelProvider):
 
     async def answer(self, question: str) -> Answer:
         # Each source is a redirect through Google, with the site's domain as its title.
-        return await self.generate_content(question, tools=[{"googleSearch": {}}])
+        return await self.generate_content(question, tools=[{"googleSearch": self.filter_fields}])

@@ -1,11 +1,14 @@
 """Keenable's search."""
 
-from searchbench import Hit, Provider, Results, Row, listed
+from searchbench import Hit, Results, Row, listed
+
+from ._filters import Field, Filtered
 
 
-class Keenable(Provider):
+class Keenable(Filtered):
     base_url = "https://api.keenable.ai"
     key_env = "KEENABLE_API_KEY"
+    count_field = Field("max_results")
     checked_against = "another benchmark's adapter"
     rows = {
         f"keenable_{mode}": Row(

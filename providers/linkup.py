@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from searchbench import Answer, Fault, Hit, Page, Provider, Reply, Results, Row, listed
+from searchbench import Answer, Fault, Hit, Page, Reply, Results, Row, listed
+
+from ._filters import Field, Filtered
 
 FAULTS = {
     "SEARCH_QUERY_NO_RESULT": Fault.NO_RESULTS,  # sent with HTTP 400
@@ -11,21 +13,34 @@ FAULTS = {
 }
 
 
-class Linkup(Provider):
+def _search(depth: str, usd: float, priced_on: str | None, **fields: Any) -> Row:
+    return Row(
+        label=f"Linkup {depth}",
+        options={"depth": depth},
+        search_usd=usd,
+        fetch_usd=0.001,
+        priced_on=priced_on,
+        requests_per_second=10,
+        **fields,
+    )
+
+
+class Linkup(Filtered):
     base_url = "https://api.linkup.so"
     key_env = "LINKUP_API_KEY"
+    takes_filters = {
+        "include_domains": Field("includeDomains", most=100),
+        "exclude_domains": Field("excludeDomains"),
+        "after": Field("fromDate"),
+        "before": Field("toDate"),
+    }
+    count_field = Field("maxResults")
     checked_against = "linkup-sdk 0.24.0 and real replies"
     rows = {
-        f"linkup_{depth}": Row(
-            label=f"Linkup {depth}",
-            options={"depth": depth},
-            search_usd=0.005,
-            fetch_usd=0.001,
-            priced_on="2026-10-07",
-            requests_per_second=10,
-        )
-        for depth in ("fast", "standard")
-    } | {
+        "linkup_fast": _search("fast", 0.005, "2026-10-07"),
+        "linkup_standard": _search("standard", 0.005, "2026-10-07"),
+        "linkup_flash": _search("flash", 0.005, None, only_when_named=True),
+        "linkup_deep": _search("deep", 0.05, "2026-11-05", only_when_named=True, timeout=180),
         "linkup_answer": Row(
             kind="answer",
             label="Linkup answer",
@@ -33,7 +48,7 @@ class Linkup(Provider):
             search_usd=0.006,
             priced_on="2026-05",
             requests_per_second=10,
-        )
+        ),
     }
 
     def fault(self, reply: Reply) -> Fault | None:
@@ -42,7 +57,7 @@ class Linkup(Provider):
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"q": query, "depth": "standard", "outputType": "searchResults", "maxResults": limit}
-        items = listed(await self.post("/v1/search", body | self.options), "results")
+        items = listed(await self.post("/v1/search", body | self.filter_fields | self.options), "results")
         return Results([_hit(item, "content") for item in items if item.get("type") != "image"])
 
     async def fetch(self, url: str) -> Page:
@@ -51,7 +66,7 @@ class Linkup(Provider):
 
     async def answer(self, question: str) -> Answer:
         body = {"q": question, "depth": "standard", "outputType": "sourcedAnswer"}
-        reply = await self.post("/v1/search", body | self.options)
+        reply = await self.post("/v1/search", body | self.filter_fields | self.options)
         sources = [_hit(item, "snippet") for item in listed(reply, "sources")]
         return Answer(text=reply["answer"], sources=sources, searches=1)
 

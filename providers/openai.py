@@ -2,10 +2,16 @@
 
 from searchbench import Answer, ModelProvider, Row
 
+from ._filters import APPROXIMATE_LOCATION, Field, Filtered
 
-class OpenAI(ModelProvider):
+
+class OpenAI(Filtered, ModelProvider):
     base_url = "https://api.openai.com/v1"  # with the path, as OPENAI_BASE_URL has it
     key_env = "OPENAI_API_KEY"
+    takes_filters = {
+        "include_domains": Field("filters.allowed_domains", most=100, not_with=["tools"]),
+        "country": APPROXIMATE_LOCATION,
+    }
     checked_against = "openai 3.76.1 and real replies"
     rows = {
         "openai_native": Row(
@@ -20,4 +26,4 @@ class OpenAI(ModelProvider):
 
     async def answer(self, question: str) -> Answer:
         # The model decides whether to search; how often it does is one of the things measured.
-        return await self.respond(question, tools=[{"type": "web_search"}], store=False)
+        return await self.respond(question, tools=[{"type": "web_search", **self.filter_fields}], store=False)

@@ -1,22 +1,30 @@
 """Parallel: search and extraction."""
 
-import re
 import textwrap
 from typing import Any
 
-from searchbench import Hit, Page, PageError, Provider, Results, Row, listed
+from searchbench import Hit, Page, PageError, Reply, Results, Row, listed
 
-# Matches `site:` and an adjacent OR, AND or `|`, but not `website:` or `-site:`.
-SITE = re.compile(
-    r"""(?:(?<!\S)(?:OR|AND|\|)\s+)?(?<![^\s(\[])(?i:site:["']?(?:https?://)?(?:www\.|\*\.)?)"""
-    r"""(\.?\w[\w.-]*)(?::\d+)?(/[^\s"'()\[\],;?#*]*)?[^\s()\[\]]*(?:\s+(?:OR|AND|\|)(?!\S))?"""
-)
+from ._filters import Field, Filtered
+from ._sites import split_sites, within
+
+POLICY = "advanced_settings.source_policy"
+EXTRA_HIT_USD = 0.001
+"""The price of each hit after the tenth."""
 
 
-class Parallel(Provider):
+class Parallel(Filtered):
     base_url = "https://api.parallel.ai"
     key_env = "PARALLEL_API_KEY"
     max_query_chars = 5000
+    takes_filters = {
+        "include_domains": Field(f"{POLICY}.include_domains", most=200),
+        "exclude_domains": Field(f"{POLICY}.exclude_domains", most=200),
+        "after": Field(f"{POLICY}.after_date"),
+        "country": Field("advanced_settings.location", str.lower),
+    }
+    takes_both_lists = False
+    count_field = Field("advanced_settings.max_results", most=20)
     checked_against = "parallel-web 1.3.7 and a real reply"
     rows = {
         f"parallel_{mode}": Row(
@@ -34,11 +42,22 @@ class Parallel(Provider):
     def headers(self) -> dict[str, str]:
         return {"x-api-key": self.key}
 
+    def cost(self, reply: Reply) -> float | None:
+        extra = len(reply.get("results") or ()) - 10 if self.filters.top_k and reply.get("search_id") else 0
+        return self.row.search_usd + extra * EXTRA_HIT_USD if extra > 0 and self.row.search_usd else None
+
+    def cost_is_estimate(self, reply: Reply) -> bool:
+        return True
+
     async def search(self, query: str, limit: int) -> Results:
-        text, sites = _split_sites(query)
-        settings = {"max_results": min(limit, 20), **self.options.get("advanced_settings", {})}
-        if sites:
-            settings["source_policy"] = {**settings.get("source_policy", {}), "include_domains": sites}
+        text, sites = split_sites(query)  # Parallel does not read `site:`
+        filtered, own = (fields.get("advanced_settings", {}) for fields in (self.filter_fields, self.options))
+        settings = {"max_results": min(limit, 20), **filtered, **own}
+        policy = filtered.get("source_policy", {}) | own.get("source_policy", {})
+        if sites := within(sites, self.filters):
+            policy["include_domains"] = sites
+        if policy:
+            settings["source_policy"] = policy
         short = textwrap.shorten(text, 200, placeholder="") or text[:200]
         body = {"objective": text, "search_queries": [short], **self.options, "advanced_settings": settings}
         return Results([_hit(item) for item in listed(await self.post("/v1/search", body), "results")])
@@ -49,18 +68,6 @@ class Parallel(Provider):
             text = page.get("full_content") or "\n".join(listed(page, "excerpts"))
             return Page(text=text, title=page.get("title"), url=page["url"])
         raise PageError((reply.get("errors") or [{}])[0].get("error_type") or "no page came back")
-
-
-def _split_sites(query: str) -> tuple[str, list[str]]:
-    """Parallel does not read `site:`, so it becomes a source policy. A path narrows it, and is kept."""
-    sites: dict[str, None] = {}
-    for host, path in SITE.findall(query):
-        host = host.lower().rstrip(".")
-        sites[(host if "." in host else f".{host}") + path.rstrip("/.")] = None
-    if not sites:
-        return query, []
-    rest = re.sub(r"\(\s*\)|\[\s*\]", " ", SITE.sub(" ", query))
-    return " ".join(rest.split() or sites), list(sites)
 
 
 def _hit(item: Any) -> Hit:

@@ -1,12 +1,29 @@
 """Perplexity: its Search API, page context, and answers from its Agent API or from Sonar."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from searchbench import Answer, Fault, Hit, ModelProvider, Page, PageError, Reply, Results, Row, listed
 
+from ._filters import Field, Filtered, in_list
 
-class Perplexity(ModelProvider):
+
+class Perplexity(Filtered, ModelProvider):
     base_url = "https://api.perplexity.ai"
     key_env = "PERPLEXITY_API_KEY"
     dialect = "perplexity"
+    takes_filters = {
+        "include_domains": Field("search_domain_filter", most=20),
+        "exclude_domains": Field("search_domain_filter", lambda domains: [f"-{d}" for d in domains], most=20),
+        "after": Field("search_after_date_filter", "{:%m/%d/%Y}".format, not_with=["search_recency_filter"]),
+        "before": Field(
+            "search_before_date_filter", "{:%m/%d/%Y}".format, not_with=["search_recency_filter"]
+        ),
+        "country": Field("country"),
+        "language": Field("search_language_filter", in_list),
+    }
+    takes_both_lists = False
+    count_field = Field("max_results", most=20)
     checked_against = "perplexityai 0.46.1 (not its fetch); real replies for Sonar only"
     rows = {
         "perplexity": Row(
@@ -15,6 +32,15 @@ class Perplexity(ModelProvider):
             fetch_usd=0.001,
             priced_on="2026-11-27",
             requests_per_second=50,
+        ),
+        "perplexity_fast": Row(
+            label="Perplexity Search, fast",
+            options={"search_type": "fast"},
+            search_usd=0.001,
+            fetch_usd=0.001,
+            priced_on="2026-11-05",
+            requests_per_second=50,
+            only_when_named=True,
         ),
         # Perplexity names this level as Sonar Pro's successor, and chooses the model behind it.
         "perplexity_sonar_pro": Row(
@@ -39,8 +65,18 @@ class Perplexity(ModelProvider):
         ]
     }
 
+    @classmethod
+    def fields_of(cls, row: Row) -> Mapping[str, Field]:
+        fields = super().fields_of(row)
+        if row.kind == "search" or not str(row.model).startswith("agent:"):
+            return fields
+        # The Agent API has them in its search tool, all but the language.
+        paths = {name: f"filters.{fields[name].path}" for name in fields if name != "language"}
+        paths["country"] = "user_location.country"
+        return {name: replace(fields[name], path=path, not_with=["tools"]) for name, path in paths.items()}
+
     async def search(self, query: str, limit: int) -> Results:
-        body = {"query": query, "max_results": min(limit, 20)}
+        body = {"query": query, "max_results": min(limit, 20), **self.filter_fields}
         if not {"max_tokens", "max_tokens_per_page"} & self.options.keys():  # not to be combined with a size
             body["search_context_size"] = "high" if self.can_fetch else "low"
         items = listed(await self.post("/search", body | self.options), "results")
@@ -60,11 +96,11 @@ class Perplexity(ModelProvider):
     async def answer(self, question: str) -> Answer:
         api, _, name = (self.row.model or "").partition(":")
         if api != "agent":
-            return await self.chat(question)
+            return await self.chat(question, **self.filter_fields)
         # A level of effort brings its own model and tools. An empty list takes a field out.
-        engine: dict[str, object] = {"model": [], "effort": name}
-        if "/" in name:
-            engine = {"model": name, "tools": [{"type": "web_search"}]}
+        engine: dict[str, object] = {"model": name} if "/" in name else {"model": [], "effort": name}
+        if "/" in name or self.filter_fields:
+            engine["tools"] = [{"type": "web_search", **self.filter_fields}]
         return await self.respond(question, **engine, max_tool_calls=[], store=False)
 
     def fault(self, reply: Reply) -> Fault | None:

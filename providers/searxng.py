@@ -1,9 +1,12 @@
 """SearXNG, at the instance that SEARXNG_BASE_URL names."""
 
-from searchbench import Fault, Hit, Provider, Reply, Results, Row, listed
+from searchbench import Fault, Hit, Reply, Results, Row, listed
+
+from ._filters import SITE_TERMS, Field, Filtered
 
 
-class SearXNG(Provider):
+class SearXNG(Filtered):
+    takes_filters = {**SITE_TERMS, "language": Field("language")}
     checked_against = "documentation and a real reply"
     if_refused = "add `json` to `search.formats` in that instance's settings.yml"
     rows = {"searxng": Row(label="SearXNG", search_usd=0)}
@@ -20,7 +23,8 @@ class SearXNG(Provider):
 
     async def search(self, query: str, limit: int) -> Results:
         # There is no parameter for the number of results.
-        reply = await self.get("/search", {"q": query, "format": "json", **self.options})
+        params = {"q": self.with_sites(query), "format": "json", **self.filter_fields, **self.options}
+        reply = await self.get("/search", params)
         return Results(
             [
                 Hit(url=r["url"], title=r.get("title"), snippet=r.get("content"), date=r.get("publishedDate"))

@@ -2,12 +2,21 @@
 
 from typing import Any
 
-from searchbench import Hit, Provider, Results, Row, listed
+from searchbench import Hit, Results, Row, listed
+
+from ._filters import Field, Filtered
 
 
-class Seltz(Provider):
+class Seltz(Filtered):
     base_url = "https://api.seltz.ai"
     key_env = "SELTZ_API_KEY"
+    takes_filters = {
+        "include_domains": Field("include_domains"),
+        "exclude_domains": Field("exclude_domains"),
+        "after": Field("from_date"),
+        "before": Field("to_date"),
+    }
+    count_field = Field("max_results")
     checked_against = "the protobuf schema of seltz 1.17.0"
     rows = {
         "seltz_companies": Row(
@@ -19,7 +28,8 @@ class Seltz(Provider):
         return {"x-api-key": self.key}
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.post("/v1/search", {"query": query, "max_results": limit, **self.options})
+        body = {"query": query, "max_results": limit, **self.filter_fields, **self.options}
+        reply = await self.post("/v1/search", body)
         # Protobuf's JSON leaves an empty list out.
         documents = listed(reply, "documents", beside=("request_id", "requestId"))
         return Results([_hit(document) for document in documents])

@@ -2,14 +2,18 @@
 
 from typing import Any
 
-from searchbench import Fault, Hit, Provider, Reply, Results, Row, listed
+from searchbench import Fault, Hit, Reply, Results, Row, listed
+
+from ._filters import SITE_TERMS, Field, Filtered
 
 HOST = "google-search74.p.rapidapi.com"
 
 
-class Serp(Provider):
+class Serp(Filtered):
     base_url = f"https://{HOST}"
     key_env = "RAPIDAPI_KEY"
+    takes_filters = SITE_TERMS
+    count_field = Field("limit")
     checked_against = "another benchmark's adapter"
     rows = {"serp": Row(label="Google SERP via RapidAPI", search_usd=0.003)}
 
@@ -22,7 +26,7 @@ class Serp(Provider):
         return Fault.OUT_OF_CREDIT if spent else super().fault(reply)
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.get("/", {"query": query, "limit": limit, **self.options})
+        reply = await self.get("/", {"query": self.with_sites(query), "limit": limit, **self.options})
         return Results([_hit(item) for item in listed(reply, "results")])
 
 

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from searchbench import Hit, Page, PageError, Provider, Results, Row, listed
+from searchbench import Hit, Page, PageError, Results, Row, listed
+
+from ._filters import FRESHNESS, MARKET_LANGUAGES, MARKETS, Field, Filtered, LanguageTag
 
 # The API omits each of these fields when it is empty.
 SECTIONS = ("web", "news", "knowledge")
@@ -20,9 +22,18 @@ def _row(label: str, **options: str) -> Row:
     )
 
 
-class You(Provider):
+class You(Filtered):
     base_url = "https://ydc-index.io"
     key_env = "YOU_API_KEY"
+    takes_filters = {
+        "include_domains": Field("include_domains", most=500, not_with=["boost_domains"]),
+        "exclude_domains": Field("exclude_domains", most=500),
+        **FRESHNESS,
+        "country": Field("country", among=MARKETS),
+        "language": LanguageTag("language", str.upper, among=MARKET_LANGUAGES | {"el"}),
+    }
+    takes_both_lists = False
+    count_field = Field("count", most=100)
     checked_against = "youdotcom 3.6.0"
     rows = {
         "you_highlights": _row("You highlights"),
@@ -33,7 +44,8 @@ class You(Provider):
         return {"X-API-Key": self.key}
 
     async def search(self, query: str, limit: int) -> Results:
-        reply = await self.post("/v1/search", {"query": query, "count": limit, **self.options})
+        body = {"query": query, "count": limit, **self.filter_fields, **self.options}
+        reply = await self.post("/v1/search", body)
         web, news, knowledge = (
             listed(reply, f"results.{name}", beside=("metadata", *SECTIONS)) for name in SECTIONS
         )

@@ -7,13 +7,14 @@ change to either is a new version, and a run keeps the version with which it beg
 2. A reply is read through thinking, code fences and content parts, and a request is sent again without an
    option that the server refuses. The agent's prompts changed too; see `agent/prompts.py`.
 3. The controls of `lookup` go through the judge, and its retrieval ranks by `hit_at_5`; see `Mode.former`.
+4. Exa's hits keep a snippet under a row's own `contents`, and Tavily is not sent a query of `site:` alone.
 """
 
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-LATEST = 3
+LATEST = 4
 
 _version = ContextVar("protocol", default=LATEST)
 
@@ -33,4 +34,9 @@ def using(version: int) -> Iterator[None]:
 
 def is_tolerant() -> bool:
     """Return whether the current case reads replies as version 2 does."""
-    return _version.get() >= 2
+    return at_least(2)
+
+
+def at_least(version: int) -> bool:
+    """Return whether the current case belongs to a run of this version or a later one."""
+    return _version.get() >= version

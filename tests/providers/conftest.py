@@ -23,13 +23,13 @@ class Vendor:
         self._folders = (folder / str(number) for number in itertools.count())
 
     @contextlib.asynccontextmanager
-    async def adapter(self, row, reply, mode="search_and_fetch", **settings):
+    async def adapter(self, row, reply, mode="search_and_fetch", filters=None, **settings):
         self.reply = reply
         row = ROWS[row] if isinstance(row, str) else row
         row = row.model_copy(update={"requests_per_second": None, "fetches_per_second": None, **settings})
         env = dict.fromkeys(CATALOG.provider(row).needs(row), KEY)
         env[f"{row.provider.upper()}_BASE_URL"] = self.server.url
-        async with line(next(self._folders), row, env, mode=mode, catalog=CATALOG) as case:
+        async with line(next(self._folders), row, env, mode=mode, catalog=CATALOG, filters=filters) as case:
             yield case.adapter
 
     async def ask(self, row, reply, question=QUESTION, **settings):

@@ -41,8 +41,9 @@ async def test_the_contract_cassette_replays(key):
 def test_a_row_says_what_it_is_and_what_it_rests_on(key):
     row = ROWS[key]
     assert row.label
-    assert row.search_usd is not None
-    assert (row.fetch_usd is not None) == row.native_fetch
+    is_priced = row.provider not in ("jina", "ollama")  # we know no price of theirs
+    assert (row.search_usd is not None) == is_priced
+    assert (row.fetch_usd is not None) == (row.native_fetch and is_priced)
     assert CATALOG.provider(row).checked_against != "nothing"
     assert "not recorded from the vendor" in cassette(key)["metadata"]["origin"]
 
@@ -55,6 +56,8 @@ def test_the_cap_reserves_at_least_what_a_model_row_declares(key):
 
 def test_the_manual_lists_each_row_at_its_price():
     manual = (ROOT / "docs" / "providers.md").read_text(encoding="utf-8")
-    table = re.findall(r"`(\w+)` ([\d.]+)\*?(?=,| \|)", manual)
-    assert {key: float(usd) for key, usd in table} == {key: row.search_usd for key, row in ROWS.items()}
+    table = re.findall(r"`(\w+)` ([\d.]+|unknown)\*?(†?)(?=,| \|)", manual)
+    assert {key: (None if usd == "unknown" else float(usd), bool(named)) for key, usd, named in table} == {
+        key: (row.search_usd, row.only_when_named) for key, row in ROWS.items()
+    }
     assert all(f"| {CATALOG.provider(row).checked_against} |" in manual for row in ROWS.values())

@@ -1,13 +1,16 @@
 """What is particular to one search vendor."""
 
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from support.server import Send
-from support.vendors import CATALOG, KEY, QUESTION, ROWS, changed, documented
+from support.vendors import CATALOG, KEY, PAGE, QUESTION, ROWS, changed, documented
+from support.world import LIVE
 
-from searchbench import listed
+from searchbench import listed, protocol
 from searchbench.environment import Environment
+from searchbench.errors import Unfinished
 
 
 @pytest.mark.parametrize(
@@ -67,8 +70,16 @@ async def test_perplexitys_context_follows_the_mode(vendor, mode, options, size)
             "GET",
             "/res/v1/web/search",
             "x-subscription-token",
-            {"q": QUESTION, "count": "10", "result_filter": "web"},
+            {"q": QUESTION, "count": "10", "result_filter": "web", "extra_snippets": "true"},
         ),
+        (
+            "brave_llm_context",
+            "GET",
+            "/res/v1/llm/context",
+            "x-subscription-token",
+            {"q": QUESTION, "count": "10", "maximum_number_of_urls": "10"},
+        ),
+        ("jina", "GET", "/", "authorization", {"q": QUESTION, "num": "10"}),
         (
             "keenable_pro",
             "POST",
@@ -143,6 +154,92 @@ async def test_firecrawls_title_can_be_a_list(vendor):
         "firecrawl", changed(documented("firecrawl", 1), "data.metadata.title", ["A", "B"])
     )
     assert fetch.page.title == "A"
+
+
+@pytest.mark.parametrize(
+    ("contents", "sent"),
+    [
+        ({"maxAgeHours": 0}, {"highlights": True, "maxAgeHours": 0}),
+        ({"summary": True}, {"summary": True}),
+        ({"text": True}, {"text": True}),
+    ],
+)
+async def test_exa_has_snippets_whatever_contents_a_row_asks_for(vendor, contents, sent):
+    (kind,) = sent.keys() - {"maxAgeHours"}
+    reply = {"results": [{"url": PAGE, kind: ["Made up."] if kind == "highlights" else "Made up."}]}
+    search = await vendor.ask("exa_auto", reply, options={"contents": contents})
+    assert (vendor.seen[0].json["contents"], search.hits[0].snippet) == (sent, "Made up.")
+
+
+@pytest.mark.parametrize(
+    ("query", "version", "sent"),
+    [
+        ("site:a.example OR site:b.example", 4, ("a.example b.example", ["a.example", "b.example"])),
+        ("site:a.example prices", 4, ("site:a.example prices", None)),
+        ("site:a.example", 3, ("site:a.example", None)),
+    ],
+)
+async def test_tavily_is_not_sent_a_query_of_sites_alone(vendor, query, version, sent):
+    with protocol.using(version):
+        await vendor.ask("tavily_basic", documented("tavily_basic"), query)
+    assert (vendor.seen[0].json["query"], vendor.seen[0].json.get("include_domains")) == sent
+
+
+async def test_braves_context_has_the_iso_spelling_of_each_date(vendor):
+    search = await vendor.ask("brave_llm_context", documented("brave_llm_context"))
+    assert [hit.date for hit in search.hits] == ["2026-01-02", None]
+
+
+async def test_jina_reads_pages_only_in_a_fetch_and_is_priced_by_tokens(vendor):
+    prices = {"search_usd": 0.001, "fetch_usd": 0.001}
+    async with vendor.adapter("jina", documented("jina"), **prices) as adapter:
+        search = await adapter.search(QUESTION)
+        vendor.reply = documented("jina", 1)
+        fetch = await adapter.fetch(PAGE)
+    assert [seen.headers.get("x-respond-with") for seen in vendor.seen] == ["no-content", None]
+    assert (search.usd, fetch.usd) == (0.001, 0.000002)
+
+
+async def test_a_failed_page_at_octen_and_a_failed_search_at_serpapi_are_free(vendor, two_attempts):
+    failed = changed(documented("octen", 1), "data.results.0.status", "failed")
+    fetch = await vendor.fetch("octen", changed(failed, "meta.usage.successful_urls", 0))
+    search = await vendor.ask("serpapi", Send({"error": "made up"}, 200, {"Retry-After": "0"}))
+    assert (fetch.usd, search.usd) == (0, 0)
+
+
+async def test_a_local_ollama_stops_the_row_and_is_not_scored(vendor):
+    with pytest.raises(Unfinished, match="unset OLLAMA_BASE_URL"):
+        await vendor.ask("ollama", Send("404 page not found", 404))
+
+
+def test_serpapis_key_is_in_no_file_and_no_output(suite, serve):
+    def respond(seen):
+        echo = {"search_metadata": {"json_endpoint": f"/search?api_key={seen.query['api_key']}"}}
+        refused = Send({"error": f"Bad request {seen.query}"}, 400)
+        return refused if "Beta" in seen.query["q"] else documented("serpapi") | echo
+
+    server = serve(respond)
+    suite.write("mine.csv", "question,answer\nWhat is Alpha for?,examples\nWhat is Beta for?,examples\n")
+    flags = (
+        "-m",
+        "retrieval",
+        "--log-level=DEBUG",
+        "--log-file=log.txt",
+        "--junitxml=junit.xml",
+        "-rA",
+        "-l",
+    )
+    env = {"SERPAPI_API_KEY": KEY, "SERPAPI_BASE_URL": server.url}
+
+    result = suite.pytest("--dataset=mine.csv", "--vendors=serpapi", *flags, *LIVE, env=env)
+
+    assert [seen.query["api_key"] for seen in server.seen] == [KEY] * 2, result
+    files = {path: path.read_bytes() for path in suite.path.rglob("*") if path.is_file()}
+    files |= {path: zstandard.open(path).read() for path in suite.cassettes()}
+    assert any(b"api_key=" in data for data in files.values())
+    assert [path for path, data in files.items() if KEY.encode() in data] == []
+    assert KEY not in result.out
+    assert suite.pytest(*flags).ret == 0
 
 
 @given(st.text().filter(lambda name: name not in ("hits", "id")), st.lists(st.integers()), st.booleans())

@@ -80,7 +80,8 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
         receipt=trial.dataset.content_sha256 or "",
         agent=json.dumps(trial.agent_config or {}, sort_keys=True),
         judges=tuple(sorted(trial.judges)),
-        protocol=trial.protocol if benchmark.mode(trial.research_mode).former else 1,
+        # Versions since the mode last changed are alike for it.
+        protocol=min(trial.protocol, max(benchmark.mode(trial.research_mode).former, default=0) + 1),
     )
     files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
     counted = question.model_copy(update={"frequency": trial.question.frequency})
