@@ -45,7 +45,7 @@ def test_the_settings_show_from_any_folder_of_the_suite(suite, listing, monkeypa
 
     output = listing()
 
-    assert block(output, "brave")[-1] == "brave search $0.00005 undated"
+    assert block(output, "brave")[-2] == "brave search $0.00005 undated"
     assert block(output, "ours") == [
         "ours: OURS_KEY is not set",
         "checked against nothing",

@@ -71,13 +71,6 @@ def scores(suite, run="old"):
     return {key: row["metrics"]["hit_at_5"]["mean"] for key, row in suite.rows("retrieval", run).items()}
 
 
-def test_it_replays_as_it_was_read_then(suite):
-    result = suite.pytest("--run=old", "-m", "not contract")
-
-    assert result.ret == 0, result
-    assert scores(suite) == STORED_SCORES
-
-
 @pytest.mark.parametrize(
     "flags",
     [SEARCHES, (*SEARCHES, "-k", "exa or serp or brave or tavily"), ANSWERS],
@@ -104,7 +97,11 @@ def test_a_newer_row_joins_it_when_named(suite, server, flags, key):
     assert (result.ret, len(server.seen), rows(suite).keys() - before) == (0, 2, {key}), result
 
 
-def test_it_is_a_baseline_and_its_own_rows_mean_what_they_meant(suite, server):
+def test_it_replays_and_is_a_baseline_and_its_own_rows_mean_what_they_meant(suite, server):
+    replay = suite.pytest("--run=old", "-m", "not contract")
+
+    assert (replay.ret, scores(suite)) == (0, STORED_SCORES), replay
+
     result = suite.pytest("--run=new", "--baseline=old", *SEARCHES, env=variables(server.url, RECORDED))
 
     assert result.ret == 0, result
