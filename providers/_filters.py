@@ -28,6 +28,8 @@ class Field:
     """Turns the filter's value into the vendor's."""
     most: int | None = None
     """The most domains, or hits, that the vendor takes."""
+    before_ending: str | None = None
+    """What goes before a domain that is only an ending, such as `gov`, if the vendor takes those."""
     among: Collection[str] | None = None
     """The only codes that the vendor takes."""
     lacks: Collection[str] = ()
@@ -38,7 +40,10 @@ class Field:
     """Options of a row that rule the filter out, as an option at `path` does."""
 
     def value(self, name: str, filters: Filters, run_date: date) -> Any:
-        return self.spell(getattr(filters, name))
+        value = getattr(filters, name)
+        if name in _DOMAINS:
+            value = tuple(domain if "." in domain else f"{self.before_ending}{domain}" for domain in value)
+        return self.spell(value)
 
     def refusal(self, value: Any, options: Mapping[str, Any]) -> str | None:
         """Return why a row with these options cannot send the value, or None if it can."""
@@ -46,6 +51,8 @@ class Field:
             return f"its options set {taken}"
         if self.most and (value if isinstance(value, int) else len(value)) > self.most:
             return f"at most {self.most}"
+        if isinstance(value, tuple) and self.before_ending is None and not all("." in d for d in value):
+            return "not an ending such as .gov"
         is_known = value not in self.lacks and (self.among is None or value in self.among)
         return None if is_known else f"not {value}"
 
@@ -94,7 +101,7 @@ def end_of_day(day: date) -> str:
     return f"{day}T23:59:59Z"
 
 
-SITE_TERMS = dict.fromkeys(_DOMAINS, Field("site:"))
+SITE_TERMS = dict.fromkeys(_DOMAINS, Field("site:", before_ending=""))
 """The domains go into the query; see `Filtered.with_sites`."""
 FRESHNESS = period("freshness", "{}to{}".format)
 TBS = period("tbs", "cdr:1,cd_min:{0.month}/{0.day}/{0.year},cd_max:{1.month}/{1.day}/{1.year}".format)

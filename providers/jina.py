@@ -20,7 +20,8 @@ class Jina(Filtered):
     base_url = "https://s.jina.ai"
     key_env = "JINA_API_KEY"
     since_protocol = 4
-    takes_filters = {"include_domains": Field("site", most=8), **GOOGLE_LOCALE}  # each is a `site:` term
+    # Its server makes a `site:` term of each domain.
+    takes_filters = {"include_domains": Field("site", most=8, before_ending=""), **GOOGLE_LOCALE}
     count_field = Field("num", most=20)
     checked_against = "its server's source"
     rows = {"jina": Row(label="Jina", requests_per_second=100 / 60)}

@@ -18,8 +18,8 @@ class Parallel(Filtered):
     key_env = "PARALLEL_API_KEY"
     max_query_chars = 5000
     takes_filters = {
-        "include_domains": Field(f"{POLICY}.include_domains", most=200),
-        "exclude_domains": Field(f"{POLICY}.exclude_domains", most=200),
+        "include_domains": Field(f"{POLICY}.include_domains", most=200, before_ending="."),
+        "exclude_domains": Field(f"{POLICY}.exclude_domains", most=200, before_ending="."),
         "after": Field(f"{POLICY}.after_date"),
         "country": Field("advanced_settings.location", str.lower),
     }

@@ -34,8 +34,8 @@ class Tavily(Filtered):
     key_env = "TAVILY_API_KEY"
     max_query_chars = 400
     takes_filters = {
-        "include_domains": Field("include_domains", most=300),
-        "exclude_domains": Field("exclude_domains", most=150),
+        "include_domains": Field("include_domains", most=300, before_ending="*."),
+        "exclude_domains": Field("exclude_domains", most=150, before_ending="*."),
         "after": Field("start_date", also=DATED, not_with=["time_range", "days"]),
         "before": Field("end_date", also=DATED, not_with=["time_range", "days"]),
         "country": Field("country", COUNTRY_NAMES.get, among=COUNTRY_NAMES),

@@ -69,6 +69,15 @@ async def test_the_spelling_of_a_vendor_with_no_sdk(vendor, key, fields):
     assert (await sent(vendor, key, EVERY)).items() >= fields.items()
 
 
+async def test_a_domain_that_is_only_an_ending(vendor):
+    gov = Filters(include_domains=["a.example", "gov"])
+    parallel = (await sent(vendor, "parallel_fast", gov))["advanced_settings"]["source_policy"]
+    assert parallel["include_domains"] == ["a.example", ".gov"]
+    assert (await sent(vendor, "tavily_basic", gov))["include_domains"] == ["a.example", "*.gov"]
+    assert (await sent(vendor, "serper", gov))["q"].startswith("(site:a.example OR site:gov) ")
+    assert refused("exa_auto", include_domains=["gov"]) == {"include_domains": "not an ending such as .gov"}
+
+
 async def test_sonar_takes_filters_as_perplexitys_search_does(vendor):
     reply = documented("openrouter_sonar_pro")
     await vendor.ask("perplexity_sonar_pro", reply, filters=EVERY, model="sonar-pro")
