@@ -6,6 +6,7 @@ from typing import Any
 
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.config.selectors import Selectors
+from searchbench.search.filters import Filters
 
 DEFAULT_CAP = 10.0
 DEFAULT_CONCURRENCY = 32
@@ -34,6 +35,8 @@ class RunOptions:
     """Whether `--min` or `--baseline` was given."""
     agent: Mapping[str, Any] = field(default_factory=dict)
     """Only the agent's settings that were given."""
+    filters: Filters = field(default_factory=Filters)
+    """Only the filters that were given."""
     agent_command: str | None = None
     agent_timeout: float = DEFAULT_TIMEOUT
     judges: Sequence[str] = ()

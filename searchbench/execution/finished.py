@@ -88,7 +88,8 @@ class FinishedCase:
             },
             "case_id": case.id,
             "trial_index": case.trial,
-            "agent_config": manifest.agent.stable_dump() if uses_agent else None,
+            "agent_config": manifest.agent_in_force.stable_dump() if uses_agent else None,
+            **self._filters(),
             **({"own_agent": {"name": self.agent, "models": models}} if self.agent else {}),
             "judges": case.judges,
             "completed_at": recorded_at(self.calls, manifest),
@@ -120,6 +121,17 @@ class FinishedCase:
     def _turns(self) -> list[Call]:
         return [call for call in self.calls if call.role == "model"]
 
+    def _filters(self) -> dict[str, Any]:
+        filters, not_taken = self.manifest.filters, self.manifest.filters_not_taken.get(self.case.row, {})
+        if not filters.given:
+            return {}
+        return {"search_filters": filters.model_dump(exclude_defaults=True), "filters_not_taken": not_taken}
+
+    def _search(self, search: Search) -> dict[str, Any]:
+        manifest, call = self.manifest, _call(search, hits=[_hit(hit) for hit in search.hits])
+        when = {"ended_at": recorded_at(search.calls, manifest)} if manifest.filters.has_dates else {}
+        return {"query": search.query, "turn_index": search.turn, **when, "call": call}
+
     def _result(self) -> dict[str, Any]:
         manifest, transcript, turns = self.manifest, self.transcript, self._turns
         mode, row = manifest.mode(*self.case.board), manifest.rows[self.case.row]
@@ -140,10 +152,7 @@ class FinishedCase:
             "cost_is_estimate": any(step.usd_is_estimate for step in self.steps),
             "judge_cost_usd": total([call.usd for call in self.calls if call.role == "judge"]),
             "raw_model_response": [_reply(call) for call in turns],
-            "searches": [
-                {"query": s.query, "turn_index": s.turn, "call": _call(s, hits=[_hit(hit) for hit in s.hits])}
-                for s in self.searches
-            ],
+            "searches": [self._search(search) for search in self.searches],
             "fetches": [
                 {"url": f.url, "turn_index": f.turn, "call": _call(f, page=vars(f.page) if f.page else None)}
                 for f in self.fetches

@@ -33,6 +33,7 @@ from searchbench.planning.case import Case
 from searchbench.planning.repairs import severity
 from searchbench.planning.spec import SessionSpec
 from searchbench.search.adapter import Adapter
+from searchbench.search.filters import Filters
 from searchbench.search.pages import PageReader
 from searchbench.search.provider import Connection, Provider
 from searchbench.search.row import Row
@@ -272,6 +273,8 @@ class Trial:
             environment=self._environment if case.recording else None,
             model_price=self._manifest.prices.get(row.model or ""),
             script=mode.script(self.question, row.kind) if mode else None,
+            filters=self._manifest.filters_of(row) if case.scored else Filters(),
+            run_date=self._manifest.began,
         )
         if provider is None or row.is_control:
             provider = self._context.suite.catalog.provider(row)

@@ -18,6 +18,7 @@ from searchbench.planning.repairs import Repairs
 from searchbench.planning.selection import Selection, is_offered
 from searchbench.planning.spec import SessionSpec
 from searchbench.search.discovery import unknown_row
+from searchbench.search.filters import DEFAULT_HITS, applies_to, flag
 from searchbench.search.row import Row
 from searchbench.storage.manifest import Manifest
 from searchbench.storage.run import Run
@@ -84,9 +85,13 @@ class SessionBuilder:
         replaced = {case.name for case in scored if case.recording and self.options.rerecord}
         for key in rows:
             self._refuse_changed(key, replaced)
+            self._refuse_other_filters(key, replaced)
         judged = sorted({case.benchmark for case in scored if case.judges})
         manifest = merged.model_copy()
         manifest.rows = self.stored.rows | rows
+        kept = self.stored.filters_not_taken if self.stored.filters == merged.filters else {}
+        not_taken = kept | {key: merged.filters_not_taken.get(key, {}) for key in rows}
+        manifest.filters_not_taken = {key: names for key, names in not_taken.items() if names}
         manifest.judges = self.stored.judges | {name: merged.judges[name] for name in judged}
         manifest.prices = {name: price for name, price in merged.prices.items() if name in self._run_models}
         manifest.boards = [board.model_copy(deep=True) for board in merged.boards]
@@ -120,6 +125,7 @@ class SessionBuilder:
         files = DatasetMerger(manifest, self.index, self.suite, self.options, self.run)
         self.datasets, self.notes = files.merge(), files.notes
         merger.merge_agent()
+        merger.merge_filters()
         merger.merge_judges(self.datasets)
         if self.options.live:
             merger.merge_model_specs()
@@ -136,8 +142,17 @@ class SessionBuilder:
         live = [self._as_recorded(row) for row in rows.values() if self.options.live and self._may_run(row)]
         # A live row is always the suite's own, so a stranger's manifest cannot send a key elsewhere.
         manifest.rows |= {row.key: row.public() for row in live}
+        for row in live if manifest.filters.given else ():
+            if applies_to(row) and (self._is_replacing(row) or not self._has_results(row.key)):
+                manifest.filters_not_taken[row.key] = self._cannot_take(row)
         self._merger.merge_prices([*manifest.model_names, *(row.model for row in manifest.rows.values())])
         return {row.key for row in live}
+
+    def _cannot_take(self, row: Row) -> dict[str, str]:
+        filters = self.spec.manifest.filters
+        reasons = self.suite.catalog.provider(row).cannot_take(row, filters)
+        is_cut = row.kind == "search" and (filters.top_k or 0) <= DEFAULT_HITS  # by the adapter
+        return {n: reasons[n] for n in filters.given if n in reasons and not (n == "top_k" and is_cut)}
 
     def _add_cases(self, runnable: set[str]) -> None:
         manifest, selectors = self.spec.manifest, self.options.selectors
@@ -178,13 +193,15 @@ class SessionBuilder:
     def _as_recorded(self, row: Row) -> Row:
         """Return the row as an earlier release defined it, if the run keeps recordings of that version."""
         recorded, declared = self.stored.rows.get(row.key), self.suite.declared.rows.get(row.key)
-        replacing = self.options.rerecord and row.key in self.options.vendors
-        if recorded is None or declared is None or replacing or not self._has_results(row.key):
+        if recorded is None or declared is None or self._is_replacing(row) or not self._has_results(row.key):
             return row
         for former in self.suite.catalog.provider(row).former_rows.get(row.key, ()):
             if (candidate := self.suite.settings.former(declared, former)).identity() == recorded.identity():
                 return candidate
         return row
+
+    def _is_replacing(self, row: Row) -> bool:
+        return self.options.rerecord and row.key in self.options.vendors
 
     def _has_results(self, key: str, ignoring: Collection[str] = ()) -> bool:
         """Return whether the row has a recording without an error. If the index is lost, assume it has."""
@@ -214,6 +231,17 @@ class SessionBuilder:
 
     def _only_needs_judging(self, key: str) -> bool:
         return not self.options.rerecord and any(case.judging for case in self.spec.cases if case.row == key)
+
+    def _refuse_other_filters(self, key: str, replaced: set[str]) -> None:
+        """Raise UsageError if the row would take other filters than in the recordings that the run keeps."""
+        was, now = (set(each.filters_not_taken.get(key, ())) for each in (self.stored, self.spec.manifest))
+        if was != now and self._has_results(key, ignoring=replaced):
+            name = min(was ^ now)
+            how = "without" if name in was else "with"
+            raise UsageError(
+                f"The run {self.run.name} recorded {key} {how} {flag(name)}, and its provider has changed "
+                "since; replace all its recordings, or choose another --run."
+            )
 
     def _refuse_changed(self, key: str, replaced: set[str]) -> None:
         """Raise UsageError if the row's settings differ from those of the recordings that the run keeps."""

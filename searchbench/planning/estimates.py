@@ -15,6 +15,7 @@ from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.planning.sharing import Sharing
 from searchbench.search.adapter import PAGE_CHARS, SNIPPET_CHARS
+from searchbench.search.filters import DEFAULT_HITS
 from searchbench.search.row import Row
 from searchbench.storage.index import IndexEntry
 from searchbench.storage.manifest import Manifest
@@ -216,7 +217,7 @@ def _direct(manifest: Manifest, row: Row, *, searches: int = 1, fetches: int) ->
 
 
 def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: _Entries) -> tuple[Amount, int]:
-    agent, price = manifest.agent, manifest.prices.get(manifest.agent.model, FREE)
+    agent, price = manifest.agent_in_force, manifest.prices.get(manifest.agent.model, FREE)
     if row.kind == "no_search":
         usd = price.cost(Usage(input=_PROMPT_TOKENS, output=mode.agent_tokens[1]))
         worst = price.worst(_PROMPT_TOKENS, agent.max_output_tokens)
@@ -226,7 +227,8 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: _Entries) -> tu
     most_fetches = min(fetch_budget, agent.fetches_per_turn * (agent.max_turns - 1))
     searches, fetches = min(mode.searches, most_searches), min(mode.fetches, most_fetches)
     share = max(searches, 1) / max(mode.searches, 1)
-    tokens = Usage(input=round(mode.agent_tokens[0] * share), output=round(mode.agent_tokens[1] * share))
+    read = share * max(agent.max_hits / DEFAULT_HITS, 1)
+    tokens = Usage(input=round(mode.agent_tokens[0] * read), output=round(mode.agent_tokens[1] * share))
     fetch_usd = (row.fetch_usd or 0) if row.native_fetch else 0
     model_usd = _mean((old.model_usd for old in board), price.cost(tokens))
     usd = model_usd + searches * (row.search_usd or 0) + fetches * fetch_usd

@@ -14,6 +14,7 @@ from searchbench.datasets.model import Dataset
 from searchbench.errors import UsageError
 from searchbench.models import defaults
 from searchbench.models.routes import ModelSpec, is_openais_own
+from searchbench.search.filters import applies_to
 from searchbench.storage.case_key import shared_verdicts_folder
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
@@ -49,6 +50,25 @@ class ManifestMerger:
             if agent.model in unusable and agent.model not in self.suite.settings.models:
                 given = {"model": vendor.agent, **given}
         self.manifest.agent = agent.model_copy(update=given)
+
+    def merge_filters(self) -> None:
+        """Merge the filters. Until a search has worked, those that are given replace the run's."""
+        manifest, given = self.manifest, self.options.filters
+        if _has_searched(manifest, self.index) or (self.run.exists and not self.options.live):
+            recorded = manifest.filters.without(set(manifest.filters.given) - set(given.given))
+            if recorded != given:
+                was, now = recorded.difference(given)
+                raise UsageError(
+                    f"The run {self.run.name} was recorded {was}, not {now}; "
+                    "drop the flag or choose another --run."
+                )
+        elif given.given and given != manifest.filters:
+            if given.after and given.after > manifest.began:
+                raise UsageError(
+                    f"--after {given.after} is later than the run's first day, {manifest.began} in UTC; "
+                    "give an earlier day."
+                )
+            manifest.filters, manifest.filters_not_taken = given, {}
 
     def merge_judges(self, datasets: Sequence[Dataset]) -> None:
         """Merge `--judge`. Replaced judges keep their cassettes, so going back to them is free."""
@@ -144,6 +164,12 @@ def has_answered(manifest: Manifest, index: Index) -> bool:
         for entry in index.cases.values()
         if entry.row in manifest.rows and manifest.board_spec(*entry.board)
     )
+
+
+def _has_searched(manifest: Manifest, index: Index) -> bool:
+    """Return whether a row that searches has completed a case. If the index is lost, assume that one has."""
+    rows = {key for key, row in manifest.rows.items() if applies_to(row)}
+    return index.lost or any(not entry.failed and entry.row in rows for entry in index.cases.values())
 
 
 def _earlier_prompts(suite: Suite, model: str) -> int | None:

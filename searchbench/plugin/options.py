@@ -10,10 +10,12 @@ import pytest
 from searchbench.agent.outside.command import DEFAULT_TIMEOUT
 from searchbench.agent.prompts import PROMPTS
 from searchbench.benchmarks.registry import benchmarks
+from searchbench.config.filter_flags import parse_filters
 from searchbench.config.options import DEFAULT_CAP, DEFAULT_CONCURRENCY, RunOptions
 from searchbench.datasets.columns.roles import parse_columns
 from searchbench.errors import UsageError
 from searchbench.plugin.expressions import read_selectors
+from searchbench.search.filters import DEFAULT_HITS
 from searchbench.transport.rate_limits import OUTAGE_WAIT
 
 _AGENT_LIMITS = ("max_turns", "max_searches", "max_fetches", "max_output_tokens")
@@ -63,6 +65,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_switch("--race", "Stop asking a row once it is shown to be worse.")
     add_switch("--no-race", "End a race, and record what its rows lack.")
     add_int("--trials", "Trials of each question. Default: 3 for companies, else 1.")
+
+    add_many("--include-domain", "DOMAIN,DOMAIN", "Search only these sites and their subdomains.")
+    add_many("--exclude-domain", "DOMAIN,DOMAIN", "Search all but these sites and their subdomains.")
+    add("--after", "YYYY-MM-DD", "Search for pages published on or after this day.")
+    add("--before", "YYYY-MM-DD", "Search for pages published on or before this day.")
+    add("--country", "CODE", "Search as from this country, such as DE.")
+    add("--language", "CODE", "Search for pages in this language, such as de.")
+    add_int("--top-k", f"The hits of each search. Default: {DEFAULT_HITS}.")
 
     add("--model", "NAME", "The agent's model: OpenAI's, PREFIX:NAME, or one in [tool.searchbench.models].")
     add("--reasoning-effort", "LEVEL", "Default: medium. `off` for a model that does not reason.")
@@ -121,6 +131,7 @@ def read_options(config: pytest.Config) -> RunOptions:
         selectors=read_selectors(config),
         gated=bool(option.min or option.baseline),
         agent={name: given[name] for name in _AGENT_SETTINGS if name in given},
+        filters=parse_filters(given),
         agent_command=option.agent,
         judges=option.judge,
         execute=option.execute and not option.plan,

@@ -29,6 +29,8 @@ _RESULT = {
     "answer_quality_verdict": "string",
     "error": "string",
 }
+_FILTERED = {"filters": "string", "outside_filter": "float64", "undated": "float64"}
+"""Columns that only the lines of a run with filters have."""
 _QUESTION = {
     **_PLACE,
     **dict.fromkeys(("id", "question", "category", "difficulty", "reference"), "string"),
@@ -41,7 +43,7 @@ _QUESTION = {
 def columns() -> dict[str, dict[str, Any]]:
     """Return the types of each config's columns. A reader cannot guess one that starts with nulls."""
     metrics = [m.name for each in benchmarks().values() for mode in each.modes for m in mode.metrics]
-    return {"results": _RESULT | dict.fromkeys(metrics, "float64"), "questions": _QUESTION}
+    return {"results": _RESULT | _FILTERED | dict.fromkeys(metrics, "float64"), "questions": _QUESTION}
 
 
 def questions(data: BoardData, date: str) -> Iterator[dict[str, Any]]:
@@ -80,6 +82,9 @@ def _result(
         "error": record.error_cause,  # the message may quote the vendor's reply
         **{metric.name: record.metrics.get(metric.name) for metric in data.mode.metrics},
     }
+    if data.filters.given:
+        taken = data.filters.without(data.filters_not_taken.get(row.key, ()))
+        line |= {"filters": taken.as_flags(), **record.obedience.shares()}
     if data.dataset.private:
         return line
     line |= {"question_id": question.id, "question": question.text}

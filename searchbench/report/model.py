@@ -9,6 +9,7 @@ from typing import Any, Final, Literal, TypeAlias
 from pydantic import BaseModel, ConfigDict
 
 from searchbench.benchmarks.review import GoldError
+from searchbench.search.filters import Filters
 from searchbench.search.row import Kind
 from searchbench.stats import ComparisonVerdict, Interval
 
@@ -143,6 +144,12 @@ class BoardRow(_Model):
     bill: Bill = Bill()
     searches: Calls = Calls()
     fetches: Calls = Calls()
+    outside_filter: float | None = None
+    """The share of its hits that break a domain or date filter; null if none could be checked."""
+    undated: float | None = None
+    """The share of its hits with no date that can be read; null without a date filter."""
+    filters_not_taken: dict[str, str] = {}
+    """The board's filters that the row ran without, each with any reason."""
     mean_turns: float | None = None
     mean_input_tokens: float | None = None
     mean_output_tokens: float | None = None
@@ -374,6 +381,8 @@ class Board(_Model):
     agent: dict[str, Any] | None = None
     """The agent's settings; null where the mode has no agent."""
     judges: list[str] = []
+    filters: Filters | None = None
+    """Null if the run has none."""
     primary_metric: str
     metrics: list[MetricInfo]
     """The first is the primary metric, and the second breaks ties."""

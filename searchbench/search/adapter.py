@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from searchbench.search.filters import DEFAULT_HITS
 from searchbench.search.pages import PageReader
 from searchbench.search.plaintext import cut_at_word, plain
 from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provider
@@ -31,12 +32,17 @@ class Adapter:
         self._provider = provider
         self._pages = pages
 
-    async def search(self, query: str, limit: int = 10, *, turn: int = 0) -> Search:
+    async def search(self, query: str, limit: int = DEFAULT_HITS, *, turn: int = 0) -> Search:
+        """Search for at most `limit` hits. The run's `--top-k` takes the place of `limit`."""
+        if top_k := self._provider._connection.filters.top_k:
+            # A row that cannot be asked for that many can still be cut to fewer.
+            limit = self._provider.filters.top_k or min(top_k, DEFAULT_HITS)
         search = Search(query=query, limit=limit, turn=turn)
         self.searches.append(search)
         with self._step(search, "search"):
             results = await self._provider.search(self._shorten(query), limit)
-            self._keep(search, results, limit)
+            # Some scores read all that was retrieved, so a row would gain by ignoring a low limit.
+            self._keep(search, replace(results, hits=results.hits[:limit]) if top_k else results, limit)
             if results.answer:
                 text = plain(_text(results.answer))[:SNIPPET_CHARS]
                 search.answer = Answer(text=text, sources=search.hits, searches=1)

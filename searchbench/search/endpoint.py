@@ -12,6 +12,8 @@ from jmespath.functions import Functions
 from searchbench.environment import Environment, is_address
 from searchbench.errors import UsageError
 from searchbench.files import dumps
+from searchbench.search import placeholders
+from searchbench.search.filters import Filters
 from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
@@ -32,6 +34,11 @@ class EndpointProvider(Provider):
         named = _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "headers", "request"}}))
         return list(dict.fromkeys(named + super().needs(row)))
 
+    @classmethod
+    def cannot_take(cls, row: Row, filters: Filters) -> dict[str, str]:
+        assert row.endpoint is not None
+        return placeholders.not_sent(row.endpoint.url, row.endpoint.request | row.options, filters)
+
     @property
     def endpoint(self) -> Endpoint:
         assert self.row.endpoint is not None
@@ -46,8 +53,11 @@ class EndpointProvider(Provider):
 
     async def search(self, query: str, limit: int) -> Results:
         values = {"query": query, "limit": limit}
-        url = _SLOT.sub(lambda slot: quote(self._value(slot, values), safe=""), self.endpoint.url)
-        request = self._fill(self.endpoint.request | self.options, values)
+        # The filters go in first, so that a query which holds `{after}` stays text.
+        url = placeholders.fill_url(self.endpoint.url, self.filters)
+        url = _SLOT.sub(lambda slot: quote(self._value(slot, values), safe=""), url)
+        request = placeholders.fill_request(self.endpoint.request | self.options, self.filters)
+        request = self._fill(request, values)
         if self.endpoint.method == "GET":
             reply = await self.get(url, {name: _parameter(value) for name, value in request.items()})
         else:

@@ -1,7 +1,7 @@
 """A run's manifest: all that replay needs besides the cassettes."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from typing import Any
 
 from pydantic import BaseModel, Field, PositiveInt
@@ -13,6 +13,7 @@ from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset
 from searchbench.files import digest, dumps
 from searchbench.models.routes import ModelSpec
+from searchbench.search.filters import Filters, applies_to
 from searchbench.search.row import Row
 from searchbench.storage.case_key import CaseKey
 from searchbench.storage.race import Race
@@ -54,6 +55,9 @@ class Manifest(BaseModel):
     weights: dict[str, float] = {}
     """The weights of a composite metric's parts, if the settings override the defaults."""
     prices: dict[str, ModelPrice] = {}
+    filters: Filters = Field(default=Filters(), exclude_if=lambda filters: not filters.given)
+    filters_not_taken: dict[str, dict[str, str]] = Field(default={}, exclude_if=lambda rows: not rows)
+    """By row, the filters that it runs without and why. It replays so even if its provider learns one."""
     rows: dict[str, Row] = {}
     boards: list[BoardSpec] = []
     datasets: list[Dataset] = []
@@ -62,6 +66,21 @@ class Manifest(BaseModel):
     def model_names(self) -> list[str]:
         """The agent's model and every judge."""
         return [self.agent.model, *(judge for judges in self.judges.values() for judge in judges)]
+
+    @property
+    def began(self) -> date:
+        return date.fromisoformat(self.created_at[:10])
+
+    @property
+    def agent_in_force(self) -> AgentSettings:
+        """The agent's settings, with `--top-k` as its number of hits."""
+        return self.agent.model_copy(update={"max_hits": self.filters.top_k or self.agent.max_hits})
+
+    def filters_of(self, row: Row) -> Filters:
+        """Return the filters of a row's searches. `top_k` stays, as the adapter can cut any row's hits."""
+        if not applies_to(row):
+            return Filters()
+        return self.filters.without(self.filters_not_taken.get(row.key, {}).keys() - {"top_k"})
 
     def dataset(self, slug: str) -> Dataset | None:
         return next((dataset for dataset in self.datasets if dataset.slug == slug), None)
@@ -95,7 +114,8 @@ class Manifest(BaseModel):
         """Return a digest of the settings that decide a row's requests."""
         agent = self.uses_agent(mode, row) and self.agent.stable_dump()
         spec = self.models.get(self.agent.model) if agent else None
-        return _digest(row.identity(), agent, *([spec.api, spec.model, spec.prefix] if spec else []))
+        model = [spec.api, spec.model, spec.prefix] if spec else []
+        return _digest(row.identity(), agent, *model, *_if_given(self.filters_of(row)))
 
     def race_inputs(self, board: BoardSpec, ids: Sequence[str]) -> str:
         """Return a digest of what decides the scores on these questions, apart from the recordings."""
@@ -118,7 +138,13 @@ class Manifest(BaseModel):
         models = [row.model, self.uses_agent(mode, row) and self.agent.model, *judges]
         prices = [self.prices[name].stable_dump() for name in models if name in self.prices]
         costs = [row.search_usd, row.fetch_usd, prices]
-        return _digest(self.created_at, dataset.receipt, self.inputs(mode, row), judges, costs)
+        inputs = self.inputs(mode, row)
+        return _digest(self.created_at, dataset.receipt, inputs, judges, costs, *_if_given(self.filters))
+
+
+def _if_given(filters: Filters) -> list[dict[str, Any]]:
+    """Return the filters as parts of a digest: none for a run without any, which keeps its digests."""
+    return [filters.model_dump(mode="json", exclude_defaults=True)] if filters.given else []
 
 
 def _digest(*parts: Any) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -114,6 +115,7 @@ def _checked(content: Manifest, run: str) -> Manifest:
                 f"The run {run} needs the benchmark `{needed}`, which this suite lacks; "
                 "add its file to benchmarks/, or upgrade searchbench."
             )
+    date.fromisoformat(content.created_at[:10])
     for board in content.boards:
         if content.dataset(board.dataset) is None or not set(board.rows) <= set(content.rows):
             raise ValueError

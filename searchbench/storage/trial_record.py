@@ -13,6 +13,7 @@ from searchbench.benchmarks.diagnosis import Leak, Miss
 from searchbench.datasets.model import Question
 from searchbench.files import dumps, loads
 from searchbench.judging.verdicts import JudgedItem, Verdict
+from searchbench.search.filters import Filters
 
 FORMAT = "searchbench-trial-v1"
 
@@ -51,6 +52,8 @@ class StepRecord(_Part):
     query: str | None = None
     url: str | None = None
     turn_index: int | None = None
+    ended_at: str | None = None
+    """When a search was recorded, in a run with a date filter: a hit's `2 days ago` counts from then."""
     call: CallRecord
 
 
@@ -123,6 +126,10 @@ class TrialRecord(_Part):
     case_id: str | None = None
     trial_index: PositiveInt
     agent_config: dict[str, Any] | None = None
+    search_filters: Filters = Filters()
+    """The run's filters."""
+    filters_not_taken: dict[str, str] = {}
+    """Those that the row ran without, each with any reason."""
     own_agent: OwnAgentRecord | None = None
     judges: list[str] = []
     completed_at: str | None = None

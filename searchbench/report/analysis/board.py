@@ -56,6 +56,7 @@ def build_board(data: BoardData, *, run: str, options: ReportOptions) -> Board:
         mode=data.mode.name,
         agent=data.agent_used,
         judges=list(data.judges),
+        filters=data.filters if data.filters.given else None,
         primary_metric=data.primary.name,
         metrics=[*data.metrics[:2], *(each.metric for each in adjustments), *data.metrics[2:]],
         margin=round(ranking.margin * (data.scale[1] - data.scale[0]), 10),

@@ -54,8 +54,10 @@ def combine(ranking: Ranking) -> list[Combination]:
     if score_ranked is None or primary.name not in score_ranked(questions[cases[0].question], []):
         return []
 
+    top_k = ranking.data.filters.top_k  # or a merge would win by having twice the hits
+
     def merged(a: CaseSummary, b: CaseSummary) -> CaseSummary:
-        metrics = score_ranked(questions[a.question], fuse(a.ranked or (), b.ranked or ()))
+        metrics = score_ranked(questions[a.question], fuse(a.ranked or (), b.ranked or ())[:top_k])
         return replace(_paying_for_both(a, b, max), metrics=metrics, ungraded=a.ungraded or b.ungraded)
 
     def records_of(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from searchbench import demo
 from searchbench.formatting import count, join_names, percent
+from searchbench.report import filtering
 from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.analysis.judges import own_judges
 from searchbench.report.analysis.ranking import Ranking
@@ -20,6 +21,7 @@ def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
     yield from demo_notes(board)
     if local := [judge for judge in board.judges if judge in data.local_judges]:
         yield f"The judge {join_names(local)} is a cross-encoder, which knows nothing of dates or truth."
+    yield from filtering.notes(board, scores_hits=data.mode.score_ranked is not None)
     yield from _race(board, data)
     yield from _own_agent(data)
     searches = {row.provider: row.searches for row in board.rows}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from searchbench.formatting import join_names
+from searchbench.report import filtering
 from searchbench.report.model import Board, BoardRow
 
 
@@ -24,6 +25,8 @@ def line(board: Board) -> BoardLine:
     buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
     if buy:
         verdict = f"buy {buy}: " + ("as good as the best" if conclusion.tied else "the best")
+        if (row := board.row(buy)) and (caveat := filtering.caveat(row)):
+            verdict += f", but it {caveat}"
     elif advice and advice.sentences[0].startswith(("Buy none", "Buy nothing")):
         verdict = "nothing is recommended"
     elif len(contenders) > 1:

@@ -1,9 +1,11 @@
 """What to buy: the cheapest row that is as good as the best, or what would settle that."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from searchbench.formatting import count, dollars, join_names, seconds
+from searchbench.report import filtering
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
 from searchbench.stats import speed
@@ -38,8 +40,17 @@ def price(row: BoardRow) -> str:
     return f"{'an estimated ' if row.cost_is_estimate else ''}{dollars(usd)} per 1,000 questions"
 
 
-def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str) -> Recommendation | None:
+def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str) -> Recommendation:
     """`group` holds the rows that may be the best, the leader first."""
+    advice = _advice(board, ranking, group, run)
+    first, *rest = advice.sentences
+    named = [row for row in board.rows if row.rank and row.provider in re.findall(r"\w+", first)]
+    if caveats := [f"{row.provider} {said}" for row in named if (said := filtering.caveat(row))]:
+        first = f"{first.removesuffix('.')}; but {'; '.join(caveats)}."
+    return advice.model_copy(update={"sentences": [first, *rest]})
+
+
+def _advice(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str) -> Recommendation:
     leader, dropped = group[0], board.race.dropped if board.race else []
     if len(ranking.providers) < 2 and not any(drop.beaten_by for drop in dropped):
         return Recommendation(

@@ -38,6 +38,12 @@ def check_comparable(baseline: Run, manifest: Manifest) -> None:
     if not baseline.exists:
         raise UsageError(f"There is no run called {baseline.name} to compare with; see cassettes/ for names.")
     theirs, name = baseline.read_manifest(), baseline.name
+    if theirs.filters != manifest.filters:
+        was, now = theirs.filters.difference(manifest.filters)
+        raise UsageError(
+            f"The run {name} was recorded {was} and this one {now}, so they cannot be compared; "
+            "give a new run the same filters, or choose another baseline."
+        )
     for board in theirs.boards:
         ours, old = manifest.dataset(board.dataset), theirs.dataset(board.dataset)
         if ours is None or old is None or manifest.board_spec(board.dataset, board.mode) is None:
@@ -80,6 +86,8 @@ def _pairs(
         now, then = scores.by_judges(new.records[key]), scores.by_judges(old.records[key])
         if invalid:
             reasons[key] = f"that board is invalid in {name}"
+        elif set(new.filters_not_taken.get(key, ())) != set(old.filters_not_taken.get(key, ())):
+            reasons[key] = "it did not take the same filters in both runs"
         elif suspicion(then):
             reasons[key] = f"most of its searches in {name} failed or were empty"
         elif missing_grades(now) or missing_grades(then):

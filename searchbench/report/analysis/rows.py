@@ -10,6 +10,7 @@ from searchbench.report.analysis import scores
 from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
 from searchbench.report.analysis.judges import own_judges
 from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.obedience import Obedience
 from searchbench.report.load.summary import CaseSummary, Steps
 from searchbench.report.model import Bill, BoardRow, Calls, Cost, Estimate, Flag, Spread
 from searchbench.stats import mean, percentile
@@ -31,6 +32,7 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool, volume: int | N
     time, median_cost = spread(record.seconds for record in records), cost(records, median)
     mean_cost, whole = cost(records, fmean), [record for record in records if not record.had_error]
     errors = _tally(record.error_cause for record in records if record.error_cause)
+    shares = Obedience.total(record.obedience for record in records).shares()
     counts: Counter[str] = Counter()
     for record in records:
         counts.update(record.counts)
@@ -65,6 +67,9 @@ def summarise(data: BoardData, entry: RowEntry, *, graded: bool, volume: int | N
         ),
         searches=_calls([record.searches for record in records]),
         fetches=_calls([record.fetches for record in records]),
+        outside_filter=shares["outside_filter"],
+        undated=shares["undated"],
+        filters_not_taken=dict(data.filters_not_taken.get(row.key, {})),
         mean_turns=_if_all_known([record.turns for record in records], fmean),
         mean_input_tokens=_if_all_known([record.input_tokens for record in records], fmean),
         mean_output_tokens=_if_all_known([record.output_tokens for record in records], fmean),

@@ -4,8 +4,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from searchbench.formatting import join_names
 from searchbench.report.model import Board, Leaderboard, TrendPoint
 from searchbench.storage.run import Run
+
+TREND_NOTE = "The trend leaves out"
 
 _DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d")
 
@@ -22,8 +25,18 @@ def with_trends(leaderboard: Leaderboard, run: Run) -> Leaderboard:
             with suppress(OSError, ValueError):  # another run's damaged file must not stop this report
                 other = Leaderboard.model_validate_json(path.read_bytes())
                 others.append(other.model_copy(update={"run": name, "date": date_in(name)}))
-    boards = [b.model_copy(update={"trend": _trend(b, leaderboard, others)}) for b in leaderboard.boards]
+    boards = [_with_trend(board, leaderboard, others) for board in leaderboard.boards]
     return leaderboard.model_copy(update={"boards": boards})
+
+
+def _with_trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> Board:
+    alike = [other for other in others if all(each.filters == board.filters for each in other.boards)]
+    trend, notes = _trend(board, own, alike), list(board.notes)
+    if len(alike) < len(others):
+        shown = {own.run, *(point.run for point in trend)}
+        if unlike := [point.run for point in _trend(board, own, others) if point.run not in shown]:
+            notes.append(f"{TREND_NOTE} {join_names(unlike)}, whose filters differ.")
+    return board.model_copy(update={"trend": trend, "notes": notes})
 
 
 def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> list[TrendPoint]:

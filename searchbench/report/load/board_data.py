@@ -16,6 +16,7 @@ from searchbench.files import digest
 from searchbench.importing import describe_error
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import MetricInfo, title
+from searchbench.search.filters import Filters
 from searchbench.search.row import Row
 from searchbench.stats import DEFAULT_MARGIN, Scale
 from searchbench.stats.looks import Looks
@@ -41,6 +42,9 @@ class BoardData:
     """For each question's id, the trials that were asked for."""
     agent: dict[str, Any] | None
     judges: Sequence[str]
+    filters: Filters = field(default_factory=Filters)
+    filters_not_taken: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """By row, the filters that it ran without, each with any reason."""
     local_judges: Collection[str] = ()
     weights: Mapping[str, float] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -14,6 +14,7 @@ from searchbench.formatting import count, join_names
 from searchbench.report.load.board_data import BoardData, Cell
 from searchbench.report.load.summary import CaseSummary
 from searchbench.report.load.upstream import MALFORMED, read_any_trial
+from searchbench.search.filters import Filters
 from searchbench.search.row import Row
 from searchbench.storage.trial_record import TrialRecord
 
@@ -29,6 +30,8 @@ class _BoardKey(NamedTuple):
     """The agent's settings as JSON."""
     judges: tuple[str, ...]
     protocol: int
+    filters: str
+    """The filters as JSON."""
 
 
 @dataclass
@@ -39,6 +42,7 @@ class _BoardFiles:
     """Rows by key and a digest of the configuration, since one key may have been run with two."""
     cases: dict[tuple[str, str], dict[Cell, tuple[str, CaseSummary]]] = field(default_factory=dict)
     """For each of those rows, when each case ended and its summary."""
+    filters_not_taken: dict[tuple[str, str], dict[str, str]] = field(default_factory=dict)
 
 
 def load_folder(folder: Path, rank_by: str | None = None) -> tuple[list[BoardData], list[str]]:
@@ -81,12 +85,14 @@ def _add(groups: dict[_BoardKey, _BoardFiles], trial: TrialRecord, path: str) ->
         agent=json.dumps(trial.agent_config or {}, sort_keys=True),
         judges=tuple(sorted(trial.judges)),
         protocol=trial.protocol if benchmark.mode(trial.research_mode).former else 1,
+        filters=trial.search_filters.model_dump_json(),
     )
     files = groups.setdefault(key, _BoardFiles(trial.dataset.name or key.slug))
     counted = question.model_copy(update={"frequency": trial.question.frequency})
     if benchmark.scored_part(files.questions.setdefault(question.id, counted)) != question:
         return "because a question's wording or gold differs from that in other files"
     files.rows.setdefault(variant, row)
+    files.filters_not_taken.setdefault(variant, {}).update(trial.filters_not_taken)
     cases, ended = files.cases.setdefault(variant, {}), trial.completed_at or ""
     other = cases.get(record.cell)
     if other is None or other[0] < ended:
@@ -99,7 +105,7 @@ def _board(key: _BoardKey, files: _BoardFiles, rank_by: str | None, *, has_names
     uses = Counter(name for name, _ in files.rows)
     variants = {v[0] if uses[v[0]] == 1 else "+".join(v): v for v in sorted(files.rows)}
     notice = (
-        "Files of this dataset differ in gold, agent, judges or protocol, and are ranked apart; "
+        "Files of this dataset differ in gold, agent, judges, filters or protocol, and are ranked apart; "
         f"these have the receipt {key.receipt[:19] or 'none'}, "
         f"the agent {key.agent} and {join_names(key.judges) or 'no judge'}."
     )
@@ -119,6 +125,8 @@ def _board(key: _BoardKey, files: _BoardFiles, rank_by: str | None, *, has_names
         trials=dict(sorted(cell for cases in files.cases.values() for cell in cases)),  # the highest wins
         agent=json.loads(key.agent) or None,
         judges=key.judges,
+        filters=Filters.model_validate_json(key.filters),
+        filters_not_taken={name: files.filters_not_taken[v] for name, v in variants.items()},
     )
     for name, variant in variants.items():
         cases, cells = files.cases[variant], data.cells(data.rows[name])

@@ -10,6 +10,7 @@ from searchbench.benchmarks.diagnosis import Leak
 from searchbench.benchmarks.score_check import scale_problem
 from searchbench.datasets.model import Question
 from searchbench.report.load.labelled import is_its_verdict, with_labels
+from searchbench.report.load.obedience import Obedience
 from searchbench.storage.trial_record import OwnAgentRecord, StepRecord, TrialRecord
 from searchbench.transport.calls import total
 
@@ -86,6 +87,7 @@ class CaseSummary:
     """The metrics before people's labels changed them. None if it has no label, or its mode cannot use it."""
     answer: str | None = None
     """The answer as text, cut if it is long. None where the row only searched."""
+    obedience: Obedience = field(default_factory=Obedience)
 
     @property
     def labels(self) -> dict[str, str]:
@@ -149,6 +151,7 @@ class CaseSummary:
             items=[Item(i.key, i.subject, i.rubric, labelled.get(i.subject)) for i in trial.judged],
             judges_metrics=as_judged.metrics if is_overruled else None,
             answer=_answer(trial, mode),
+            obedience=Obedience.of(trial),
         )
 
     def line(self, question: Question | None = None) -> dict[str, Any]:
@@ -185,6 +188,7 @@ class CaseSummary:
             "leaks": len(self.leaks),
             "counts": dict(self.counts),
             **({"labels": len(self.labels)} if self.labels else {}),
+            **(self.obedience.shares() if self.obedience.hits else {}),
             "trial_file": self.path,
         }
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from searchbench.formatting import UNKNOWN, printable
+from searchbench.report import filtering
 from searchbench.report.model import Board, Leaderboard
 from searchbench.report.render import tables
 
@@ -29,7 +30,7 @@ _SECTIONS = {
 # An underscore inside a word is plain. `://`, `www.` and `@` would become links, and `$` a formula.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#$@]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 _LIST_MARK = re.compile(r"^(\d+(?=[.)] )|(?=[-+=]))")
-_COMMAND = re.compile(r"\\`([\w ./=-]+)\\`")
+_COMMAND = re.compile(r"\\`([\w .,()/=-]+)\\`")
 
 
 def escape(words: str) -> str:
@@ -73,6 +74,7 @@ def _board(board: Board) -> Iterator[str]:
         facts.append(f"Judges: {', '.join(board.judges)}.")
     yield bullets([" ".join(facts), *board.notes])
     yield _table(tables.scores(board))
+    yield bullets(f"{share.label} is {share.meaning}." for share in filtering.columns(board))
     for heading, section in _SECTIONS.items():
         if table := section(board):
             yield f"### {heading}\n\n{_table(table)}"

@@ -9,7 +9,9 @@ from searchbench.formatting import count, dollars, join_names, printable
 from searchbench.planning import consent
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import RowPlan
+from searchbench.report import filtering
 from searchbench.report.render.screen import align
+from searchbench.search.filters import DEFAULT_HITS
 from searchbench.stats import Detectable, detectable_difference
 from searchbench.stats.looks import Looks
 
@@ -36,7 +38,8 @@ def table(session: RunSession) -> list[str]:
     to_run = sum(line.to_run for line in plan.rows.values())
     rows.append(("total", f"{recorded:,}", f"{to_run:,}", dollars(total.usd), dollars(total.worst_usd), ""))
     notes = [*map(printable, session.builder.notes), ""] if session.builder.notes else []
-    return [*notes, *align(rows, ["left", "right", "right", "right", "right", "left"]), *_totals(session)]
+    lines = align(rows, ["left", "right", "right", "right", "right", "left"])
+    return [*notes, *lines, *map(printable, _filters(session)), *_totals(session)]
 
 
 def advice(session: RunSession) -> Iterator[str]:
@@ -65,6 +68,20 @@ def advice(session: RunSession) -> Iterator[str]:
         yield "To be quick, pytest collected only some of these cases, which stand for the rest."
     flags = "--execute --confirm-paid" if session.is_paid else "--execute"
     yield f"Nothing was sent. To run it, replace --plan with {flags}."
+
+
+def _filters(session: RunSession) -> Iterator[str]:
+    manifest, keys = session.manifest, dict.fromkeys(case.row for case in session.selected if case.scored)
+    if not keys:
+        return
+    yield from filtering.stated(manifest.filters)
+    not_taken = {key: manifest.filters_not_taken.get(key, {}) for key in keys}
+    for rows, lacking in filtering.rows_without(not_taken, len(keys)):
+        yield f"{rows} cannot take {lacking}."
+    if any(not_taken.values()):
+        yield "A row runs without a filter that it cannot take; --vendors chooses the rows."
+    if (manifest.filters.top_k or 0) > DEFAULT_HITS and session.is_paid:
+        yield f"For over {DEFAULT_HITS} hits, a vendor may charge more than the list price that is used here."
 
 
 def _totals(session: RunSession) -> Iterator[str]:

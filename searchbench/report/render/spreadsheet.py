@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 
 from searchbench.formatting import printable
+from searchbench.report import filtering
 from searchbench.report.model import Board, BoardRow, Leaderboard
 
 _FORMULA = ("=", "+", "-", "@")
@@ -64,7 +65,18 @@ def _line(run: str, board: Board, row: BoardRow) -> dict[str, object]:
         "seconds_per_score": row.seconds_per_score,
         "model_usd_per_score": row.model_usd_per_score,
         "usd_per_score": row.usd_per_score,
+        **_filters(board, row),
         **{name: estimate.mean for name, estimate in row.metrics.items()},
+    }
+
+
+def _filters(board: Board, row: BoardRow) -> dict[str, object]:
+    if board.filters is None:
+        return {}
+    return {
+        "filters": board.filters.model_dump_json(exclude_defaults=True),
+        "filters_not_taken": " ".join(row.filters_not_taken),
+        **{share.name: share.of(row) for share in filtering.columns(board)},
     }
 
 

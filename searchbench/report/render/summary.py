@@ -7,7 +7,7 @@ from pathlib import Path
 
 from searchbench.errors import UsageError
 from searchbench.formatting import UNKNOWN, count, join_names, seconds
-from searchbench.report import wording
+from searchbench.report import filtering, wording
 from searchbench.report.analysis import overview
 from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Leaderboard
@@ -69,7 +69,8 @@ def cautions(board: Board) -> Iterator[str]:
 def run_notes(leaderboard: Leaderboard, *, brief: bool) -> list[str]:
     """Return the notes on whole datasets and on the run, each once."""
     demo = dict.fromkeys(note for board in leaderboard.boards for note in demo_notes(board))
-    return [*_notices(leaderboard.boards, brief), *demo, *leaderboard.notes]
+    filters = dict.fromkeys(note for b in leaderboard.boards for note in filtering.stated(b.filters) if brief)
+    return [*_notices(leaderboard.boards, brief), *demo, *filters, *leaderboard.notes]
 
 
 def _verdict_omits_advice(board: Board, questions_needed: int | None) -> bool:

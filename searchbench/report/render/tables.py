@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, TypeVar
 from searchbench.benchmarks.review import GoldError
 from searchbench.datasets.model import with_domain
 from searchbench.formatting import UNKNOWN, dollars, join_names, number, p_value, percent, seconds
-from searchbench.report import wording
+from searchbench.report import filtering, wording
 from searchbench.report.model import (
     Adjusted,
     Agreement,
@@ -63,6 +63,7 @@ def scores(board: Board) -> DisplayTable:
         "95% interval": lambda row: _span(row.metrics[primary.name].ci95, primary),
         "SD of trials": lambda row: _score(row.metrics[primary.name].sd, primary),
         **{metric.label: partial(_mean, metric) for metric in others},
+        **{share.label: partial(_share, share) for share in filtering.columns(board)},
         "Wins": lambda row: _percent(row.win_rate),
         "Cases": lambda row: _number(row.cases),
         "Flags": lambda row: ", ".join([*map(wording.in_words, row.flags), *filter(None, [row.lacks])]),
@@ -296,6 +297,10 @@ def _table(items: Sequence[T], columns: Columns[T], most: int | None = None) -> 
 
 def _mean(metric: MetricInfo, row: BoardRow) -> Cell:
     return _score(row.metrics[metric.name].mean, metric)
+
+
+def _share(share: filtering.Share, row: BoardRow) -> Cell:
+    return _figure(filtering.share, share.of(row))
 
 
 def _score(value: float | None, metric: MetricInfo, *, sign: bool = False) -> Cell:

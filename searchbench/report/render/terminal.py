@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from searchbench.formatting import UNKNOWN, count, dollars, number, p_value, percent, seconds
-from searchbench.report import wording
+from searchbench.report import filtering, wording
 from searchbench.report.analysis import overview
 from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.analysis.regression import Changes
@@ -51,6 +51,8 @@ def _legend(boards: Sequence[Board]) -> Iterator[str]:
         yield "Time and cost per score divide the median case's by the score, as a share of its scale."
     if any(row.win_rate is not None for board in boards for row in board.rows):
         yield "Wins is the share of questions with the top score, ties split, even at 0."
+    for share in dict.fromkeys(share for board in boards for share in filtering.columns(board)):
+        yield f"{share.label} is {share.meaning}."
     if any(row.cost_is_estimate for board in boards for row in board.rows):
         yield "A cost with ~ is an estimate."
 
@@ -121,6 +123,8 @@ def _columns(board: Board) -> list[Column]:
         column("Per 1,000", lambda row: wording.cost(row.bill.per_1000.total, row.cost_is_estimate), 3),
         column("A month", lambda row: dollars(row.bill.per_month.total), 3),
     ]
+    for share in filtering.columns(board):
+        columns.append(Column(share.label, [filtering.share(share.of(row)) for row in board.rows]))
     if any(row.errors for row in board.rows):
         columns.append(column("Errors", lambda row: str(row.errors), 1))
     if any(map(_flags, board.rows)):

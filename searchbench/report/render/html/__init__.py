@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from searchbench import formatting
-from searchbench.report import wording
+from searchbench.report import filtering, wording
 from searchbench.report.analysis import overview
 from searchbench.report.model import Leaderboard
 from searchbench.report.render import charts, tables
@@ -58,6 +58,7 @@ def templates() -> "jinja2.Environment":
         tables=tables,
         formatting=formatting,
         wording=wording,
+        filtering=filtering,
         overview=overview,
         decision=decision,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from searchbench.formatting import count, dollars, join_names, percent, seconds
+from searchbench.report import filtering
 from searchbench.report.analysis import overview, recommendation
 from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Flag, Leaderboard, MetricInfo
@@ -56,6 +57,7 @@ def decide(board: Board, run: str) -> Decision:
 def shared_notes(leaderboard: Leaderboard) -> list[str]:
     """Return the notes that the overview needs. Of those that differ only after a semicolon, one will do."""
     notes = [note for board in leaderboard.boards for note in (board.notice, *demo_notes(board)) if note]
+    notes += [note for board in leaderboard.boards for note in filtering.stated(board.filters)]
     firsts: dict[str, str] = {}
     for note in notes:
         firsts.setdefault(note.partition(";")[0], note)
@@ -72,6 +74,7 @@ def terms(board: Board) -> Iterator[tuple[str, str]]:
     yield "95% interval", "where the score would likely lie with many more questions like these"
     yield "Time, p95", "half of the questions took at most the first, and 95% at most the second"
     yield "Per 1,000", "the mean cost of 1,000 questions" + (", the model's included" if board.agent else "")
+    yield from ((share.label, share.meaning) for share in filtering.columns(board))
     yield "Row", "one provider with one choice of settings"
     yield "Case, trial", "a case is one row on one question, once; trials are its repeats"
     yield "Hit, gold", "a hit is one search result; the gold is a question's known answer"
