@@ -26,11 +26,9 @@ class Share(NamedTuple):
 _OUTSIDE = Share(
     "outside_filter",
     "Outside filter",
-    "the share of a row's hits that break a domain or date filter, and are scored all the same",
+    "the share of a row's hits that break a domain or date filter; none is dropped",
 )
-_UNDATED = Share(
-    "undated", "Undated", "the share of its hits with no readable date, which break no date filter"
-)
+_UNDATED = Share("undated", "Undated", "the share of a row's hits with no readable date to check")
 
 
 def columns(board: Board) -> list[Share]:

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -62,6 +63,9 @@ def _absolute(text: str, language: str | None) -> tuple[Days, ...]:
         return (_days(datetime.fromtimestamp(int(since_1970[1]), UTC), "day"),)
     with suppress(ValueError):
         return (_days(datetime.fromisoformat(text), "day"),)
+    if re.search(r":\d\d ([-+]\d{4}|[A-Z]{3})$", text):  # dateparser would keep only the day in UTC
+        with suppress(ValueError):
+            return (_days(parsedate_to_datetime(text), "day"),)
     is_ambiguous = re.match(r"\d\d?[-/. ]+\d\d?[-/. ]+\d{4}", text)
     orders = ("MDY", "DMY") if is_ambiguous else ("YMD",) if re.match(r"\d{4}\D", text) else (None,)
     readings = (_parser(language, "absolute-time", order).get_date_data(text) for order in orders)
@@ -88,7 +92,7 @@ def _parser(language: str | None, kind: str, order: str | None = None) -> "DateD
     from dateparser.date import DateDataParser
 
     own = [language] if language in language_order else []
-    settings = {"RELATIVE_BASE": _BASE, "PARSERS": [kind]}
+    settings = {"RELATIVE_BASE": _BASE, "TIMEZONE": "UTC", "PARSERS": [kind]}
     return DateDataParser(
         languages=list(dict.fromkeys(["en", *own, *_LANGUAGES])),
         use_given_order=True,
