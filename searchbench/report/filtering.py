@@ -80,9 +80,8 @@ def caveat(row: BoardRow) -> str | None:
     """Return what a buyer must know of the row's filters, worded to follow its name."""
     clauses = []
     if row.filters_not_taken:
-        clauses.append(
-            f"ran without {join_names([flag(name) for name in row.filters_not_taken], _MOST_ROWS)}"
-        )
+        flags = [f"`{flag(name)}`" for name in row.filters_not_taken]
+        clauses.append(f"ran without {join_names(flags, len(flags))}")
     if row.outside_filter:
         clauses.append(f"had {share(row.outside_filter)} of its hits outside the filters")
     return ", and ".join(clauses) or None
@@ -92,4 +91,4 @@ def _with_reasons(reasons: Mapping[str, str]) -> str:
     flags = defaultdict(list)
     for name, reason in reasons.items():
         flags[reason.rstrip(".") or "not supported"].append(flag(name))
-    return join_names([f"{', '.join(names)} ({reason})" for reason, names in flags.items()], _MOST_ROWS)
+    return join_names([f"{', '.join(names)} ({reason})" for reason, names in flags.items()], len(flags))

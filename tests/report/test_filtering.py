@@ -83,7 +83,7 @@ def test_every_report_shows_the_filters_and_qualifies_its_advice(tmp_path):
     report = made.report()
 
     (board,) = report.boards
-    caveat = "ran without --country, and had 50% of its hits outside the filters"
+    caveat = "ran without `--country`, and had 50% of its hits outside the filters"
     assert (
         board.conclusion.recommendation.sentences[0] == f"Buy loose, which is the best; but loose {caveat}."
     )
