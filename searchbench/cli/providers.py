@@ -8,6 +8,7 @@ import typer
 
 from searchbench.config.suite import Suite
 from searchbench.report.render.screen import align
+from searchbench.search.mcp.settings import missing_program
 from searchbench.search.row import Row
 
 _ABILITIES = {"answer": "answer", "no_search": "model only", "oracle": "control", "null": "control"}
@@ -39,6 +40,8 @@ def _heading(suite: Suite, row: Row) -> list[str]:
     keys = [f"{name} is {'not set' if name in missing else 'set'}" for name in provider.needs(row)]
     wrap = textwrap.TextWrapper(_WIDTH, subsequent_indent="    ", break_on_hyphens=False).wrap
     needs = ", ".join(keys) or "needs no key"
+    if program := missing_program(row, suite.root):
+        needs += f", and {program} is not installed"
     return [*wrap(f"{row.provider}: {needs}"), *wrap(f"  checked against {provider.checked_against}")]
 
 

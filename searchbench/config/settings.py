@@ -16,14 +16,16 @@ from searchbench.files import read_text
 from searchbench.models.routes import APIS, ModelTable
 from searchbench.search import endpoint
 from searchbench.search.discovery import Catalog, check_key
+from searchbench.search.mcp import settings as mcp
 from searchbench.search.provider import Provider
-from searchbench.search.row import Endpoint, Part, Row
+from searchbench.search.row import Endpoint, McpServer, Part, Row
 from searchbench.transport.budget.prices import ModelPrice
 
 _ADJUSTABLE = ("label", "search_usd", "fetch_usd", "priced_on")
 """Fields that may change in a recorded row, because they affect no request."""
-_NOT_SETTINGS = ("endpoint", "key", "native_fetch", "only_when_named")
+_NOT_SETTINGS = ("endpoint", "mcp", "key", "native_fetch", "only_when_named")
 _ROW_FIELDS = [name for name in Row.model_fields if name not in _NOT_SETTINGS]
+_MCP_FIELDS = ("mcp", "tool", "fetch_tool", "env", "headers", "request", "fetch_request", "hits", "fields")
 _TABLE = "tool.searchbench"
 _BUILT_IN_MODELS = ("baseline", "overlap")
 
@@ -41,7 +43,7 @@ class Settings(BaseModel):
     def load(cls, folder: Path) -> Self:
         table = _normalized(_our_table(folder / "pyproject.toml"), _TABLE, cls.model_fields)
         rows = _normalized(table.get("rows", {}), f"{_TABLE}.rows")
-        names = [*_ROW_FIELDS, *Endpoint.model_fields, "sweep"]
+        names = dict.fromkeys([*_ROW_FIELDS, *Endpoint.model_fields, *_MCP_FIELDS, "sweep"])
         table["rows"] = {key: _normalized(row, f"{_TABLE}.rows.{key}", names) for key, row in rows.items()}
         if isinstance(prices := table.get("prices"), dict):
             table["prices"] = {model: _price(model, price) for model, price in prices.items()}
@@ -132,8 +134,13 @@ def _our_table(path: Path) -> Any:
 
 def _row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     check_key(key, f"[{_TABLE}.rows] of pyproject.toml")
+    if "mcp" not in table and (
+        name := next((n for n in ("tool", "fetch_tool", "env", "fetch_request") if n in table), None)
+    ):
+        raise _row_error(key, f"has `{name}` and no `mcp`; set `mcp` to the server's address or command")
+    make = _mcp_row if "mcp" in table else _endpoint_row if "url" in table else _provider_row
     try:
-        return (_endpoint_row if "url" in table else _provider_row)(key, dict(table), catalog)
+        return make(key, dict(table), catalog)
     except ValidationError as error:
         raise _invalid(f"{_TABLE}.rows.{key}", error) from None
 
@@ -146,13 +153,43 @@ def _add(key: str, row: Row, catalog: Catalog) -> None:
         raise _row_error(key, "has a `key_env` that is not a variable name; put the key in .env")
     if name := next(endpoint.spelled_out(row.base_url or "", row.options), None):
         raise _row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
+    if row.mcp and (mistake := next(mcp.mistakes(row), None)):
+        raise _row_error(key, mistake)
     catalog.add(key, row)
 
 
+def _has_provider(key: str, table: dict[str, Any], catalog: Catalog) -> bool:
+    is_taken = (key in catalog.rows or key in catalog.providers) and not catalog.gives_way(key)
+    return is_taken or "provider" in table
+
+
+def _mcp_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
+    if _has_provider(key, table, catalog):
+        raise _row_error(
+            key, f"has both a provider and `mcp`; use a new key, such as {key}_mcp, and no `provider`"
+        )
+    given = {name: table.pop(name) for name in _MCP_FIELDS if name in table}
+    if name := next((n for n in ("kind", "model", "base_url", *Endpoint.model_fields) if n in table), None):
+        raise _row_error(key, f"has `mcp`, which takes no `{name}`; remove that line")
+    server = given.pop("mcp")
+    if isinstance(server, str):
+        given["url"] = server
+    elif isinstance(server, list):
+        given["command"] = [_word(word) for word in server]
+    if isinstance(env := given.get("env"), dict):
+        given["env"] = {name: _word(value) for name, value in env.items()}
+    if "fields" in given:
+        given["fields"] = _normalized(given["fields"], f"{_TABLE}.rows.{key}.fields", get_args(Part))
+    return Row.model_validate({**table, "provider": key, "mcp": McpServer.model_validate(given)})
+
+
+def _word(value: Any) -> Any:
+    """Return a number or a switch as the text that a command would get."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
 def _endpoint_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
-    if (
-        (key in catalog.rows or key in catalog.providers) and not catalog.gives_way(key)
-    ) or "provider" in table:
+    if _has_provider(key, table, catalog):
         fix = "use `base_url` to move a provider, or a new key for a `url`"
         raise _row_error(key, f"has both a provider and a `url`; {fix}")
     given = {name: table.pop(name) for name in Endpoint.model_fields if name in table}
@@ -176,7 +213,7 @@ def _provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     base = None if "provider" in table and catalog.gives_way(key) else catalog.rows.get(key)
     provider = table.get("provider", base.provider if base else None)
     if provider is None:
-        fix = _suggest(key, catalog.rows) or "give a new row a `provider` or a `url`"
+        fix = _suggest(key, catalog.rows) or "give a new row a `provider` or a `url`, or `mcp`"
         raise _row_error(key, f"names no known row; {fix}")
     provider = table["provider"] = str(provider).lower()
     if provider not in catalog.providers and not (base and base.provider == provider):

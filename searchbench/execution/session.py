@@ -20,6 +20,7 @@ from searchbench.planning import consent, races
 from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.planning.estimates import Plan, make_plan
+from searchbench.search.mcp.settings import check_server
 from searchbench.search.row import Row
 from searchbench.storage.manifest import BoardSpec
 from searchbench.transport.budget.cap import SpendCap
@@ -126,6 +127,8 @@ class RunSession:
             raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
         for row in self._rows_to_run:
             environment.url(f"{row.provider}_BASE_URL")  # raises if the URL is malformed
+            if row.mcp:
+                check_server(self.builder.suite.catalog.rows[row.key], environment, self.builder.suite.root)
         if self.is_paid:
             consent.require_consent(
                 expected=self.plan.total.usd,

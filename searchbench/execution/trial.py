@@ -38,6 +38,7 @@ from searchbench.search.provider import Connection, Provider
 from searchbench.search.row import Row
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.coordinator import Coordinator
+from searchbench.transport.mcp.servers import Servers
 from searchbench.transport.network_guard import closed_network
 from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import redact
@@ -53,6 +54,10 @@ class WorkerContext:
     coordinator: Coordinator
     fetcher: Fetcher
     listener: Listener = field(default_factory=Listener)
+
+    @cached_property
+    def mcp_servers(self) -> Servers:
+        return Servers(self.suite.root)
 
     @property
     def may_race(self) -> bool:
@@ -118,8 +123,9 @@ class Trial:
     @cached_property
     def row(self) -> Row:
         row = self._context.spec.row(self._case)
-        if self._case.recording and row.endpoint:  # no manifest holds an endpoint's headers
-            return row.model_copy(update={"endpoint": self._context.suite.catalog.rows[row.key].endpoint})
+        if self._case.recording and (row.endpoint or row.mcp):  # no manifest holds headers or a command
+            own = self._context.suite.catalog.rows[row.key]
+            return row.model_copy(update={"endpoint": own.endpoint, "mcp": own.mcp})
         return row
 
     @property
@@ -266,6 +272,7 @@ class Trial:
         mode = self._manifest.mode(*case.board) if case.scored else None
         connection = Connection(
             transport=self._transport,
+            mcp_servers=self._context.mcp_servers,
             row=row,
             mode=case.mode,
             can_fetch=mode is None or "fetch" in mode.tools,

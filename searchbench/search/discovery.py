@@ -12,6 +12,8 @@ from searchbench.environment import Environment
 from searchbench.errors import UsageError
 from searchbench.importing import import_file
 from searchbench.search.endpoint import EndpointProvider, refuse_short_secrets
+from searchbench.search.mcp import addresses, settings
+from searchbench.search.mcp.provider import McpProvider
 from searchbench.search.provider import Provider, defines
 from searchbench.search.row import Row
 
@@ -30,6 +32,9 @@ class Catalog:
     def provider(self, row: Row) -> type[Provider]:
         if row.endpoint:
             return EndpointProvider
+        if row.mcp:
+            own = self.providers.get(row.provider, Provider)
+            return own if issubclass(own, McpProvider) else McpProvider
         if row.provider not in self.providers:
             raise UsageError(
                 f"The row {row.key} needs providers/{row.provider}.py, which this suite lacks; add it."
@@ -47,6 +52,14 @@ class Catalog:
                 f"The row {key} needs `async def {kind}` in providers/{row.provider}.py; define it."
             )
         native_fetch = kind == "search" and defines(provider, "fetch")
+        if row.mcp:
+            native_fetch = row.mcp.fetch_tool is not None
+            mcp = row.mcp.model_copy(update={"server": addresses.stored_name(row.mcp)})
+            row = row.model_copy(update={"mcp": mcp})
+        elif issubclass(provider, McpProvider):
+            raise UsageError(
+                f"The row {key} names no MCP server; give it `mcp` and `tool`, and no `provider`."
+            )
         self.rows[key] = row.model_copy(update={"kind": kind, "native_fetch": native_fetch})
 
     def gives_way(self, key: str) -> bool:
@@ -57,6 +70,9 @@ class Catalog:
     def missing_keys(self, row: Row, environment: Environment) -> list[str]:
         if row.endpoint:
             refuse_short_secrets(row, environment)
+        if row.mcp:
+            refuse_short_secrets(settings.as_endpoint(row), environment)
+            environment.secrets |= addresses.typed_keys(row.mcp)
         names, url, secret = self.provider(row).needs(row), environment.url, environment.secret
         return [name for name in names if not (url(name) if name.upper().endswith("_URL") else secret(name))]
 

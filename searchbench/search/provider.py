@@ -1,8 +1,8 @@
 """The base class of providers. Retries, timing, redaction and recording are left to the transport."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any, ClassVar
@@ -17,6 +17,7 @@ from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
 from searchbench.transport.budget.prices import ModelPrice
 from searchbench.transport.calls import Call, Fault, Reply, Role, fault_by_status
+from searchbench.transport.mcp.servers import Servers
 from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.recording import RecordingTransport
 
@@ -42,6 +43,7 @@ class Connection:
     can_fetch: bool = False
     environment: Environment | None
     """None in replay, which reads no environment variable."""
+    mcp_servers: Servers = field(default_factory=Servers)
     model_price: ModelPrice | None = None
     script: Answer | None = None
     """The answer that a control gives."""
@@ -185,14 +187,17 @@ class Provider:
     async def _send(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
-        transport = self._connection.transport
         url = self._url(path).copy_merge_params(params or {})
         headers = httpx.Headers({"accept": "application/json"})
         if body:
             headers["content-type"] = "application/json"
         headers.update(self.headers())
+        return await self._request(method, url, content=body, headers=headers)
+
+    async def _request(self, method: str, url: httpx.URL, **parts: Any) -> Reply:
+        transport = self._connection.transport
         with contextlib.suppress(httpx.TransportError), transport.listing() as calls:
-            await transport.client.request(method, url, content=body, headers=headers)
+            await transport.client.request(method, url, **parts)
         reply = calls[-1].exchange.reply
         if calls[-1].fault or reply is None:
             raise CallFailed(calls[-1])
@@ -216,9 +221,11 @@ class Provider:
         """Return the base URL that an address from the settings or the environment stands for."""
         return given
 
-    @contextlib.contextmanager
-    def _calling(self, role: Role, **changes: Any) -> Iterator[list[Call]]:
+    def _calling(self, role: Role, **changes: Any) -> contextlib.AbstractContextManager[list[Call]]:
         """For the adapter: apply the row's request policy to this task's requests."""
+        return self._connection.transport.calling(replace(self._policy(role), **changes))
+
+    def _policy(self, role: Role) -> RequestPolicy:
         row, environment = self.row, self._connection.environment
         fetching = role in ("fetch", "page")
         listed = row.fetch_usd if fetching else row.search_usd
@@ -244,7 +251,7 @@ class Provider:
             # Where the price varies from call to call, the listed one is only a forecast.
             return listed if worst is None else None
 
-        policy = RequestPolicy(
+        return RequestPolicy(
             role=role,
             account=row.key,
             key_env=key_env,
@@ -260,10 +267,7 @@ class Provider:
             setup_error=self.setup_error,
             price=price,
             worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
-            **changes,
         )
-        with self._connection.transport.calling(policy) as calls:
-            yield calls
 
 
 def _json(reply: Reply) -> Any:

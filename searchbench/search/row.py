@@ -30,6 +30,32 @@ class Endpoint(Stored):
     """JMESPath from the reply to the dollars that it cost."""
 
 
+class McpServer(Stored):
+    """An MCP server, and the tools of it that a row calls."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    original_fields = ("server", "tool", "fetch_tool", "request", "fetch_request", "hits", "fields")
+
+    url: str | None = Field(default=None, repr=False)
+    command: tuple[str, ...] = Field(default=(), repr=False)
+    headers: dict[str, str] = Field(default={}, repr=False)
+    env: dict[str, str] = Field(default={}, repr=False)
+    server: str = ""
+    """What runs keep in place of the fields above, any of which may hold a key. Discovery fills it in."""
+    tool: str
+    fetch_tool: str | None = None
+    request: dict[str, Any] | None = None
+    """The arguments of `tool`, with `{query}` and `{limit}` filled in. By default its schema decides."""
+    fetch_request: dict[str, Any] | None = None
+    """The arguments of `fetch_tool`, with `{url}` filled in."""
+    hits: str | None = None
+    """JMESPath from the result's JSON to its list of hits, if that is not found by itself."""
+    fields: dict[Part, str] = {}
+
+    def public(self) -> Self:
+        return self.model_copy(update={"url": None, "command": (), "headers": {}, "env": {}})
+
+
 class Row(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
@@ -64,6 +90,7 @@ class Row(BaseModel):
     only_when_named: bool = Field(default=False, exclude_if=lambda value: not value)
     """The row joins a run only by its whole key, so that `-k exa` does not pay for every tier."""
     endpoint: Endpoint | None = None
+    mcp: McpServer | None = Field(default=None, exclude_if=lambda value: value is None)
 
     # Filled in by discovery.
     key: str = ""
@@ -81,12 +108,13 @@ class Row(BaseModel):
         return self.search_usd != 0 or self.model is not None or (self.native_fetch and self.fetch_usd != 0)
 
     def public(self) -> Self:
-        """Return the row without its endpoint's headers, which may hold a literal key."""
+        """Return the row without what may hold a literal key: headers, and an MCP server's address."""
         endpoint = self.endpoint and self.endpoint.model_copy(update={"headers": {}})
-        return self.model_copy(update={"endpoint": endpoint})
+        return self.model_copy(update={"endpoint": endpoint, "mcp": self.mcp and self.mcp.public()})
 
     def identity(self) -> dict[str, Any]:
         """Return the fields that determine the row's results, which are frozen once it is recorded."""
         identity = self.model_dump(mode="json", include={"provider", "kind", "options", "model", "base_url"})
         endpoint = self.public().endpoint
-        return {**identity, "endpoint": endpoint and endpoint.stable_dump()}
+        identity["endpoint"] = endpoint and endpoint.stable_dump()
+        return identity | ({"mcp": self.mcp.public().stable_dump()} if self.mcp else {})

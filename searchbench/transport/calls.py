@@ -163,9 +163,12 @@ class Call:
 
 def describe(reply: Reply) -> str:
     """Return a failed reply's status and message in one short line."""
-    paths = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
+    paths: Sequence[str] = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
+    status = f"HTTP {reply.status}"
+    if reply.ok and reply.get("jsonrpc"):  # an MCP server, which may not even speak HTTP
+        status, paths = "the server said:", ("error.message", "result.content.0.text")
     message = next((text for path in paths if isinstance(text := reply.get(path), str)), reply.text)
-    return f"HTTP {reply.status} {printable(message[:400])[:160]}".strip()
+    return f"{status} {printable(message[:400])[:160]}".strip()
 
 
 def total(amounts: Sequence[float | None]) -> float | None:

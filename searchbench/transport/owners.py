@@ -1,7 +1,8 @@
 """Decide who is responsible for a failure, and what follows from that.
 
-The user's: no HTTP reply at all, a suspended process, a local limit, a key or a balance. The call waits where
-that can help, and then its case is unfinished. Nothing is recorded, so the same command finishes it.
+The user's: no HTTP reply at all, a suspended process, a local limit, a key, a balance, a free allowance or a
+server that does not start. The call waits where that can help, and then its case is unfinished. Nothing is
+recorded, so the same command finishes it.
 
 The model's or the judge's: its outages and rate limits, which are retried, and refusals that give no known
 reason. The case is unfinished. A reply that is complete but unusable is recorded as an empty answer.
@@ -44,6 +45,8 @@ def owner_of_attempt(sent: Sent, fault: Fault | None, policy: RequestPolicy) -> 
         return None
     if sent.no_reply or fault in (Fault.BAD_KEY, Fault.OUT_OF_CREDIT):
         return Owner.USER
+    if sent.stop or (fault is Fault.RATE_LIMIT and policy.is_free_tier):
+        return Owner.USER
     return Owner.MODEL if policy.is_model else Owner.VENDOR
 
 
@@ -85,8 +88,7 @@ class AttemptOutcome:
             self.outage = self._outage(sent, policy)
         if self.outage and asked is None and self.fault is Fault.TRANSIENT:
             self.pause = min(self.pause, _LONGEST_OUTAGE_PAUSE)
-        if reply:
-            self.stop = self._reason_to_stop(reply, policy)
+        self.stop = self._reason_to_stop(reply, policy) if reply else sent.stop
         is_refusal = self.fault is Fault.BAD_REQUEST and not (self.stop or policy.handler)
         if reply and is_refusal and policy.is_unexplained(reply):
             self.permanent = self.recordable = True
@@ -101,7 +103,7 @@ class AttemptOutcome:
         if sent.no_reply:
             later = f" (after {INVOCATIONS} such runs it counts as an error)" if self.recordable else ""
             return f"{who} cannot be reached ({sent.error}); {sent.no_reply.advice}, and run again{later}"
-        if self.owner is not Owner.MODEL:
+        if self.owner is Owner.VENDOR:
             return None
         if sent.reply and sent.reply.ok and (wrong := policy.setup_error(sent.reply)):
             return wrong

@@ -23,6 +23,8 @@ class RequestPolicy:
     rate_group: str = ""
     """Calls in one group share a rate limit and slow down together."""
     requests_per_second: float | None = None
+    is_free_tier: bool = False
+    """Whether a rate limit is that of a free allowance, which is never recorded against the vendor."""
     timeout: float = 60
     """Seconds for one attempt, from connecting to the last byte."""
     base_url: str = ""

@@ -4,7 +4,7 @@ import errno
 import re
 import ssl
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import httpx
@@ -17,6 +17,8 @@ from searchbench.transport.policy import RequestPolicy
 from searchbench.transport.redaction import redact, scrub
 
 MAX_REPLY_BYTES = 32_000_000
+CHANNEL = "searchbench_channel"
+"""The request extension for a function that makes each attempt, given the `Network` and the policy."""
 
 _NOT_CONNECTED = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 _KEPT_HEADER = re.compile(r"content-type|retry-after(-ms)?|(x-)?request-id|x-.*(cost|credit|rate-?limit).*")
@@ -63,6 +65,8 @@ class Sent:
     """The fault, if there is no reply from which to read one."""
     may_be_billed: bool = True
     no_reply: NoReply | None = None
+    stop: str | None = None
+    """What the user must change, if no call of this caller can succeed."""
 
 
 def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
@@ -99,30 +103,45 @@ def _diagnose(error: BaseException, *, proxied: bool) -> NoReply:
     return _OFFLINE if numbers and numbers <= {errno.ENETDOWN, errno.ENETUNREACH} else NETWORK
 
 
+async def _whole_body(response: httpx.Response) -> bytes:
+    return await read_body(response, MAX_REPLY_BYTES)
+
+
 class Network:
     def __init__(self, secrets: Collection[str]) -> None:
-        self._secrets = secrets
+        self.secrets = secrets
         self._connections = Connections()
 
     async def send(self, request: httpx.Request, policy: RequestPolicy) -> Sent:
         if policy.handler:
             return await self._handle(request, policy.handler)
+        if channel := request.extensions.get(CHANNEL):
+            sent: Sent = await channel(self, policy)
+            return sent
+        return await self.over_http(request, policy)
+
+    async def over_http(
+        self,
+        request: httpx.Request,
+        policy: RequestPolicy,
+        read: Callable[[httpx.Response], Awaitable[bytes]] = _whole_body,
+    ) -> Sent:
         outgoing, watch = self._outgoing(request, policy), Stopwatch(policy.timeout)
         try:
             async with self._connections.to(outgoing.url) as pool, watch.running():
                 response = await pool.handle_async_request(outgoing)
                 try:
-                    body = await read_body(response, MAX_REPLY_BYTES)
+                    body = await read(response)
                 finally:
                     await response.aclose()
         except (BodyTooLarge, httpx.DecodingError) as error:
-            return Sent(latency_ms=_ms(watch.seconds), error=str(error), fault=Fault.CHANGED_SCHEMA)
+            return Sent(latency_ms=watch.ms, error=str(error), fault=Fault.CHANGED_SCHEMA)
         except (httpx.TransportError, OSError) as error:
-            return self._failed(error, watch, policy, proxied=proxy_for(outgoing.url) is not None)
+            return self.failed(error, watch, policy, proxied=proxy_for(outgoing.url) is not None)
         if response.status_code in _LOGIN_REQUIRED:
             refusal = httpx.ProxyError(f"HTTP {response.status_code}")
-            return self._failed(refusal, watch, policy, proxied=True)
-        return Sent(latency_ms=_ms(watch.seconds), reply=self._reply(response, body))
+            return self.failed(refusal, watch, policy, proxied=True)
+        return Sent(latency_ms=watch.ms, reply=self._reply(response, body))
 
     async def _handle(self, request: httpx.Request, handler: Handler) -> Sent:
         started = time.perf_counter()
@@ -135,15 +154,15 @@ class Network:
         seconds = time.perf_counter() - started - response.extensions.get("waited", 0)
         return Sent(latency_ms=_ms(max(seconds, 0)), reply=self._reply(response, response.content))
 
-    def _failed(self, error: Exception, watch: Stopwatch, policy: RequestPolicy, *, proxied: bool) -> Sent:
-        text = scrub(f"{type(error).__name__}: {error}".rstrip(": "), self._secrets)
+    def failed(self, error: Exception, watch: Stopwatch, policy: RequestPolicy, *, proxied: bool) -> Sent:
+        text = scrub(f"{type(error).__name__}: {error}".rstrip(": "), self.secrets)
         no_reply: NoReply | None = _diagnose(error, proxied=proxied)
         if isinstance(error, TimeoutError) and error.errno is None:  # the request arrived, and time ran out
             text, no_reply = f"timed out after {policy.timeout:g} s", None
         if watch.paused_seconds and no_reply in (None, NETWORK):
             text, no_reply = f"{text}, after this process was paused", PAUSED
         return Sent(
-            latency_ms=_ms(watch.seconds),
+            latency_ms=watch.ms,
             error=text,
             fault=Fault.TRANSIENT,
             may_be_billed=not isinstance(error, _NOT_CONNECTED),
@@ -164,11 +183,11 @@ class Network:
     def _reply(self, response: httpx.Response, body: bytes) -> Reply:
         """Return the reply with secrets removed, so that live runs and replay see the same bytes."""
         headers = {
-            name: redact(value.encode(), self._secrets).decode()
+            name: redact(value.encode(), self.secrets).decode()
             for name, value in response.headers.items()
             if _KEPT_HEADER.fullmatch(name)
         }
-        return Reply(response.status_code, headers, redact(body, self._secrets))
+        return Reply(response.status_code, headers, redact(body, self.secrets))
 
 
 def _ms(seconds: float) -> float:

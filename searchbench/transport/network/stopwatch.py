@@ -22,6 +22,10 @@ class Stopwatch:
         self.paused_seconds = 0.0
         self._limit = limit
 
+    @property
+    def ms(self) -> float:
+        return round(1000 * self.seconds, 3)
+
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with asyncio.timeout(None) as self._timeout:

@@ -1,0 +1,131 @@
+"""The provider behind every row that is an MCP server.
+
+A cassette holds tool calls alone, each as the settings describe it. It has no handshake, id or schema, so it
+does not depend on which case happened to open the server.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from searchbench.files import dumps
+from searchbench.search.mcp import arguments, faults, results
+from searchbench.search.mcp.addresses import VARIABLE
+from searchbench.search.provider import Provider
+from searchbench.search.results import Page, Results
+from searchbench.search.row import McpServer, Row
+from searchbench.transport.calls import Fault, Reply, Role, describe
+from searchbench.transport.mcp.http import HttpServer
+from searchbench.transport.mcp.messages import Prepare
+from searchbench.transport.mcp.servers import Server
+from searchbench.transport.mcp.stdio import StdioServer
+from searchbench.transport.network.sender import CHANNEL, NETWORK, Network, Sent, redirect
+from searchbench.transport.policy import RequestPolicy
+
+_SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit|url)\}")
+
+
+class McpProvider(Provider):
+    """A provider that is configured by its row's `mcp`."""
+
+    is_free_tier = False
+    """Whether a rate limit is that of a free allowance, and so no failure of the search."""
+
+    @classmethod
+    def needs(cls, row: Row) -> list[str]:
+        named = VARIABLE.findall(row.model_dump_json(include={"mcp"}))
+        return list(dict.fromkeys(named + super().needs(row)))
+
+    @property
+    def mcp(self) -> McpServer:
+        assert self.row.mcp is not None
+        return self.row.mcp
+
+    def headers(self) -> Mapping[str, str]:
+        given = {name.title(): self._fill(value, {}) for name, value in self.mcp.headers.items()}
+        return {**super().headers(), **given}
+
+    def fault(self, reply: Reply) -> Fault | None:
+        return faults.fault(reply, self.mcp)
+
+    async def search(self, query: str, limit: int) -> Results:
+        values = {"query": query, "limit": limit}
+        result = await self._call(self.mcp.tool, self.mcp.request, self.options, values)
+        return Results(results.read_hits(result, self.mcp))
+
+    async def fetch(self, url: str) -> Page:
+        assert self.mcp.fetch_tool is not None
+        return results.read_page(
+            await self._call(self.mcp.fetch_tool, self.mcp.fetch_request, {}, {"url": url})
+        )
+
+    async def _call(
+        self, tool: str, template: dict[str, Any] | None, options: dict[str, Any], values: dict[str, Any]
+    ) -> Any:
+        given = self._fill((template or {}) | options, values)
+        to_place = values if template is None else {}
+        prepare = partial(arguments.params, tool, given, to_place, list(options))
+        reply = await self._request(
+            "POST",
+            httpx.URL(self.mcp.server.partition("#")[0] + "/tools/call"),
+            content=dumps({"name": tool, "arguments": given, **to_place}),
+            extensions={CHANNEL: partial(self._attempt, prepare)},
+        )
+        if not isinstance(result := reply.get("result"), dict):
+            raise ValueError("the reply is not the result of a tool")
+        return result
+
+    async def _attempt(self, prepare: Prepare, network: Network, policy: RequestPolicy) -> Sent:
+        key = (self.row.provider, self.mcp.server, self.row.key_env, policy.send_to)
+        open_server = partial(self._open_server, policy.send_to)
+        sent = await self._connection.mcp_servers.call(key, open_server, prepare, network, policy)
+        if not (reply := sent.reply):
+            return sent
+        fault = policy.fault(reply)
+        if fault is Fault.RATE_LIMIT and (seconds := faults.retry_after(reply)):
+            return replace(sent, reply=replace(reply, headers={"retry-after": seconds, **reply.headers}))
+        # A command searches from this machine, so its lack of a reply is judged as our own would be.
+        if fault is Fault.TRANSIENT and self.mcp.command and faults.is_unreachable(reply):
+            return replace(
+                sent, reply=None, error=describe(reply), fault=fault, may_be_billed=False, no_reply=NETWORK
+            )
+        return sent
+
+    def _open_server(self, send_to: str | None) -> Server:
+        mcp = self.mcp
+        if mcp.url is None:
+            command, env = self._fill(list(mcp.command), {}), self._fill(mcp.env, {})
+            return StdioServer(command, env, self._connection.mcp_servers.folder)
+        url = httpx.URL(VARIABLE.sub(lambda slot: quote(self.secret(slot[1]), safe=""), mcp.url))
+        return HttpServer(
+            redirect(url, str(url.copy_with(query=None)), send_to) if send_to else url, self.headers()
+        )
+
+    def _policy(self, role: Role) -> RequestPolicy:
+        policy, environment = super()._policy(role), self._connection.environment
+        own = self.row.base_url or (environment.url(f"{self.row.key}_BASE_URL") if environment else None)
+        return replace(
+            policy,
+            rate_group=self.mcp.server + ("/fetch" if policy.rate_group.endswith("/fetch") else ""),
+            send_to=own or policy.send_to,
+            is_free_tier=self.is_free_tier,
+        )
+
+    def _fill(self, template: Any, values: Mapping[str, Any]) -> Any:
+        if isinstance(template, dict):
+            return {name: self._fill(item, values) for name, item in template.items()}
+        if isinstance(template, list):
+            return [self._fill(item, values) for item in template]
+        if template == "{limit}" and "limit" in values:
+            return values["limit"]
+
+        def value(slot: re.Match[str]) -> str:
+            return self.secret(slot[1]) if slot[1] else str(values.get(slot[2], slot[0]))
+
+        # One pass, so that a query which holds `${NAME}` stays text.
+        return _SLOT.sub(value, template) if isinstance(template, str) else template
