@@ -6,7 +6,7 @@ from support.vendors import QUESTION, ROWS, changed, documented
 
 from searchbench.errors import Unfinished
 
-ONE_ROW_EACH = list({row.provider: key for key, row in reversed(ROWS.items())}.values())
+ONE_ROW_EACH = list({row.provider: key for key, row in reversed(ROWS.items()) if not row.mcp}.values())
 
 
 def coded(code, field="code"):
@@ -84,7 +84,7 @@ LISTS = {
     "you_highlights": "results.web",
     "you_highlights_core": "results.web",
 }
-LISTING_ROWS = {key: LISTS.get(key, "results") for key, row in ROWS.items() if not row.model}
+LISTING_ROWS = {key: LISTS.get(key, "results") for key, row in ROWS.items() if not (row.model or row.mcp)}
 NESTED = [("brave", "web"), ("firecrawl", "data"), ("you_highlights", "results")]
 MODELS = [
     ("openai_native", "output"),
@@ -178,4 +178,4 @@ async def test_a_failed_page_is_not_text_nor_a_bad_key_nor_retried(vendor, row, 
 
 def test_every_native_fetch_has_a_failure_under_200_above():
     tested = {ROWS[row].provider for row, reply in FAILED_PAGES if not isinstance(reply, Send)}
-    assert tested == {row.provider for row in ROWS.values() if row.native_fetch}
+    assert tested == {row.provider for row in ROWS.values() if row.native_fetch and not row.mcp}

@@ -7,52 +7,63 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from searchbench.files import digest, dumps, safe_name
-from searchbench.search import endpoint
-from searchbench.search.row import McpServer
-from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in, redact
+from searchbench.files import digest, dumps
+from searchbench.search.row import McpServer, Row
+from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in
 
 VARIABLE = re.compile(r"\$\{(\w+)\}")
-_KEY_NAME = re.compile(r"[\w.-]*(key|token|secret|password|authorization)", re.IGNORECASE)
-_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(?:Bearer |Basic )?([^\s&\"']+)")
-_TOKEN = re.compile(r"[\w-]{16,}", re.ASCII)
-_DIGITS_IN_A_KEY = re.compile(r"\d[a-z]+\d|\d{6}|[a-z]\d+[a-z]+[A-Z]|[A-Z][a-z]?\d+[A-Za-z]")
+_KEY_NAME = re.compile(r"-*key|.*((api|access|secret)[-_]?key|token|secret|password|authorization)", re.I)
+_PAIR = re.compile(r"([\w.-]+)(?:=|: *)(?:Bearer |Basic )?([^\s\"']+)")
+_WORD = re.compile(r"[\w-]{16,}", re.ASCII)
+_RANDOM = re.compile(r"^(fc|tvly|sk|pplx)-|^[\da-f]{8}(-[\da-f]{4}){3}|(\d+[a-z]+){3}", re.IGNORECASE)
 
 
 def stored_name(mcp: McpServer) -> str:
-    """Return the server's host or program, with a digest that changes if anything but a key does."""
-    whole = dumps([mcp.url, mcp.command, sorted(mcp.env.items())])
+    """Return the server's host or program, with a digest of its address, command and environment."""
     if mcp.url:
         parts = urlsplit(mcp.url)
         name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
     else:
-        name = f"stdio://{safe_name(PureWindowsPath(mcp.command[0]).stem.lower()).partition('+')[0]}"
-    return f"{name}#{digest(redact(whole, typed_keys(mcp)).decode())}"
+        name = "stdio://" + re.sub(r"[^a-z0-9]+", "-", PureWindowsPath(mcp.command[0]).stem.lower())
+    return f"{name}#{digest(dumps([mcp.url, mcp.command, sorted(mcp.env.items())]).decode())}"
 
 
-def spelled_out(mcp: McpServer) -> Iterator[str]:
-    """Yield the name of each parameter, flag or variable that is named like a key and holds a literal one."""
-    for name, value in _named_values(mcp):
-        is_literal = not (
-            VARIABLE.search(value) or is_stand_in(value) or value.startswith(("-", "/", "~", "."))
-        )
-        if _KEY_NAME.fullmatch(name) and is_literal and len(value) >= SHORTEST_SECRET:
+def spelled_out(row: Row) -> Iterator[str]:
+    """Yield each parameter, flag, variable or argument that is named like a key and holds a literal one."""
+    for name, value in _named_values(row):
+        is_no_key = VARIABLE.search(value) or is_stand_in(value) or value.startswith(("-", "/", "~", "."))
+        if _KEY_NAME.fullmatch(name) and len(value) >= SHORTEST_SECRET and not is_no_key:
             yield name
 
 
 def typed_keys(mcp: McpServer) -> set[str]:
-    """Return the words that look like keys and have no name, as in a path. A reply may echo one."""
+    """Return the words that look like keys and have no name, as in a path. A server may echo one."""
     texts = [VARIABLE.sub(" ", text) for text in (mcp.url or "", *mcp.command[1:], *mcp.env.values())]
-    words = (word for text in texts for word in _TOKEN.findall(re.sub(r"://[^/?@]*(?=[/?]|$)", " ", text)))
-    return {word for word in words if _DIGITS_IN_A_KEY.search(word)} | endpoint.typed_keys(mcp.headers)
+    without_hosts = (re.sub(r"://[^/?@]*(?=[/?]|$)", " ", text) for text in texts)
+    return {word for text in without_hosts for word in _WORD.findall(text) if _RANDOM.search(word)}
 
 
-def _named_values(mcp: McpServer) -> Iterator[tuple[str, str]]:
+def _named_values(row: Row) -> Iterator[tuple[str, str]]:
+    mcp = row.mcp
+    assert mcp is not None
     yield from parse_qsl(urlsplit(mcp.url or "").query)
-    yield from mcp.env.items()
-    yield from ((flag, value) for flag, value in pairwise(mcp.command) if flag.startswith("-"))
+    yield from texts_in([mcp.env, mcp.request, mcp.fetch_request, row.options])
+    yield from ((flag, value) for flag, value in pairwise(mcp.command) if re.fullmatch(r"-[\w-]+", flag))
     for word in (*mcp.command, *mcp.env.values()):
         for part in re.split("[?&]", word):
             yield from _PAIR.findall(part)
+
+
+def texts_in(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each text in nested tables and lists, with the name that it is under."""
+    if isinstance(value, dict):
+        for inner, item in value.items():
+            yield from texts_in(item, inner)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item, name)
+    elif isinstance(value, str):
+        yield name, value

@@ -1,7 +1,8 @@
 """Choose a tool's arguments from its input schema."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from searchbench.formatting import join_names, printable
@@ -17,59 +18,69 @@ _LIMIT_NAMES = ("limit", "maxresults", "numresults", "count", "topk", "num", "k"
 _LENGTH_NAMES = ("maxcharacters", "maxchars", "maxlength")
 
 
-def params(
-    tool: str, given: Mapping[str, Any], values: Mapping[str, Any], options: Sequence[str], tools: Tools
-) -> Message:
-    """Return the call of a tool with the `given` arguments, and with `values` wherever its schema has them.
+@dataclass(frozen=True)
+class ToolCall:
+    """A call as the settings describe it, which needs no server."""
 
-    `values` holds a `query` and a `limit`, or a `url`, or nothing if a template has placed them.
-    """
-    if tool not in tools:
-        names = join_names([printable(name) for name in tools], 20) or "none"
-        raise Unusable(f"names the tool {tool}, but its server has {names}; correct that in pyproject.toml")
-    schema = _table(tools[tool])
-    properties = {name: _table(each) for name, each in _table(schema.get("properties")).items()}
-    required = [name for name in properties if name in (schema.get("required") or ())]
-    # Most servers ignore an unknown argument, so a misspelt sweep would compare a row with itself.
-    for name in options if properties and not schema.get("additionalProperties") else ():
-        if name not in properties:
-            known = join_names([printable(name) for name in properties], 20)
+    tool: str
+    given: Mapping[str, Any]
+    """The arguments from a template and the row's options."""
+    to_place: Mapping[str, Any]
+    """A `query` and a `limit`, or a `url`, for the schema to place. Empty if there is a template."""
+    options: Collection[str] = ()
+
+    def params(self, tools: Tools) -> Message:
+        """Return what is sent to a server with these tools, or raise Unusable."""
+        if self.tool not in tools:
             raise Unusable(
-                f"has the option `{name}`, but {tool} takes {known}; correct that in pyproject.toml"
+                f"names the tool {self.tool}, but its server has {_names(tools)}; "
+                "correct `tool` or `fetch_tool`"
             )
-    free = {name: each for name, each in properties.items() if name not in given}
-    arguments = _placed(tool, values, free, required) | dict(given) if values else dict(given)
-    for name in (name for name in required if name not in arguments):
-        if "default" not in properties[name]:
-            choices = join_names([printable(str(value)) for value in properties[name].get("enum") or ()])
-            where = "fetch_request" if "url" in values else "options" if values else "request"
+        schema = _table(tools[self.tool])
+        properties = {name: _table(each) for name, each in _table(schema.get("properties")).items()}
+        # Most servers ignore an unknown argument, so a misspelt sweep would compare a row with itself.
+        unknown = [name for name in self.options if name not in properties]
+        if unknown and properties and not schema.get("additionalProperties"):
             raise Unusable(
-                f"lacks the argument `{printable(name)}` that {tool} requires"
-                f"{f' (its values are {choices})' if choices else ''}; add it to the row's `{where}`"
+                f"has the option `{unknown[0]}`, but {self.tool} takes {_names(properties)}; correct it"
             )
-        arguments[name] = properties[name]["default"]
-    return {"name": tool, "arguments": arguments}
+        free = {name: each for name, each in properties.items() if name not in self.given}
+        required = [name for name in free if name in (schema.get("required") or ())]
+        placed = self._placed(free, required) if self.to_place else {}
+        defaults = {name: self._default(name, free[name]) for name in required if name not in placed}
+        return {"name": self.tool, "arguments": {**placed, **defaults, **self.given}}
 
+    def _placed(self, properties: Mapping[str, Any], required: Sequence[str]) -> Message:
+        what = "url" if "url" in self.to_place else "query"
+        text, known = self.to_place[what], _named(properties, _TEXT_NAMES[what])
+        texts = [name for name in required if _is_free_text(properties[name])]
+        names = [name for name in known if name in required] or known[:1]
+        names = names or (texts if len(texts) == 1 else [])
+        if not names:
+            template = "fetch_request" if what == "url" else "request"
+            raise Unusable(
+                f"cannot tell which argument of {self.tool} takes the {what}; "
+                f'write {template} = {{ NAME = "{{{what}}}" }} in pyproject.toml'
+            )
+        placed = {name: text if _takes_text(properties[name]) else [text] for name in names}
+        for name in _named(properties, _LENGTH_NAMES if what == "url" else _LIMIT_NAMES)[:1]:
+            placed[name] = _clamped(self.to_place.get("limit", PAGE_CHARS), properties[name])
+        return placed | dict.fromkeys(_named(properties, ["fullcontent"] if what == "url" else []), True)
 
-def _placed(
-    tool: str, values: Mapping[str, Any], properties: Mapping[str, Any], required: Sequence[str]
-) -> Message:
-    what = "url" if "url" in values else "query"
-    known = _named(properties, _TEXT_NAMES[what])
-    texts = [name for name in required if name in properties and _is_free_text(properties[name])]
-    names = [name for name in known if name in required] or known[:1] or (texts if len(texts) == 1 else [])
-    if not names:
-        template = "fetch_request" if what == "url" else "request"
+    def _default(self, name: str, schema: Mapping[str, Any]) -> Any:
+        """Return a required argument's default. None is guessed, since it may choose the price."""
+        if "default" in schema:
+            return schema["default"]
+        choices = f" (its values are {_names(schema['enum'])})" if schema.get("enum") else ""
+        where = "`fetch_request`" if "url" in self.to_place else "`options`" if self.to_place else "template"
         raise Unusable(
-            f"cannot tell which argument of {tool} takes the {what}; "
-            f'write {template} = {{ NAME = "{{{what}}}" }} in pyproject.toml'
+            f"lacks the argument `{printable(name)}` that {self.tool} requires{choices}; "
+            f"add it to the row's {where}"
         )
-    placed = {name: values[what] if _takes_text(properties[name]) else [values[what]] for name in names}
-    for name in _named(properties, _LENGTH_NAMES if what == "url" else _LIMIT_NAMES)[:1]:
-        placed[name] = _clamped(values.get("limit", PAGE_CHARS), properties[name])
-    if what == "url":
-        placed |= dict.fromkeys(_named(properties, ["fullcontent"]), True)
-    return placed
+
+
+def _names(names: Iterable[Any]) -> str:
+    return join_names([printable(str(name)) for name in names], 20) or "none"
 
 
 def _named(properties: Mapping[str, Any], wanted: Sequence[str]) -> list[str]:

@@ -2,10 +2,9 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
-from typing import Any
 
 from searchbench.search.mcp import results
+from searchbench.search.mcp.addresses import texts_in
 from searchbench.search.provider import UNREADABLE
 from searchbench.search.row import McpServer
 from searchbench.transport.calls import Fault, Reply, fault_by_status
@@ -27,27 +26,30 @@ _RATE_LIMIT = re.compile(
     re.I,
 )
 _BAD_KEY = re.compile(
-    r"(?:invalid|missing|incorrect|expired|wrong|bad|no)[ _](?:\w+[ _])?(?:api[ _-]?key|token|credential)"
+    r"(?:invalid|missing|incorrect|expired|wrong|bad|no)[ _](?:\w+[ _])?"
+    r"(?:api[ _-]?key|token(?! at )|credential)"
     r"|(?:api[ _-]?key|token)\b[\w ]{0,30}(?:invalid|missing|required|expired|revoked|not set|not valid)"
     r"|_KEY\b[\w ]{0,30}(?:missing|required|not set)|token_invalid",
     re.IGNORECASE,
 )
 _REFUSED = re.compile(r"unauthori[sz]ed|unauthenticated|authentication|forbidden", re.IGNORECASE)
-_STATUS = re.compile(r"(?:status|code|http|error|failed)\W{0,3}([45]\d\d)\b|^\W*([45]\d\d)\b", re.IGNORECASE)
+_STATUS = re.compile(r"(?:^|status|code|http|error|failed)\W{0,3}([45]\d\d)\b", re.IGNORECASE)
 _TRANSIENT = re.compile(
-    r"timed? ?out|temporar|unavailable|overloaded|internal (?:server )?error|bad gateway|try again|ECONNRESET",
+    r"timed? ?out|temporar|unavailable|overloaded|internal (?:server )?error|bad gateway"
+    r"|try again|ECONNRESET",
     re.I,
 )
 _UNREACHABLE = re.compile(
-    r"ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|connection (?:error|refused)|cannot resolve host"
-    r"|all connection attempts failed|name or service not known|failure in name resolution",
+    r"ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|fetch failed|connection (?:error|refused)"
+    r"|cannot resolve host|all connection attempts failed|name or service not known|name resolution",
     re.IGNORECASE,
 )
 _OF_THE_SITE = re.compile(r"\b(?:web)?(?:site|page)\b", re.IGNORECASE)
+_OF_THE_SERVER = re.compile(r"\bMCP\b|[Kk]eyless|^Retry after: \d+s$", re.MULTILINE)
 
 
 def fault(reply: Reply, mcp: McpServer) -> Fault | None:
-    """Classify a reply. One that is neither a result nor a known notice is left to fail as a changed schema."""
+    """Classify a reply. What is neither a result nor a known notice fails later, as a changed schema."""
     if not reply.ok:
         by_status = fault_by_status(reply)
         return (_of_account(reply.text[:_LONGEST_NOTICE]) if reply.status == 400 else None) or by_status
@@ -81,7 +83,7 @@ def _of_search(reply: Reply, mcp: McpServer) -> Fault | None:
     if found := _of_account(words):
         return found
     if status := _STATUS.search(words):
-        return fault_by_status(Reply(int(status[1] or status[2]), {}, b""))
+        return fault_by_status(Reply(int(status[1]), {}, b""))
     if _REFUSED.search(words):
         return Fault.BAD_KEY
     if _TRANSIENT.search(words.partition(". ")[0]) or _UNREACHABLE.search(words):
@@ -92,14 +94,16 @@ def _of_search(reply: Reply, mcp: McpServer) -> Fault | None:
 
 
 def _of_fetch(reply: Reply) -> Fault | None:
-    """A status or a refusal may be the site's, so only words about the account are taken as the vendor's."""
+    """A page can say anything, and a status may be the site's, so few words are taken as the vendor's."""
     words = _words(reply)
-    is_short = len(words) <= _LONGEST_NOTICE
-    says_error = is_short and (_ERROR.match(words) or words.startswith("No content found"))
-    if _is_error(reply) or says_error or _error_in_json(reply):
+    if _is_error(reply):
         return (None if _OF_THE_SITE.search(words) else _of_account(words)) or Fault.PAGE_FAILED
-    is_about_us = _RETRY_AFTER.search(words) or re.match(r"You(?:'ve| have) (?:hit|reached|exceeded)", words)
-    return _of_notice(words) if is_about_us else None
+    if len(words) > _LONGEST_NOTICE or words.startswith("#"):
+        return None
+    if _OF_THE_SERVER.search(words) and _of_notice(words) is Fault.RATE_LIMIT:
+        return Fault.RATE_LIMIT
+    has_failed = _ERROR.match(words) or words.startswith("No content found") or _error_in_json(reply)
+    return Fault.PAGE_FAILED if has_failed else None
 
 
 def _of_notice(words: str) -> Fault | None:
@@ -137,14 +141,6 @@ def _words(reply: Reply) -> str:
         words = str(
             reply.get("error.message") or _error_in_json(reply) or results.text_of(reply.get("result"))
         )
-    for text in _texts(reply.get("params.arguments")):
-        words = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", "", words)
+    for _, text in texts_in(reply.get("params.arguments")):
+        words = re.sub(rf"(?<!\w){re.escape(text.strip())}(?!\w)", "", words)
     return words.strip()
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
-    elif isinstance(value, str) and value.strip():
-        yield value

@@ -15,7 +15,8 @@ _DETAILS = (*_DATES, "Author", "ID", "Relevance Score", "Score", "Engines", "Cat
 _SNIPPETS = "Highlights|Text|Content|Description|Summary|Snippet"
 _DETAIL = rf" *(?:{'|'.join(_DETAILS)}):.*(?:\n|\Z)"
 _HEAD = re.compile(
-    rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*)\n(?P<before>(?:{_DETAIL}| *(?:{_SNIPPETS}):.*\n){{0,4}})"
+    rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*)\n"
+    rf"(?P<before>(?:{_DETAIL}| *(?:{_SNIPPETS}):.*\n){{0,4}})"
     rf" *URL: *(?P<url>\S.*)(?:\n|\Z)(?P<after>(?:{_DETAIL})*)",
     re.MULTILINE,
 )

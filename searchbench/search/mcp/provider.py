@@ -14,14 +14,15 @@ from urllib.parse import quote
 import httpx
 
 from searchbench.files import dumps
-from searchbench.search.mcp import arguments, faults, results
+from searchbench.search.mcp import faults, results
 from searchbench.search.mcp.addresses import VARIABLE
+from searchbench.search.mcp.arguments import ToolCall
 from searchbench.search.provider import Provider
 from searchbench.search.results import Page, Results
 from searchbench.search.row import McpServer, Row
 from searchbench.transport.calls import Fault, Reply, Role, describe
 from searchbench.transport.mcp.http import HttpServer
-from searchbench.transport.mcp.messages import Prepare
+from searchbench.transport.mcp.messages import Message, Tools
 from searchbench.transport.mcp.servers import Server
 from searchbench.transport.mcp.stdio import StdioServer
 from searchbench.transport.network.sender import CHANNEL, NETWORK, Network, Sent, redirect
@@ -54,36 +55,40 @@ class McpProvider(Provider):
         return faults.fault(reply, self.mcp)
 
     async def search(self, query: str, limit: int) -> Results:
-        values = {"query": query, "limit": limit}
-        result = await self._call(self.mcp.tool, self.mcp.request, self.options, values)
-        return Results(results.read_hits(result, self.mcp))
+        call = self._tool_call(self.mcp.tool, self.mcp.request, self.options, query=query, limit=limit)
+        return Results(results.read_hits(await self._result(call), self.mcp))
 
     async def fetch(self, url: str) -> Page:
-        assert self.mcp.fetch_tool is not None
-        return results.read_page(
-            await self._call(self.mcp.fetch_tool, self.mcp.fetch_request, {}, {"url": url})
-        )
+        return results.read_page(await self._result(self._fetch_call(url)))
 
-    async def _call(
-        self, tool: str, template: dict[str, Any] | None, options: dict[str, Any], values: dict[str, Any]
-    ) -> Any:
+    def _fetch_call(self, url: str) -> ToolCall:
+        assert self.mcp.fetch_tool is not None
+        return self._tool_call(self.mcp.fetch_tool, self.mcp.fetch_request, {}, url=url)
+
+    def _tool_call(self, tool: str, template: Message | None, options: Message, **values: Any) -> ToolCall:
         given = self._fill((template or {}) | options, values)
-        to_place = values if template is None else {}
-        prepare = partial(arguments.params, tool, given, to_place, list(options))
+        return ToolCall(tool, given, values if template is None else {}, options)
+
+    async def _result(self, call: ToolCall) -> Message:
         reply = await self._request(
             "POST",
             httpx.URL(self.mcp.server.partition("#")[0] + "/tools/call"),
-            content=dumps({"name": tool, "arguments": given, **to_place}),
-            extensions={CHANNEL: partial(self._attempt, prepare)},
+            content=dumps({"name": call.tool, "arguments": call.given, **call.to_place}),
+            extensions={CHANNEL: partial(self._attempt, call)},
         )
         if not isinstance(result := reply.get("result"), dict):
             raise ValueError("the reply is not the result of a tool")
         return result
 
-    async def _attempt(self, prepare: Prepare, network: Network, policy: RequestPolicy) -> Sent:
+    async def _attempt(self, call: ToolCall, network: Network, policy: RequestPolicy) -> Sent:
+        def params(tools: Tools) -> Message:
+            if self.can_fetch and self.mcp.fetch_tool:  # its mistakes are found before a search is paid for
+                self._fetch_call("").params(tools)
+            return call.params(tools)
+
         key = (self.row.provider, self.mcp.server, self.row.key_env, policy.send_to)
         open_server = partial(self._open_server, policy.send_to)
-        sent = await self._connection.mcp_servers.call(key, open_server, prepare, network, policy)
+        sent = await self._connection.mcp_servers.call(key, open_server, params, network, policy)
         if not (reply := sent.reply):
             return sent
         fault = policy.fault(reply)

@@ -1,4 +1,4 @@
-"""Find the mistakes in an MCP row's settings before anything is spent. No value is quoted: it may be a key."""
+"""Find the mistakes in an MCP row's settings before anything is spent."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _BARE_VARIABLE = re.compile(r"(^|[=/\s])(\$[A-Z][A-Z_]+|\{[A-Z][A-Z_]+\})(?=$|[&
 
 
 def mistakes(row: Row) -> Iterator[str]:
-    """Yield each mistake with its fix."""
+    """Yield each mistake with its fix. No value is quoted: it may be a key."""
     mcp = row.mcp
     assert mcp is not None
     if not (is_address(mcp.url) if mcp.url else mcp.command and mcp.command[0].strip()):
@@ -28,7 +28,7 @@ def mistakes(row: Row) -> Iterator[str]:
         )
         return
     yield from _address_mistakes(mcp) if mcp.url else _command_mistakes(row, mcp)
-    for name in addresses.spelled_out(mcp):
+    for name in addresses.spelled_out(row):
         yield f"spells out its `{name}`; write ${{NAME}} and set NAME in .env"
     if any(map(_BARE_VARIABLE.search, (mcp.url or "", *mcp.env.values()))):
         yield "would send the name of a variable; write it as ${NAME}"
@@ -45,7 +45,7 @@ def as_endpoint(row: Row) -> Row:
     """Return a JSON endpoint with the row's templates, for the checks that the two kinds of row share."""
     mcp = row.mcp
     assert mcp is not None
-    request = {"{query}": "{query}", "mcp": [*mcp.command, *mcp.env.values()]}
+    request = {"query": "{query}", "mcp": [*mcp.command, *mcp.env.values()]}
     shared = Endpoint(
         url=mcp.url or _NO_ADDRESS,
         headers=mcp.headers,
@@ -89,9 +89,9 @@ def _command_mistakes(row: Row, mcp: McpServer) -> Iterator[str]:
     if is_address(mcp.command[0]):
         yield "has an address in a list; remove the brackets from its `mcp`"
     if " -" in mcp.command[0] or "=" in mcp.command[0]:
-        yield "has more than a program at the start of `mcp`; make each word an item, and put variables in `env`"
+        yield "starts its `mcp` with more than a program; make each word an item, with variables in `env`"
     if mcp.headers or row.key_env or row.base_url:
-        yield 'is a command, which takes no `headers`, `key_env` or `base_url`; write env = { KEY = "${KEY}" }'
+        yield "is a command, which takes no `headers`, `key_env` or `base_url`; pass a key in `env`"
     if any("\0" in text for text in (*mcp.command, *mcp.env.values())) or not all(
         re.fullmatch(r"[\w.-]+", name) for name in mcp.env
     ):

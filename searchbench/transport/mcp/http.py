@@ -21,11 +21,11 @@ from searchbench.transport.mcp.messages import (
     answers,
     handshake,
     reply_of,
-    rpc,
 )
 from searchbench.transport.network.body import read_body, read_chunks
 from searchbench.transport.network.sender import MAX_REPLY_BYTES, NETWORK, Network, Sent
 from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.redaction import redact
 
 _HEADERS = {
     "accept": "application/json, text/event-stream",
@@ -61,8 +61,7 @@ class HttpServer:
                 session = await self._open(network, policy)
             except NoSession as failure:
                 return _without_session(failure.sent, policy)
-            request = rpc("tools/call", id=None, params=prepare(session.tools))
-            sent = await self._send(session, network, policy, request)
+            sent = await self._send(session, network, policy, await prepare(session.tools))
             if not ("mcp-session-id" in session.headers and sent.reply and _has_expired(sent.reply)):
                 break
             if self._session is session:
@@ -95,8 +94,11 @@ class HttpServer:
         sent = await network.over_http(self._request("POST", session, dumps(message)), policy, reader.read)
         if message["method"] == "initialize" and self._follow(reader.headers.get("location")):
             return await self._send(session, network, policy, message)
-        if not (sent.reply and sent.reply.ok and "id" in message):
+        if sent.reply is None or (sent.reply.ok and "id" not in message):
             return sent
+        if not sent.reply.ok:  # an error page often quotes the address, which may hold a key
+            body = redact(sent.reply.body, self._url.raw_path.decode().split("?"))
+            return replace(sent, reply=replace(sent.reply, body=body))
         response = reader.response if reader.is_stream else sent.reply.json
         if response is None and reader.is_stream:
             error = "the server's stream ended without a result"

@@ -11,8 +11,8 @@ from searchbench.transport.redaction import redact
 Message = dict[str, Any]
 Tools = Mapping[str, Any]
 """The input schema of each of a server's tools."""
-Prepare = Callable[[Tools], Message]
-"""Returns the `params` of a `tools/call`, or raises Unusable."""
+Prepare = Callable[[Tools], Awaitable[Message]]
+"""Returns a `tools/call` when it may be sent, or raises Unusable."""
 
 _HELLO = {
     "protocolVersion": "2025-11-25",

@@ -2,13 +2,15 @@
 
 import asyncio
 import contextvars
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Protocol
 
-from searchbench.transport.mcp.messages import Prepare, Unusable, stop
+from searchbench.transport.mcp.messages import Message, Prepare, Tools, Unusable, rpc, stop
 from searchbench.transport.network.sender import Network, Sent
 from searchbench.transport.policy import RequestPolicy
+from searchbench.transport.rate_limits import RateLimiter
 from searchbench.transport.redaction import scrub
 
 
@@ -26,16 +28,25 @@ class Servers:
         self.folder = folder
         """The folder in which commands run."""
         self._open: dict[Hashable, Server] = {}
+        self._rate_limiters: dict[str, RateLimiter] = defaultdict(RateLimiter)
         self._closer: asyncio.Task[None] | None = None
 
     async def call(
         self,
         key: Hashable,
         make: Callable[[], Server],
-        prepare: Prepare,
+        params: Callable[[Tools], Message],
         network: Network,
         policy: RequestPolicy,
     ) -> Sent:
+        """Make one attempt at a tool call. `make` returns the server if none is open under `key`."""
+
+        async def prepare(tools: Tools) -> Message:
+            request = rpc("tools/call", id=None, params=params(tools))
+            # Calls that were admitted at the row's rate would leave together after a slow start.
+            await self._rate_limiters[policy.rate_group].wait(policy.requests_per_second)
+            return request
+
         if self._closer is None:
             self._closer = asyncio.create_task(self._close_when_cancelled(), context=contextvars.Context())
         if key not in self._open:

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from searchbench.formatting import printable
 from searchbench.transport.calls import Fault, describe
-from searchbench.transport.mcp.messages import Message, NoSession, Prepare, Unusable, handshake, reply_of, rpc
+from searchbench.transport.mcp.messages import Message, NoSession, Prepare, Unusable, handshake, reply_of
 from searchbench.transport.mcp.process import Exited, Process
 from searchbench.transport.network.body import BodyTooLarge
 from searchbench.transport.network.sender import Network, Sent
@@ -60,13 +60,15 @@ class StdioServer:
     async def call(self, prepare: Prepare, network: Network, policy: RequestPolicy) -> Sent:
         process, is_reusable = await self._take(network, policy), False
         try:
-            request = rpc("tools/call", id=None, params=prepare(process.tools))
-            sent = await _send(process, network, policy, request)
+            sent = await _send(process, network, policy, await prepare(process.tools))
             is_reusable = sent.reply is not None
             return sent
         finally:
             try:
-                self._idle.append(process) if is_reusable else await self._end(process)
+                if is_reusable:
+                    self._idle.append(process)
+                else:
+                    await self._end(process)
             finally:
                 self._slots.release()
 
@@ -74,7 +76,7 @@ class StdioServer:
         await asyncio.gather(*map(self._end, list(self._running)))
 
     async def _take(self, network: Network, policy: RequestPolicy) -> Process:
-        """Acquire a slot, and return a process that is free."""
+        """Acquire a slot and return a free process. A slot in which none can start is given up for good."""
         while True:
             await self._slots.acquire()
             try:
