@@ -55,6 +55,10 @@ class Toolbox:
             for name, (in_all, per_turn) in self._budgets.items()
         )
 
+    @property
+    def outside_rules(self) -> str:
+        return " ".join(f"You may call {name} {in_all} times." for name, (in_all, _) in self._budgets.items())
+
     async def run(self, calls: Sequence[ToolCall], turn: int) -> list[str]:
         """Make the calls of one turn together, and return their results in order."""
         this_turn: Counter[str] = Counter()

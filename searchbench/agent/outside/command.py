@@ -10,7 +10,7 @@ import signal
 from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 
-from searchbench.agent.outside.gateway import Gateway
+from searchbench.agent.outside.gateway import MCP_URL, Gateway
 from searchbench.agent.transcript import Form, Transcript, read_answer
 from searchbench.environment import PLACEHOLDER
 from searchbench.errors import Unfinished, UsageError
@@ -25,6 +25,7 @@ MAX_OUTPUT_BYTES = 1_000_000
 _KEY_ARGUMENT = re.compile(
     r"((?:\s-[\w-]*(?:key|token|secret|password) +|(?:key|token|secret|password)=))\S+", re.I
 )
+_MCP_URL_IN_COMMAND = re.compile(rf"\$(?:{MCP_URL}\b|\{{{MCP_URL}\}})")
 _POLL_SECONDS = 0.02
 _STDERR_BYTES, _QUOTED_CHARS = 8_000, 300
 
@@ -62,11 +63,10 @@ class CommandAgent:
 
     async def run(self, question: str, adapter: Adapter, *, answer: type[Form]) -> Transcript[Form]:
         await self.admit()
-        loop = asyncio.get_running_loop()
+        loop, env = asyncio.get_running_loop(), self.gateway.environment()
+        words = [_MCP_URL_IN_COMMAND.sub(env[MCP_URL], word) for word in split(self.command)]
         try:
-            process, output = await loop.subprocess_exec(
-                _Output, *split(self.command), env=self.gateway.environment(), start_new_session=True
-            )
+            process, output = await loop.subprocess_exec(_Output, *words, env=env, start_new_session=True)
         except OSError as error:
             raise Unfinished(f"the agent could not be started ({error.strerror}); check --agent") from None
         try:

@@ -1,4 +1,4 @@
-"""One case's gateway: the search, the fetch and the models, as an outside agent reaches them over HTTP."""
+"""One case's gateway: the search, the fetch and the models, as an outside agent reaches them."""
 
 import asyncio
 import contextvars
@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 
+from searchbench import mcp_server
 from searchbench.agent.answers import AnswerForm
 from searchbench.agent.outside import model_proxy
 from searchbench.agent.outside.listener import HttpRequest, HttpResponse, Listener, refusal
@@ -16,10 +17,12 @@ from searchbench.agent.settings import AgentSettings
 from searchbench.agent.tools import Toolbox
 from searchbench.errors import Halt, Unfinished
 from searchbench.files import dumps
-from searchbench.models.apis.base import ToolCall
+from searchbench.models.apis.base import Json, ToolCall
 from searchbench.search.adapter import Adapter
 from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import redact
+
+MCP_URL = "SEARCHBENCH_MCP_URL"
 
 _TOOLS = {"/search": "web_search", "/fetch": "web_fetch"}
 _BASE_URLS = {
@@ -100,6 +103,7 @@ class Gateway:
         variables |= {
             "SEARCHBENCH_SEARCH_URL": f"{url}/search",
             "SEARCHBENCH_FETCH_URL": f"{url}/fetch",
+            MCP_URL: f"{url}/mcp",
             "SEARCHBENCH_MODEL": self.model,
             "PYTHON_DOTENV_DISABLED": "1",  # the suite's .env holds the real keys
         }
@@ -116,6 +120,7 @@ class Gateway:
         if self._requests:
             await asyncio.wait(self._requests)
         self._connect = None  # it refers to the trial, which would keep every reply alive
+        vars(self).pop("_mcp", None)  # it refers to this gateway, and a cycle would do the same
 
     def cancel(self) -> None:
         for task in self._requests:
@@ -129,6 +134,14 @@ class Gateway:
     def _tools(self) -> Toolbox:
         assert self._connect is not None
         return Toolbox(self._connect(), self.settings)
+
+    @cached_property
+    def _mcp(self) -> mcp_server.Server:
+        return mcp_server.Server(
+            tools=[mcp_server.Tool(t.name, t.description, t.parameters) for t in self._tools.definitions],
+            call=lambda name, arguments: self._call(name, dumps(arguments)),
+            instructions=self._tools.outside_rules,
+        )
 
     def _respond(self, request: HttpRequest) -> HttpResponse:
         """Hand a request from the listener's thread to the event loop, and wait for the response."""
@@ -153,11 +166,12 @@ class Gateway:
         self._requests.add(task)
         try:
             self.transport.check()
-            began = time.perf_counter()
+            began, cancelled = time.perf_counter(), asyncio.Event()
             with self.transport.listing() as calls:
-                response = await self._route(request)
+                response = await self._route(request, cancelled.set)
             waited = time.perf_counter() - began - sum(call.exchange.latency_ms for call in calls) / 1000
-            if waited > _NOTICEABLE_WAIT and request.is_abandoned():
+            # An MCP client that times out may say so in another request, and leave this one open.
+            if waited > _NOTICEABLE_WAIT and (cancelled.is_set() or request.is_abandoned()):
                 raise Unfinished(_GAVE_UP)
             return response
         except Exception as error:  # a provider's bug must end the case, as it does under the fixed agent
@@ -169,13 +183,19 @@ class Gateway:
         finally:
             self._requests.discard(task)
 
-    async def _route(self, request: HttpRequest) -> HttpResponse:
+    async def _route(self, request: HttpRequest, on_cancel: Callable[[], None]) -> HttpResponse:
         if request.method != "POST":
             return refusal(405, "send a POST with a JSON body")
-        if (tool := _TOOLS.get(request.path.rstrip("/"))) is None:
-            return await model_proxy.forward(request, self.find_model, self.settings.max_output_tokens)
+        if (path := request.path.rstrip("/")) == "/mcp":
+            reply = await self._mcp.reply(request.body, on_cancel)
+            return HttpResponse(reply.status, reply.body)
+        if path in _TOOLS:
+            return HttpResponse(200, dumps(await self._call(_TOOLS[path], request.body)))
+        return await model_proxy.forward(request, self.find_model, self.settings.max_output_tokens)
+
+    async def _call(self, tool: str, arguments: bytes) -> Json:
         turn = max(sum(call.role == "model" for call in self.transport.calls), 1)
-        result = await self._tools.call(ToolCall(None, tool, request.body), turn)
+        result = await self._tools.call(ToolCall(None, tool, arguments), turn)
         # A failed or refused call is an ordinary reply, so that the agent goes on as the fixed one does.
         empty = {"hits": result.pop("results", [])} if tool == "web_search" else {"title": "", "text": ""}
-        return HttpResponse(200, dumps({**empty, **result}))
+        return {**empty, **result}
