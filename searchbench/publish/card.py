@@ -27,6 +27,7 @@ Dated runs of searchbench, which compares web search APIs on the same questions.
 | The config `questions` | The questions that were asked, with their gold. |
 | `scoreboards/` | Each date's boards in full, with the judges, the controls and the datasets' notices. |
 | `latest.json` | The newest date, and its files. |
+| `openapi.json` | These files, described as an API. |
 
 The split `latest` is the newest date and `train` is all of them; each date has a split too, like `{split}`.
 Vendors' raw replies are not here, nor is any text of a dataset whose authors forbid publishing it. Questions,

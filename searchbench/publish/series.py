@@ -8,14 +8,16 @@ from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.publish.card import Card
 from searchbench.publish.destinations import Destination
+from searchbench.publish.openapi import Latest, describe
 from searchbench.publish.release import Release
 from searchbench.report.model import Leaderboard
+from searchbench.report.render import openapi
 
 _DATED = re.compile(r"(?:scoreboards|results|questions)/(\d{4}-\d\d-\d\d)(?:/[\w-]+)?\.jsonl?")
 
 
 def add_release(release: Release, destination: Destination, *, replace: bool) -> list[str]:
-    """Write the release, the card and `latest.json`. Return all the dates, oldest first."""
+    """Write the release, the card and the indexes. Return all the dates, oldest first."""
     known = destination.paths()
     card = Card.parse(destination.read(CARD) if CARD in known else b"", destination.name)
     dated = {path: found[1] for path in known if (found := _DATED.fullmatch(path))}
@@ -36,6 +38,8 @@ def add_release(release: Release, destination: Destination, *, replace: bool) ->
             f"{newest} in {destination.name} cannot be read; upgrade searchbench, or publish that run again."
         ) from None
     files = {**release.files, "latest.json": _latest(dates, paths), CARD: card.render(dates, paths, latest)}
+    if openapi.FILE not in known or openapi.is_ours(destination.read(openapi.FILE)):
+        files[openapi.FILE] = describe([*paths, "latest.json"])
     destination.commit(files, sorted(same_day - files.keys()), f"Publish the results of {release.date}")
     return dates
 
@@ -48,4 +52,5 @@ def _latest(dates: list[str], paths: Collection[str]) -> bytes:
     date = dates[-1]
     files = {kind: f"{kind}/{date}.jsonl" for kind in ("results", "questions")}
     present = {kind: path if path in paths else None for kind, path in files.items()}
-    return dumps({"date": date, "scoreboard": _scoreboard(date), **present, "dates": dates}, pretty=True)
+    latest = Latest(date=date, scoreboard=_scoreboard(date), **present, dates=dates)
+    return dumps(latest.model_dump(), pretty=True)

@@ -16,7 +16,7 @@ from searchbench.report.load.cache import SummaryCache
 from searchbench.report.load.folder import load_folder
 from searchbench.report.load.run import load_boards, problem_notes, unread_notes
 from searchbench.report.model import Board, Leaderboard
-from searchbench.report.render import charts, html, markdown, summary
+from searchbench.report.render import charts, html, markdown, openapi, summary
 from searchbench.report.render.html import questions
 from searchbench.storage.run import Run
 from searchbench.storage.stamps import stamp
@@ -86,10 +86,11 @@ def write(
     if strict:
         refuse_incomplete(report)
     # A private dataset's text stays beside its trial files, which hold it already.
-    private = folder.resolve() == report.source.resolve()
-    written = set()
+    beside_trials = folder.resolve() == report.source.resolve()
+    written, names = set(), []
     try:
-        for name, content in _files(report, private=private):
+        for name, content in _files(report, private=beside_trials):
+            names.append(name)
             written.add(path := inside(folder, name))
             if isinstance(content, bytes):
                 write_whole(path, content)
@@ -98,6 +99,11 @@ def write(
             elif known.get(name) != content.inputs + stamp(path):
                 write_whole(path, content.make())
                 known[name] = content.inputs + stamp(path)
+        if beside_trials:
+            names += [record.path for data in report.loaded for record in data.all_records()]
+        path = inside(folder, openapi.FILE)
+        if beside_trials or not path.exists() or openapi.is_ours(path.read_bytes()):
+            write_whole(path, openapi.of_report(report.leaderboard.run, names))
         _remove_stale(folder, written)
     except OSError as error:
         raise UsageError(f"{folder} cannot be written ({error.strerror}); fix that and run again.") from None
@@ -125,7 +131,8 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes | ques
 
 def _records(data: BoardData) -> Iterator[bytes]:
     shown = {} if data.dataset.private else {question.id: question for question in data.questions}
-    return (dumps(record.line(shown.get(record.question))) + b"\n" for record in data.all_records())
+    lines = (record.line(shown.get(record.question)) for record in data.all_records())
+    return (dumps(line.model_dump()) + b"\n" for line in lines)
 
 
 def _remove_stale(folder: Path, written: Collection[Path]) -> None:

@@ -10,10 +10,10 @@ from searchbench.benchmarks.diagnosis import Leak
 from searchbench.benchmarks.score_check import scale_problem
 from searchbench.datasets.model import Question
 from searchbench.report.load.labelled import is_its_verdict, with_labels
+from searchbench.report.load.record_line import FORMAT, RecordLine
 from searchbench.storage.trial_record import OwnAgentRecord, StepRecord, TrialRecord
 from searchbench.transport.calls import total
 
-FORMAT = "searchbench-record-v1"
 _ANSWER_CHARS = 500
 
 
@@ -151,42 +151,42 @@ class CaseSummary:
             answer=_answer(trial, mode),
         )
 
-    def line(self, question: Question | None = None) -> dict[str, Any]:
+    def line(self, question: Question | None = None) -> RecordLine:
         """Return its line of records.jsonl. Without `question`, that has no text of it or of the answer."""
-        return {
-            "format": FORMAT,
-            "dataset": self.dataset,
-            "mode": self.mode,
-            "provider": self.row,
-            "question": self.question,
-            "question_text": question and question.text,
-            "category": question and question.category,
-            "answer": question and self.answer,
-            "trial": self.trial,
-            "case_id": self.case_id,
-            "error_cause": self.error_cause,
-            "ungraded": self.ungraded,
-            "metrics": self.metrics,
-            "seconds": self.seconds,
-            "turns": self.turns,
-            "input_tokens": self.input_tokens,
-            "output_tokens": self.output_tokens,
-            "model_cost_usd": self.model_usd,
-            "provider_cost_usd": self.provider_usd,
-            "cost_usd": self.usd,
-            "judge_cost_usd": self.judge_usd,
-            "cost_is_estimate": self.cost_is_estimate,
-            "searches": self.searches.made,
-            "failed_searches": self.searches.failed,
-            "empty_searches": self.searches.empty,
-            "fetches": self.fetches.made,
-            "failed_fetches": self.fetches.failed,
-            "misses": dict(sorted(Counter(self.misses).items())),
-            "leaks": len(self.leaks),
-            "counts": dict(self.counts),
-            **({"labels": len(self.labels)} if self.labels else {}),
-            "trial_file": self.path,
-        }
+        return RecordLine(
+            format=FORMAT,
+            dataset=self.dataset,
+            mode=self.mode,
+            provider=self.row,
+            question=self.question,
+            question_text=question.text if question else None,
+            category=question.category if question else None,
+            answer=self.answer if question else None,
+            trial=self.trial,
+            case_id=self.case_id,
+            error_cause=self.error_cause,
+            ungraded=self.ungraded,
+            metrics=self.metrics,
+            seconds=self.seconds,
+            turns=self.turns,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            model_cost_usd=self.model_usd,
+            provider_cost_usd=self.provider_usd,
+            cost_usd=self.usd,
+            judge_cost_usd=self.judge_usd,
+            cost_is_estimate=self.cost_is_estimate,
+            searches=self.searches.made,
+            failed_searches=self.searches.failed,
+            empty_searches=self.searches.empty,
+            fetches=self.fetches.made,
+            failed_fetches=self.fetches.failed,
+            misses=dict(sorted(Counter(self.misses).items())),
+            leaks=len(self.leaks),
+            counts=self.counts,
+            labels=len(self.labels),
+            trial_file=self.path,
+        )
 
 
 def _answer(trial: TrialRecord, mode: Mode) -> str | None:

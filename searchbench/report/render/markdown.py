@@ -58,6 +58,7 @@ def guide(leaderboard: Leaderboard) -> str:
         "- [leaderboard.md](leaderboard.md): every board in full\n"
         "- [leaderboard.json](leaderboard.json): the same, unrounded; shares are 0 to 1 and unknown is null\n"
         "- [leaderboard.schema.json](leaderboard.schema.json): what each field means\n"
+        "- [openapi.json](openapi.json): these files as an API\n"
         "- [records.jsonl](records.jsonl): each case's question, answer, scores, time and cost",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
