@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from searchbench.cli import dataset, init, labels, providers, publish, report, show
+from searchbench.cli import dataset, init, labels, mcp, providers, publish, report, show
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ app.command()(report.report)
 app.command()(show.show)
 app.command()(labels.labels)
 app.command()(publish.publish)
+app.command()(mcp.mcp)
 
 
 def main() -> None:

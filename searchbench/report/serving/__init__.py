@@ -1,0 +1,1 @@
+"""Written reports as tools for a model, which `searchbench mcp` serves."""
