@@ -38,7 +38,7 @@ def test_a_first_plan_needs_no_key_sends_nothing_and_writes_nothing(live, suite,
     assert amounts(out, "total")[0] == pytest.approx(sum(parts), abs=0.02)
     assert "facts, retrieval 60 1 $0.90 a gap of 0.19 in Hit@5 *" in out
     assert "OPENAI_API_KEY is needed for gpt-5.6-sol and gpt-5.4-mini" in out
-    assert re.search(r"would be refused: give --max-spend \d+, or run what fits with --query-limit \d+", out)
+    assert re.search(r"would be refused: give --max-spend \d+, or add --race .* fits with --sample \d+", out)
     assert "replace --plan with --execute --confirm-paid" in out
 
 
