@@ -120,7 +120,8 @@ def _fields(question: Question) -> Iterator[tuple[str, str]]:
     yield "reference", question.reference or ""
     yield "category", question.category or ""
     yield "difficulty", question.difficulty or ""
-    yield from ((name, str(value)) for name, value in question.metadata.items())
+    for name, value in question.metadata.items():
+        yield from ((name, str(item)) for item in (value if isinstance(value, list) else [value]))
 
 
 def _say(label: str, text: str) -> None:

@@ -25,6 +25,8 @@ class KnownSet:
     partly_answered: bool = False
     """Whether some rows lack gold by design, so that the set is judged with its gold as references."""
     private: bool = False
+    benchmark: str = ""
+    """The benchmark that it feeds, where its columns do not say. For any other it is an ordinary file."""
 
 
 def _decrypt(record: Record) -> Record:
@@ -47,6 +49,13 @@ def _spread_metadata(record: Record) -> Record:
 
 def _homepage_as_answer(record: Record) -> Record:
     return record | {"expected_answer": record.get("expected_answer") or record.get("gold_company_homepage")}
+
+
+def _ticket_as_question(record: Record) -> Record:
+    # Each ticket ends by asking for citations, which we do not score, and which would fill a query.
+    ticket = cells.text(record.get("ticket")).partition(" Cite the https URL ")[0]
+    urls = [url for name in ("source_url", "docs") for url in cells.urls(record.get(name))]
+    return {"question": ticket, "urls": urls, "category": record.get("vendor")} | record
 
 
 _BROWSECOMP = KnownSet(headers=frozenset({"problem", "answer", "canary"}), prepare=_decrypt, private=True)
@@ -74,6 +83,14 @@ _SETS = (
     KnownSet(
         headers=frozenset({"recipe", "question", "ground_truth", "expected_answer"}),
         columns={"answer": "expected_answer", "gold": ""},
+    ),
+    # OpenBenchmarks' coding tasks
+    KnownSet(
+        headers=frozenset({"task_id", "ticket", "starter_code", "gold_code", "required"}),
+        columns={"id": "task_id", "starter": "starter_code"},
+        prepare=_ticket_as_question,
+        prepared_from=("ticket", "prompt", "source_url", "docs", "vendor"),
+        benchmark="coding",
     ),
 )
 

@@ -159,7 +159,7 @@ def _question(reader: RowReader, key: str, text: str) -> Question:
         items = reader.all("url", cells.items)
         if bad := [item for item in items if "." not in item and header_key(item) not in _NOTHING]:
             raise reader.refuse(f"has {shown(bad[0])} where a URL belongs; fix it, or add `--column url=`")
-    return Question(
+    question = Question(
         id=key,
         text=text,
         gold=tuple(_gold(reader)) if layout.schema.gold == "company_sets" else (),
@@ -172,6 +172,12 @@ def _question(reader: RowReader, key: str, text: str) -> Question:
         difficulty=reader.label("difficulty"),
         metadata=read_metadata(reader.table, reader.row, layout.schema, layout.own, layout.unused),
     )
+    if layout.schema.validate:
+        try:
+            layout.schema.validate(question)
+        except ValueError as error:
+            raise reader.refuse(str(error)) from None
+    return question
 
 
 def _answers(reader: RowReader, role: str) -> tuple[list[str], bool]:

@@ -5,16 +5,17 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from searchbench.datasets import hub
 from searchbench.datasets.columns import cells
 from searchbench.datasets.columns.layout import Layout, choose_layout, infer_schema
-from searchbench.datasets.columns.metadata import own_columns, schema_by_columns
+from searchbench.datasets.columns.metadata import fitting_schemas, own_columns, schema_by_columns
 from searchbench.datasets.columns.paths import with_paths
 from searchbench.datasets.columns.roles import Columns
 from searchbench.datasets.columns.unread import unread_notes
-from searchbench.datasets.known_sets import prepared, recognise
+from searchbench.datasets.known_sets import KnownSet, prepared, recognise
 from searchbench.datasets.model import Dataset, Question
 from searchbench.datasets.queries import read_queries
 from searchbench.datasets.questions import is_log, read_questions
@@ -48,14 +49,18 @@ def read_dataset(
     *,
     qrels: str | None = None,
     without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
+    is_meant: Callable[[str, str], bool] = lambda slug, benchmark: False,
 ) -> Reading:
     """Read `[BENCHMARK:]PATH` or `[BENCHMARK:]hf:owner/name[:config[:split]]`, or raise UsageError.
 
     `schemas` are the known benchmarks, `columns` gives a role its header, and `sheet` names a workbook's.
     `qrels` is the path of the queries' judgments. `without_gold` gets the slug and the content of a file
-    that names no benchmark and has no gold, and may choose its benchmark.
+    that names no benchmark and has no gold, and may choose its benchmark. `is_meant` gets the slug and a
+    benchmark that takes a file only when named, and says whether it is.
     """
-    reading = load_unverified(spec, schemas, columns, sheet, qrels=qrels, without_gold=without_gold)
+    reading = load_unverified(
+        spec, schemas, columns, sheet, qrels=qrels, without_gold=without_gold, is_meant=is_meant
+    )
     document = reading.table.document or {}
     # A company file with no hash is a draft. One with a wrong hash changed after it was frozen.
     if (stated := document.get("content_sha256")) and stated != freeze_document(document)["content_sha256"]:
@@ -74,6 +79,7 @@ def load_unverified(
     *,
     qrels: str | None = None,
     without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
+    is_meant: Callable[[str, str], bool] = lambda slug, benchmark: False,
 ) -> Reading:
     """Read a dataset without checking its hash."""
     prefix, colon, rest = spec.partition(":")
@@ -92,19 +98,23 @@ def load_unverified(
         raise _no_questions(table)
 
     known_set = recognise(table)
+    benchmark = benchmark or _declared(table, "benchmark")
+    if known_set.benchmark and (benchmark not in ("", known_set.benchmark) or "answer" in columns):
+        known_set = KnownSet()
     table = with_paths(prepared(table, known_set), columns.values())
     name = cells.text(name)
     slug = _declared(table, "slug") or slug_of(name)
-    if (benchmark := benchmark or _declared(table, "benchmark")) and benchmark not in schemas:
+    if (benchmark := benchmark or known_set.benchmark) and benchmark not in schemas:
         raise UsageError(f"{source} declares the benchmark {shown(benchmark)}; use one of {names}.")
-    schema = schemas.get(benchmark) or _implied_schema(table, known, columns, qrels)
+    schema = schemas.get(benchmark) or _implied_schema(table, known, columns, qrels, partial(is_meant, slug))
     if schema and qrels is not None and schema.gold != "judgments":
         raise UsageError(
             f"{source} is for {schema.name}, which does not use judgments; drop --qrels, "
             f"or put `{default_schema(known, 'queries').name}:` before the path."
         )
-    own = own_columns(table, schema, columns) if schema else {}
-    found = Columns(table, {**known_set.columns, **columns}, own.values())
+    headers = {**known_set.columns, **columns}
+    own = own_columns(table, schema, headers if known_set.benchmark else columns) if schema else {}
+    found = Columns(table, headers, own.values())
     notices = [_declared(table, "notice")]
     if not schema and known_set.partly_answered:
         answered = len(table.values(found.choose("answer")[0])) if found.has("answer") else 0
@@ -154,6 +164,12 @@ def load_unverified(
         private=known_set.private,
     )
     notes += unread_notes(table, layout, known_set.prepared_from)
+    if not (benchmark or schema.columns):
+        notes += [
+            f"{source} feeds {schema.name}; if it is meant for {other.name}, "
+            f"put `{other.name}:` before the path."
+            for other in fitting_schemas(table, known, columns)
+        ]
     return Reading(dataset, table, layout, path, (*table.notes, *notes))
 
 
@@ -163,14 +179,18 @@ def slug_of(name: str) -> str:
 
 
 def _implied_schema(
-    table: Table, schemas: Collection[DatasetSchema], columns: Mapping[str, str], qrels: str | None
+    table: Table,
+    schemas: Collection[DatasetSchema],
+    columns: Mapping[str, str],
+    qrels: str | None,
+    is_meant: Callable[[str], bool],
 ) -> DatasetSchema | None:
     """Return the benchmark that is settled before the standard columns are looked at."""
     if qrels is not None:
         return default_schema(schemas, "queries")
     if table.document:
         return default_schema(schemas, "company_sets")
-    return schema_by_columns(table, schemas, columns)
+    return schema_by_columns(table, schemas, columns, is_meant)
 
 
 def _repeat_notes(table: Table, layout: Layout, questions: Sequence[Question]) -> list[str]:

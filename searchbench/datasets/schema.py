@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from searchbench.datasets.model import Question
 
-Gold = Literal["company_sets", "short_answers", "references", "judgments"]
+Gold = Literal["company_sets", "short_answers", "references", "judgments", "pages"]
 Content = Literal[Gold, "categories", "questions", "queries"]
 """What a file holds: a kind of gold, questions with categories, only questions, or queries to grade."""
 
@@ -20,6 +20,8 @@ class Column:
     """Whether every question must have a value."""
     validate: Callable[[Any], object] | None = None
     """Raises ValueError for a bad value, as `int` does, so that the file is refused before any spending."""
+    is_list: bool = False
+    """Whether its value is a list of texts, which a sheet writes between `;` or on lines of their own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +37,10 @@ class DatasetSchema:
     """The files that feed it when they name no benchmark."""
     hints: Sequence[str] = ()
     """Columns that its scores read from `metadata`, and that count in no receipt."""
+    validate: Callable[[Question], object] | None = None
+    """Raises ValueError, with the cause and the fix, for a question whose columns do not fit together."""
+    only_when_named: bool = False
+    """Whether its columns alone do not assign a file to it, so that older files keep their benchmark."""
 
     def scored_part(self, question: Question) -> Question:
         """Return the question without its frequency and undeclared metadata, which change no verdict."""

@@ -50,6 +50,8 @@ def choose_layout(
         _require(columns, "answer", chosen["answer"] or chosen["url"])
     elif schema.gold == "references":
         chosen["reference"] = _first(columns, "reference", "answer")[:1]
+    elif schema.gold == "pages":
+        chosen["url"] = _urls(columns)
     chosen |= {role: columns.choose(role) for role in ("category", "difficulty")}
     used = {*own.values(), *(column for found in chosen.values() for column in found)}
     unused = [column for column, header in enumerate(columns.table.headers) if header and column not in used]

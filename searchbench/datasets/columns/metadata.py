@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from searchbench.datasets.columns import cells
@@ -27,15 +27,30 @@ def own_columns(table: Table, schema: DatasetSchema, overrides: Mapping[str, str
     }
 
 
-def schema_by_columns(
+def fitting_schemas(
     table: Table, schemas: Iterable[DatasetSchema], overrides: Mapping[str, str]
-) -> DatasetSchema | None:
-    """Return the benchmark that has required columns of its own, all of which are in the table."""
-    fitting = [
+) -> list[DatasetSchema]:
+    """Return the benchmarks that have required columns of their own, all of which are in the table."""
+    return [
         schema
         for schema in schemas
         if (required := {column.name for column in schema.columns if column.required})
         and required <= own_columns(table, schema, overrides).keys()
+    ]
+
+
+def schema_by_columns(
+    table: Table,
+    schemas: Iterable[DatasetSchema],
+    overrides: Mapping[str, str],
+    is_meant: Callable[[str], bool],
+) -> DatasetSchema | None:
+    """Return the benchmark that the table fits. A flag for one of its required columns names a benchmark."""
+    fitting = fitting_schemas(table, schemas, overrides)
+    fitting = [schema for schema in fitting if not schema.only_when_named] or [
+        schema
+        for schema in fitting
+        if is_meant(schema.name) or any(c.required and c.name in overrides for c in schema.columns)
     ]
     if len(fitting) > 1:
         prefixes = " or ".join(f"`{schema.name}:`" for schema in fitting)
@@ -58,7 +73,8 @@ def read_metadata(
     for column in schema.columns:
         name, where = column.name, f"{table.source}, {row.place}"
         try:
-            if value := _value(row.cells.get(own[name]) if name in own else raw.get(name)):
+            cell = row.cells.get(own[name]) if name in own else raw.get(name)
+            if value := cells.items(cell, ";\n") if column.is_list else _value(cell):
                 metadata[name] = value
                 if column.validate:
                     column.validate(value)
