@@ -36,6 +36,11 @@ class AnswerForm(BaseModel):
         raise NotImplementedError(f"{cls.__name__} must be written as JSON")
 
     @classmethod
+    def is_meant_by(cls, json: str) -> bool:
+        """Return whether an object in an outside agent's output is its answer, and no part of plain text."""
+        return True
+
+    @classmethod
     def shape(cls) -> str:
         """Return the schema as an example with every field, for a prompt."""
         return dumps(_example(cls.json_schema)).decode()
@@ -106,3 +111,24 @@ class ShortAnswer(AnswerForm):
     @classmethod
     def from_text(cls, text: str) -> Self:
         return cls(answer=text.strip())
+
+
+class Code(AnswerForm):
+    task = (
+        "Do what the user's ticket asks, with the smallest change to the code that comes with it, if any. "
+        "The work needs the exact name of something in a library or an API: check that name in its "
+        "documentation where you can, even if you think that you know it. Give the whole of the new code, "
+        "with one solution and no prose around it."
+    )
+    format_name = "code"
+    json_schema = strict_object(code=_TEXT)
+
+    code: str
+
+    @classmethod
+    def from_text(cls, text: str) -> Self:
+        return cls(code=text)
+
+    @classmethod
+    def is_meant_by(cls, json: str) -> bool:
+        return bool(re.search(r'"code"\s*:\s*(?:"|null)', json))  # code has braces of its own

@@ -82,6 +82,10 @@ class CaseView:
     cited_urls: Sequence[str] = ()
     hits: Sequence[GradedHit] | None = None
     """The hits that were scored, best first. They replace the sources, and make the board's TREC files."""
+    is_code: bool = False
+    """Whether the answer, and any column of several lines, is code, whose spacing must be kept."""
+    identifiers: Sequence[str] = ()
+    """Names to mark in the hits, where they stand whole and in exact case."""
 
 
 @dataclass(frozen=True)

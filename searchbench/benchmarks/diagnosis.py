@@ -14,7 +14,9 @@ from searchbench.text.addresses import same_page_key
 MissCause = Literal["never_retrieved", "cut_off", "not_returned", "error"]
 
 _DATASET_HOST = re.compile(r"huggingface\.co/datasets/|(hf-mirror|kaggle|github|githubusercontent)\.com/")
-_PUBLIC_SET = re.compile("simpleqa|browsecomp|sealqa|freshqa|deepsearchqa|framesbenchmark|obcompanywebsearch")
+_PUBLIC_SET = re.compile(
+    "simpleqa|browsecomp|sealqa|freshqa|deepsearchqa|framesbenchmark|ob(?:company|code)websearch"
+)
 _SHORTEST_SLUG = 8
 """A shorter slug is in too many unrelated URLs, and so is a single word, such as `questions`."""
 
@@ -65,8 +67,7 @@ def diagnose(
 ) -> Diagnosis:
     shown = _documents(searches, fetches, cut=True)
     cut_off = [document for document in _documents(searches, fetches, cut=False) if document not in shown]
-    # A gold page whose snippet lacks the answer was retrieved, but did not show it.
-    seen = [(t, _shows(shown, t) or ((t.found or not t.phrases) and _lists(shown, t))) for t in targets]
+    seen = [(target, _was_seen(shown, target)) for target in targets]
     unread = [_Document(fetch.url, "", "") for fetch in fetches if not fetch.ok]
 
     def cause(target: Target, was_seen: bool) -> MissCause:
@@ -77,12 +78,12 @@ def diagnose(
         # A failed search might have found it, and a failed fetch of its own page would have shown it.
         if not all(search.ok for search in searches) or _lists(unread, target):
             return "error"
-        retrieved = _shows(cut_off, target) or _lists([*shown, *cut_off], target)
-        return "cut_off" if retrieved else "never_retrieved"
+        was_cut = target.evidence == "retrieved" if target.evidence else _shows(cut_off, target)
+        return "cut_off" if was_cut or _lists([*shown, *cut_off], target) else "never_retrieved"
 
     misses = [Miss(t.name, cause(t, was_seen)) for t, was_seen in seen if not t.found]
     # A target that no words or URL can show says nothing about the search.
-    findable = [was_seen for t, was_seen in seen if t.phrases or t.domain or t.urls]
+    findable = [was_seen for t, was_seen in seen if t.phrases or t.domain or t.urls or t.evidence]
     recall = sum(findable) / len(findable) if findable else None
     return Diagnosis(misses, recall, _leaks(shown, targets, question, dataset))
 
@@ -96,6 +97,13 @@ def _documents(searches: Sequence[Search], fetches: Sequence[Fetch], *, cut: boo
         + [_Document("", "", search.answer.text) for search in searches if search.answer and search.turn]
         + [_Document(url, page.title or "", page.text) for url, page in pages if page]
     )
+
+
+def _was_seen(shown: Iterable[_Document], target: Target) -> bool:
+    if target.evidence:
+        return target.evidence == "shown"
+    # A gold page whose snippet lacks the answer was retrieved, but did not show it.
+    return _shows(shown, target) or ((target.found or not target.phrases) and _lists(shown, target))
 
 
 def _shows(documents: Iterable[_Document], target: Target) -> bool:

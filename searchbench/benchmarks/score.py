@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from searchbench.judging.verdicts import PanelVerdict, Verdict, count_ungraded
+
+Evidence = Literal["shown", "retrieved", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +21,8 @@ class Target:
     """A URL on this domain is evidence of it too."""
     urls: Sequence[str] = ()
     """Pages that are known to hold it."""
+    evidence: Evidence | None = None
+    """How far it got, where the benchmark has looked by rules of its own. `phrases` then find only leaks."""
 
 
 @dataclass(frozen=True, kw_only=True)

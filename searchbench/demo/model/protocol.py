@@ -5,8 +5,8 @@ from typing import Any
 
 import httpx
 
-from searchbench.agent.answers import CompanySet
-from searchbench.demo.model import companies, lookup
+from searchbench.agent.answers import Code, CompanySet
+from searchbench.demo.model import coding, companies, lookup
 from searchbench.demo.model.conversation import ARGUMENTS, Conversation
 from searchbench.files import dumps, loads
 
@@ -48,7 +48,7 @@ async def respond(request: httpx.Request) -> httpx.Response:
 
 
 def _output(conversation: Conversation, form: str | None) -> list[dict[str, Any]]:
-    reader = companies if form == CompanySet.format_name else lookup
+    reader = {CompanySet.format_name: companies, Code.format_name: coding}.get(form or "", lookup)
     if calls := reader.plan(conversation):
         return [
             {
