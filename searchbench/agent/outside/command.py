@@ -143,6 +143,6 @@ def _kill(process: asyncio.SubprocessTransport) -> None:
 
 def _read(text: str, form: type[Form]) -> Transcript[Form]:
     """Read the answer's JSON, or else plain text. Broken JSON is an error, and not an odd answer."""
-    if (found := json_in(text)).lstrip().startswith("{"):
+    if (found := json_in(text)).lstrip().startswith("{") and form.is_meant_by(found):
         return read_answer(found, form, text=text)
     return Transcript(answer=form.from_text(without_thinking(text)), text=text)
