@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
 from searchbench.config.options import RunOptions
-from searchbench.config.suite import Suite
+from searchbench.config.suite import BUNDLED, Suite
 from searchbench.datasets.model import Dataset
 from searchbench.datasets.queries import query_key
 from searchbench.datasets.questions import question_id
@@ -30,10 +30,7 @@ class DatasetMerger:
 
     def merge(self) -> list[Dataset]:
         """Add or replace the session's datasets, and return them."""
-        paths = list(self.options.datasets)
-        if not paths and not self.manifest.datasets and self.options.live:
-            paths = [str(path) for path in sorted(self.suite.root.glob("benchmarks/datasets/*.json"))]
-        read = {p: self._read(p) for p in paths}
+        read = {path: self._read(path) for path in self.options.datasets or self._bundled()}
         left_out = {board.dataset for board in self.manifest.boards} - {each.slug for each in read.values()}
         given: dict[str, Dataset] = {}
         for path, dataset in read.items():
@@ -43,16 +40,44 @@ class DatasetMerger:
                 self._replace_dataset(path, known, dataset)
             else:
                 self._add_dataset(path, dataset, left_out)
-        return [each for slug in given if (each := self.manifest.dataset(slug))] or self.manifest.datasets
+        if not self.options.datasets:
+            return self.manifest.datasets
+        return [each for slug in given if (each := self.manifest.dataset(slug))]
+
+    def _bundled(self) -> list[str]:
+        """Return the bundled files that join the run: a new run's, and those of a benchmark that is named."""
+        options, recorded = self.options, {dataset.benchmark for dataset in self.manifest.datasets}
+        if not options.live:
+            return []
+        paths = [] if recorded else sorted(self.suite.root.glob("benchmarks/datasets/*.json"))
+        for name, benchmark in benchmarks().items():
+            if benchmark.only_when_named and self._is_named(name) and name not in recorded:
+                own = f"benchmarks/datasets/{name}/*.json"
+                paths += sorted(self.suite.root.glob(own)) or sorted(BUNDLED.glob(own))
+        return list(map(str, paths))
 
     def _read(self, path: str) -> Dataset:
         options = self.options
         reading = read_dataset(
-            path, benchmarks(), options.columns, options.sheet, qrels=options.qrels, without_gold=self._choose
+            path,
+            benchmarks(),
+            options.columns,
+            options.sheet,
+            qrels=options.qrels,
+            without_gold=self._choose,
+            is_meant=self._is_meant,
         )
         if options.datasets:
             self.notes.extend(reading.notes)
         return reading.dataset
+
+    def _is_named(self, benchmark: str) -> bool:
+        return any(map(self.options.selectors.has_word, (benchmark, f"test_{benchmark}")))
+
+    def _is_meant(self, slug: str, benchmark: str) -> bool:
+        """Return whether the run, or else the selection, means this benchmark for the file."""
+        known = self.manifest.dataset(slug)
+        return known.benchmark == benchmark if known else self._is_named(benchmark)
 
     def _choose(self, slug: str, content: Content) -> DatasetSchema | None:
         """Return the benchmark that grades hits, if the run or the options mean it for this file."""

@@ -172,7 +172,7 @@ class Controller:
         selected = [case for case in selected if case.id not in unrecorded]
         with usage_errors():
             self._check_last_failed(selected)
-            if self._options.datasets and not any(case.scored for case in selected):
+            if not any(case.scored for case in selected):
                 self._check_tests_exist()
             run_session = RunSession(self.builder, selected, self.coordinator)
             if self._gates.baseline and any(case.scored for case in selected):
@@ -212,7 +212,8 @@ class Controller:
         """Say why nothing runs in a suite that was made before a built-in benchmark was."""
         for name in sorted({case.benchmark for case in self.builder.spec.cases} & set(built_in())):
             test = f"benchmarks/test_{name}.py"
-            if not (self.builder.suite.root / test).exists():
+            is_wanted = self._options.datasets or self._options.selectors.has_word(name)
+            if is_wanted and not (self.builder.suite.root / test).exists():
                 raise UsageError(
                     f"This suite has no test for {name}; copy {BUNDLED / test} into benchmarks/."
                 )
