@@ -82,7 +82,7 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
     for label, words in _facts(trial):
         lead = f"{printable(label) + ':':<10} "
         yield from screen.say(words, lead=lead, style=RED if label == "Error" else "")
-    answer, tagged, _, hits = wording.view_of(trial)
+    answer, tagged, _, hits, is_code, _ = wording.view_of(trial)
     lists = {name: [f"{text}: {tag}" if tag else text for text, tag in tagged[name]] for name in tagged}
     lists |= {
         "Graded hits": [_graded(rank, hit) for rank, hit in enumerate(hits or (), 1)],
@@ -92,7 +92,7 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
     }
     sections = {
         "Searches": list(_steps(trial.result, screen, full)),
-        "Answer": [line for paragraph in answer.splitlines() for line in screen.say(paragraph, lead="  ")],
+        "Answer": list(_answer(answer, screen, is_code=is_code)),
     }
     for heading, items in lists.items():
         for item in items:
@@ -100,6 +100,14 @@ def _describe(trial: TrialRecord, screen: Screen, full: bool) -> Iterator[str]:
     for heading, lines in sections.items():
         if lines:
             yield from ["", *screen.say(heading, style=BOLD), *lines]
+
+
+def _answer(answer: str, screen: Screen, *, is_code: bool) -> Iterator[str]:
+    for line in answer.expandtabs(4).splitlines():
+        if is_code:
+            yield " " * (2 + len(line) - len(line.lstrip())) + printable(line, screen.encoding)
+        else:
+            yield from screen.say(line, lead="  ")
 
 
 def _facts(trial: TrialRecord) -> Iterator[tuple[str, str]]:

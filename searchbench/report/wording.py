@@ -82,6 +82,7 @@ def expected(question: Question, benchmark: Benchmark) -> list[tuple[str, str]]:
         "Asked": question.frequency > 1 and f"{question.frequency:,} times",
         "Judged documents": question.judgments and f"{len(question.judgments):,}",
     }
+    columns = columns | {c.name: "; ".join(columns.get(c.name, ())) for c in benchmark.columns if c.is_list}
     return [(label, str(value)) for label, value in (*parts.items(), *columns.items()) if value]
 
 
@@ -91,6 +92,8 @@ class Shown(NamedTuple):
     """Texts and their tags, by heading."""
     cited_urls: list[str]
     hits: Sequence[GradedHit] | None
+    is_code: bool
+    identifiers: Sequence[str]
 
 
 def view_of(trial: TrialRecord) -> Shown:
@@ -105,7 +108,8 @@ def view_of(trial: TrialRecord) -> Shown:
     except Exception as bug:  # a bug in a user's view must not stop the report
         view, lists = CaseView(), {"The benchmark's view failed": [(describe_error(bug), "")]}
     answer = trial.result.final_response if view.answer is None else view.answer
-    return Shown(str(answer or ""), lists, list(dict.fromkeys(view.cited_urls)), view.hits)
+    cited = list(dict.fromkeys(view.cited_urls))
+    return Shown(str(answer or ""), lists, cited, view.hits, view.is_code, view.identifiers)
 
 
 def combination(pair: Combination) -> str:

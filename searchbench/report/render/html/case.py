@@ -16,8 +16,8 @@ _ANSWER_CHARS, _REASON_CHARS = 6000, 1000
 
 
 def describe(trial: TrialRecord) -> dict[str, Any]:
-    result, (answer, lists, cited, graded) = trial.result, wording.view_of(trial)
-    excerpts, of_hits = Excerpts(trial.question), {hit.subject for hit in graded or ()}
+    result, (answer, lists, cited, graded, is_code, identifiers) = trial.result, wording.view_of(trial)
+    excerpts, of_hits = Excerpts(trial.question, identifiers), {hit.subject for hit in graded or ()}
     returned = [HitRecord.model_validate(source) for source in (trial.answer or {}).get("sources", ())]
     hits = [_graded(hit, trial.verdicts, excerpts) for hit in graded or ()] or _ranked(
         trial, returned, excerpts
@@ -28,6 +28,7 @@ def describe(trial: TrialRecord) -> dict[str, Any]:
         if result.failed
         else "",
         "answer": _cut(answer, _ANSWER_CHARS),
+        **({"isCode": True} if is_code else {}),
         "lists": lists,
         "misses": [(miss.name, wording.MISS_CAUSES[miss.cause]) for miss in trial.misses],
         "leaks": [(leak.url, wording.in_words(leak.kind)) for leak in trial.leaks],

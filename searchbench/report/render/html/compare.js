@@ -3,7 +3,7 @@
 const PARTS = {
   Answer: (c) => [
     c.error && element("p.fault", {}, `Failed: ${c.error}`),
-    c.answer && element("p.answer", {}, c.answer),
+    c.answer && element("p.answer", {}, c.isCode ? element("code", {}, c.answer) : c.answer),
   ],
   Sources: (c) => [list("ol.sources", c.sources, source)],
   Hits: (c) => [list("ol.graded", c.hits, hit)],
@@ -105,10 +105,12 @@ function comparison({ expected, cases }, listing) {
     record({ trial });
     draw();
   });
+  const isCode = cases.some((c) => c.isCode);
+  const asWritten = (words) => (isCode && words.includes("\n") ? element("span.lines", {}, words) : words);
   chooseTrial.value = trial;
   draw();
   return [
-    ...expected.map(([label, words]) => element("p.expected", {}, element("b", {}, `${label}: `), words)),
+    ...expected.map(([label, words]) => element("p.expected", {}, element("b", {}, `${label}: `), asWritten(words))),
     element(
       "div.choices",
       { role: "group", ariaLabel: "Rows to compare" },

@@ -2,16 +2,18 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 
 from searchbench.datasets.model import Question
-from searchbench.text import mentions
+from searchbench.text import identifiers, mentions
 
 CHARS = 240
 _BEFORE, _FEWEST_CHARS = 80, 3
 
 
 class Excerpts:
-    def __init__(self, question: Question) -> None:
+    def __init__(self, question: Question, exact: Sequence[str] = ()) -> None:
+        self._exact = exact
         names = (name for company in question.gold for name in (company.name, *company.aliases))
         self._phrases = sorted(
             {p for p in (*question.answers, *names) if len(p) >= _FEWEST_CHARS}, key=lambda p: (-len(p), p)
@@ -23,7 +25,8 @@ class Excerpts:
         Only a hit that scored is searched for other spellings of the gold, which is slow.
         """
         text = text or ""
-        span = self._literal(text) or (self._as_scored(text) if is_useful else None)
+        text = identifiers.without_markup(text) if self._exact else text
+        span = self._identifier(text) or self._literal(text) or (self._as_scored(text) if is_useful else None)
         if span is None:
             return [text[:CHARS] + "…" * (len(text) > CHARS)]
         start, end = span
@@ -34,6 +37,10 @@ class Excerpts:
             text[start:end],
             text[end:last] + "…" * (len(text) > last),
         ]
+
+    def _identifier(self, text: str) -> tuple[int, int] | None:
+        matches = (identifiers.pattern(name).search(text) for name in self._exact)
+        return next((match.span() for match in matches if match), None)
 
     def _literal(self, text: str) -> tuple[int, int] | None:
         lower = text.lower()
