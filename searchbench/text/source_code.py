@@ -1,6 +1,7 @@
 """Telling a program's code from its comments, by the common rules of many languages. Nothing is run."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
 
 from searchbench.text import identifiers
@@ -45,9 +46,9 @@ def uses(code: str, name: str) -> bool:
 
     A name may itself be a comment, as `# fmt: skip` is.
     """
-    remarks = list(_remarks(code))
+    edges = [edge for start, end in _remarks(code) for edge in (start + 1, end)]
     starts = (match.start() for match in identifiers.pattern(name).finditer(code))
-    return any(not any(first < start < end for first, end in remarks) for start in starts)
+    return any(bisect(edges, start) % 2 == 0 for start in starts)
 
 
 def _remarks(code: str) -> Iterator[tuple[int, int]]:
