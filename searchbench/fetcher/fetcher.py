@@ -2,7 +2,8 @@
 
 import asyncio
 import errno
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from searchbench.errors import Unfinished, UsageError
@@ -48,10 +49,34 @@ class Fetcher:
         missing. Either way `waited` is called once, with the seconds spent queueing behind other fetches or
         launching Chromium. They are not the page's latency, and do not count towards the deadline.
         """
+        async with self._attempt(waited) as deadline:
+            return await self._fetch(url, deadline)
+
+    async def download(self, url: str, limit: int) -> Document:
+        """Return a file of at most `limit` bytes as it was sent, such as a feed, or raise `FetchFailed`."""
+        async with self._attempt(None) as deadline, deadline.turn(open_files.slots()):
+            document = await download(web_url(url), self._rules, limit)
+        if document.head.status == 503:
+            raise document.head.failure(Cause.UNREACHABLE)
+        return document
+
+    async def start_browser(self) -> None:
+        """Launch Chromium now, so that a run learns that it is missing before it pays for anything."""
+        try:
+            await self._chromium.start()
+        except Unfinished as error:
+            raise UsageError(str(error)) from error
+
+    async def aclose(self) -> None:
+        await self._chromium.aclose()
+
+    @asynccontextmanager
+    async def _attempt(self, waited: Callable[[float], None] | None) -> AsyncIterator[Deadline]:
+        """Hold the block to the deadline, and give each of its failures a cause."""
         deadline = Deadline(self._seconds)
         try:
             async with deadline.timeout:
-                return await self._fetch(url, deadline)
+                yield deadline
         except (FetchFailed, Unfinished):
             raise
         except TimeoutError:
@@ -64,16 +89,6 @@ class Fetcher:
         finally:
             if waited is not None:
                 waited(deadline.waited)
-
-    async def start_browser(self) -> None:
-        """Launch Chromium now, so that a run learns that it is missing before it pays for anything."""
-        try:
-            await self._chromium.start()
-        except Unfinished as error:
-            raise UsageError(str(error)) from error
-
-    async def aclose(self) -> None:
-        await self._chromium.aclose()
 
     async def _fetch(self, url: str, deadline: Deadline) -> FetchedPage:
         start = web_url(url)

@@ -23,8 +23,11 @@ _HEADERS = {
 }
 
 
-async def download(url: httpx.URL, rules: AddressRules) -> Document:
-    """Download a page, keeping cookies across its redirects. The caller enforces the deadline."""
+async def download(url: httpx.URL, rules: AddressRules, limit: int | None = None) -> Document:
+    """Download a page, keeping cookies across its redirects. The caller enforces the deadline.
+
+    `limit` is the most bytes that the body may have, in place of the usual limit for its type.
+    """
     transport = _CheckedTransport(rules)
     try:
         async with httpx.AsyncClient(transport=transport, headers=_HEADERS, trust_env=False) as client:
@@ -32,7 +35,7 @@ async def download(url: httpx.URL, rules: AddressRules) -> Document:
                 reply = await client.send(client.build_request("GET", url), stream=True)
                 async with aclosing(reply):
                     if reply.next_request is None:
-                        return await _read(reply)
+                        return await _read(reply, limit)
                     url = web_url(str(reply.next_request.url))
     except httpx.HTTPError as error:  # a reply came, with a bad encoding or a bad redirect
         raise _failed(url, error, no_reply=False) from error
@@ -53,13 +56,14 @@ def web_url(text: str) -> httpx.URL:
     raise FetchFailed(Cause.UNSUPPORTED, "only well-formed http and https URLs can be fetched")
 
 
-async def _read(reply: httpx.Response) -> Document:
+async def _read(reply: httpx.Response, limit: int | None) -> Document:
     head = Head(str(reply.url), reply.status_code, reply.headers)
     head.check()
+    limit = limit or head.size_limit
     try:
-        return Document(head, await read_body(reply, head.size_limit))
+        return Document(head, await read_body(reply, limit))
     except BodyTooLarge:
-        raise too_large(head.size_limit) from None
+        raise too_large(limit) from None
     except (httpx.TransportError, OSError) as error:
         raise _failed(reply.url, error, no_reply=True) from error
 

@@ -1,4 +1,4 @@
-"""What a model is asked when it writes questions, and how its reply is read.
+"""What a model is asked when it writes questions from memory, and how its reply is read.
 
 Recordings are found by these bytes, so after a change here an unfinished generation starts again.
 """
@@ -74,7 +74,7 @@ def read_reply(kind: QuestionKind, reply: str) -> Iterator[Question]:
     except (ValueError, LookupError, TypeError, AttributeError):
         return
     for item in items:
-        text, reference = _text(item, "question"), _text(item, "reference")
+        text, reference = text_field(item, "question"), text_field(item, "reference")
         if normalised(text) and (reference or not kind.has_reference):
             fields = {"reference": reference if kind.has_reference else None, kind.field: kind.label}
             yield Question.model_validate({"id": question_id(text), "text": text, **fields})
@@ -86,7 +86,7 @@ def normalised(text: str) -> str:
     return "".join(char for char in folded if unicodedata.category(char)[0] not in "PZC")
 
 
-def _text(item: Any, name: str) -> str:
+def text_field(item: Any, name: str) -> str:
     """Return a field as a dataset's reader would read it back, or "" if that would refuse it."""
     value = item.get(name) if isinstance(item, dict) else None
     try:

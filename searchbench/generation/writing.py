@@ -1,19 +1,17 @@
 """Having a model write a dataset, through the transport and under the consent and cap of a run.
 
-Each call has a cassette of its own, named by its request, and a request depends only on the earlier replies
-for its kind of question. So starting again replays what was paid for, and continues from there.
+Each call has a cassette of its own, named by its request. So starting again replays what was paid for, and
+continues from there.
 """
 
 import asyncio
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import aclosing, closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from searchbench import demo
-from searchbench.benchmarks.definition import QuestionKind
-from searchbench.benchmarks.registry import benchmarks
 from searchbench.config import models
 from searchbench.config.options import RunOptions
 from searchbench.config.suite import Suite
@@ -23,46 +21,22 @@ from searchbench.datasets.receipts import receipt_of, to_document
 from searchbench.environment import Environment
 from searchbench.errors import SearchbenchError, Unfinished, UsageError
 from searchbench.files import digest, dumps, inside, safe_name, write_whole
-from searchbench.generation import prompts
-from searchbench.generation.prompts import BATCH
-from searchbench.judging.panel import together
 from searchbench.models.apis.base import Request
 from searchbench.models.model import Model, ModelError, UnreadableReply
 from searchbench.models.routes import specify
 from searchbench.planning import consent
 from searchbench.storage.run import exclusive
 from searchbench.transport.budget.cap import SpendCap
-from searchbench.transport.budget.prices import Usage
 from searchbench.transport.budget.spend_log import SpendLog
+from searchbench.transport.calls import Reply
 from searchbench.transport.cassettes.player import CassettePlayer
 from searchbench.transport.cassettes.store import Store
 from searchbench.transport.coordinator import Coordinator
 from searchbench.transport.recording import RecordingTransport
 from searchbench.transport.redaction import redact
 
-_PROMPT_TOKENS, _QUESTION_TOKENS, _OUTPUT_TOKENS = 500, 30, 2_500
-_Ask = Callable[[Request], Awaitable[str | None]]
-
-
-@dataclass
-class Bucket:
-    """The questions of one kind."""
-
-    kind: QuestionKind
-    quota: int
-    calls: int = 0
-    written: list[Question] = field(default_factory=list)
-    """Every question that the model wrote, including duplicates."""
-    kept: list[Question] = field(default_factory=list)
-
-    @property
-    def calls_allowed(self) -> int:
-        """The calls left before giving up on a model that repeats itself, or cannot be read."""
-        return 2 * math.ceil(self.quota / BATCH) + 1 - self.calls if len(self.kept) < self.quota else 0
-
-    @property
-    def calls_expected(self) -> int:
-        return min(math.ceil((self.quota - len(self.kept)) / BATCH), self.calls_allowed)
+Ask = Callable[[Request], Awaitable[str | None]]
+"""Returns the text of a reply, or None if it is not recorded and may not be bought."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,13 +47,8 @@ class CostEstimate:
     worst_usd: float
 
 
-def writable_benchmarks() -> list[str]:
-    """Return the benchmarks for which a model can write questions. The first is the default."""
-    return [name for name, benchmark in benchmarks().items() if benchmark.question_kinds]
-
-
 @dataclass
-class Generation:
+class Generation(ABC):
     """One dataset to write. Creating it raises UsageError for a bad benchmark, model or file."""
 
     suite: Suite
@@ -93,8 +62,6 @@ class Generation:
 
     def __post_init__(self) -> None:
         model, settings = self.model, self.suite.settings
-        if self.benchmark not in (writable := writable_benchmarks()):
-            raise UsageError(f"--benchmark {self.benchmark} cannot be written; use {' or '.join(writable)}.")
         if model in demo.MODELS:
             raise UsageError(f"{model} is not a language model and cannot write; choose another --model.")
         self._check_file()
@@ -108,6 +75,8 @@ class Generation:
         # No run's name starts with a dot.
         self.folder = self.suite.root / "cassettes" / ".generated" / safe_name(place.removesuffix(".json"))
         self.coordinator = Coordinator(Store(self.folder))
+        self.calls_made = 0
+        """The new calls to the model."""
 
     def spend_log(self) -> SpendLog:
         return SpendLog(inside(self.folder, "spend.jsonl"))
@@ -115,19 +84,9 @@ class Generation:
     def missing_key(self) -> str | None:
         return consent.missing_keys([self._route], self.suite.environment).get(self.model)
 
+    @abstractmethod
     def estimate(self) -> CostEstimate:
         """Estimate the cost of the remaining calls, without sending or writing anything."""
-        buckets = asyncio.run(self._collect(self._replay))
-        usd = worst = 0.0
-        for bucket in buckets:
-            for ahead in range(bucket.calls_allowed):
-                shown = min(len(bucket.written) + ahead * BATCH, prompts.REMEMBERED)
-                tokens = _PROMPT_TOKENS + _QUESTION_TOKENS * shown
-                worst += self.price.worst(2 * tokens, prompts.MAX_OUTPUT_TOKENS)
-                if ahead < bucket.calls_expected:
-                    usd += self.price.cost(Usage(input=tokens, output=_OUTPUT_TOKENS))
-        recorded, to_make = sum(b.calls for b in buckets), sum(b.calls_expected for b in buckets)
-        return CostEstimate(recorded=recorded, to_make=to_make, usd=usd, worst_usd=worst)
 
     def check_live(self, estimate: CostEstimate) -> None:
         """Raise UsageError if the key, or consent to the estimated cost, is missing."""
@@ -147,41 +106,28 @@ class Generation:
         with exclusive(self.folder, f"the recordings for {self.file}"), closing(self.spend_log()) as log:
             self.coordinator.spend_cap = SpendCap(log, self.options.cap)
             try:
-                buckets = asyncio.run(self._collect(self._record))
+                questions = asyncio.run(self._questions())
             except (Unfinished, KeyboardInterrupt) as stop:
                 reason = str(stop) or "run this again to continue"
                 raise Unfinished(f"{self.file} is unfinished, and its calls are kept: {reason}.") from None
-            questions = [question for bucket in buckets for question in bucket.kept]
             self._write(questions)
         return len(questions)
 
-    async def _collect(self, ask: _Ask) -> list[Bucket]:
-        """Fill the buckets in rounds of a call each, so timing never decides which duplicate is kept."""
-        kinds, seen = benchmarks()[self.benchmark].question_kinds, set[str]()
-        share, odd = divmod(self.count, len(kinds))
-        buckets = waiting = [Bucket(kind, share + (index < odd)) for index, kind in enumerate(kinds)]
-        while waiting := [bucket for bucket in waiting if bucket.calls_allowed]:
-            replies = await together(self._next_reply(bucket, ask) for bucket in waiting)
-            answered = [(b, reply) for b, reply in zip(waiting, replies, strict=True) if reply is not None]
-            for bucket, reply in answered:
-                bucket.calls += 1
-                for question in prompts.read_reply(bucket.kind, reply):
-                    bucket.written.append(question)
-                    key = prompts.normalised(question.text)
-                    if len(bucket.kept) < bucket.quota and key not in seen:
-                        seen.add(key)
-                        bucket.kept.append(question)
-            waiting = [bucket for bucket, _ in answered]
-        return buckets
+    @abstractmethod
+    def why_short(self) -> str | None:
+        """Return the cause and the fix of having too few questions, or None if that is no failure."""
 
-    async def _next_reply(self, bucket: Bucket, ask: _Ask) -> str | None:
-        request, if_unread = (
-            prompts.build_request(bucket.kind, self._route.api, self.topic, batch, bucket.written)
-            for batch in (bucket.calls + 1, bucket.calls + 2)
-        )
-        # An earlier release could not read this reply, and went on. Reading it would change later requests.
-        was_skipped = self.coordinator.store.has_cassette(self._cassette(if_unread).name)
-        return "" if was_skipped else await ask(request)
+    @abstractmethod
+    async def _questions(self) -> list[Question]:
+        """Return at least one question, making the calls that are not recorded."""
+
+    @abstractmethod
+    def _notice(self, questions: Sequence[Question]) -> str:
+        """Return what a reader of the scores must know about these questions."""
+
+    def _counts_as_empty(self, failed: Reply) -> bool:
+        """Return whether a failed reply is recorded as one with no text, instead of stopping the work."""
+        return False
 
     async def _replay(self, request: Request) -> str | None:
         """Return the recorded reply, or None. Without an environment there is no key, so nothing is sent."""
@@ -201,6 +147,7 @@ class Generation:
                 f"{self.model} failed ({error}); run this again to continue, or try another --model."
             ) from None
         await cassette.finish()
+        self.calls_made += cassette.grew
         return reply
 
     async def _post(self, request: Request, cassette: CassettePlayer, environment: Environment | None) -> str:
@@ -212,6 +159,10 @@ class Generation:
                 return (await model.complete(request)).completion.text
             except UnreadableReply:
                 return ""
+            except ModelError:
+                if (failed := transport.calls[-1].exchange.reply) and self._counts_as_empty(failed):
+                    return ""
+                raise
 
     def _cassette(self, request: Request) -> CassettePlayer:
         model = self._route.model
@@ -229,17 +180,13 @@ class Generation:
             raise UsageError(f"{file} exists; name another file, or add --overwrite to replace it.")
 
     def _write(self, questions: Sequence[Question]) -> None:
-        if not questions:
-            raise SearchbenchError(f"{self.model} wrote no readable question; change --model or --topic.")
-        labels = "references and categories" if any(q.reference for q in questions) else "labels"
         dataset = Dataset(
             slug=slug_of(self.file.stem),
             name=self.file.stem,
             benchmark=self.benchmark,
             receipt=receipt_of(self.benchmark, questions),
             questions=tuple(questions),
-            notice=f"{self.model} wrote these questions without searching, and their {labels} are "
-            "model-labelled.",
+            notice=self._notice(questions),
         )
         self._check_file()  # again, as the calls may have taken minutes
         data = redact(dumps(to_document(dataset), pretty=True), self.suite.environment.secrets)

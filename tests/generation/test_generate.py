@@ -3,12 +3,10 @@ import subprocess
 import sys
 import threading
 from collections import Counter
-from functools import partial
 from pathlib import Path
 
 import pytest
 import zstandard
-from support.command import searchbench
 from support.datasets import read_dataset
 from support.judge import completion, material, refusal
 from support.world import KEYS, LIVE
@@ -18,11 +16,6 @@ from searchbench.datasets.questions import question_id
 KEY = KEYS["OPENAI_API_KEY"]
 CALL_USD = 0.1
 """What each reply says that it cost."""
-PRICES = """
-[tool.searchbench.prices]
-"gpt-5.6-sol" = { input = 5, output = 30 }
-"acme/free" = { input = 0, output = 0 }
-"""
 
 
 def reply(*questions):
@@ -37,24 +30,9 @@ def ten_new(seen):
 
 
 @pytest.fixture
-def model(serve, tmp_path, monkeypatch):
-    server = serve(ten_new)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/v1")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    Path("pytest.ini").touch()
-    Path("pyproject.toml").write_text(PRICES)
-    return server
-
-
-@pytest.fixture
-def command(model, monkeypatch, capsys):
-    return partial(searchbench, monkeypatch, capsys)
-
-
-@pytest.fixture
-def generate(command):
-    return partial(command, "dataset", "generate", "mine.json")
+def model(model):
+    model.respond = ten_new
+    return model
 
 
 def repeated(model):
