@@ -45,6 +45,9 @@ def report(
         int | None, typer.Option(metavar="N", min=1, help="Give the bill for N questions a month.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write the report's files here.")] = None,
+    no_questions: Annotated[
+        bool, typer.Option("--no-questions", help="Keep questions, hits and answers out of --out.")
+    ] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print every board in full.")] = False,
 ) -> None:
     """Build a report from trial files, offline, and print it."""
@@ -52,14 +55,16 @@ def report(
     place, options = _find(suite, source), ReportOptions(margin=margin, rank_by=rank_by, volume=volume)
     if csv and csv.suffix in (".json", ".jsonl"):
         raise UsageError(f"--csv {csv} could replace a trial file or a report; name a .csv file.")
+    if no_questions and not out:
+        raise UsageError("--no-questions makes a copy of the report to share; add --out DIR.")
     if isinstance(place, Run):
         out, baseline = out or place.reports, Run(place.root, against) if against else None
-        built = _report_run(place, baseline, out, strict, options)
+        built = _report_run(place, baseline, out, options, strict=strict, texts=not no_questions)
         changes = _changes(built, baseline, margin, screen) if baseline else []
     elif against:
         raise UsageError(f"--against compares two runs, and {place} has no manifest; name a run instead.")
     else:
-        built, changes = _report_folder(place, out, strict, options), []
+        built, changes = _report_folder(place, out, options, strict=strict, texts=not no_questions), []
     leaderboard = built.leaderboard
     if csv:
         try:
@@ -116,7 +121,9 @@ def _has_run(root: Path, name: str) -> bool:
     return (root / "cassettes" / name / "manifest.json").is_file()
 
 
-def _report_run(run: Run, baseline: Run | None, out: Path, strict: bool, options: ReportOptions) -> Report:
+def _report_run(
+    run: Run, baseline: Run | None, out: Path, options: ReportOptions, *, strict: bool, texts: bool
+) -> Report:
     if not run.exists:
         raise UsageError(f"There is no run or folder called {run.name}; see cassettes/ for the runs' names.")
     if baseline:
@@ -125,7 +132,7 @@ def _report_run(run: Run, baseline: Run | None, out: Path, strict: bool, options
         built = read_run(run, options)
         if not any(data.all_records() for data in built.loaded):
             raise no_trial_files(run.name)
-        write(built, out, strict=strict)
+        write(built, out, strict=strict, texts=texts)
     return built
 
 
@@ -136,12 +143,14 @@ def _changes(built: Report, baseline: Run, margin: float | None, screen: Screen)
     raise UsageError(f"The run {baseline.name} has no row on a board of {run}; compare with another run.")
 
 
-def _report_folder(folder: Path, out: Path | None, strict: bool, options: ReportOptions) -> Report:
+def _report_folder(
+    folder: Path, out: Path | None, options: ReportOptions, *, strict: bool, texts: bool
+) -> Report:
     if out and out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out {out} is inside {folder}, whose files are never changed; name another.")
     built = _with_privacy(read_folder(folder, options), folder.resolve())
     if out:
-        write(built, out, strict=strict)
+        write(built, out, strict=strict, texts=texts)
     elif strict:
         refuse_incomplete(built)
     return built

@@ -80,16 +80,24 @@ def check_rank_by(name: str | None, modes: Sequence[Mode]) -> None:
 
 
 def write(
-    report: Report, folder: Path, *, strict: bool = False, known: dict[str, str] | None = None
+    report: Report,
+    folder: Path,
+    *,
+    strict: bool = False,
+    texts: bool = True,
+    known: dict[str, str] | None = None,
 ) -> Leaderboard:
-    """Write the report's files. `known` says what each question's file was made from, and is updated."""
+    """Write the report's files. `known` says what each question's file was made from, and is updated.
+
+    Without `texts`, no file has a question, a hit or an answer.
+    """
     if strict:
         refuse_incomplete(report)
     # A private dataset's text stays beside its trial files, which hold it already.
     private = folder.resolve() == report.source.resolve()
     written = set()
     try:
-        for name, content in _files(report, private=private):
+        for name, content in _files(report, private=private, texts=texts):
             written.add(path := inside(folder, name))
             if isinstance(content, bytes):
                 write_whole(path, content)
@@ -104,7 +112,7 @@ def write(
     return report.leaderboard
 
 
-def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes | questions.Deferred]]:
+def _files(report: Report, *, private: bool, texts: bool) -> Iterator[tuple[str, bytes | questions.Deferred]]:
     """Yield each file's path and content. Only questions/ and records.jsonl have a question's text."""
     leaderboard = report.leaderboard
     yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)
@@ -113,18 +121,20 @@ def _files(report: Report, *, private: bool) -> Iterator[tuple[str, bytes | ques
     yield "leaderboard.md", markdown.render(leaderboard).encode()
     yield "llms.txt", markdown.guide(leaderboard).encode()
     yield summary.FILE, summary.render(leaderboard).encode()
-    yield "records.jsonl", b"".join(line for data in report.loaded for line in _records(data))
+    yield "records.jsonl", b"".join(line for data in report.loaded for line in _records(data, texts))
     detailed = []
     for board, data in zip(leaderboard.boards, report.loaded, strict=True):
         yield from charts.files(board, leaderboard.run)
-        if private or not board.private:
+        if texts and (private or not board.private):
             detailed.append(board.id)
             yield from questions.files(board, data, report.source)
     yield "index.html", html.render(leaderboard, detailed).encode()
 
 
-def _records(data: BoardData) -> Iterator[bytes]:
-    shown = {} if data.dataset.private else {question.id: question for question in data.questions}
+def _records(data: BoardData, texts: bool) -> Iterator[bytes]:
+    shown = (
+        {} if data.dataset.private or not texts else {question.id: question for question in data.questions}
+    )
     return (dumps(record.line(shown.get(record.question))) + b"\n" for record in data.all_records())
 
 
