@@ -116,11 +116,12 @@ def _against(
         return
     manifest = run.read_manifest()
     check_comparable(baseline, manifest)
-    boards = compare(
-        load_boards(run, manifest, selected, rank_by=options.rank_by), baseline, margin=options.margin
-    )
+    loaded = load_boards(run, manifest, selected, rank_by=options.rank_by)
+    boards = compare(loaded, baseline, margin=options.margin)
     if not boards:
         yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
+    elif untested := [data.title for data in loaded if data.title not in {each.title for each in boards}]:
+        remark(f"{flag} did not test {join_names(untested)}, where that run has none of these rows.")
     for board in boards:
         yield from board.uncompared
         fewest = min((pair.questions for pair in board.compared), default=board.questions)
