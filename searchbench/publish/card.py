@@ -31,7 +31,8 @@ Dated runs of searchbench, which compares web search APIs on the same questions.
 The split `latest` is the newest date and `train` is all of them; each date has a split too, like `{split}`.
 Vendors' raw replies are not here, nor is any text of a dataset whose authors forbid publishing it. Questions,
 answers and cited pages keep their owners' terms. A judge's scores are model-labelled, and compare only with
-those of the same judges and prompts.
+those of the same judges and prompts. Two dates were ranked on the same questions only if their boards have
+the same `question_set`; otherwise a change in a score may come from the questions.
 """
 
 

@@ -349,7 +349,7 @@ class TrendPoint(_Model):
     run: str
     date: str
     same_questions: bool
-    """Whether the run had this board's receipt and number of questions."""
+    """Whether the run is known to have been ranked on this board's questions, with the same gold."""
     rows: dict[str, Estimate]
     """The primary metric of each ranked row."""
 
@@ -391,6 +391,8 @@ class Board(_Model):
     controls: Controls
     questions: int
     """The number of questions on which the rows are ranked."""
+    question_set: str | None = None
+    """A digest of the receipt and of which questions those are. Only boards that share it had the same."""
     questions_asked: int
     questions_in_dataset: int
     questions_unscorable: int = 0

@@ -12,6 +12,7 @@ from searchbench.report.analysis.judges import agreement
 from searchbench.report.analysis.notes import notes
 from searchbench.report.analysis.ranking import Ranking, rankings
 from searchbench.report.analysis.rows import cost, summarise, summarise_copy
+from searchbench.report.analysis.trends import question_set
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Conclusion, Controls, Estimate
 from searchbench.stats.comparisons import threshold
@@ -66,6 +67,7 @@ def build_board(data: BoardData, *, run: str, options: ReportOptions) -> Board:
         graded=eligibility.graded,
         controls=controls,
         questions=len(eligibility.trials),
+        question_set=question_set(dataset.receipt, eligibility.trials),
         questions_asked=len(data.questions),
         questions_in_dataset=len(dataset.questions),
         questions_unscorable=sum(not data.mode.scorable(question) for question in dataset.questions),

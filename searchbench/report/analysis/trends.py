@@ -1,9 +1,11 @@
 """A board's history, from the leaderboards of the dated runs beside its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from searchbench.errors import SearchbenchError
+from searchbench.files import digest, dumps
 from searchbench.report.model import Board, Leaderboard, TrendPoint
 from searchbench.storage.run import Run
 
@@ -14,6 +16,11 @@ def date_in(name: str) -> str | None:
     return found[0] if (found := _DATE.search(name)) else None
 
 
+def question_set(receipt: str, ids: Iterable[str]) -> str:
+    """Return a digest of some of a dataset's questions. A slice or a sample leaves the receipt as it is."""
+    return digest(dumps([receipt, sorted(ids)]).decode(), 24)
+
+
 def with_trends(leaderboard: Leaderboard, run: Run) -> Leaderboard:
     others = []
     for path in sorted(run.reports.parent.glob("*/leaderboard.json")):
@@ -21,9 +28,25 @@ def with_trends(leaderboard: Leaderboard, run: Run) -> Leaderboard:
         if name != run.name and date_in(name):
             with suppress(OSError, ValueError):  # another run's damaged file must not stop this report
                 other = Leaderboard.model_validate_json(path.read_bytes())
-                others.append(other.model_copy(update={"run": name, "date": date_in(name)}))
+                known = [_with_question_set(board, Run(run.root, name)) for board in other.boards]
+                others.append(other.model_copy(update={"run": name, "date": date_in(name), "boards": known}))
     boards = [b.model_copy(update={"trend": _trend(b, leaderboard, others)}) for b in leaderboard.boards]
     return leaderboard.model_copy(update={"boards": boards})
+
+
+def _with_question_set(board: Board, run: Run) -> Board:
+    """Fill in the digest that an older release did not write, if the run's manifest tells the questions."""
+    if board.question_set:
+        return board
+    with suppress(SearchbenchError):
+        manifest = run.read_manifest()
+        dataset, asked = manifest.dataset(board.dataset), manifest.board_spec(board.dataset, board.mode)
+        if dataset and asked:
+            mode = manifest.mode(board.dataset, board.mode)
+            ids = [q.id for q in dataset.questions if q.id in asked.trials and mode.scorable(q)]
+            if len(ids) == board.questions:
+                return board.model_copy(update={"question_set": question_set(board.receipt, ids)})
+    return board
 
 
 def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> list[TrendPoint]:
@@ -45,12 +68,18 @@ def _method(board: Board) -> tuple[object, ...]:
     return board.benchmark, board.mode, sorted(board.judges), board.agent
 
 
+def _same_questions(theirs: Board, ours: Board) -> bool:
+    if theirs.question_set:
+        return theirs.question_set == ours.question_set
+    is_whole = ours.questions == ours.questions_in_dataset - ours.questions_unscorable
+    return is_whole and (theirs.receipt, theirs.questions) == (ours.receipt, ours.questions)
+
+
 def _point(leaderboard: Leaderboard, theirs: Board, ours: Board) -> TrendPoint:
     name = ours.primary_metric
     return TrendPoint(
         run=leaderboard.run,
         date=leaderboard.date or "",
-        # `--query-limit` and the cap leave the receipt as it is.
-        same_questions=(theirs.receipt, theirs.questions) == (ours.receipt, ours.questions),
+        same_questions=_same_questions(theirs, ours),
         rows={row.provider: row.metrics[name] for row in theirs.rows if row.rank and name in row.metrics},
     )

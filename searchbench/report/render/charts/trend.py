@@ -23,7 +23,7 @@ def chart(board: Board) -> Chart | None:
         "with 95% intervals. The figure is the latest."
     )
     if not all(run.same_questions for run in runs):
-        caption += " Open points are runs on other questions."
+        caption += " Open points are runs on other questions, so a change may come from the questions."
     title = f"{board.primary.label} over time"
     return Chart(name="trend", title=title, caption=caption, draw=partial(_draw, board, keys))
 
