@@ -8,7 +8,9 @@ import pytest
 import yaml
 from support import ROOT, program
 from support.actions import Repository, git
+from support.judge import refusal, rubric
 from support.live import UNPACED
+from support.pages import Site, writer
 from support.server import Send
 from support.world import EXA_USD, KEYS, TAVILY_USD
 
@@ -76,7 +78,11 @@ def test_two_weeks_pass_and_a_drop_fails_until_it_is_accepted(weekly, world):
     site = second.temp / "site"
     (board,) = json.loads((site / "leaderboard.json").read_bytes())["boards"]
     assert [point["run"] for point in board["trend"]] == ["2027-01-04", "2027-01-11"]
-    assert (site / "index.html").is_file()
+    pointers = (site / "index.html").read_text() + (site / "llms.txt").read_text()
+    links = set(re.findall(r'(?:<a href="|\]\()([\w./-]+\.\w+)[")]', pointers))
+    assert ("records.jsonl" in links, [link for link in links if not (site / link).is_file()]) == (True, [])
+    report = {path.name for path in (second.workspace / "reports/2027-01-11").glob("[!.]*")}
+    assert {path.name for path in site.iterdir()} == report - {"trials", "questions", "junit.xml"}
     assert not [path for path in site.rglob("*.*") if b"widget " in path.read_bytes()]
 
     world.exa = lambda seen: {"results": [{"url": "https://a.example/", "highlights": ["Nothing"]}]}
@@ -109,6 +115,39 @@ def test_a_run_that_is_cut_off_goes_on_that_day_and_only_its_key_opens_the_histo
     _, second = weekly.run("2027-01-04")
     assert (second < WEEK_USD, first + second) == (True, pytest.approx(WEEK_USD))
     assert weekly.kept() == ["2027-01-04.passed", "2027-01-04.tar.gz.enc"]
+
+
+def test_each_week_s_new_questions_are_paid_for_once_and_never_compared_with_the_last(weekly, world, serve):
+    site, model = Site(serve), world.servers["model"]
+    weekly.edit(WEEKLY, "--since 7d", f"--since 7d {' '.join(site.allowed)}")
+    weekly.edit(WEEKLY, 'SAMPLE: "100"', 'SAMPLE: "3"')
+    weekly.context |= {"vars.SEARCHBENCH_SOURCE": f"{site.url}/feed"}
+    weekly.context |= {"secrets.OPENAI_API_KEY": KEYS["OPENAI_API_KEY"]}
+
+    site.feed(("/21", 1), ("/22", 2), ("/23", 30))
+    world.model = lambda seen: writer(seen) if rubric(seen) == "page_question" else refusal(401, "No")
+    stopped, _ = weekly.run("2027-01-04", fails=True)
+    assert (weekly.kept(), world.seen("exa")) == (["2027-01-04.tar.gz.enc"], []), stopped.log
+
+    site.feed(("/31", 1), ("/32", 2))
+    world.model = writer
+    first, _ = weekly.run("2027-01-04")
+    assert "The cap is $3.00, of which" in first.log
+    assert "$7.00" in first.log, "the run has the rest of the cap"
+    assert [rubric(seen) for seen in model.seen].count("page_question") == 2
+    assert {"Who makes widget 21", "Who makes widget 22"} < {seen.json["query"] for seen in world.seen("exa")}
+
+    second, _ = weekly.run("2027-01-11")
+    assert "passes --baseline 2027-01-04" in second.summary
+    assert re.search(r"did not test [^.]*fresh-2027-01-11", second.summary), second.summary
+    boards = json.loads((second.workspace / "reports/2027-01-11/leaderboard.json").read_bytes())["boards"]
+    assert {board["dataset"]: [point["same_questions"] for point in board["trend"]] for board in boards} == {
+        "our-questions": [True, True],
+        "fresh-2027-01-11": [False, True],
+    }
+
+    alone, _ = weekly.run("2027-01-18", context={"vars.SEARCHBENCH_DATASET": ""})
+    assert ("--baseline" in alone.summary, "and not with last week" in alone.summary) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 # Records a dated run each week, and fails if a row is really worse than in the last week that passed.
-# It does nothing until the repository variable SEARCHBENCH_DATASET names your file of questions. It needs these secrets:
-# the keys of ROWS, the key of the judge or model if the mode has one, and SEARCHBENCH_HISTORY_KEY (`openssl rand -hex 32`).
+# It does nothing until the repository variable SEARCHBENCH_DATASET names your file of questions, or
+# SEARCHBENCH_SOURCE a feed from whose pages a model writes new ones each week. It needs these secrets:
+# the keys of ROWS, the key of each judge, model or writer that is used, and SEARCHBENCH_HISTORY_KEY (`openssl rand -hex 32`).
 #
 # In a public repository anyone can read the scores in the job's log and summary. Check your vendors' terms.
 name: searchbench weekly
@@ -23,11 +24,14 @@ env:
   ROWS: exa_auto,tavily_basic
   # One search a question, scored in the way that your file allows. `search_only` runs an agent, and costs far more.
   MODE: retrieval or judged_hits or qrels
-  SAMPLE: "100" # the same questions each week
+  SAMPLE: "100" # the same questions of DATASET each week, and up to as many new ones from SOURCE
   MAX_SPEND: "10" # dollars a day
   MODEL: gpt-5.6-sol
   JUDGE: gpt-5.4-mini
   DATASET: ${{ vars.SEARCHBENCH_DATASET }}
+  SOURCE: ${{ vars.SEARCHBENCH_SOURCE }}
+  WRITE_FLAGS: --since 7d --model gpt-5.4-mini # for `searchbench dataset generate`; a list of URLs has no dates
+  WRITE_SPEND: "3" # the dollars of MAX_SPEND that are set aside for writing, if there is a SOURCE
   BRANCH: searchbench-history
 
 defaults:
@@ -36,7 +40,7 @@ defaults:
 
 jobs:
   live:
-    if: vars.SEARCHBENCH_DATASET != ''
+    if: vars.SEARCHBENCH_DATASET != '' || vars.SEARCHBENCH_SOURCE != ''
     runs-on: ubuntu-latest
     permissions:
       contents: write # for BRANCH
@@ -73,7 +77,7 @@ jobs:
             openssl enc -d -aes-256-cbc -iter 600000 -pass env:HISTORY_KEY -in "$archive" | tar -xz ||
               fail "SEARCHBENCH_HISTORY_KEY does not open the history; set it back, or delete the branch $BRANCH."
             run=$(basename "$archive" .tar.gz.enc)
-            if [[ -e $history/$run.passed && $run < $today && $ACCEPT != true ]]; then baseline=$run; fi
+            if [[ -e $history/$run.passed && $run < $today && $ACCEPT != true && -n $DATASET ]]; then baseline=$run; fi
           done
           printf 'RUN=%s\nBASELINE=%s\n' "$today" "$baseline" >> "$GITHUB_ENV"
 
@@ -81,10 +85,41 @@ jobs:
       - name: Replay the baseline
         if: env.BASELINE != ''
         run: |
-          GITHUB_STEP_SUMMARY="" pytest --run "$BASELINE" --dataset="$DATASET" -m "$MODE" -qq || {
+          datasets=(--dataset="$DATASET")
+          if [ -e "fresh-$BASELINE.json" ]; then datasets+=(--dataset="fresh-$BASELINE.json"); fi # for its trend
+          GITHUB_STEP_SUMMARY="" pytest --run "$BASELINE" "${datasets[@]}" -m "$MODE" -qq || {
             echo "::error::The run $BASELINE does not fit today's dataset or mode; start this workflow by hand with 'accept'."
             exit 1
           }
+
+      # A second run on one day keeps the first one's questions, or goes on writing them.
+      - name: Write this week's questions
+        id: write
+        if: env.SOURCE != ''
+        timeout-minutes: 30
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
+          GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}
+          SECRET_SOURCE: ${{ secrets.SEARCHBENCH_SOURCE }} # replaces the variable, which logs show
+        run: |
+          fail() { echo "::error::$1"; exit 1; }
+          rest=$(awk -v all="$MAX_SPEND" -v part="$WRITE_SPEND" 'BEGIN { if (all - part > 0) print all - part }')
+          [ -n "$rest" ] || fail "Nothing was spent, as WRITE_SPEND leaves nothing of MAX_SPEND; lower it."
+          fresh="fresh-$RUN.json"
+          if [ ! -e "$fresh" ]; then
+            read -ra own <<< "$WRITE_FLAGS"
+            flags=("$fresh" --from "${SECRET_SOURCE:-$SOURCE}" --count "$SAMPLE" --max-spend "$WRITE_SPEND" "${own[@]}")
+            searchbench dataset generate "${flags[@]}" --plan | tee "$RUNNER_TEMP/plan"
+            if grep -q "That is over the cap" "$RUNNER_TEMP/plan"; then
+              fail "No question was written, as the plan is over the cap; lower SAMPLE or raise WRITE_SPEND."
+            fi
+            # A file with fewer questions than were asked for is still worth running.
+            searchbench dataset generate "${flags[@]}" --execute --confirm-paid || [ -e "$fresh" ]
+          fi
+          printf 'FRESH=%s\nRUN_SPEND=%s\n' "$fresh" "$rest" >> "$GITHUB_ENV"
+          echo "The questions of fresh-$RUN are new this week, so its rows are compared with each other and not with" \
+            "last week. A change in its trend may come from the questions." >> "$GITHUB_STEP_SUMMARY"
 
       # A second run on one day goes on with the first, and pays only for what is missing or failed.
       - name: Record and compare
@@ -97,27 +132,32 @@ jobs:
           EXA_API_KEY: ${{ secrets.EXA_API_KEY }}
           TAVILY_API_KEY: ${{ secrets.TAVILY_API_KEY }}
         run: |
-          flags=(--run "$RUN" --dataset="$DATASET" --vendors "$ROWS" -m "$MODE" --sample "$SAMPLE" --model "$MODEL"
-            --judge "$JUDGE" --max-spend "$MAX_SPEND" --retry-errors ${BASELINE:+--baseline "$BASELINE"} -q)
+          flags=(--run "$RUN" ${DATASET:+--dataset="$DATASET"} ${FRESH:+--dataset="$FRESH"} --vendors "$ROWS" -m "$MODE"
+            --sample "$SAMPLE" --model "$MODEL" --judge "$JUDGE" --max-spend "${RUN_SPEND:-$MAX_SPEND}"
+            --retry-errors ${BASELINE:+--baseline "$BASELINE"} -q)
           pytest "${flags[@]}" --plan | tee "$RUNNER_TEMP/plan" || {
-            echo "::error::Nothing was spent. Check that MODE fits the dataset; after a change of model or judge, run with 'accept'."
+            echo "::error::Nothing was spent on the run. Check that MODE fits the dataset; after a change of model or judge, run with 'accept'."
             exit 1
           }
           if grep -q "The expected cost passes the cap" "$RUNNER_TEMP/plan"; then
-            echo "::error::Nothing was spent, as the plan is over the cap; lower SAMPLE or raise MAX_SPEND."
+            echo "::error::Nothing was spent on the run, as the plan is over the cap; lower SAMPLE or raise MAX_SPEND."
             exit 1
           fi
           exec pytest "${flags[@]}" --execute --confirm-paid --junitxml="reports/$RUN/junit.xml"
 
       # A run that failed or was cut off is kept too, but is no baseline.
       - name: Save the history
-        if: always() && steps.record.outcome != 'skipped'
+        if: always() && (steps.record.outcome != 'skipped' || steps.write.outcome != 'skipped')
         env:
           HISTORY_KEY: ${{ secrets.SEARCHBENCH_HISTORY_KEY }}
           OUTCOME: ${{ steps.record.outcome }}
         run: |
-          [ -d "cassettes/$RUN" ] || exit 0
-          tar -cz --ignore-failed-read "cassettes/$RUN" "reports/$RUN/leaderboard.json" |
+          kept=()
+          for path in "cassettes/$RUN" "reports/$RUN/leaderboard.json" "cassettes/.generated/fresh-$RUN" "fresh-$RUN.json"; do
+            if [ -e "$path" ]; then kept+=("$path"); fi
+          done
+          [ "${#kept[@]}" -gt 0 ] || exit 0
+          tar -cz "${kept[@]}" |
             openssl enc -aes-256-cbc -iter 600000 -pass env:HISTORY_KEY -out "$RUNNER_TEMP/history/$RUN.tar.gz.enc"
           cd "$RUNNER_TEMP/history"
           if [ "$OUTCOME" = success ]; then touch "$RUN.passed"; fi
@@ -141,10 +181,9 @@ jobs:
         id: page
         if: ${{ !cancelled() && steps.record.outcome != 'skipped' && vars.SEARCHBENCH_PAGES == 'true' }}
         run: |
-          mkdir "$RUNNER_TEMP/site"
-          cd "reports/$RUN"
-          shopt -s nullglob
-          cp -r --parents index.html summary.md llms.txt leaderboard.* charts/* "$RUNNER_TEMP/site"
+          # An invalid board makes the command fail, and its page says why.
+          GITHUB_STEP_SUMMARY="" searchbench report "$RUN" --out "$RUNNER_TEMP/site" --no-questions ||
+            [ -e "$RUNNER_TEMP/site/index.html" ]
       - uses: actions/upload-pages-artifact@v4
         if: ${{ !cancelled() && steps.page.outcome == 'success' }}
         with:
