@@ -30,6 +30,16 @@ def test_a_run_is_rebuilt_and_printed(invoke, made, source):
     assert json.loads((made.run.reports / "leaderboard.json").read_bytes())["run"] == "main"
 
 
+def test_a_copy_with_no_questions_has_every_case_and_no_text(invoke, made, tmp_path):
+    assert invoke("--out", "site").exit_code == 0
+    assert invoke("--out", "site", "--no-questions").exit_code == 0
+    files = b"".join(path.read_bytes() for path in (tmp_path / "site").rglob("*.*"))
+    assert [text for text in (b"Question 1?", b'an answer"', b"a snippet") if text in files] == []
+    assert len((tmp_path / "site/records.jsonl").read_bytes().splitlines()) == 48
+    with pytest.raises(UsageError, match="add --out"):
+        invoke("--no-questions")
+
+
 def test_csv_and_margin(invoke, made, tmp_path):
     assert invoke("--csv", "out/board.csv", "--margin", "0.1").exit_code == 0
     with (tmp_path / "out" / "board.csv").open(encoding="utf-8-sig", newline="") as file:

@@ -254,6 +254,12 @@ def test_a_feed_of_dead_links_makes_no_file_and_is_not_kept(generate, site):
     assert generate(*site.feed(1), *LIVE).ret == 0
 
 
+def test_a_link_that_is_no_address_is_counted(generate, site):
+    Path("urls.csv").write_text(f"http://[broken/,Broken\n{site.url}/1,One\n")
+    result = generate("--from", "urls.csv", *site.allowed, *LIVE)
+    assert (numbers(), causes(result)) == ([1], {"not an address or a format that can be read": 1})
+
+
 def test_a_source_that_gives_few_questions_is_given_up_on(generate, site):
     result = generate(*site.feed(1, *(f"gone{n}" for n in range(30)), 2), "--count", "2", *LIVE)
     assert (result.ret, "only 16 pages are tried" in result.out, numbers()) == (1, True, [1])
@@ -338,6 +344,4 @@ def test_a_key_in_a_source_s_url_opens_its_pages_and_reaches_no_file(generate, m
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     stored = [zstandard.decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files]
     everything = b"".join([json.dumps(outputs).encode(), *stored, *(seen.body for seen in model.seen)])
-    assert [
-        key for key in (TOKEN, "made-up-password") if key.encode() in everything
-    ] == []
+    assert [key for key in (TOKEN, "made-up-password") if key.encode() in everything] == []

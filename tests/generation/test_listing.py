@@ -61,7 +61,7 @@ def test_a_feed_that_is_cut_off_says_so():
         "\ufeff# Mine\n  {}  \n# https://c.example/\n{}\n",
         "Pages:\n1. {}\n2. <{}>",
         "- [One]({})\n- `{}`",
-        "url,title\n{},Node.js\n{},Two",
+        "```\nMy pages\nurl,title\n{},Node.js\n{},Two\n```",
         'title;url\n"One; two";{}\nTwo;"{}"',
         '[\n "{}",\n "{}"\n]',
     ],
@@ -74,6 +74,7 @@ def test_a_list_is_read_as_people_write_it(form):
     ("data", "says"),
     [
         (sitemap((URLS[0], 1)).replace(b"&amp;", b"&"), "not well-formed XML"),
+        (rss(URLS[0], title="&#99999999999;"), "a damaged feed"),
         (sitemap(), "a sitemap with no URLs"),
         (gzip.compress(rss(*URLS))[:-20], "cut-off gzip"),
         (b"<!-- saved --><html><a href='https://a.example/'>", "is a web page"),

@@ -6,9 +6,10 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any
 from urllib.parse import urljoin
 
@@ -32,6 +33,7 @@ _ROOT = re.compile(
 )
 _HTML = re.compile(r"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _FEED_LINK = 'link[href][type$="rss+xml"], link[href][type$="atom+xml"]'
+_NO_CONTENT = re.compile(r"[\s,;]*(?:$|#|```)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 _MOST_HEADINGS = 3
 
@@ -89,17 +91,20 @@ def _feed(data: bytes, name: str, url: str, headers: Mapping[str, str]) -> Listi
 
     import feedparser  # type: ignore[import-untyped]
 
-    # Given anything but a stream, feedparser would open it as a URL or a path.
     told = {"content-type": headers.get("content-type", "application/xml"), "content-location": url}
-    feed = feedparser.parse(io.BytesIO(data), response_headers=told, sanitize_html=False)
+    try:
+        # Given anything but a stream, feedparser would open it as a URL or a path.
+        feed = feedparser.parse(io.BytesIO(data), response_headers=told, sanitize_html=False)
+    except Exception as error:  # such as a character reference beyond Unicode
+        raise UsageError(f"{name} is a damaged feed ({type(error).__name__}); give --from another.") from None
     listing = Listing()
     for entry in map(dict, feed.entries):
         if link := entry.get("link", "").strip():
             listing.pages.append(Link(url=link, date=_date_of(entry)))
     if unlinked := len(feed.entries) - len(listing.pages):
         listing.notes.append(f"has {count(unlinked, 'item')} with no link")
-    if isinstance(error := feed.get("bozo_exception"), SAXException):
-        listing.notes.append(f"is not well-formed XML ({error.getMessage()}), so items may be missing")
+    if isinstance(flaw := feed.get("bozo_exception"), SAXException):
+        listing.notes.append(f"is not well-formed XML ({flaw.getMessage()}), so items may be missing")
     if not listing.pages:
         raise UsageError(
             f"{name} {' and '.join(listing.notes) or 'is a feed with no items'}; give --from another."
@@ -141,25 +146,28 @@ def _sitemap(data: bytes, name: str, url: str) -> Listing:
 
 
 def _list(text: str, name: str) -> Listing:
-    lines = [
-        line for line in text.replace("\ufeff", "").splitlines() if line.strip(" \t,;")[:1] not in ("", "#")
-    ]
+    lines = [line for line in text.replace("\ufeff", "").splitlines() if not _NO_CONTENT.match(line)]
+    if not lines:
+        raise UsageError(f"{name} is empty; {_FORMS}.")
+    delimiter = _delimiter(lines, name)
     try:
-        found = [_urls_in(line, lines[0]) for line in lines]
+        found = [_urls_in(line, delimiter) for line in lines]
     except (cells.BadCell, csv.Error):
         found = []
     pages, without = [Link(url=url) for urls in found for url in urls], found.count([])
-    if not lines:
-        raise UsageError(f"{name} is empty; {_FORMS}.")
     if not pages or without > max(len(pages), _MOST_HEADINGS):
         raise UsageError(f"{name} does not have a URL on each line; {_FORMS}.")
     return Listing(pages=pages, notes=[f"has {count(without, 'line')} with no URL"] if without else [])
 
 
-def _urls_in(line: str, first: str) -> list[str]:
-    """Return a line's URLs. A comma or semicolon is part of a URL, unless the header has one."""
-    separators = "" if "://" in first else ",;"
-    delimiter = next((each for each in separators if each in first), "\t")
+def _delimiter(lines: Sequence[str], name: str) -> str:
+    """Return what separates cells. A comma or semicolon is part of a URL, unless the list is a table."""
+    headers = list(takewhile(lambda line: "://" not in line, lines))
+    model = headers[-1] if headers else lines[0] if name.lower().endswith(".csv") else ""
+    return next((each for each in "\t;," if each in model), "\t")
+
+
+def _urls_in(line: str, delimiter: str) -> list[str]:
     row = next(csv.reader([_BULLET.sub("", line)], delimiter=delimiter))
     urls = [url.rstrip("'’”`") for cell in row for url in cells.urls(cell)]
     # Beside a whole URL, a word such as `Node.js` is a title and no host.

@@ -45,16 +45,18 @@ class LocalFile:
     def read(self) -> Page:
         """Return its text as the fetcher would, or raise FetchFailed."""
         suffix = self.path.suffix.lower()
+        headers = httpx.Headers({"content-type": "text/html" if suffix in _HTML else "text/plain"})
         try:
             if self.path.stat().st_size > MAX_PDF_BYTES:
                 raise too_large(MAX_PDF_BYTES)
             data = self.path.read_bytes()
             # Text has no markup to name its encoding, so it is read like any other file of the user's.
             data = decode(data, self.name).encode() if suffix in _TEXT else data
-        except (OSError, UsageError) as error:
-            raise FetchFailed(Cause.UNSUPPORTED, str(error)) from None
-        headers = httpx.Headers({"content-type": "text/html" if suffix in _HTML else "text/plain"})
-        found = extract(Document(Head("", 200, headers), data))
+            found = extract(Document(Head("", 200, headers), data))
+        except FetchFailed:
+            raise
+        except Exception as error:  # any file may break a parser, and that must not stop the others
+            raise FetchFailed(Cause.UNSUPPORTED, str(error)) from error
         return Page(text=found.text, title=found.title)
 
 
@@ -147,7 +149,7 @@ class Selection:
                 f"{folder} has no document; give --from a folder of {', '.join(_SUFFIXES)} files."
             )
         self.left_out += Counter({"not a document": len(files) - len(documents)})
-        return [LocalFile(path, path.relative_to(folder).as_posix(), _changed(path)) for path in documents]
+        return [_local_file(path, folder) for path in documents]
 
     def _add(self, entries: Iterable[Entry], read_at: datetime) -> None:
         for entry in entries:
@@ -197,5 +199,6 @@ def _visible_files(folder: Path) -> Iterator[Path]:
         yield from filter(Path.is_file, paths)
 
 
-def _changed(path: Path) -> datetime:
-    return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+def _local_file(path: Path, folder: Path) -> LocalFile:
+    name = decode(os.fsencode(path.relative_to(folder).as_posix()))
+    return LocalFile(path, name, datetime.fromtimestamp(path.stat().st_mtime, UTC))

@@ -6,7 +6,7 @@ from contextlib import aclosing, asynccontextmanager
 from datetime import datetime
 from typing import Any
 
-from searchbench.environment import PLACEHOLDER
+from searchbench.environment import PLACEHOLDER, is_address
 from searchbench.errors import Unfinished, UsageError
 from searchbench.fetcher import Cause, Fetcher, FetchFailed
 from searchbench.fetcher.document import Document
@@ -77,10 +77,8 @@ class Web:
                 raise UsageError(refusal)
         if refusal:
             raise UsageError(refusal)
-        found, read_at = (
-            Listing.model_validate(content),
-            listing.moment(fetch.calls[0].exchange.ended_at or ""),
-        )
+        found = Listing.model_validate(content)
+        read_at = listing.moment(fetch.calls[0].exchange.ended_at or "")
         _replace(found, {stand_in: key for key, stand_in in stand_ins.items()})
         if not is_new:
             self.replayed.append(read_at)
@@ -94,6 +92,8 @@ class Web:
 
     async def page(self, url: str) -> Page:
         """Return a page, or raise FetchFailed with the recorded cause."""
+        if not is_address(url):
+            raise FetchFailed(Cause.UNSUPPORTED, "the link is not a well-formed http or https URL")
         fetch = await self._page(url, cassette_name(url, 0))
         if fetch.cause == Cause.FORBIDDEN_ADDRESS and self._allowed:
             # It may have been refused before these hosts were allowed.

@@ -114,14 +114,11 @@ class FromPages(Generation):
     def estimate(self) -> CostEstimate:
         asyncio.run(self._collect(self._replay, live=False))
         pending = [each.calls for each in self.candidates if each.is_pending]
-        listed = (
-            min(len(self.selection.entries), self.most_pages) if self.selection.is_whole else self.most_pages
-        )
-        untried = listed - len(self.candidates)
-        # A source that is yet to be downloaded may have the newest pages of all.
-        unseen = (
-            0 if self.selection.is_whole else min(untried, max(1, math.ceil(self._wanted() / _KEPT_SHARE)))
-        )
+        if self.selection.is_whole:
+            untried, unseen = min(len(self.selection.entries), self.most_pages) - len(self.candidates), 0
+        else:  # a source that is yet to be downloaded may have any number of pages, and the newest
+            untried = self.most_pages - len(self.candidates)
+            unseen = min(untried, max(1, math.ceil(self._wanted() / _KEPT_SHARE)))
         drafts, attempts = pending.count(0) + unseen, len(pending) + unseen
         spare = untried - unseen if attempts else 0
         # A character of some scripts is a token or more.
@@ -188,7 +185,7 @@ class FromPages(Generation):
         return max(0, self.count - len(_alive(self.candidates)) - _KEPT_SHARE * pending)
 
     def _check_network(self, *, is_last: bool) -> None:
-        """Raise Unfinished if so many pages in a row got no reply that the outage may be ours."""
+        """Raise Unfinished if the latest pages all got no reply, so that the outage may be ours."""
         silent = [each.no_reply for each in self.candidates[-FAILURES_IN_A_ROW:]]
         if silent[-1] and all(silent) and (len(silent) == FAILURES_IN_A_ROW or is_last):
             raise silent[-1]
