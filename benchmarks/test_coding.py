@@ -2,9 +2,7 @@
 
 import pytest
 
-from searchbench import ask
-from searchbench.agent.answers import Code
-from searchbench.benchmarks.builtin.coding import score_code, score_code_retrieval, with_starter
+from searchbench import Code, ask, score_code, score_code_retrieval, with_starter
 
 
 @pytest.mark.coding("retrieval")

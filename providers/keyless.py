@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from searchbench import Row
-from searchbench.search.mcp.provider import McpProvider
-from searchbench.search.row import McpServer
+from searchbench import McpProvider, McpServer, Row
 
 
 def _row(label: str, **server: Any) -> Row:

@@ -99,7 +99,10 @@ def _endpoint_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
 def provider_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:
     if name := _first_in(table, *Endpoint.model_fields):
         raise row_error(key, f"has `{name}`, which only a row with a `url` takes; add one, or use `options`")
-    base = None if "provider" in table and catalog.gives_way(key) else catalog.rows.get(key)
+    base = catalog.rows.get(key)
+    if base and "provider" in table and catalog.gives_way(key):
+        is_users_own = base.only_when_named or base.provider != str(table["provider"]).lower()
+        base = None if is_users_own else base
     provider = table.get("provider", base.provider if base else None)
     if provider is None:
         fix = suggest(key, catalog.rows) or "give a new row a `provider` or a `url`, or `mcp`"

@@ -37,12 +37,19 @@ class Variant:
             name
             for name in {path[0] for path in self.values}
             if options[name] != base.options.get(name)
-            and len({row.search_usd for row in tiers if name in row.options}) > 1
+            and any(_sets_price(name, *pair) for pair in itertools.combinations(tiers, 2))
         ]
         for tier in tiers:
             if deciding and all(tier.options.get(name) == options[name] for name in deciding):
                 return tier.model_dump(include=set(_OF_A_TIER))
         return {"search_usd": None, "priced_on": None} if deciding else {}
+
+
+def _sets_price(option: str, one: Row, other: Row) -> bool:
+    """Return whether two tiers differ in price, and this option is what tells them apart."""
+    names = {name for name in one.options | other.options if one.options.get(name) != other.options.get(name)}
+    is_in_both = option in one.options and option in other.options
+    return one.search_usd != other.search_usd and option in names and (is_in_both or len(names) == 1)
 
 
 def variants(key: str, sweep: Any) -> list[Variant]:

@@ -114,6 +114,11 @@ def _offline_store(suite: Suite, row: str) -> Store | None:
     # A user's own providers/exa.py makes requests of its own, which the documented replies do not answer.
     declared = suite.declared.rows.get(row)
     is_built_in = declared and suite.declared.files[declared.provider].parent == BUNDLED / "providers"
+    if declared and (current := suite.catalog.rows.get(row)):  # the settings may have taken over its key
+        fields = {"provider", "endpoint", "mcp", "only_when_named"}
+        is_built_in = is_built_in and current.model_dump(include=fields) == declared.model_dump(
+            include=fields
+        )
     stores = [DOCUMENTED, _live_store(suite)] if is_built_in else [_live_store(suite)]
     return next((store for store in stores if store.has_cassette(row)), None)
 

@@ -229,13 +229,19 @@ def _can_take(row: Row, mode: Mode, question: Question) -> bool:
 def is_offered(row: Row, provider: type[Provider], manifest: Manifest, options: RunOptions) -> bool:
     """Return whether a row may join a live session. Some join only when named."""
     selectors = options.selectors
-    if row.key in options.vendors or row.key in manifest.rows or selectors.has_word(row.key):
+
+    def is_named(word: str) -> bool:
+        """A word that matches another row of the run, such as the user's `my_serpapi`, meant that row."""
+        others = (key for key in manifest.rows if key not in provider.rows)
+        return selectors.has_word(word) and not any(word in key for key in others)
+
+    if row.key in options.vendors or row.key in manifest.rows or is_named(row.key):
         return True
     # A part of a name will not do for these: `-k exa` or `-k serp` would pay for more after an upgrade.
     if row.only_when_named:
         has_no_other = all(other.only_when_named for other in provider.rows.values())
-        return has_no_other and selectors.has_word(row.provider)
+        return has_no_other and is_named(row.provider)
     if provider.since_protocol > manifest.protocol:
-        return selectors.has_word(row.provider)
+        return is_named(row.provider)
     # Rows that search only the demo's pages would waste a paid model's tokens on other questions.
     return not provider.demo_host or manifest.agent.model in demo.MODELS or selectors.mentions(row)

@@ -165,3 +165,9 @@ def test_pytest_prints_that_sentence_and_nothing_else(suite):
     assert result.out.strip() == (
         "ERROR: tool.searchbench.rows.brave.lable in pyproject.toml is not a setting; did you mean label?"
     )
+
+
+def test_naming_a_newer_rows_own_provider_keeps_the_row(rows):
+    table = f'{ROWS}.anthropic_native]\nprovider = "anthropic"'
+
+    assert rows(table)["anthropic_native"] == rows("")["anthropic_native"]

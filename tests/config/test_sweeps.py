@@ -25,6 +25,8 @@ def test_an_option_that_chooses_a_tier_takes_the_tiers_price(rows):
 
     prices = [found[f"exa_auto_{name}"].search_usd for name in ("auto", "deep", "brand_new")]
     assert prices == [0.007, 0.012, None]
+    found = rows(f'{ROWS}.perplexity_fast]\nsweep = {{ search_type = ["web", "fast"] }}')
+    assert [found[f"perplexity_fast_{name}"].search_usd for name in ("web", "fast")] == [None, 0.001]
 
 
 def test_a_new_row_is_only_the_template_of_every_combination(rows):

@@ -112,3 +112,19 @@ def test_it_replays_and_is_a_baseline_and_its_own_rows_mean_what_they_meant(suit
     assert new["brave"]["options"] == old["brave"]["options"] | {"extra_snippets": True}
     improved = {key for key, score in scores(suite, "new").items() if score > STORED_SCORES[key]}
     assert improved == {"exa_lite", "exa_live", "tavily_advanced", "tavily_basic"}
+
+
+def test_a_word_that_meant_the_users_own_row_does_not_buy_a_built_in_one(suite, server):
+    own = f'\n[tool.searchbench.rows.my_serpapi]\nurl = "{server.url}/mine"\nsearch_usd = 0\n'
+    suite.settings((STORED / "settings.toml").read_text() + own)
+    suite.pytest("--run=old", *SEARCHES, "--vendors=my_serpapi", env=variables(server.url))
+
+    result = suite.pytest("--run=old", *SEARCHES, "-k", "serpapi", env=variables(server.url))
+
+    assert (result.ret, [seen.path for seen in server.seen]) == (0, ["/mine", "/mine"]), result
+
+
+def test_its_own_rows_do_not_pass_the_contract_on_a_built_in_rows_replies(suite):
+    result = suite.pytest("-m", "contract", "--vendors=jina,exa_lite,exa_fast")
+
+    assert "1 passed, 2 skipped" in result.out, result
