@@ -198,6 +198,8 @@ def _spending(session: RunSession, tally: Tally) -> Iterator[str]:
 def _uncounted(session: RunSession) -> Iterator[str]:
     spend_log, spec = session.spend_log, session.builder.spec
     for name, calls in sorted(spend_log.uncounted.items()):
+        if name in spec.manifest.rows and not spec.manifest.rows[name].paid:
+            continue
         fix = "set its search_usd and fetch_usd" if name in spec.manifest.rows else "give it a price"
         yield f"The cap did not count {count(calls, 'call')} of {name}, which gave no cost; {fix}."
     if spend_log.spent > session.builder.options.cap + 1e-9 and session.coordinator.calls_made:

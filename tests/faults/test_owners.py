@@ -96,7 +96,7 @@ def test_retries_that_may_be_billed_take_turns_in_an_outage(runs, web):
 @pytest.mark.parametrize("way", MODEL)
 def test_a_models_outage_names_it_and_scores_no_row(runs, web, who, way):
     web.faults[who] = MODEL[way]
-    flags = ("lookup", "-m", "search_only", "--outage-wait=0.2", "--query-limit=1")
+    flags = ("lookup", "-m", "search_only", "--outage-wait=0.2", "--query-limit=1", "--no-controls")
 
     out = runs.live(*flags, rows="exa_auto", ret=2)
 

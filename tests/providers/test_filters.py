@@ -41,7 +41,7 @@ async def sent(vendor, key, filters, question=QUESTION, **settings):
     return vendor.seen[-1].query or vendor.seen[-1].json
 
 
-@pytest.mark.parametrize("key", ROWS)
+@pytest.mark.parametrize("key", [key for key, row in ROWS.items() if not row.mcp])
 async def test_a_filter_changes_the_request_unless_the_row_says_that_it_cannot_take_it(vendor, key):
     plain = await sent(vendor, key, None)
     for name in VALUES.keys() - {"top_k"}:

@@ -14,6 +14,8 @@ from urllib.parse import quote
 import httpx
 
 from searchbench.files import dumps
+from searchbench.search import placeholders
+from searchbench.search.filters import Filters
 from searchbench.search.mcp import faults, results
 from searchbench.search.mcp.addresses import VARIABLE
 from searchbench.search.mcp.arguments import ToolCall
@@ -42,6 +44,13 @@ class McpProvider(Provider):
         named = VARIABLE.findall(row.model_dump_json(include={"mcp"}))
         return list(dict.fromkeys(named + super().needs(row)))
 
+    @classmethod
+    def cannot_take(cls, row: Row, filters: Filters) -> dict[str, str]:
+        assert row.mcp is not None
+        # Without a template, the limit goes wherever the tool's schema has a place for it.
+        template = {"": "{limit}"} if row.mcp.request is None else row.mcp.request
+        return placeholders.not_sent("", template | row.options, filters)
+
     @property
     def mcp(self) -> McpServer:
         assert self.row.mcp is not None
@@ -66,7 +75,7 @@ class McpProvider(Provider):
         return self._tool_call(self.mcp.fetch_tool, self.mcp.fetch_request, {}, url=url)
 
     def _tool_call(self, tool: str, template: Message | None, options: Message, **values: Any) -> ToolCall:
-        given = self._fill((template or {}) | options, values)
+        given = self._fill(placeholders.fill_request((template or {}) | options, self.filters), values)
         return ToolCall(tool, given, values if template is None else {}, options)
 
     async def _result(self, call: ToolCall) -> Message:

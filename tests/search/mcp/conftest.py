@@ -23,9 +23,9 @@ def connect(tmp_path, monkeypatch):
     folders = (tmp_path / f"run{number}" for number in itertools.count())
 
     @contextlib.asynccontextmanager
-    async def adapter(settings, row="ours", **env):
+    async def adapter(settings, row="ours", filters=None, **env):
         (tmp_path / "pyproject.toml").write_text(settings)
-        async with line(next(folders), row, env, catalog=Suite(tmp_path).catalog) as case:
+        async with line(next(folders), row, env, catalog=Suite(tmp_path).catalog, filters=filters) as case:
             yield case.adapter
 
     return adapter

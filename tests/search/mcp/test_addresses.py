@@ -14,6 +14,7 @@ from support.vendors import documented
 from support.world import LIVE
 
 from searchbench.errors import Unfinished
+from searchbench.search.filters import Filters
 
 HIT = text("Title: One\nURL: https://a.example/\nContent: Made up.")
 STREAM = {"content-type": "text/event-stream"}
@@ -35,6 +36,20 @@ async def test_one_session_serves_all_calls_and_is_renewed(connect, serve):
     assert {(seen.headers["x-key"], seen.headers["mcp-protocol-version"]) for seen in calls} == {
         ("made-up", "2025-06-18")
     }
+
+
+async def test_a_row_takes_the_filters_that_its_options_spell(connect, serve):
+    hosted = Hosted(
+        serve, lambda params: HIT, {"search": {"properties": {"q": {}, "sites": {}, "since": {}}}}
+    )
+    settings = table("ours", hosted.url, 'options = { sites = "{include_domains}", since = "{after}" }')
+    filters = Filters(include_domains=("a.example",), country="DE", top_k=3)
+    async with connect(settings, filters=filters) as adapter:
+        await adapter.search("{after}")
+    (call,) = hosted.seen("tools/call")
+    assert call.json["params"]["arguments"] == {"q": "{after}", "sites": ["a.example"]}
+    provider = adapter._provider
+    assert provider.cannot_take(provider.row, filters) == {"country": "no {country} in its request"}
 
 
 async def test_a_stream_that_stays_open_is_read_up_to_its_result(connect, serve):
