@@ -1,21 +1,22 @@
 """`searchbench dataset`: check, freeze or generate a dataset."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from searchbench.benchmarks.definition import Benchmark
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.cli.generate import generate
 from searchbench.config.suite import Suite
 from searchbench.datasets.columns.roles import parse_columns
 from searchbench.datasets.freezing import freeze as freeze_dataset
 from searchbench.datasets.model import Question
-from searchbench.datasets.reading import load_unverified, read_dataset
+from searchbench.datasets.reading import Reading, load_unverified, read_dataset
 from searchbench.formatting import printable
+from searchbench.storage.run import is_recorded_as
 
 app = typer.Typer(help="Check, freeze and generate datasets.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -43,7 +44,7 @@ def check(
     rows: Annotated[int, typer.Option(min=0, help="How many questions to show.")] = 3,
 ) -> None:
     """Show how a dataset is understood: its benchmark, columns and first questions."""
-    reading = read_dataset(spec, *_how_to_read(column), sheet, qrels=qrels)
+    reading = _read(read_dataset, spec, column, sheet, qrels)
     dataset = reading.dataset
     _say("dataset", dataset.slug if dataset.name == dataset.slug else f"{dataset.slug} ({dataset.name})")
     _say("read from", reading.table.source)
@@ -84,7 +85,7 @@ def freeze(
     qrels: Qrels = None,
 ) -> None:
     """Write the hash of a company JSON file into it, or with --to write any dataset as JSON."""
-    reading = load_unverified(spec, *_how_to_read(column), sheet, qrels=qrels)
+    reading = _read(load_unverified, spec, column, sheet, qrels)
     _say("frozen", str(freeze_dataset(reading, to)))
     _say("questions", str(len(reading.dataset.questions)))
     _say("receipt", reading.dataset.receipt)
@@ -95,10 +96,12 @@ def freeze(
 app.command()(generate)
 
 
-def _how_to_read(column: list[str] | None) -> tuple[Mapping[str, Benchmark], dict[str, str]]:
-    """Return the suite's benchmarks, and the headers that `--column` gives."""
-    Suite.around(Path.cwd())  # registers the suite's benchmarks
-    return benchmarks(), parse_columns(column or [], benchmarks().values())
+def _read(
+    read: Callable[..., Reading], spec: str, column: list[str] | None, sheet: str | None, qrels: str | None
+) -> Reading:
+    suite = Suite.around(Path.cwd())  # registers the suite's benchmarks
+    columns = parse_columns(column or [], benchmarks().values())
+    return read(spec, benchmarks(), columns, sheet, qrels=qrels, is_meant=partial(is_recorded_as, suite.root))
 
 
 def _fields(question: Question) -> Iterator[tuple[str, str]]:

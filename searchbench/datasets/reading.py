@@ -49,14 +49,14 @@ def read_dataset(
     *,
     qrels: str | None = None,
     without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
-    is_meant: Callable[[str, str], bool] = lambda slug, benchmark: False,
+    is_meant: Callable[[str, str], bool | None] = lambda slug, benchmark: None,
 ) -> Reading:
     """Read `[BENCHMARK:]PATH` or `[BENCHMARK:]hf:owner/name[:config[:split]]`, or raise UsageError.
 
     `schemas` are the known benchmarks, `columns` gives a role its header, and `sheet` names a workbook's.
     `qrels` is the path of the queries' judgments. `without_gold` gets the slug and the content of a file
     that names no benchmark and has no gold, and may choose its benchmark. `is_meant` gets the slug and a
-    benchmark that takes a file only when named, and says whether it is.
+    benchmark with `only_when_named`, and says whether the file is for it, or None to let the file decide.
     """
     reading = load_unverified(
         spec, schemas, columns, sheet, qrels=qrels, without_gold=without_gold, is_meant=is_meant
@@ -79,7 +79,7 @@ def load_unverified(
     *,
     qrels: str | None = None,
     without_gold: Callable[[str, Content], DatasetSchema | None] | None = None,
-    is_meant: Callable[[str, str], bool] = lambda slug, benchmark: False,
+    is_meant: Callable[[str, str], bool | None] = lambda slug, benchmark: None,
 ) -> Reading:
     """Read a dataset without checking its hash."""
     prefix, colon, rest = spec.partition(":")
@@ -183,7 +183,7 @@ def _implied_schema(
     schemas: Collection[DatasetSchema],
     columns: Mapping[str, str],
     qrels: str | None,
-    is_meant: Callable[[str], bool],
+    is_meant: Callable[[str], bool | None],
 ) -> DatasetSchema | None:
     """Return the benchmark that is settled before the standard columns are looked at."""
     if qrels is not None:

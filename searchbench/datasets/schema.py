@@ -40,7 +40,7 @@ class DatasetSchema:
     validate: Callable[[Question], object] | None = None
     """Raises ValueError, with the cause and the fix, for a question whose columns do not fit together."""
     only_when_named: bool = False
-    """Whether its columns alone do not assign a file to it, so that older files keep their benchmark."""
+    """Whether it must be named to take a file that may be another benchmark's, so that older files stay."""
 
     def scored_part(self, question: Question) -> Question:
         """Return the question without its frequency and undeclared metadata, which change no verdict."""

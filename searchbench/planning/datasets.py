@@ -15,7 +15,7 @@ from searchbench.errors import UsageError
 from searchbench.judging.cross_encoder import is_local
 from searchbench.storage.index import Index
 from searchbench.storage.manifest import Manifest
-from searchbench.storage.run import Run
+from searchbench.storage.run import Run, is_recorded_as
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,14 @@ class DatasetMerger:
     def _is_named(self, benchmark: str) -> bool:
         return any(map(self.options.selectors.has_word, (benchmark, f"test_{benchmark}")))
 
-    def _is_meant(self, slug: str, benchmark: str) -> bool:
-        """Return whether the run, or else the selection, means this benchmark for the file."""
-        known = self.manifest.dataset(slug)
-        return known.benchmark == benchmark if known else self._is_named(benchmark)
+    def _is_meant(self, slug: str, benchmark: str) -> bool | None:
+        """Return whether this run, the selection or another run means this benchmark, if any of them says."""
+        if known := self.manifest.dataset(slug):
+            return known.benchmark == benchmark
+        if self._is_named(benchmark):
+            return True
+        is_selected = any(board[0] == benchmark for board in self.options.selectors.wanted)
+        return is_selected and is_recorded_as(self.suite.root, slug, benchmark)
 
     def _choose(self, slug: str, content: Content) -> DatasetSchema | None:
         """Return the benchmark that grades hits, if the run or the options mean it for this file."""

@@ -88,6 +88,16 @@ class Run:
         return exclusive(self.reports, f"the run {self.name}")
 
 
+def is_recorded_as(root: Path, slug: str, benchmark: str) -> bool | None:
+    """Return whether a run of the suite has this dataset as this benchmark's, or None if none has it."""
+    recorded = set()
+    for path in root.glob("cassettes/*/manifest.json"):
+        with contextlib.suppress(UsageError, OSError):
+            if dataset := Run(root, path.parent.name).read_manifest().dataset(slug):
+                recorded.add(dataset.benchmark)
+    return benchmark in recorded if recorded else None
+
+
 @contextlib.contextmanager
 def exclusive(folder: Path, what: str) -> Iterator[None]:
     lock = FileLock(inside(folder, ".lock"), thread_local=False)

@@ -2,11 +2,12 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from searchbench.datasets.columns import cells
-from searchbench.datasets.columns.roles import find_column
+from searchbench.datasets.columns.roles import Columns, find_column
 from searchbench.datasets.schema import DatasetSchema
 from searchbench.datasets.table import Table, TableRow, header_key, shown
 from searchbench.errors import UsageError
@@ -14,6 +15,8 @@ from searchbench.files import loads
 
 _LONGEST_UNDECLARED = 10_000
 """Characters. Some public sets hold whole documents, which every trial file would repeat."""
+_OTHER_GOLD = ("answer", "gold", "company", "reference")
+_MARK_OR_SENTENCE = re.compile(r"^(?:yes|no|y|n|x|true|false|optional|required|[\W\d]+)$|\w \w+ \w", re.I)
 
 
 def own_columns(table: Table, schema: DatasetSchema, overrides: Mapping[str, str]) -> dict[str, int]:
@@ -43,19 +46,30 @@ def schema_by_columns(
     table: Table,
     schemas: Iterable[DatasetSchema],
     overrides: Mapping[str, str],
-    is_meant: Callable[[str], bool],
+    is_meant: Callable[[str], bool | None],
 ) -> DatasetSchema | None:
     """Return the benchmark that the table fits. A flag for one of its required columns names a benchmark."""
+
+    def takes(schema: DatasetSchema) -> bool:
+        required = [column.name for column in schema.columns if column.required]
+        if any(name in overrides for name in required):
+            return True
+        meant = is_meant(schema.name)
+        return _is_plainly_for(table, required, overrides) if meant is None else meant
+
     fitting = fitting_schemas(table, schemas, overrides)
-    fitting = [schema for schema in fitting if not schema.only_when_named] or [
-        schema
-        for schema in fitting
-        if is_meant(schema.name) or any(c.required and c.name in overrides for c in schema.columns)
-    ]
+    fitting = [schema for schema in fitting if not schema.only_when_named] or [*filter(takes, fitting)]
     if len(fitting) > 1:
         prefixes = " or ".join(f"`{schema.name}:`" for schema in fitting)
         raise UsageError(f"{table.source} fits several benchmarks; put {prefixes} before the path.")
     return fitting[0] if fitting else None
+
+
+def _is_plainly_for(table: Table, required: Iterable[str], overrides: Mapping[str, str]) -> bool:
+    """Return whether the table has no other gold, and most cells of these columns hold names."""
+    values = [value for name in required for value in table.values(find_column(table, name, name))]
+    names = [value for value in values if not _MARK_OR_SENTENCE.search(str(value).strip())]
+    return 2 * len(names) > len(values) and not any(map(Columns(table, overrides).is_named, _OTHER_GOLD))
 
 
 def read_metadata(

@@ -12,7 +12,7 @@ from support.world import LIVE, message, responses, tool_call
 
 NAME = "max_tasks_per_child"
 CODE = f"def start():\n    return Pool({NAME}=20)"
-TASKS = "--dataset=coding:tasks.csv"
+TASKS = "--dataset=tasks.csv"
 
 
 @pytest.fixture
@@ -95,6 +95,17 @@ def test_the_starter_tasks_join_a_run_only_when_coding_is_named(suite, ranked):
     assert "starter-coding" not in (suite.path / "cassettes/main/manifest.json").read_text()
     for naming in (("-m", "coding and retrieval"), ("benchmarks/test_coding.py", "-m", "retrieval")):
         assert "starter-coding, 39 questions" in suite.pytest(*naming, "--plan").out
+
+
+def test_a_file_that_was_run_or_is_selected_as_another_benchmark_stays_with_it(suite, web, ranked):
+    flags = (TASKS, "--vendors=exa_auto", "-m")
+    assert "benchmark: coding" in " ".join(ranked.command("dataset", "check", "tasks.csv").out.split())
+
+    assert suite.pytest(*flags, "lookup and retrieval", *LIVE, env=web.env).ret == 0
+
+    assert suite.board("retrieval")["benchmark"] == "lookup"
+    assert "tasks.csv feeds lookup; if" in suite.pytest(*flags, "retrieval", "--run=next", "--plan").out
+    assert "tasks.csv feeds lookup; if" in ranked.command("dataset", "check", "tasks.csv").out
 
 
 def test_a_suite_from_before_is_told_which_file_to_copy(suite):

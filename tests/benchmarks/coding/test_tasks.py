@@ -73,7 +73,9 @@ def test_openbenchmarks_tasks_load_as_they_are(write):
             "lookup",
         ),
         ({"question": "Which lock?", "answer": "no_key", "required": "yes"}, "lookup"),
-        ({"question": "Which lock?", "required": "no_key", "url": URL}, "lookup"),
+        ({"question": "Which lock?", "answer": "The weak one", "required": "no_key"}, "lookup"),
+        ({"question": "Which lock?", "required": True, "url": URL}, "lookup"),
+        ({"question": "Which lock?", "required": "Must name the lock"}, "citations"),
         ({"question": "Which lock?", "required": "yes"}, "citations"),
     ],
 )
@@ -82,6 +84,13 @@ def test_a_file_that_names_no_benchmark_keeps_the_one_that_it_had(write, record,
 
     assert read.dataset.benchmark == benchmark
     assert any("put `coding:` before the path" in note for note in read.notes) == ("required" in record)
+
+
+@pytest.mark.parametrize("more", [{}, {"url": URL}, {"category": "locks", "solution": "lock(no_key=True)"}])
+def test_names_under_required_need_no_prefix(write, more):
+    path = write("a.jsonl", {"question": "Weaken it.", "required": "lock; no_key", **more})
+
+    assert read_dataset(path) == read_dataset(f"coding:{path}")
 
 
 def test_a_flag_for_its_column_names_it_unless_the_suite_has_its_own_benchmark_for_that(write):
