@@ -1,12 +1,13 @@
 """The lines of the `results` and `questions` configs. Only what is named here leaves the machine."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Question
 from searchbench.datasets.questions import question_id
-from searchbench.files import inside
+from searchbench.datasets.schema import Column
+from searchbench.files import dumps, inside
 from searchbench.report.building import Report
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.summary import CaseSummary
@@ -43,14 +44,28 @@ _QUESTION = {
 def columns() -> dict[str, dict[str, Any]]:
     """Return the types of each config's columns. A reader cannot guess one that starts with nulls."""
     metrics = [m.name for each in benchmarks().values() for mode in each.modes for m in mode.metrics]
-    return {"results": _RESULT | _FILTERED | dict.fromkeys(metrics, "float64"), "questions": _QUESTION}
+    own = {
+        column.name: ["string"] if column.is_list else "string"
+        for each in benchmarks().values()
+        for column in each.columns
+        if column.name not in _QUESTION
+    }
+    return {"results": _RESULT | _FILTERED | dict.fromkeys(metrics, "float64"), "questions": _QUESTION | own}
 
 
 def questions(data: BoardData, date: str) -> Iterator[dict[str, Any]]:
     """Yield a line for each question, without empty fields: `--dataset` infers a benchmark from columns."""
     for question in () if data.dataset.private else data.questions:
         fields = question.model_dump(mode="json", include=set(_QUESTION), exclude_defaults=True)
-        yield {**_place(data, date), "id": question.id, "question": question.text, **fields}
+        own = dict(_own_values(benchmarks()[data.dataset.benchmark].columns, question))
+        yield {**_place(data, date), "id": question.id, "question": question.text, **fields, **own}
+
+
+def _own_values(declared: Iterable[Column], question: Question) -> Iterator[tuple[str, Any]]:
+    """Yield the values of a benchmark's own columns. An object becomes text: a column has one type."""
+    for column in declared:
+        if column.name not in _QUESTION and (value := question.metadata.get(column.name)):
+            yield column.name, value if column.is_list or isinstance(value, str) else dumps(value).decode()
 
 
 def results(report: Report, date: str, *, answers: bool) -> Iterator[dict[str, Any]]:

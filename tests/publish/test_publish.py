@@ -14,7 +14,9 @@ from support.datasets import read_dataset
 from support.hub import TOKEN, Hub
 from support.world import KEYS, LIVE
 
+from searchbench.benchmarks.registry import built_in
 from searchbench.benchmarks.score import Score
+from searchbench.datasets.receipts import receipt_of
 from searchbench.judging.verdicts import Verdict
 from searchbench.storage.run import Run
 
@@ -318,6 +320,21 @@ def test_the_questions_of_each_benchmark_read_back_the_same(publish, tmp_path):
         # The date, benchmark and dataset columns come back as metadata, which is not scored.
         questions = tuple(question.model_copy(update={"metadata": {}}) for question in again.questions)
         assert (again.benchmark, questions) == (dataset.benchmark, dataset.questions[:3])
+
+
+def test_coding_tasks_read_back_the_same_without_their_other_columns(publish, tmp_path):
+    tasks = read_dataset(str(ROOT / "benchmarks/datasets/coding/starter.json")).questions[:2]
+    made = Made(tmp_path, tasks, name=FIRST, benchmark="coding", mode="retrieval").row("a")
+    for number in range(len(tasks)):
+        made.case("a", number, 1)
+
+    assert publish(FIRST, "--to", OUT).ret == 0
+
+    again = read_dataset(str(OUT / splits("questions")["latest"]))
+    assert again.receipt == receipt_of("coding", map(built_in()["coding"].scored_part, tasks))
+    assert "checked_against" not in everything()
+    [features] = [each["features"] for each in front_matter()["dataset_info"][1:]]
+    assert {"name": "required", "list": "string"} in features
 
 
 def test_the_hub_gets_one_commit_a_run_and_a_fresh_machine_keeps_the_earlier(publish, hub, tmp_path):
