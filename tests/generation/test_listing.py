@@ -61,6 +61,7 @@ def test_a_feed_that_is_cut_off_says_so():
         "\ufeff# Mine\n  {}  \n# https://c.example/\n{}\n",
         "Pages:\n1. {}\n2. <{}>",
         "- [One]({})\n- `{}`",
+        "# Docs\n- [One]({}): how to begin\n- See **[Two]({})**.",
         "```\nMy pages\nurl,title\n{},Node.js\n{},Two\n```",
         'title;url\n"One; two";{}\nTwo;"{}"',
         '[\n "{}",\n "{}"\n]',

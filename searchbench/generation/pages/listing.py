@@ -35,6 +35,7 @@ _HTML = re.compile(r"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _FEED_LINK = 'link[href][type$="rss+xml"], link[href][type$="atom+xml"]'
 _NO_CONTENT = re.compile(r"[\s,;]*(?:$|#|```)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_AFTER_MARKDOWN_LINK = re.compile(r"(?<=\))[*_:.]+(?=\s|$)")
 _MOST_HEADINGS = 3
 
 
@@ -168,7 +169,8 @@ def _delimiter(lines: Sequence[str], name: str) -> str:
 
 
 def _urls_in(line: str, delimiter: str) -> list[str]:
-    row = next(csv.reader([_BULLET.sub("", line)], delimiter=delimiter))
+    bare = _BULLET.sub("", _AFTER_MARKDOWN_LINK.sub("", line) if "](" in line else line)
+    row = next(csv.reader([bare], delimiter=delimiter))
     urls = [url.rstrip("'’”`") for cell in row for url in cells.urls(cell)]
     # Beside a whole URL, a word such as `Node.js` is a title and no host.
     return [url for url in urls if url in line] or urls
