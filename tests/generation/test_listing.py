@@ -49,6 +49,10 @@ def test_an_entry_has_its_page_and_the_time_of_its_publication(text, notes):
     assert found.notes == notes
 
 
+def test_a_sitemap_may_have_a_blank_line_after_its_byte_order_mark():
+    assert urls(NEWS.encode("utf-8-sig")) == ["https://a.example/blog/post"]
+
+
 def test_a_feed_that_is_cut_off_says_so():
     found = parse(rss(*URLS).rpartition(b"<item>")[0], "it")
     assert (len(found.pages), "items may be missing" in found.notes[0]) == (1, True)

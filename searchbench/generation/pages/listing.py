@@ -1,6 +1,7 @@
 """Parsing a feed, a sitemap or a list of URLs. The form is told from the content, and nothing is fetched."""
 
 import calendar
+import codecs
 import csv
 import gzip
 import io
@@ -123,9 +124,10 @@ def _date_of(entry: Mapping[str, Any]) -> datetime | None:
 def _sitemap(data: bytes, name: str, url: str) -> Listing:
     from lxml import etree  # type: ignore[import-untyped]
 
+    xml = data.removeprefix(codecs.BOM_UTF8).lstrip()
     try:
         # To recover from an error would silently cut a URL at its unescaped `&`.
-        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+        root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
         raise UsageError(f"{name} is not well-formed XML ({error.msg}); correct it.") from None
 
