@@ -59,6 +59,8 @@ def decode(body: bytes, headers: httpx.Headers) -> str:
     """Decode a page. Valid UTF-8 overrides the header, since many servers declare a default charset."""
     from bs4 import UnicodeDammit
 
+    if not body:
+        return ""  # or bs4 logs that it could not be decoded
     charset = httpx.Response(200, headers=headers).charset_encoding or "utf-8"
     # Pages labelled ISO-8859-1 often hold Windows-1252 punctuation, which would become control characters.
     page = UnicodeDammit(body, user_encodings=["utf-8", charset], smart_quotes_to="ascii", is_html=True)

@@ -111,6 +111,10 @@ def test_windows_punctuation_in_a_page_labelled_latin_1_is_kept_as_ascii():
     assert decode("“1990–95”".encode("cp1252"), declaring("iso-8859-1")) == '"1990-95"'
 
 
+def test_an_empty_page_logs_no_warning(caplog):
+    assert (decode(b"", declaring("utf-8")), caplog.text) == ("", "")
+
+
 @given(st.binary(), st.sampled_from(["", "utf-8", "utf-16", "utf-7", "euc-kr", "hex", "idna", "undefined"]))
 def test_any_bytes_decode_to_text_that_can_be_stored(body, charset):
     text = decode(body, declaring(charset))

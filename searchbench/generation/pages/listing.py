@@ -59,7 +59,7 @@ def parse(data: bytes, name: str, *, url: str = "", headers: Mapping[str, str] =
     """Return what the bytes list, or raise UsageError. `url` and `headers` are those of a download."""
     data = _unzipped(data, name) if data.startswith(b"\x1f\x8b") else data
     # Only the markup is looked at here. Each parser then decodes by its own format's rules.
-    start = extraction.decode(data, httpx.Headers(headers))[:20_000] if data else ""
+    start = extraction.decode(data, httpx.Headers(headers))[:20_000]
     root = found[1].lower() if (found := _ROOT.match(start)) else None
     if root in ("rss", "feed", "rdf"):
         return _feed(data, name, url, headers)
