@@ -54,6 +54,8 @@ def uses(code: str, name: str) -> bool:
 def _remarks(code: str) -> Iterator[tuple[int, int]]:
     """Yield the span of each comment and docstring."""
     is_python = _IS_PYTHON.search(code) and not _IS_NOT_PYTHON.search(code)
+    if "*/" not in code:  # then `/*` is a wildcard, as in `path: /*`
+        code = code.replace("/*", "/?")
     last, position = ":", 0
     for token in (_PYTHON if is_python else _SQL if _IS_SQL.search(code) else _OTHER).finditer(code):
         between, position = code[position : token.start()], token.end()

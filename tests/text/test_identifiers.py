@@ -112,6 +112,8 @@ def test_comments_docstrings_and_prose_are_not_code(code):
         "curl https://a.example/no_key",
         "npm test -- --no_key",
         "cp dir/* no_key",
+        "rm ${dir}/*\nf --a no_key",
+        "path: /*\nno_key: true",
         "echo $# no_key",
         "#include <no_key.h>",
         "#[serde(no_key)]",
