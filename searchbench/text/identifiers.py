@@ -23,7 +23,7 @@ def pattern(name: str) -> re.Pattern[str]:
     """
     before = after = ""
     if re.match(_LETTER, name):
-        before = rf"(?<!{_LETTER})(?<!{_LETTER}-)"
+        before = rf"(?:(?<!{_LETTER})(?<!{_LETTER}-)|(?<=\\[nt]))"  # in a string, `\n` ends a line
     elif name.startswith("-"):
         before = rf"(?<!{_LETTER})(?<!-)"
     if re.match(_LETTER, name[-1:]):

@@ -31,6 +31,7 @@ NAMES = st.builds(
         ("v1.2", "use v1.2.", "v1.2.3 v1.20"),
         ("GIT_DIR", "${GIT_DIR:-.}", "GIT_DIRé"),
         ("get_id", "p->get_id", "get_idx"),
+        ("get_id", r'printf "[a]\n\tget_id = 1"', "nget_id tget_id"),
         ("NOT VALID", "NOT\n  VALID;", "NOT VALIDATED"),
         ("no_key", "使用no_key参数", "no_keys"),
     ],
