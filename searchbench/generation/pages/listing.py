@@ -1,6 +1,7 @@
 """Parsing a feed, a sitemap or a list of URLs. The form is told from the content, and nothing is fetched."""
 
 import calendar
+import codecs
 import csv
 import gzip
 import io
@@ -35,6 +36,7 @@ _HTML = re.compile(r"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _FEED_LINK = 'link[href][type$="rss+xml"], link[href][type$="atom+xml"]'
 _NO_CONTENT = re.compile(r"[\s,;]*(?:$|#|```)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_AFTER_MARKDOWN_LINK = re.compile(r"(?<=\))[*_:.]+(?=\s|$)")
 _MOST_HEADINGS = 3
 
 
@@ -57,7 +59,7 @@ def parse(data: bytes, name: str, *, url: str = "", headers: Mapping[str, str] =
     """Return what the bytes list, or raise UsageError. `url` and `headers` are those of a download."""
     data = _unzipped(data, name) if data.startswith(b"\x1f\x8b") else data
     # Only the markup is looked at here. Each parser then decodes by its own format's rules.
-    start = extraction.decode(data, httpx.Headers(headers))[:20_000] if data else ""
+    start = extraction.decode(data, httpx.Headers(headers))[:20_000]
     root = found[1].lower() if (found := _ROOT.match(start)) else None
     if root in ("rss", "feed", "rdf"):
         return _feed(data, name, url, headers)
@@ -122,9 +124,10 @@ def _date_of(entry: Mapping[str, Any]) -> datetime | None:
 def _sitemap(data: bytes, name: str, url: str) -> Listing:
     from lxml import etree  # type: ignore[import-untyped]
 
+    xml = data.removeprefix(codecs.BOM_UTF8).lstrip()
     try:
         # To recover from an error would silently cut a URL at its unescaped `&`.
-        root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False, no_network=True))
+        root = etree.fromstring(xml, etree.XMLParser(resolve_entities=False, no_network=True))
     except etree.XMLSyntaxError as error:
         raise UsageError(f"{name} is not well-formed XML ({error.msg}); correct it.") from None
 
@@ -168,7 +171,8 @@ def _delimiter(lines: Sequence[str], name: str) -> str:
 
 
 def _urls_in(line: str, delimiter: str) -> list[str]:
-    row = next(csv.reader([_BULLET.sub("", line)], delimiter=delimiter))
+    bare = _BULLET.sub("", _AFTER_MARKDOWN_LINK.sub("", line) if "](" in line else line)
+    row = next(csv.reader([bare], delimiter=delimiter))
     urls = [url.rstrip("'’”`") for cell in row for url in cells.urls(cell)]
     # Beside a whole URL, a word such as `Node.js` is a title and no host.
     return [url for url in urls if url in line] or urls
