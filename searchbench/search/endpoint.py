@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -14,14 +14,13 @@ from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.search import placeholders
 from searchbench.search.filters import Filters
+from searchbench.search.placeholders import VARIABLE
 from searchbench.search.provider import Provider
 from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
 from searchbench.transport.calls import Reply
 from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in
 
-_SECRET = re.compile(r"\$\{(\w+)\}")
-_SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit)\}")
 _KEY_NAME = re.compile(r"key|(.*[-_])?(api[-_]?key|(access|auth|api)[-_]?token|secret|password)|token", re.I)
 _KEY_HEADER = re.compile(r"auth|key|token|secret|cookie", re.I)
 
@@ -31,7 +30,7 @@ class EndpointProvider(Provider):
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
-        named = _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "headers", "request"}}))
+        named = VARIABLE.findall(row.model_dump_json(include={"endpoint": {"url", "headers", "request"}}))
         return list(dict.fromkeys(named + super().needs(row)))
 
     @classmethod
@@ -45,19 +44,18 @@ class EndpointProvider(Provider):
         return self.row.endpoint
 
     def headers(self) -> Mapping[str, str]:
-        given = {name.title(): self._text(value, {}) for name, value in self.endpoint.headers.items()}
-        return {**super().headers(), **given}
+        given = {name.title(): value for name, value in self.endpoint.headers.items()}
+        return {**super().headers(), **placeholders.fill(given, {}, self.secret)}
 
     def cost(self, reply: Reply) -> Any:
         return jmespath.search(self.endpoint.cost, reply.json) if self.endpoint.cost else None
 
     async def search(self, query: str, limit: int) -> Results:
         values = {"query": query, "limit": limit}
-        # The filters go in first, so that a query which holds `{after}` stays text.
         url = placeholders.fill_url(self.endpoint.url, self.filters)
-        url = _SLOT.sub(lambda slot: quote(self._value(slot, values), safe=""), url)
+        url = placeholders.fill(url, values, self.secret, in_url=True)
         request = placeholders.fill_request(self.endpoint.request | self.options, self.filters)
-        request = self._fill(request, values)
+        request = placeholders.fill(request, values, self.secret)
         if self.endpoint.method == "GET":
             reply = await self.get(url, {name: _parameter(value) for name, value in request.items()})
         else:
@@ -89,22 +87,6 @@ class EndpointProvider(Provider):
             del parts["id"]
         return Hit(**parts)
 
-    def _fill(self, template: Any, values: Mapping[str, Any]) -> Any:
-        if isinstance(template, dict):
-            return {name: self._fill(item, values) for name, item in template.items()}
-        if isinstance(template, list):
-            return [self._fill(item, values) for item in template]
-        if template == "{limit}":
-            return values["limit"]
-        return self._text(template, values) if isinstance(template, str) else template
-
-    def _text(self, template: str, values: Mapping[str, Any]) -> str:
-        # One pass, so that a query which holds `${NAME}` stays text.
-        return _SLOT.sub(lambda slot: self._value(slot, values), template)
-
-    def _value(self, slot: re.Match[str], values: Mapping[str, Any]) -> str:
-        return self.secret(slot[1]) if slot[1] else str(values.get(slot[2], slot[0]))
-
 
 def mistakes(row: Row) -> Iterator[str]:
     """Yield each mistake in an endpoint's settings, with its fix. No value is quoted: it may be a key."""
@@ -115,9 +97,9 @@ def mistakes(row: Row) -> Iterator[str]:
         yield f"has a `url` with no scheme and host; write them out, and {variable} can replace them"
         return
     request = endpoint.request | row.options
-    if not any(slot[2] == "query" for slot in _SLOT.finditer(endpoint.url + dumps(request).decode())):
+    if "{query}" not in VARIABLE.sub("", endpoint.url + dumps(request).decode()):
         yield "never sends the query; put {query} in its `request` or `url`"
-    if _SECRET.search(dumps(row.options).decode()):
+    if VARIABLE.search(dumps(row.options).decode()):
         yield "has ${...} in its `options`; move that to `request`"
     for name in spelled_out(endpoint.url, request):
         yield f"spells out its `{name}`, which would be recorded; write ${{NAME}} and set NAME in .env"
@@ -136,20 +118,20 @@ def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
     """Yield the fields that seem to hold a literal key, which a run's manifest would store."""
     parts = urlsplit(url)
     for name, value in (*parse_qsl(parts.query), *_leaves(request), ("password", parts.password)):
-        if _KEY_NAME.fullmatch(name) and value and isinstance(value, str) and not _SECRET.search(value):
+        if _KEY_NAME.fullmatch(name) and value and isinstance(value, str) and not VARIABLE.search(value):
             yield name
 
 
 def typed_keys(headers: Mapping[str, Any]) -> set[str]:
     """Return the literal keys in headers. No header is recorded, but a reply may echo one."""
     values = (str(value) for name, value in headers.items() if _KEY_HEADER.search(name))
-    words = (value.rpartition(" ")[2] for value in values if not _SECRET.search(value))
+    words = (value.rpartition(" ")[2] for value in values if not VARIABLE.search(value))
     return {word for word in words if len(word) >= 16}  # hiding an ordinary word would corrupt the hits
 
 
 def refuse_short_secrets(row: Row, environment: Environment) -> None:
     """Refuse a secret too short to redact: it would be recorded, and differ from replay's placeholder."""
-    for name in _SECRET.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
+    for name in VARIABLE.findall(row.model_dump_json(include={"endpoint": {"url", "request"}})):
         if (value := environment.get(name)) and len(value) < SHORTEST_SECRET and not is_stand_in(value):
             raise UsageError(
                 f"{name} is too short to be kept out of {row.key}'s recordings; "

@@ -1,16 +1,45 @@
-"""The filters' placeholders in a row's settings, such as `{after}`. What needs an unset one is left out."""
+"""The placeholders in a row's settings: `${NAME}`, `{query}` and its like, and filters such as `{after}`.
+
+The filters go in first, so that a query which holds `{after}` stays text. What needs an unset one is
+left out.
+"""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
+from urllib.parse import quote
 
 from searchbench.search.filters import Filters, flag
 
+VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+_SLOT = re.compile(rf"{VARIABLE.pattern}|\{{(query|limit|url)\}}")
 _NAMES = "|".join(name for name in Filters.model_fields if name != "top_k")
 _FILTER = re.compile(rf"(?<!\$)\{{({_NAMES})\}}")
 _ANY = re.compile(rf"\$\{{\w+\}}|\{{(?:query|limit|{_NAMES})\}}")
 _QUERY = "{query}"
 _LEFT_OUT = object()
+
+
+def fill(
+    template: Any, values: Mapping[str, Any], secret: Callable[[str], str], *, in_url: bool = False
+) -> Any:
+    """Return the template with its secrets and these values, such as `query`, filled in."""
+    if isinstance(template, dict):
+        return {name: fill(item, values, secret) for name, item in template.items()}
+    if isinstance(template, list):
+        return [fill(item, values, secret) for item in template]
+    if template == "{limit}" and "limit" in values:
+        return values["limit"]
+
+    def text(slot: re.Match[str]) -> str:
+        if slot[2] and slot[2] not in values:
+            return slot[0]
+        value = secret(slot[1]) if slot[1] else str(values[slot[2]])
+        return quote(value, safe="") if in_url else value
+
+    # One pass, so that a query which holds `${NAME}` stays text.
+    return _SLOT.sub(text, template) if isinstance(template, str) else template
 
 
 def fill_request(request: Mapping[str, Any], filters: Filters) -> dict[str, Any]:
@@ -42,6 +71,18 @@ def not_sent(url: str, request: Mapping[str, Any], filters: Filters) -> dict[str
     if filters.top_k and not any("{limit}" in text for text in (url, *_texts(request))):
         reasons["top_k"] = "no {limit} in its request"
     return reasons
+
+
+def texts_in(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Yield each text in nested tables and lists, with the name that it is under."""
+    if isinstance(value, Mapping):
+        for inner, item in value.items():
+            yield from texts_in(item, inner)
+    elif isinstance(value, list):
+        for item in value:
+            yield from texts_in(item, name)
+    elif isinstance(value, str):
+        yield name, value
 
 
 def _fill(template: Any, filters: Filters, *, is_item: bool = False) -> Any:
@@ -108,8 +149,4 @@ def _names(text: str) -> list[str]:
 
 
 def _texts(template: Any) -> Iterator[str]:
-    if isinstance(template, str):
-        yield template
-    elif isinstance(template, Mapping | list):
-        for item in template.values() if isinstance(template, Mapping) else template:
-            yield from _texts(item)
+    return (text for _, text in texts_in(template))

@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import PureWindowsPath
-from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from searchbench.files import digest, dumps
+from searchbench.search.placeholders import VARIABLE, texts_in
 from searchbench.search.row import McpServer, Row
 from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
 _KEY_NAME = re.compile(r"-*key|.*((api|access|secret)[-_]?key|token|secret|password|authorization)", re.I)
 _PAIR = re.compile(r"([\w.-]+)(?:=|: *)(?:Bearer |Basic )?([^\s\"']+)")
 _WORD = re.compile(r"[\w-]{16,}", re.ASCII)
@@ -55,15 +54,3 @@ def _named_values(row: Row) -> Iterator[tuple[str, str]]:
     for word in (*mcp.command, *mcp.env.values()):
         for part in re.split("[?&]", word):
             yield from _PAIR.findall(part)
-
-
-def texts_in(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each text in nested tables and lists, with the name that it is under."""
-    if isinstance(value, dict):
-        for inner, item in value.items():
-            yield from texts_in(item, inner)
-    elif isinstance(value, list):
-        for item in value:
-            yield from texts_in(item, name)
-    elif isinstance(value, str):
-        yield name, value

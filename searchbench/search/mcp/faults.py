@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from searchbench.search.mcp import results
-from searchbench.search.mcp.addresses import texts_in
+from searchbench.search.placeholders import texts_in
 from searchbench.search.provider import UNREADABLE
 from searchbench.search.row import McpServer
 from searchbench.transport.calls import Fault, Reply, fault_by_status

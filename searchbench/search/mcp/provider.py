@@ -4,12 +4,10 @@ A cassette holds tool calls alone, each as the settings describe it. It has no h
 does not depend on which case happened to open the server.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 
@@ -17,7 +15,6 @@ from searchbench.files import dumps
 from searchbench.search import placeholders
 from searchbench.search.filters import Filters
 from searchbench.search.mcp import faults, results
-from searchbench.search.mcp.addresses import VARIABLE
 from searchbench.search.mcp.arguments import ToolCall
 from searchbench.search.provider import Provider
 from searchbench.search.results import Page, Results
@@ -30,8 +27,6 @@ from searchbench.transport.mcp.stdio import StdioServer
 from searchbench.transport.network.sender import CHANNEL, NETWORK, Network, Sent, redirect
 from searchbench.transport.policy import RequestPolicy
 
-_SLOT = re.compile(r"\$\{(\w+)\}|\{(query|limit|url)\}")
-
 
 class McpProvider(Provider):
     """A provider that is configured by its row's `mcp`."""
@@ -41,7 +36,7 @@ class McpProvider(Provider):
 
     @classmethod
     def needs(cls, row: Row) -> list[str]:
-        named = VARIABLE.findall(row.model_dump_json(include={"mcp"}))
+        named = placeholders.VARIABLE.findall(row.model_dump_json(include={"mcp"}))
         return list(dict.fromkeys(named + super().needs(row)))
 
     @classmethod
@@ -57,8 +52,8 @@ class McpProvider(Provider):
         return self.row.mcp
 
     def headers(self) -> Mapping[str, str]:
-        given = {name.title(): self._fill(value, {}) for name, value in self.mcp.headers.items()}
-        return {**super().headers(), **given}
+        given = {name.title(): value for name, value in self.mcp.headers.items()}
+        return {**super().headers(), **placeholders.fill(given, {}, self.secret)}
 
     def fault(self, reply: Reply) -> Fault | None:
         return faults.fault(reply, self.mcp)
@@ -75,7 +70,8 @@ class McpProvider(Provider):
         return self._tool_call(self.mcp.fetch_tool, self.mcp.fetch_request, {}, url=url)
 
     def _tool_call(self, tool: str, template: Message | None, options: Message, **values: Any) -> ToolCall:
-        given = self._fill(placeholders.fill_request((template or {}) | options, self.filters), values)
+        request = placeholders.fill_request((template or {}) | options, self.filters)
+        given = placeholders.fill(request, values, self.secret)
         return ToolCall(tool, given, values if template is None else {}, options)
 
     async def _result(self, call: ToolCall) -> Message:
@@ -113,9 +109,9 @@ class McpProvider(Provider):
     def _open_server(self, send_to: str | None) -> Server:
         mcp = self.mcp
         if mcp.url is None:
-            command, env = self._fill(list(mcp.command), {}), self._fill(mcp.env, {})
+            command, env = placeholders.fill([list(mcp.command), mcp.env], {}, self.secret)
             return StdioServer(command, env, self._connection.mcp_servers.folder)
-        url = httpx.URL(VARIABLE.sub(lambda slot: quote(self.secret(slot[1]), safe=""), mcp.url))
+        url = httpx.URL(placeholders.fill(mcp.url, {}, self.secret, in_url=True))
         return HttpServer(
             redirect(url, str(url.copy_with(query=None)), send_to) if send_to else url, self.headers()
         )
@@ -129,17 +125,3 @@ class McpProvider(Provider):
             send_to=own or policy.send_to,
             is_free_tier=self.is_free_tier,
         )
-
-    def _fill(self, template: Any, values: Mapping[str, Any]) -> Any:
-        if isinstance(template, dict):
-            return {name: self._fill(item, values) for name, item in template.items()}
-        if isinstance(template, list):
-            return [self._fill(item, values) for item in template]
-        if template == "{limit}" and "limit" in values:
-            return values["limit"]
-
-        def value(slot: re.Match[str]) -> str:
-            return self.secret(slot[1]) if slot[1] else str(values.get(slot[2], slot[0]))
-
-        # One pass, so that a query which holds `${NAME}` stays text.
-        return _SLOT.sub(value, template) if isinstance(template, str) else template

@@ -10,6 +10,7 @@ from searchbench.errors import UsageError
 from searchbench.files import dumps
 from searchbench.search import endpoint
 from searchbench.search.mcp import addresses
+from searchbench.search.placeholders import VARIABLE
 from searchbench.search.row import Endpoint, McpServer, Row
 from searchbench.transport.mcp.stdio import find_program
 
@@ -61,7 +62,7 @@ def missing_program(row: Row, folder: Path) -> str | None:
     if not (row.mcp and row.mcp.command):
         return None
     name = row.mcp.command[0]
-    is_known = not addresses.VARIABLE.search(name + row.mcp.env.get("PATH", ""))
+    is_known = not VARIABLE.search(name + row.mcp.env.get("PATH", ""))
     return name if is_known and not find_program(name, folder, row.mcp.env) else None
 
 
