@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from searchbench.config.tables import TABLE, invalid, normalized, setting_error, suggest
 from searchbench.environment import is_address
 from searchbench.errors import UsageError
-from searchbench.search import endpoint
+from searchbench.search import endpoint, keys
 from searchbench.search.discovery import Catalog, check_key
 from searchbench.search.mcp import settings as mcp
 from searchbench.search.row import Endpoint, McpServer, Part, Row
@@ -39,7 +39,7 @@ def add_row(key: str, row: Row, catalog: Catalog) -> None:
         raise row_error(key, "has a `key_env` that is not a variable name; put the key in .env")
     if row.mcp and (mistake := next(mcp.mistakes(row), None)):
         raise row_error(key, mistake)
-    if name := next(endpoint.spelled_out(row.base_url or "", row.options), None):
+    if name := next(keys.spelled_out(row.base_url or "", row.options), None):
         raise row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
     catalog.add(key, row)
 

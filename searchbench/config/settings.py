@@ -16,7 +16,7 @@ from searchbench.environment import is_address
 from searchbench.errors import UsageError
 from searchbench.files import read_text
 from searchbench.models.routes import APIS, ModelTable
-from searchbench.search import endpoint
+from searchbench.search import keys
 from searchbench.search.discovery import Catalog
 from searchbench.search.provider import Provider
 from searchbench.search.row import Row
@@ -107,7 +107,7 @@ class Settings(BaseModel):
 
     def typed_keys(self) -> set[str]:
         tables = [table["headers"] for table in self.rows.values() if isinstance(table.get("headers"), dict)]
-        return {key for headers in tables for key in endpoint.typed_keys(headers)}
+        return {key for headers in tables for key in keys.in_headers(headers)}
 
 
 def _our_table(path: Path) -> Any:

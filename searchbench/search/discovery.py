@@ -72,7 +72,7 @@ class Catalog:
             refuse_short_secrets(row, environment)
         if row.mcp:
             refuse_short_secrets(settings.as_endpoint(row), environment)
-            environment.secrets |= addresses.typed_keys(row.mcp)
+            environment.secrets |= addresses.unnamed_keys(row.mcp)
         names, url, secret = self.provider(row).needs(row), environment.url, environment.secret
         return [name for name in names if not (url(name) if name.upper().endswith("_URL") else secret(name))]
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, get_args
-from urllib.parse import parse_qsl, urlsplit
 
 import jmespath
 from jmespath.exceptions import JMESPathError
@@ -12,7 +11,7 @@ from jmespath.functions import Functions
 from searchbench.environment import Environment, is_address
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.search import placeholders
+from searchbench.search import keys, placeholders
 from searchbench.search.filters import Filters
 from searchbench.search.placeholders import VARIABLE
 from searchbench.search.provider import Provider
@@ -20,9 +19,6 @@ from searchbench.search.results import Hit, Results
 from searchbench.search.row import Endpoint, Part, Row
 from searchbench.transport.calls import Reply
 from searchbench.transport.redaction import SHORTEST_SECRET, is_stand_in
-
-_KEY_NAME = re.compile(r"key|(.*[-_])?(api[-_]?key|(access|auth|api)[-_]?token|secret|password)|token", re.I)
-_KEY_HEADER = re.compile(r"auth|key|token|secret|cookie", re.I)
 
 
 class EndpointProvider(Provider):
@@ -101,7 +97,7 @@ def mistakes(row: Row) -> Iterator[str]:
         yield "never sends the query; put {query} in its `request` or `url`"
     if VARIABLE.search(dumps(row.options).decode()):
         yield "has ${...} in its `options`; move that to `request`"
-    for name in spelled_out(endpoint.url, request):
+    for name in keys.spelled_out(endpoint.url, request):
         yield f"spells out its `{name}`, which would be recorded; write ${{NAME}} and set NAME in .env"
     for name, value in endpoint.headers.items():
         if not (re.fullmatch(r"[\w.-]+", name, re.ASCII) and value.isascii() and value.isprintable()):
@@ -112,21 +108,6 @@ def mistakes(row: Row) -> Iterator[str]:
     for name, path in (paths | {f"fields.{part}": path for part, path in endpoint.fields.items()}).items():
         if path is not None and not _is_jmespath(path):
             yield f"has `{name}` = {path!r}, which is not JMESPath; write a path such as data.items"
-
-
-def spelled_out(url: str, request: Mapping[str, Any]) -> Iterator[str]:
-    """Yield the fields that seem to hold a literal key, which a run's manifest would store."""
-    parts = urlsplit(url)
-    for name, value in (*parse_qsl(parts.query), *_leaves(request), ("password", parts.password)):
-        if _KEY_NAME.fullmatch(name) and value and isinstance(value, str) and not VARIABLE.search(value):
-            yield name
-
-
-def typed_keys(headers: Mapping[str, Any]) -> set[str]:
-    """Return the literal keys in headers. No header is recorded, but a reply may echo one."""
-    values = (str(value) for name, value in headers.items() if _KEY_HEADER.search(name))
-    words = (value.rpartition(" ")[2] for value in values if not VARIABLE.search(value))
-    return {word for word in words if len(word) >= 16}  # hiding an ordinary word would corrupt the hits
 
 
 def refuse_short_secrets(row: Row, environment: Environment) -> None:
@@ -158,11 +139,6 @@ def _parameter(value: Any) -> Any:
     if isinstance(value, list):
         return [_parameter(item) for item in value]
     return dumps(value).decode() if isinstance(value, dict) else value
-
-
-def _leaves(table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        yield from _leaves(value) if isinstance(value, dict) else [(name, value)]
 
 
 def _is_jmespath(path: str) -> bool:

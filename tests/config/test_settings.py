@@ -131,6 +131,8 @@ def test_the_examples_that_init_writes_are_valid(rows, tmp_path):
         (f'{ROWS}.ours]\nurl = "search.example/q"', r"no scheme and host.*OURS_BASE_URL"),
         (f'{ROWS}.ours]\nurl = "https://${{HOST}}/q"', r"no scheme and host.*OURS_BASE_URL"),
         (f'{ROWS}.ours]\nurl = "https://a.example/?apiKey={TYPED}"', r"spells out its `apiKey`"),
+        (f'{ROWS}.ours]\nurl = "https://a.example/?exaApiKey={TYPED}"', r"spells out its `exaApiKey`"),
+        (f'{OURS}request = {{ q = "{{query}}", all = [{{ password = "short" }}] }}', r"its `password`"),
         (f'{ROWS}.ours]\nurl = "https://me:{TYPED}@a.example/"', r"spells out its `password`"),
         (f'{OURS}request = {{ q = "{{query}}", auth = {{ token = "{TYPED}" }} }}', r"spells out its `token`"),
         (f'{OURS}request = {{ q = "{{q}}" }}', r"never sends the query"),

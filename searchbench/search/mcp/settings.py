@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from searchbench.environment import Environment, is_address
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.search import endpoint
+from searchbench.search import endpoint, keys
 from searchbench.search.mcp import addresses
 from searchbench.search.placeholders import VARIABLE
 from searchbench.search.row import Endpoint, McpServer, Row
@@ -29,7 +29,7 @@ def mistakes(row: Row) -> Iterator[str]:
         )
         return
     yield from _address_mistakes(mcp) if mcp.url else _command_mistakes(row, mcp)
-    for name in addresses.spelled_out(row):
+    for name in keys.spelled_out("", addresses.named_values(mcp)):
         yield f"spells out its `{name}`; write ${{NAME}} and set NAME in .env"
     if any(map(_BARE_VARIABLE.search, (mcp.url or "", *mcp.env.values()))):
         yield "would send the name of a variable; write it as ${NAME}"
