@@ -12,7 +12,9 @@ from searchbench.transport.calls import Fault, Reply, fault_by_status
 _LONGEST_NOTICE = 1_500
 _ERROR = re.compile(r"\W*(?:[\w-]+ ){0,3}(?:error|failed)\b(?: \w+){0,3}?(?: \(\d+\))?:", re.IGNORECASE)
 _NO_RESULTS = re.compile(
-    r"\bno (?:\w+ ){0,2}(?:results?|matches|hits)\b|\bfound 0 (?:\w+ )?results|^Detailed Results:\Z", re.I
+    r"\bno (?:\w+ ){0,2}(?:results?|matches|hits|(?:documents|pages)(?: were)? found)\b"
+    r"|\bnothing(?: was)? found\b|\bfound 0 (?:\w+ )?results|^Detailed Results:\Z",
+    re.IGNORECASE,
 )
 _RETRY_AFTER = re.compile(r"retry[ -]after:? (\d+(?:\.\d+)?) ?(?:s\b|sec|$)", re.IGNORECASE | re.MULTILINE)
 _OUT_OF_CREDIT = re.compile(

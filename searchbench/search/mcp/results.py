@@ -14,7 +14,7 @@ from searchbench.search.provider import PageError
 from searchbench.search.results import Hit, Page
 from searchbench.search.row import McpServer, Part
 
-_LISTS = ("results", "result", "hits", "web", "organic", "generic", "items", "documents", "data")
+_LISTS = ("results", "result", "hits", "web", "organic", "generic", "items", "documents", "matches", "data")
 _NAMES: dict[Part, Sequence[str]] = {
     "url": ("url", "link", "href", "uri"),
     "title": ("title", "name"),
@@ -53,6 +53,9 @@ def documents(result: Any) -> Iterator[list[Any]]:
 
 
 def read_hits(result: Any, mcp: McpServer) -> list[Hit]:
+    # The official SDK sends a block for each item of a list, and so none for an empty one or for None.
+    if result.get("content") == [] and result.get("structuredContent") in (None, {"result": None}):
+        return []
     for group in documents(result):
         lists = [items for document in group if (items := _items(document, mcp)) is not None]
         items = [item for each in lists for item in each]

@@ -126,7 +126,15 @@ def test_anything_else_is_a_changed_schema_and_never_no_hits(result):
 
 
 @pytest.mark.parametrize(
-    "result", [as_json([]), as_json({"results": None}), {"structuredContent": {"result": []}}]
+    "result",
+    [
+        as_json([]),
+        as_json({"results": None}),
+        as_json({"query": "a", "matches": []}),
+        {"structuredContent": {"result": []}},
+        {"content": []},
+        {"content": [], "structuredContent": {"result": None}},
+    ],
 )
 def test_an_empty_list_is_no_hits(result):
     assert (read_hits(result, SERVER), faults.fault(reply(result), SERVER)) == ([], None)
@@ -143,6 +151,8 @@ def test_an_empty_list_is_no_hits(result):
             "no_results",
         ),
         ("Detailed Results:", False, "no_results"),
+        ("Nothing found.", False, "no_results"),
+        ("No relevant documents found.", False, "no_results"),
         ("No results: the engine timed out", True, "transient"),
         ("You have used this hour's searches.\nRetry after: 30s", False, "rate_limit"),
         ("Search error (429): slow down", True, "rate_limit"),
