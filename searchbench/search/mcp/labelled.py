@@ -14,13 +14,15 @@ _DATES = ("Published Date", "Published", "Date")
 _DETAILS = (*_DATES, "Author", "ID", "Relevance Score", "Score", "Engines", "Category", "Image", "Favicon")
 _SNIPPETS = "Highlights|Text|Content|Description|Summary|Snippet"
 _DETAIL = rf" *(?:{'|'.join(_DETAILS)}):.*(?:\n|\Z)"
+_MORE_LINES = r"(?:(?!Title:| *URL:|(?(number)\d+\. |(?!))).*\n)*"
+"""The lines up to the URL, unless the next title comes first."""
 _HEAD = re.compile(
     rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*)\n"
-    rf"(?P<before>(?:{_DETAIL}| *(?:{_SNIPPETS}):.*\n){{0,4}})"
+    rf"(?P<before>(?:{_DETAIL}){{0,4}}(?: *(?:{_SNIPPETS}):.*\n{_MORE_LINES})?)"
     rf" *URL: *(?P<url>\S.*)(?:\n|\Z)(?P<after>(?:{_DETAIL})*)",
     re.MULTILINE,
 )
-_SNIPPET = re.compile(rf"^ *(?:{_SNIPPETS}):(.*)", re.MULTILINE)
+_SNIPPET = re.compile(rf"^ *(?:{_SNIPPETS}):((?s:.*?))(?:^{_DETAIL})*\Z", re.MULTILINE)
 _SNIPPET_LABEL = re.compile(rf"\A\s*(?:{_SNIPPETS}):")
 _AFTER_SNIPPET = re.compile(r"^(?:Raw Content: |Favicon: |Images:\n\s*\[1\])", re.MULTILINE)
 _DATE = re.compile(rf"^ *(?:{'|'.join(_DATES)}): *(?!N/A)(\S.*)", re.MULTILINE)
@@ -46,7 +48,8 @@ def read_page(text: str) -> Page:
 
 def _heads(text: str) -> list[re.Match[str]]:
     found = list(_HEAD.finditer(text))
-    if not found:
+    # Where each URL stands above its title, a title would get the URL of the next hit.
+    if not found or text[: found[0].start()].lstrip().startswith("URL:"):
         return []
     first, *rest = found
     if first["number"]:

@@ -93,12 +93,15 @@ def _items(document: Any, mcp: McpServer) -> list[Any] | None:
         return isinstance(item, dict) and any(_part(item, part, mcp.fields) for part in ("url", "id"))
 
     lists = list(_lists(document, "results", _DEPTH))
-    usual = [items for name, items in lists if name in _LISTS]
+    usual = [items for wanted in _LISTS for name, items in lists if name == wanted]
     others = [items for name, items in lists if name not in _LISTS and any(map(is_hit, items))]
     for items in usual:
         if any(map(is_hit, items)):
             return items
-    if is_hit(document) and any(_part(document, part, mcp.fields) for part in ("title", "snippet")):
+    # With no snippet, a title and a URL beside a list of hits are those of the search itself.
+    if is_hit(document) and (
+        _part(document, "snippet", mcp.fields) or (_part(document, "title", mcp.fields) and not others)
+    ):
         return [document]
     if any(usual):
         return None

@@ -100,6 +100,19 @@ def test_a_title_and_url_inside_a_snippet_are_no_hit(layout):
     assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(LAYOUTS[layout](hits), SERVER)] == hits
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda hits: lines(hits, "Title: {t}\nDescription: {s}\nAuthor: A\nURL: {u}"),
+        lambda hits: as_json({"title": "Found", "url": "https://s.example/", "pages": listing(hits, "text")}),
+        lambda hits: as_json({"items": [{"url": "https://ad.example/"}], "results": listing(hits, "text")}),
+    ],
+)
+def test_no_hit_is_lost_to_what_stands_beside_it(layout):
+    hits = [(f"https://a.example/{n}", "Page", s) for n, s in enumerate(["One", "Two\n\n1. Lines", "Three"])]
+    assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(layout(hits), SERVER)] == hits
+
+
 def test_hits_and_fields_read_another_shape():
     server = McpServer(tool="search", hits="found.docs", fields={"id": "doc.key", "snippet": "doc.passages"})
     result = as_json({"found": {"docs": [{"doc": {"key": 7, "passages": ["a", "b"]}}]}})
@@ -112,6 +125,7 @@ def test_hits_and_fields_read_another_shape():
         {},
         text(""),
         text("- Unauthorized biography, error 429: https://a.example/"),
+        text("URL: https://a.example/\nTitle: A\nURL: https://b.example/\nTitle: B"),
         as_json({"surprise": []}),
         as_json({"results": [{"address": "https://a.example/"}], "items": []}),
         as_json({"results": [{"url": "https://a.example/", "blurb": "A"}] * 2}),
