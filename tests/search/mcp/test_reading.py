@@ -176,6 +176,7 @@ def test_an_empty_list_is_no_hits(result):
         ("Request failed with status code 401", True, "bad_key"),
         ("422 Unprocessable Entity\nSUBSCRIPTION_TOKEN_INVALID", True, "bad_key"),
         ("This request exceeds your plan's set usage limit.", True, "out_of_credit"),
+        ("You do not have enough credits", True, "out_of_credit"),
         ("Request failed with status code 502", True, "transient"),
         ('{"results": [], "error": "upstream timeout"}', False, "transient"),
         ("Could not search for 'unauthorized rate limit'", True, "bad_request"),
