@@ -12,7 +12,7 @@ from searchbench.search.mcp.settings import missing_program
 from searchbench.search.row import Row
 
 _ABILITIES = {"answer": "answer", "no_search": "model only", "oracle": "control", "null": "control"}
-_HEADINGS = ("row", "does", "a call", "a page", "priced on")
+_HEADINGS = ("row", "does", "a call", "a page", "priced on", "joins")
 _FOOTNOTE = (
     "Prices are list prices, or with ~ a forecast; a cost in the reply replaces them. A row that does not "
     "fetch has its pages read by the local fetcher, for free. No built-in adapter was confirmed against its "
@@ -25,7 +25,7 @@ def providers() -> None:
     """List each row: its key, abilities and price, and what its adapter was checked against."""
     suite = Suite.around(Path.cwd())
     rows = sorted(suite.catalog.rows.values(), key=lambda row: row.provider)
-    cells = [(row.key, _abilities(row), *_prices(row)) for row in rows]
+    cells = [(row.key, _abilities(row), *_prices(row), "if named" * row.only_when_named) for row in rows]
     header, *table = (f"  {line}" for line in align([_HEADINGS, *cells], ["left"] * len(_HEADINGS)))
     lines = [header]
     for heading, group in groupby(zip(rows, table, strict=True), key=lambda pair: _heading(suite, pair[0])):

@@ -36,6 +36,12 @@ def test_a_row_shows_its_key_abilities_price_date_and_evidence(suite, listing):
     assert KEY not in output
 
 
+def test_a_row_that_joins_only_when_named_says_so(listing):
+    marked = {line.split()[0] for line in listing().splitlines() if line.endswith("if named")}
+
+    assert marked == {key for key, row in CATALOG.rows.items() if row.only_when_named} > {"exa_keyless"}
+
+
 def test_the_settings_show_from_any_folder_of_the_suite(suite, listing, monkeypatch):
     suite.settings(
         '[tool.searchbench.rows.brave]\nsearch_usd = 0.00005\n[tool.searchbench.rows.ours]\nurl = "http://a.example"\n'
