@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Collection
@@ -32,6 +33,7 @@ _BASE_URLS = {
 }
 _KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
 _SECRET_NAMES = ("_KEY", "_TOKEN", "_SECRET", "_HEADERS")
+_LOCAL_ORIGIN = re.compile(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 _BLOCKED = (
     "the agent fixture blocks the event loop while it waits for the gateway; "
     "use an async client or subprocess, or call it through asyncio.to_thread"
@@ -187,6 +189,9 @@ class Gateway:
         if request.method != "POST":
             return refusal(405, "send a POST with a JSON body")
         if (path := request.path.rstrip("/")) == "/mcp":
+            # The protocol requires this, so that a web page in the user's browser cannot call the tools.
+            if "origin" in request.headers and not _LOCAL_ORIGIN.fullmatch(request.headers["origin"]):
+                return refusal(403, "a request from a web page is refused; send no Origin header")
             reply = await self._mcp.reply(request.body, on_cancel)
             return HttpResponse(reply.status, reply.body)
         if path in _TOOLS:

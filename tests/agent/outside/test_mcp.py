@@ -27,6 +27,9 @@ async def main():
                 "tools": {tool.name: tool.input_schema["required"] for tool in tools},
                 "results": [(result.is_error, result.structured_content) for result in results],
             }
+    origins = ("https://localhost.example", "null", "http://localhost:6274")
+    seen["origins"] = [post(urllib.request.Request(sys.argv[1], headers={"Origin": o}), id=1, method="ping")
+                       .get("status") for o in origins]
     seen["plain"] = search("one too many")
     json.dump(seen, open("with.json" if tools else "without.json", "w"))
     print(*(hit["title"] for hit in found.structured_content["hits"][1:2]))
@@ -65,7 +68,7 @@ def test_the_official_client_has_the_plain_routes_tools_and_budgets_and_replays(
         assert "not returned by an earlier search" in stranger["error"]
         assert 'non-empty string "query"' in empty["error"]
         assert blind[mode]["tools"] == {}
-    assert seen["plain"] == spent
+    assert (seen["plain"], seen["origins"]) == (spent, [403, 403, None])
     (trial,) = outside.suite.trials("exa_auto")
     queries = [search["query"] for search in trial["result"]["searches"]]
     assert queries == ["auto Who makes widget 1", "bad", "legacy Who makes widget 1"]
