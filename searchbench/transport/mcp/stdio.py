@@ -28,6 +28,7 @@ STARTUP_SECONDS = 30
 """What a starting process gets beyond the row's timeout, since `npx` may first download it."""
 
 _QUOTED_CHARS = 300
+_ADDRESS = re.compile(r"://(?:[^\s/]*@)?([\w.:-]+)[^\s'\"]*")
 _INHERITED = re.compile(
     r"HOME|LOGNAME|PATH|SHELL|TERM|USER|LANG|TMPDIR|TZ|VIRTUAL_ENV|PYTHONPATH|\w+_PROXY|SSL_CERT_\w+"
     r"|NODE_EXTRA_CA_CERTS|(LC|XDG|NPM_CONFIG|UV|PIP|DOCKER)_\w+"
@@ -157,6 +158,8 @@ async def _send(process: Process, network: Network, policy: RequestPolicy, messa
 
 
 def _last_words(process: Process, network: Network) -> str:
-    lines = scrub(process.stderr.decode(errors="replace"), network.secrets).splitlines()
+    text = scrub(process.stderr.decode(errors="replace"), network.secrets)
+    # A bridge such as mcp-remote prints its server's address, and any part but the host may be a key.
+    lines = _ADDRESS.sub(r"://\1", text).splitlines()
     said = printable(" ".join(line for line in lines if line[:1].strip()))  # a stack's frames are indented
     return f": {said[-_QUOTED_CHARS:]}" if said else ""

@@ -73,6 +73,11 @@ async def test_starting_is_outside_a_calls_time(connect):
     [
         (table("ours", scripted("--broken")), "a", r"could not start its server .*status 1: no index here"),
         (table("ours", ["./pyproject.toml"]), "a", r"could not start ./pyproject.toml \(Permission denied"),
+        (
+            table("ours", ["sh", "-c", 'echo "No $0 here" >&2', "https://me:pw@a.example/ZqxKwPmVtRbY/mcp"]),
+            "a",
+            r"status 0: No https://a.example here\)",
+        ),
         (table("ours", scripted(), tool="find"), "a", "names the tool find, but its server has search;"),
         (table("ours", scripted(), 'fetch_tool = "read"'), "a", "names the tool read"),
         (
@@ -88,7 +93,7 @@ async def test_starting_is_outside_a_calls_time(connect):
         (table("ours", scripted()), "say Insufficient_credits", "is out of credit"),
         (table("ours", scripted()), "say connect_ECONNREFUSED", "cannot be reached"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 async def test_what_the_user_must_fix_is_not_recorded(connect, tmp_path, settings, query, message):
     with pytest.raises(Unfinished, match=f"^ours .*{message}"):
