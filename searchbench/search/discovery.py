@@ -73,7 +73,8 @@ class Catalog:
         if row.mcp:
             refuse_short_secrets(settings.as_endpoint(row), environment)
             environment.secrets |= addresses.unnamed_keys(row.mcp)
-        names, url, secret = self.provider(row).needs(row), environment.url, environment.secret
+        url = environment.get if row.mcp else environment.url  # a server's DATABASE_URL is not http
+        names, secret = self.provider(row).needs(row), environment.secret
         return [name for name in names if not (url(name) if name.upper().endswith("_URL") else secret(name))]
 
     def lacking(self, environment: Environment) -> dict[str, list[str]]:

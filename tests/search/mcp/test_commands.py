@@ -61,6 +61,13 @@ async def test_a_server_that_cannot_run_twice_gets_all_the_calls(connect):
     assert [search.error for search in searches] == [None] * 7
 
 
+async def test_a_url_of_any_scheme_is_passed_on_and_hidden(connect):
+    settings = table("ours", scripted("${DATABASE_URL}"))
+    async with connect(settings, DATABASE_URL="postgresql://me:made-up@localhost/pages") as adapter:
+        search = await adapter.search("a")
+    assert "REDACTED" in search.hits[0].snippet
+
+
 async def test_starting_is_outside_a_calls_time(connect):
     slow_start = ["sh", "-c", 'sleep 1.2; exec "$@"', "sh", *scripted()]
     async with connect(table("ours", slow_start, "timeout = 1")) as adapter:
