@@ -18,8 +18,8 @@ _NO_RESULTS = re.compile(
 )
 _RETRY_AFTER = re.compile(r"retry[ -]after:? (\d+(?:\.\d+)?) ?(?:s\b|sec|$)", re.IGNORECASE | re.MULTILINE)
 _OUT_OF_CREDIT = re.compile(
-    r"(?:insufficient|not (?:have )?enough|out of|no more) (?:\w+ )?(?:credit|fund|balance|quota)|payment required"
-    r"|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
+    r"(?:insufficient|not (?:have )?enough|out of|no more) (?:\w+ )?(?:credit|fund|balance|quota)"
+    r"|payment required|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
     r"|exceed\w*[\w' ]{0,30}(?:credit|quota|usage limit)",
     re.IGNORECASE,
 )
