@@ -14,8 +14,8 @@ _DATES = ("Published Date", "Published", "Date")
 _DETAILS = (*_DATES, "Author", "ID", "Relevance Score", "Score", "Engines", "Category", "Image", "Favicon")
 _SNIPPETS = "Highlights|Text|Content|Description|Summary|Snippet"
 _DETAIL = rf" *(?:{'|'.join(_DETAILS)}):.*(?:\n|\Z)"
-_MORE_LINES = r"(?:(?!Title:| *URL:|(?(number)\d+\. |(?!))).*\n)*"
-"""The lines up to the URL, unless the next title comes first."""
+_MORE_LINES = r"(?(number)|(?:(?!Title:| *URL:).*\n)*)"
+"""The rest of a snippet above its URL. Numbered hits have none, since it could hold the next title."""
 _HEAD = re.compile(
     rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*)\n"
     rf"(?P<before>(?:{_DETAIL}){{0,4}}(?: *(?:{_SNIPPETS}):.*\n{_MORE_LINES})?)"
