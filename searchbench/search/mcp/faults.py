@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from searchbench.search.mcp import results
-from searchbench.search.mcp.addresses import texts_in
+from searchbench.search.placeholders import texts_in
 from searchbench.search.provider import UNREADABLE
 from searchbench.search.row import McpServer
 from searchbench.transport.calls import Fault, Reply, fault_by_status
@@ -12,12 +12,14 @@ from searchbench.transport.calls import Fault, Reply, fault_by_status
 _LONGEST_NOTICE = 1_500
 _ERROR = re.compile(r"\W*(?:[\w-]+ ){0,3}(?:error|failed)\b(?: \w+){0,3}?(?: \(\d+\))?:", re.IGNORECASE)
 _NO_RESULTS = re.compile(
-    r"\bno (?:\w+ ){0,2}(?:results?|matches|hits)\b|\bfound 0 (?:\w+ )?results|^Detailed Results:\Z", re.I
+    r"\bno (?:\w+ ){0,2}(?:results?|matches|hits|(?:documents|pages)(?: were)? found)\b"
+    r"|\bnothing(?: was)? found\b|\bfound 0 (?:\w+ )?results|^Detailed Results:\Z",
+    re.IGNORECASE,
 )
 _RETRY_AFTER = re.compile(r"retry[ -]after:? (\d+(?:\.\d+)?) ?(?:s\b|sec|$)", re.IGNORECASE | re.MULTILINE)
 _OUT_OF_CREDIT = re.compile(
-    r"(?:insufficient|not enough|out of|no more) (?:\w+ )?(?:credit|fund|balance|quota)|payment required"
-    r"|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
+    r"(?:insufficient|not (?:have )?enough|out of|no more) (?:\w+ )?(?:credit|fund|balance|quota)"
+    r"|payment required|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
     r"|exceed\w*[\w' ]{0,30}(?:credit|quota|usage limit)",
     re.IGNORECASE,
 )

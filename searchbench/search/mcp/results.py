@@ -14,7 +14,7 @@ from searchbench.search.provider import PageError
 from searchbench.search.results import Hit, Page
 from searchbench.search.row import McpServer, Part
 
-_LISTS = ("results", "result", "hits", "web", "organic", "generic", "items", "documents", "data")
+_LISTS = ("results", "result", "hits", "web", "organic", "generic", "items", "documents", "matches", "data")
 _NAMES: dict[Part, Sequence[str]] = {
     "url": ("url", "link", "href", "uri"),
     "title": ("title", "name"),
@@ -53,6 +53,9 @@ def documents(result: Any) -> Iterator[list[Any]]:
 
 
 def read_hits(result: Any, mcp: McpServer) -> list[Hit]:
+    # The official SDK sends a block for each item of a list, and so none for an empty one or for None.
+    if result.get("content") == [] and result.get("structuredContent") in (None, {"result": None}):
+        return []
     for group in documents(result):
         lists = [items for document in group if (items := _items(document, mcp)) is not None]
         items = [item for each in lists for item in each]
@@ -90,12 +93,15 @@ def _items(document: Any, mcp: McpServer) -> list[Any] | None:
         return isinstance(item, dict) and any(_part(item, part, mcp.fields) for part in ("url", "id"))
 
     lists = list(_lists(document, "results", _DEPTH))
-    usual = [items for name, items in lists if name in _LISTS]
+    usual = [items for wanted in _LISTS for name, items in lists if name == wanted]
     others = [items for name, items in lists if name not in _LISTS and any(map(is_hit, items))]
     for items in usual:
         if any(map(is_hit, items)):
             return items
-    if is_hit(document) and any(_part(document, part, mcp.fields) for part in ("title", "snippet")):
+    # With no snippet, a title and a URL beside a list of hits are those of the search itself.
+    if is_hit(document) and (
+        _part(document, "snippet", mcp.fields) or (_part(document, "title", mcp.fields) and not others)
+    ):
         return [document]
     if any(usual):
         return None

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 from searchbench.environment import Environment, is_address
 from searchbench.errors import UsageError
 from searchbench.files import dumps
-from searchbench.search import endpoint
+from searchbench.search import endpoint, keys
 from searchbench.search.mcp import addresses
+from searchbench.search.placeholders import VARIABLE
 from searchbench.search.row import Endpoint, McpServer, Row
 from searchbench.transport.mcp.stdio import find_program
 
@@ -28,7 +29,7 @@ def mistakes(row: Row) -> Iterator[str]:
         )
         return
     yield from _address_mistakes(mcp) if mcp.url else _command_mistakes(row, mcp)
-    for name in addresses.spelled_out(row):
+    for name in keys.spelled_out("", addresses.named_values(mcp)):
         yield f"spells out its `{name}`; write ${{NAME}} and set NAME in .env"
     if any(map(_BARE_VARIABLE.search, (mcp.url or "", *mcp.env.values()))):
         yield "would send the name of a variable; write it as ${NAME}"
@@ -61,7 +62,7 @@ def missing_program(row: Row, folder: Path) -> str | None:
     if not (row.mcp and row.mcp.command):
         return None
     name = row.mcp.command[0]
-    is_known = not addresses.VARIABLE.search(name + row.mcp.env.get("PATH", ""))
+    is_known = not VARIABLE.search(name + row.mcp.env.get("PATH", ""))
     return name if is_known and not find_program(name, folder, row.mcp.env) else None
 
 

@@ -100,6 +100,19 @@ def test_a_title_and_url_inside_a_snippet_are_no_hit(layout):
     assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(LAYOUTS[layout](hits), SERVER)] == hits
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda hits: lines(hits, "Title: {t}\nDescription: {s}\nAuthor: A\nURL: {u}"),
+        lambda hits: as_json({"title": "Found", "url": "https://s.example/", "pages": listing(hits, "text")}),
+        lambda hits: as_json({"items": [{"url": "https://ad.example/"}], "results": listing(hits, "text")}),
+    ],
+)
+def test_no_hit_is_lost_to_what_stands_beside_it(layout):
+    hits = [(f"https://a.example/{n}", "Page", s) for n, s in enumerate(["One", "Two\n\n1. Lines", "Three"])]
+    assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(layout(hits), SERVER)] == hits
+
+
 def test_hits_and_fields_read_another_shape():
     server = McpServer(tool="search", hits="found.docs", fields={"id": "doc.key", "snippet": "doc.passages"})
     result = as_json({"found": {"docs": [{"doc": {"key": 7, "passages": ["a", "b"]}}]}})
@@ -112,6 +125,7 @@ def test_hits_and_fields_read_another_shape():
         {},
         text(""),
         text("- Unauthorized biography, error 429: https://a.example/"),
+        text("URL: https://a.example/\nTitle: A\nURL: https://b.example/\nTitle: B"),
         as_json({"surprise": []}),
         as_json({"results": [{"address": "https://a.example/"}], "items": []}),
         as_json({"results": [{"url": "https://a.example/", "blurb": "A"}] * 2}),
@@ -126,7 +140,15 @@ def test_anything_else_is_a_changed_schema_and_never_no_hits(result):
 
 
 @pytest.mark.parametrize(
-    "result", [as_json([]), as_json({"results": None}), {"structuredContent": {"result": []}}]
+    "result",
+    [
+        as_json([]),
+        as_json({"results": None}),
+        as_json({"query": "a", "matches": []}),
+        {"structuredContent": {"result": []}},
+        {"content": []},
+        {"content": [], "structuredContent": {"result": None}},
+    ],
 )
 def test_an_empty_list_is_no_hits(result):
     assert (read_hits(result, SERVER), faults.fault(reply(result), SERVER)) == ([], None)
@@ -143,6 +165,8 @@ def test_an_empty_list_is_no_hits(result):
             "no_results",
         ),
         ("Detailed Results:", False, "no_results"),
+        ("Nothing found.", False, "no_results"),
+        ("No relevant documents found.", False, "no_results"),
         ("No results: the engine timed out", True, "transient"),
         ("You have used this hour's searches.\nRetry after: 30s", False, "rate_limit"),
         ("Search error (429): slow down", True, "rate_limit"),
@@ -152,6 +176,7 @@ def test_an_empty_list_is_no_hits(result):
         ("Request failed with status code 401", True, "bad_key"),
         ("422 Unprocessable Entity\nSUBSCRIPTION_TOKEN_INVALID", True, "bad_key"),
         ("This request exceeds your plan's set usage limit.", True, "out_of_credit"),
+        ("You do not have enough credits", True, "out_of_credit"),
         ("Request failed with status code 502", True, "transient"),
         ('{"results": [], "error": "upstream timeout"}', False, "transient"),
         ("Could not search for 'unauthorized rate limit'", True, "bad_request"),
