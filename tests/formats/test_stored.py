@@ -57,6 +57,16 @@ def test_the_trial_files_and_the_leaderboard_are_read(suite, stored):
     assert len(Leaderboard.model_validate(before).boards) == 7
 
 
+def test_the_leaderboard_alone_gives_each_board_a_trend(suite, stored):
+    (earlier := suite.path / "reports" / "2020-01-06").mkdir()  # as the weekly workflow's cache keeps it
+    shutil.copy(stored / "reports" / "whole" / "leaderboard.json", earlier)
+
+    result = suite.pytest("--run", "whole", "-m", "not contract")
+
+    trends = [[point["run"] for point in board["trend"]] for board in suite.leaderboard("whole")["boards"]]
+    assert trends == [["2020-01-06", "whole"]] * 7, result
+
+
 def test_the_datasets_keep_their_receipts(stored):
     manifest = json.loads((stored / "cassettes" / "whole" / "manifest.json").read_bytes())
     receipts = {each["slug"]: each["receipt"] for each in manifest["datasets"]}

@@ -7,7 +7,7 @@ from contextlib import suppress
 from searchbench.errors import SearchbenchError
 from searchbench.files import digest, dumps
 from searchbench.formatting import join_names
-from searchbench.report.model import Board, Leaderboard, TrendPoint
+from searchbench.report.model import Board, Leaderboard, MetricInfo, TrendPoint
 from searchbench.storage.run import Run
 
 TREND_NOTE = "The trend leaves out"
@@ -69,7 +69,7 @@ def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> lis
     points = [_point(own, board, board)]
     for other in others:
         like = [each for each in other.boards if each.rankings.accurate and _method(each) == _method(board)]
-        like = [each for each in like if board.primary in each.metrics]
+        like = [each for each in like if _measure(board.primary) in map(_measure, each.metrics)]
         # Weekly questions come under a new slug each time. A slug that this run has belongs to its own board.
         same = [each for each in like if each.dataset == board.dataset]
         if candidates := same or [each for each in like if each.dataset not in slugs]:
@@ -79,6 +79,11 @@ def _trend(board: Board, own: Leaderboard, others: Sequence[Leaderboard]) -> lis
 
 def _method(board: Board) -> tuple[object, ...]:
     return board.benchmark, board.mode, sorted(board.judges), board.agent
+
+
+def _measure(metric: MetricInfo) -> tuple[object, ...]:
+    """Return what makes scores comparable, without the wording, which differs between releases."""
+    return metric.name, metric.low, metric.high, metric.weights
 
 
 def _same_questions(theirs: Board, ours: Board) -> bool:
