@@ -98,9 +98,7 @@ def test_the_references_settings_are_valid(tmp_path):
 
 
 def test_the_reference_lists_every_flag_command_and_public_name():
-    parser = pytest.Parser(_ispytest=True)
-    options.pytest_addoption(parser)
-    flags = [option.names()[0] for option in parser.getgroup("searchbench").options]
+    flags = list(options.flags())
     commands = [command.callback.__name__ for command in app.registered_commands]
     names = [*flags, *commands, *searchbench.__all__]
 

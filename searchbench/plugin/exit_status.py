@@ -9,6 +9,7 @@ from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.execution.session import RunSession
 from searchbench.planning.case import Case
+from searchbench.plugin.options import flag_values
 from searchbench.report import gate
 from searchbench.report.analysis.board import ReportOptions
 from searchbench.report.model import Leaderboard
@@ -50,7 +51,7 @@ class Gates:
         if self.baseline and not self.baseline.exists:
             raise UsageError(f"There is no run called {self.baseline.name} in cassettes/; check --baseline.")
         self.minimums = gate.parse_minimums(config.option.min)
-        option = config.option
+        option = flag_values(config)
         self.report = ReportOptions(margin=option.margin, rank_by=option.rank_by, volume=option.volume)
         minimums = [f"--min {name}={least:g}" for name, least in self.minimums.items()]
         self.flags = " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))

@@ -2,8 +2,9 @@
 
 import argparse
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from dataclasses import fields, replace
+from typing import Any
 
 import pytest
 
@@ -20,6 +21,14 @@ from searchbench.transport.rate_limits import OUTAGE_WAIT
 
 _AGENT_LIMITS = ("max_turns", "max_searches", "max_fetches", "max_output_tokens")
 _AGENT_SETTINGS = ("model", "reasoning_effort", *_AGENT_LIMITS, "protocol")
+_FIRST_FLAGS = """
+    --allow-host --baseline --column --concurrency --confirm-paid --dataset --execute --judge --margin
+    --max-fetches --max-searches --max-spend --max-turns --min --model --no-controls --no-judge --plan
+    --query-limit --query-offset --question --reasoning-effort --rerecord --retry-errors --run --sheet
+    --trials --vendor-concurrency --vendors
+"""
+"""The flags of the first release. A suite may have had a flag of its own by any later name."""
+_PREFIX = "searchbench_"
 
 
 def _at_least(least: int, kind: Callable[[str], float]) -> Callable[[str], float]:
@@ -34,21 +43,53 @@ def _at_least(least: int, kind: Callable[[str], float]) -> Callable[[str], float
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("searchbench", "searchbench: compare web search APIs")
+    for flag, settings in flags().items():
+        if flag in _FIRST_FLAGS.split():
+            group.addoption(flag, **settings)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None]:
+    """Add the later flags after the suite's own, which keep their names."""
+    yield
+    group = parser.getgroup("searchbench")
+    for flag, settings in flags().items():
+        if flag not in _FIRST_FLAGS.split():
+            dest = _PREFIX + flag[2:].replace("-", "_")
+            try:
+                group.addoption(flag, dest=dest, **settings)
+            except (argparse.ArgumentError, ValueError):
+                group.addoption(f"--searchbench-{flag[2:]}", dest=dest, **settings)
+
+
+def flag_values(config: pytest.Config) -> argparse.Namespace:
+    """Return `config.option`, with our later flags under their plain names."""
+    values = vars(config.option)
+    later = {name.removeprefix(_PREFIX): value for name, value in values.items() if name.startswith(_PREFIX)}
+    return argparse.Namespace(**(values | later))
+
+
+def flags() -> dict[str, dict[str, Any]]:
+    """Return each flag with its settings for argparse."""
+    found: dict[str, dict[str, Any]] = {}
+
+    def declare(flag: str, **settings: Any) -> None:
+        found[flag] = settings
 
     def add(flag: str, metavar: str, help: str) -> None:
-        group.addoption(flag, metavar=metavar, help=help)
+        declare(flag, metavar=metavar, help=help)
 
     def add_many(flag: str, metavar: str, help: str) -> None:
-        group.addoption(flag, metavar=metavar, action="append", default=[], help=f"{help} Repeatable.")
+        declare(flag, metavar=metavar, action="append", default=[], help=f"{help} Repeatable.")
 
     def add_switch(flag: str, help: str) -> None:
-        group.addoption(flag, action="store_true", help=help)
+        declare(flag, action="store_true", help=help)
 
     def add_int(flag: str, help: str, least: int = 1) -> None:
-        group.addoption(flag, metavar="N", type=_at_least(least, int), help=help)
+        declare(flag, metavar="N", type=_at_least(least, int), help=help)
 
     def add_float(flag: str, metavar: str, help: str, least: int = 0) -> None:
-        group.addoption(flag, metavar=metavar, type=_at_least(least, float), help=help)
+        declare(flag, metavar=metavar, type=_at_least(least, float), help=help)
 
     add("--run", "NAME", "Names cassettes/NAME and reports/NAME. Default: main, or demo while main is empty.")
     add_many(
@@ -80,7 +121,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_int("--max-searches", "The agent's searches. Default: 14.")
     add_int("--max-fetches", "The agent's fetches. Default: 14.", least=0)
     add_int("--max-output-tokens", "The agent's output in one turn, thinking included. Default: 6000.")
-    group.addoption("--protocol", type=int, choices=PROMPTS, help="The prompt version, to match a baseline.")
+    declare("--protocol", type=int, choices=PROMPTS, help="The prompt version, to match a baseline.")
     add("--agent", "COMMAND", "Run your own agent for each case, with the question on standard input.")
     add_float("--agent-timeout", "SECONDS", f"Time for --agent per case. Default: {DEFAULT_TIMEOUT:g}.", 1)
     add_many(
@@ -105,10 +146,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add_int("--volume", "Give each row's bill for N questions a month.")
     add("--baseline", "RUN", "Fail if a row is really worse than in that run.")
     add_many("--min", "METRIC=VALUE", "Fail if a row's mean is lower.")
+    return found
 
 
 def read_options(config: pytest.Config) -> RunOptions:
-    option = config.option
+    option = flag_values(config)
     if (option.rerecord or option.retry_errors) and not (option.execute or option.plan):
         flag = "--rerecord" if option.rerecord else "--retry-errors"
         raise UsageError(f"{flag} makes live calls; add --execute, or --plan to see them.")

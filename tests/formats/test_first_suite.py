@@ -84,6 +84,26 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+OWN_FLAGS = """
+def pytest_addoption(parser):
+    parser.addoption("--agent", default="one_search")
+    parser.addoption("--sample", action="store_true")
+    parser.addoption("--hits", dest="top_k", type=int, default=3)
+
+def pytest_report_header(config):
+    return f"mine: {config.getoption('--agent')} {config.option.sample} {config.option.top_k}"
+"""
+
+
+def test_its_own_flags_keep_the_names_that_ours_took_later(first, servers):
+    first.write("conftest.py", (first.path / "conftest.py").read_text() + OWN_FLAGS)
+
+    result = first.pytest(*RECORD, "--agent", "two_searches", "--sample", env=variables(servers))
+
+    assert (result.ret, servers[0].seen, "mine: two_searches True 3" in result.out) == (0, [], True), result
+    assert "4 passed" in first.pytest("-m", "retrieval", "--searchbench-sample", "1").out
+
+
 def test_it_replays_the_demo_and_checks_the_adapters(first):
     for folder in ("cassettes/demo", "benchmarks/datasets"):  # as the first release shipped them
         shutil.copytree(ROOT / folder, first.path / folder)
