@@ -10,7 +10,7 @@ from searchbench.publish.card import Card
 from searchbench.publish.destinations import Destination
 from searchbench.publish.openapi import Latest, describe
 from searchbench.publish.release import Release
-from searchbench.report.model import Leaderboard
+from searchbench.report.model import Estimate, Leaderboard
 from searchbench.report.render import openapi
 
 _DATED = re.compile(r"(?:scoreboards|results|questions)/(\d{4}-\d\d-\d\d)(?:/[\w-]+)?\.jsonl?")
@@ -23,7 +23,7 @@ def add_release(release: Release, destination: Destination, *, replace: bool) ->
     dated = {path: found[1] for path in known if (found := _DATED.fullmatch(path))}
     same_day = {path for path, date in dated.items() if date == release.date}
     own = _scoreboard(release.date)
-    if same_day and not replace and not (own in known and destination.read(own) == release.files[own]):
+    if same_day and not replace and not (own in known and _is_same_run(destination.read(own), release)):
         raise UsageError(
             f"{destination.name} has other results for {release.date}; add --replace to overwrite them."
         )
@@ -42,6 +42,27 @@ def add_release(release: Release, destination: Destination, *, replace: bool) ->
         files[openapi.FILE] = describe([*paths, "latest.json"])
     destination.commit(files, sorted(same_day - files.keys()), f"Publish the results of {release.date}")
     return dates
+
+
+def _is_same_run(scoreboard: bytes, release: Release) -> bool:
+    """Return whether the scoreboard has the release's measurements. Its wording changes with searchbench."""
+    try:
+        published = _figures(Leaderboard.model_validate_json(scoreboard))
+    except ValueError:
+        return False
+    return published == _figures(release.leaderboard)
+
+
+def _figures(leaderboard: Leaderboard) -> dict[tuple[str, ...], tuple[object, ...]]:
+    return {
+        (leaderboard.run, board.receipt, board.mode, row.provider, *board.judges): (
+            row.metrics.get(board.primary_metric, Estimate()).mean,
+            row.cases,
+            row.median_seconds,
+        )
+        for board in leaderboard.boards
+        for row in board.rows
+    }
 
 
 def _scoreboard(date: str) -> str:

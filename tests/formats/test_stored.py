@@ -8,6 +8,7 @@ stopped in mid-case, and `redoing` half-way through `--rerecord`.
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,19 @@ def test_the_leaderboard_alone_gives_each_board_a_trend(suite, stored):
 
     trends = [[point["run"] for point in board["trend"]] for board in suite.leaderboard("whole")["boards"]]
     assert trends == [["2020-01-06", "whole"]] * 7, result
+
+
+def test_a_run_that_was_published_is_published_again_with_no_flag(suite, stored):
+    (site := suite.path / "site" / "scoreboards").mkdir(parents=True)
+    board = suite.leaderboard("whole")
+    suite.write(site / f"{board['date']}.json", board)
+    publish = partial(suite.process, "publish", "whole", "--to", "site", module="searchbench")
+
+    assert (result := publish()).ret == 0, result
+
+    board["boards"][0]["rows"][0]["median_seconds"] += 1
+    suite.write(site / f"{board['date']}.json", board)
+    assert "has other results" in publish().out
 
 
 def test_the_datasets_keep_their_receipts(stored):
