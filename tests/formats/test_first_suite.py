@@ -84,6 +84,13 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+def test_its_agent_is_not_taken_for_two_when_some_rows_are_replayed(first):
+    result = first.pytest("-m", "search_only", "--vendors=acme_fast")
+
+    notes = " ".join(first.board()["notes"])
+    assert ("different agents" in notes, "your own: `OneSearch`" in notes) == (False, True), result
+
+
 OWN_FLAGS = """
 def pytest_addoption(parser):
     parser.addoption("--agent", default="one_search")

@@ -88,7 +88,8 @@ def demo_notes(board: Board) -> list[str]:
 
 def _own_agent(data: BoardData) -> Iterator[str]:
     records = data.measured_records()
-    names = sorted({f"`{r.own_agent.name}`" if r.own_agent else "the fixed agent" for r in records})
+    told = [record.own_agent for record in records if record.own_agent or record.tells_agent]
+    names = sorted({f"`{agent.name}`" if agent else "the fixed agent" for agent in told})
     if len(names) > 1:
         yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
     elif any(record.own_agent for record in records):

@@ -59,6 +59,8 @@ class CaseSummary:
     metrics: Mapping[str, float | None]
     seconds: float | None
     own_agent: OwnAgentRecord | None
+    tells_agent: bool
+    """Whether the file says which agent answered. Those of the first release do not."""
     turns: int | None
     input_tokens: int | None
     output_tokens: int | None
@@ -131,6 +133,7 @@ class CaseSummary:
             metrics=trial.metrics,
             seconds=None if result.latency_ms is None else result.latency_ms / 1000,
             own_agent=trial.own_agent,
+            tells_agent=trial.cassettes is not None,
             turns=result.model_turn_count,
             input_tokens=result.input_tokens,
             output_tokens=result.output_tokens,
