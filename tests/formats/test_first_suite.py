@@ -91,6 +91,17 @@ def test_its_agent_is_not_taken_for_two_when_some_rows_are_replayed(first):
     assert ("different agents" in notes, "your own: `OneSearch`" in notes) == (False, True), result
 
 
+def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
+    conftest, test = first.path / "conftest.py", first.path / "benchmarks" / "test_lookup.py"
+    conftest.write_text(conftest.read_text().replace("answer.task", "self.task"))
+    call = "transcript = await agent.run"
+    test.write_text(test.read_text().replace(call, f"agent.task = ShortAnswer.task; {call}"))
+
+    result = first.pytest("-m", "search_only")
+
+    assert result.ret == 0, result
+
+
 OWN_FLAGS = """
 def pytest_addoption(parser):
     parser.addoption("--agent", default="one_search")

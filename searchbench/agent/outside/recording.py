@@ -150,8 +150,7 @@ class RecordedAgent:
     """Wraps a user's agent in a test: records `run`, and delegates all other attributes."""
 
     def __init__(self, agent: AnyAgent | None, recorder: Recorder) -> None:
-        self._agent = agent
-        self._recorder = recorder
+        vars(self).update(_agent=agent, _recorder=recorder)
 
     def run(self, *arguments: Any, **options: Any) -> Any:
         if len(arguments) == 2 and "answer" in options:
@@ -162,3 +161,7 @@ class RecordedAgent:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._agent, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if self._agent is not None:  # a command's answer is replayed without one
+            setattr(self._agent, name, value)
