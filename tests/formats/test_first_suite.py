@@ -84,6 +84,44 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+def test_its_agent_is_not_taken_for_two_when_some_rows_are_replayed(first):
+    result = first.pytest("-m", "search_only", "--vendors=acme_fast")
+
+    notes = " ".join(first.board()["notes"])
+    assert ("different agents" in notes, "your own: `OneSearch`" in notes) == (False, True), result
+
+
+def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
+    conftest, test = first.path / "conftest.py", first.path / "benchmarks" / "test_lookup.py"
+    conftest.write_text(conftest.read_text().replace("answer.task", "self.task"))
+    call = "transcript = await agent.run"
+    test.write_text(test.read_text().replace(call, f"agent.task = ShortAnswer.task; {call}"))
+
+    result = first.pytest("-m", "search_only")
+
+    assert result.ret == 0, result
+
+
+OWN_FLAGS = """
+def pytest_addoption(parser):
+    parser.addoption("--agent", default="one_search")
+    parser.addoption("--sample", action="store_true")
+    parser.addoption("--hits", dest="top_k", type=int, default=3)
+
+def pytest_report_header(config):
+    return f"mine: {config.getoption('--agent')} {config.option.sample} {config.option.top_k}"
+"""
+
+
+def test_its_own_flags_keep_the_names_that_ours_took_later(first, servers):
+    first.write("conftest.py", (first.path / "conftest.py").read_text() + OWN_FLAGS)
+
+    result = first.pytest(*RECORD, "--agent", "two_searches", "--sample", env=variables(servers))
+
+    assert (result.ret, servers[0].seen, "mine: two_searches True 3" in result.out) == (0, [], True), result
+    assert "4 passed" in first.pytest("-m", "retrieval", "--searchbench-sample", "1").out
+
+
 def test_it_replays_the_demo_and_checks_the_adapters(first):
     for folder in ("cassettes/demo", "benchmarks/datasets"):  # as the first release shipped them
         shutil.copytree(ROOT / folder, first.path / folder)
