@@ -179,7 +179,7 @@ class SessionBuilder:
 
     def _may_run(self, row: Row) -> bool:
         options, catalog = self.options, self.suite.catalog
-        if not is_offered(row, catalog.provider(row), self.spec.manifest, options):
+        if not is_offered(row, catalog, self.spec.manifest, options):
             return False
         if row.key not in self.lacking:
             return True
@@ -217,6 +217,14 @@ class SessionBuilder:
         for key in options.vendors:
             if options.execute and key in self.lacking and not self._only_needs_judging(key):
                 raise UsageError(f"{self._needs(key)}.")
+            if (
+                options.live
+                and key not in self.suite.catalog.rows
+                and (options.rerecord or key not in present)
+            ):
+                raise UsageError(
+                    f"{key} is in the run {run} but not in this suite; add its table or its file."
+                )
             if key in present:
                 continue
             if not options.live:

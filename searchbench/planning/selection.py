@@ -16,7 +16,7 @@ from searchbench.planning import sampling
 from searchbench.planning.case import Case
 from searchbench.planning.races import out_of_race
 from searchbench.planning.repairs import Repairs
-from searchbench.search.provider import Provider
+from searchbench.search.discovery import Catalog
 from searchbench.search.row import Row
 from searchbench.storage.index import Index, IndexEntry
 from searchbench.storage.manifest import Manifest
@@ -226,14 +226,17 @@ def _can_take(row: Row, mode: Mode, question: Question) -> bool:
     return mode.scorable(question) and not (row.is_control and mode.script(question, row.kind) is None)
 
 
-def is_offered(row: Row, provider: type[Provider], manifest: Manifest, options: RunOptions) -> bool:
+def is_offered(row: Row, catalog: Catalog, manifest: Manifest, options: RunOptions) -> bool:
     """Return whether a row may join a live session. Some join only when named."""
-    selectors = options.selectors
+    selectors, provider = options.selectors, catalog.provider(row)
 
     def is_named(word: str) -> bool:
-        """A word that matches another row of the run, such as the user's `my_serpapi`, meant that row."""
-        others = (key for key in manifest.rows if key not in provider.rows)
-        return selectors.has_word(word) and not any(word in key for key in others)
+        """A word of `-k` that matches an older row, such as the user's `my_serpapi`, means that row."""
+        older = (key for key in (*manifest.rows, *catalog.rows) if not catalog.gives_way(key))
+        is_ambiguous = (word in key and key != row.key for key in older)
+        return selectors.has_word(word, is_marker=True) or (
+            selectors.has_word(word) and not any(is_ambiguous)
+        )
 
     if row.key in options.vendors or row.key in manifest.rows or is_named(row.key):
         return True

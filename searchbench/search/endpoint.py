@@ -8,6 +8,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 
+from searchbench import protocol
 from searchbench.environment import Environment, is_address
 from searchbench.errors import UsageError
 from searchbench.files import dumps
@@ -48,9 +49,11 @@ class EndpointProvider(Provider):
 
     async def search(self, query: str, limit: int) -> Results:
         values = {"query": query, "limit": limit}
-        url = placeholders.fill_url(self.endpoint.url, self.filters)
+        url, request = self.endpoint.url, self.endpoint.request | self.options
+        if protocol.is_tolerant() or self.filters.given:  # protocol 1 sent `{language}` as it stood
+            url = placeholders.fill_url(url, self.filters)
+            request = placeholders.fill_request(request, self.filters)
         url = placeholders.fill(url, values, self.secret, in_url=True)
-        request = placeholders.fill_request(self.endpoint.request | self.options, self.filters)
         request = placeholders.fill(request, values, self.secret)
         if self.endpoint.method == "GET":
             reply = await self.get(url, {name: _parameter(value) for name, value in request.items()})

@@ -144,11 +144,11 @@ class Coordinator:
     ) -> float:
         """Record an attempt's end. A rate limit pauses its group for `pause`; `stop` is a reason to stop.
 
-        Return the seconds for which all attempts at its vendor or model have met an outage.
+        Return the seconds for which all attempts at its vendor or model have met an outage or a rate limit.
         """
         if (permit := self._permits.pop(number, None)) is None:
             return 0.0
-        subject = permit.price_key[0]
+        subject, refused = permit.price_key[0], 0.0
         if stop:  # a key or a balance stops all of a gateway's models, and anything else only the one
             self.stopped.setdefault(permit.account if fault in _ACCOUNT_FAULTS else subject, stop)
         if not outage:
@@ -156,7 +156,7 @@ class Coordinator:
         elif fault != Fault.RATE_LIMIT:
             self._outages[subject].failed(may_be_billed=usd != 0 and permit.reservation is not None)
         if fault == Fault.RATE_LIMIT:
-            if self._rate_limiters[permit.rate_group].throttled(pause) > LONGEST_WAIT:
+            if (refused := self._rate_limiters[permit.rate_group].throttled(pause)) > LONGEST_WAIT:
                 self.stopped.setdefault(
                     permit.account,
                     f"{permit.account} has answered only `too many requests` for "
@@ -171,7 +171,7 @@ class Coordinator:
             with contextlib.suppress(Unfinished), self.writing():
                 self.spend_cap.spend_log.note_uncounted(subject)
         self._end(permit, usd)
-        return self._outages[subject].seconds
+        return max(self._outages[subject].seconds, refused)
 
     async def give_up(self, subject: str, reason: str) -> str:
         """Count a call that gave up during an outage, and return one reason for all such calls."""

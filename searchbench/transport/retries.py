@@ -130,7 +130,8 @@ class LiveCall:
     def _should_give_up(self, outcome: AttemptOutcome, outage_seconds: float) -> bool:
         """Return whether to stop waiting. `outage_seconds` is the time since any case had an answer."""
         if outcome.fault is Fault.RATE_LIMIT:
-            return self._is_out_of_attempts(outcome.fault)
+            is_spent = self.policy.is_free_tier and outage_seconds >= self.outage_wait
+            return is_spent or self._is_out_of_attempts(outcome.fault)
         if outcome.permanent:
             return True
         if self.policy.handler and self.invocation in self.cassette.unanswered(self.recorded_as):

@@ -173,3 +173,9 @@ def test_naming_a_newer_rows_own_provider_keeps_the_row(rows):
     table = f'{ROWS}.anthropic_native]\nprovider = "anthropic"'
 
     assert rows(table)["anthropic_native"] == rows("")["anthropic_native"]
+
+
+def test_a_condition_or_a_page_token_is_no_key(rows):
+    request = '{ q = "{query}", must = [{ key = "city", match = "Bern" }], page_token = "first-of-many" }'
+
+    assert rows(f"{OURS}request = {request}")["ours"].endpoint.request["must"][0]["key"] == "city"

@@ -128,3 +128,19 @@ def test_its_own_rows_do_not_pass_the_contract_on_a_built_in_rows_replies(suite)
     result = suite.pytest("-m", "contract", "--vendors=jina,exa_lite,exa_fast")
 
     assert "1 passed, 2 skipped" in result.out, result
+
+
+def test_a_word_that_meant_a_gateways_row_does_not_buy_the_newer_provider(suite, server):
+    env = variables(server.url, (*RECORDED, "gemini"))
+
+    suite.pytest("--run=old", *ANSWERS, "-k", "desearch or gemini", env=env)
+
+    assert (server.seen, "gemini_native" in rows(suite)) == ([], False)
+
+
+def test_a_row_that_the_suite_lacks_cannot_be_recorded_again(suite, server):
+    suite.write("pyproject.toml", "")
+
+    result = suite.pytest("--run=old", "--vendors=exa_live", "--rerecord", *LIVE, env=variables(server.url))
+
+    assert (result.ret, "exa_live is in the run old but not in this suite" in result.out) == (4, True), result

@@ -8,6 +8,7 @@ from support.line import line
 from support.server import Send
 from support.world import LIVE
 
+from searchbench import protocol
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 
@@ -39,6 +40,13 @@ def search(tmp_path, serve):
         return step, seen
 
     return search
+
+
+async def test_a_run_of_protocol_1_still_sends_a_filters_name_as_text(search):
+    with protocol.using(1):
+        _, seen = await search('request = { q = "{query}", format = "{language}" }')
+
+    assert seen.json == {"q": "a", "format": "{language}"}
 
 
 async def test_a_url_is_enough(search):

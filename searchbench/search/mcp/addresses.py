@@ -35,9 +35,9 @@ def unnamed_keys(mcp: McpServer) -> set[str]:
     return {word for text in without_hosts for word in _WORD.findall(text) if _RANDOM.search(word)}
 
 
-def named_values(mcp: McpServer) -> list[dict[str, str]]:
+def named_values(mcp: McpServer) -> list[tuple[str, str]]:
     """Return each variable and flag of a command with its value, unless that is a path, a flag or short."""
     pairs = [*mcp.env.items(), *(pair for pair in pairwise(mcp.command) if re.fullmatch(r"-[\w-]+", pair[0]))]
     for word in (*mcp.command, *mcp.env.values()):
         pairs += [pair for part in re.split("[?&]", word) for pair in _PAIR.findall(part)]
-    return [{name: text} for name, text in pairs if len(text) >= SHORTEST_SECRET and text[0] not in "-/~."]
+    return [(name, text) for name, text in pairs if len(text) >= SHORTEST_SECRET and text[0] not in "-/~."]

@@ -29,7 +29,7 @@ def mistakes(row: Row) -> Iterator[str]:
         )
         return
     yield from _address_mistakes(mcp) if mcp.url else _command_mistakes(row, mcp)
-    for name in keys.spelled_out("", addresses.named_values(mcp)):
+    for name in keys.in_variables(addresses.named_values(mcp)):
         yield f"spells out its `{name}`; write ${{NAME}} and set NAME in .env"
     if any(map(_BARE_VARIABLE.search, (mcp.url or "", *mcp.env.values()))):
         yield "would send the name of a variable; write it as ${NAME}"

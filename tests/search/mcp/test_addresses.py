@@ -167,3 +167,15 @@ async def test_a_spent_free_allowance_is_not_the_vendors_error(connect, serve):
         async with connect(settings, "exa_keyless", EXA_KEYLESS_BASE_URL=hosted.server.url) as adapter:
             await adapter.search("a")
     assert len(hosted.seen("tools/call")) == 2
+
+
+def test_a_spent_free_allowance_is_waited_for_no_longer_than_an_outage(suite, serve):
+    hosted = Hosted(
+        serve, lambda params: text("Keyless limit reached\nRetry after: 0s"), {"web_search_exa": {}}
+    )
+    suite.write("mine.csv", "question,answer\nWhat is it for,examples\n")
+    flags = ("--dataset=mine.csv", "-m", "retrieval", "-k", "exa_keyless", "--execute", "--outage-wait=0")
+
+    result = suite.pytest(*flags, env={"KEYLESS_BASE_URL": hosted.server.url})
+
+    assert (result.ret, len(hosted.seen("tools/call"))) == (2, 1), result
