@@ -7,7 +7,6 @@ from searchbench.files import digest
 from searchbench.planning.builder import SessionBuilder
 from searchbench.planning.case import Case
 from searchbench.storage import stamps
-from searchbench.transport.cassettes.file_format import SUFFIXES
 
 
 class PassedCases:
@@ -49,10 +48,6 @@ class PassedCases:
         return self._code + stamps.stamp_all([*root.glob("_*"), *root.glob("_verdicts/*")])
 
     def _stamp(self, case: Case) -> str:
-        run = self._builder.run
-        files = [
-            f"{run.cassettes}/{name}{SUFFIXES[0]}"
-            for name in (case.name, *map(case.judge_cassette, case.judges))
-        ]
-        found = map(stamps.stamp, [*files, f"{run.reports}/{case.trial_file}"])
-        return digest(" ".join([case.id, self._fingerprint(*case.board, case.row), *found]))
+        cassettes = (case.name, *map(case.judge_cassette, case.judges))
+        files = stamps.of_case(self._builder.run, case.trial_file, cassettes)
+        return digest(f"{case.id} {self._fingerprint(*case.board, case.row)} {files}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from searchbench.files import digest, dumps, inside, loads, write_whole
 from searchbench.storage.run import Run
+from searchbench.transport.cassettes.file_format import SUFFIXES
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -31,6 +32,12 @@ def files_in(folder: Path | str) -> Iterator[str]:
         for entry in entries:
             if not entry.name.startswith((".", "__pycache__")):
                 yield from files_in(entry.path) if entry.is_dir(follow_symlinks=False) else [entry.path]
+
+
+def of_case(run: Run, trial_file: str, cassettes: Iterable[str]) -> str:
+    """Return a stamp of a trial file and of its cassettes, each in the first form that it has."""
+    forms = ((stamp(f"{run.cassettes}/{name}{suffix}") for suffix in SUFFIXES) for name in cassettes)
+    return " ".join([stamp(f"{run.reports}/{trial_file}"), *(next(filter(None, each), "") for each in forms)])
 
 
 def of_code(run: Run) -> str:

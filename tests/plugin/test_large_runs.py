@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+import zstandard
 from support.ranked import JUDGE, finds
 from support.server import Send
 from support.world import LIVE
@@ -88,6 +89,20 @@ def test_a_change_is_replayed(ranked, suite, flags, change, cases):
     ranked.run(*flags)
 
     assert ran(suite) == cases
+
+
+def test_an_edited_cassette_that_is_not_packed_is_noticed(ranked, suite, flags):
+    packed = suite.cassettes()[0]
+    with zstandard.open(packed) as file:
+        (plain := packed.with_suffix("")).write_bytes(text := file.read())
+    packed.unlink()
+    ranked.run(*flags)
+    ran(suite)
+    plain.write_bytes(text + b"\n")
+
+    ranked.run(*flags)
+
+    assert ran(suite) == 1
 
 
 def test_a_case_that_failed_its_own_assertion_fails_again(ranked, suite, flags):

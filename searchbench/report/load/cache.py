@@ -11,7 +11,6 @@ from searchbench.files import digest
 from searchbench.report.load.summary import CaseSummary
 from searchbench.storage import stamps
 from searchbench.storage.run import Run
-from searchbench.transport.cassettes.file_format import SUFFIXES
 
 
 @cache
@@ -46,8 +45,4 @@ class SummaryCache:
         self._cache.write(self._key, self._new)
 
     def _stamp(self, path: str, cassettes: Collection[str], context: str) -> str:
-        files = [
-            f"{self._run.reports}/{path}",
-            *(f"{self._run.cassettes}/{name}{SUFFIXES[0]}" for name in cassettes),
-        ]
-        return digest(" ".join([self._key, context, *map(stamps.stamp, files)]), 16)
+        return digest(f"{self._key} {context} {stamps.of_case(self._run, path, cassettes)}", 16)
