@@ -87,3 +87,11 @@ def test_a_private_dataset_s_record_has_no_text(tmp_path):
     made = Made(tmp_path, [question(0, category="places")], dataset={"private": True})
     (record,) = records(made.row("a", [1]))
     assert [record[name] for name in ("question_text", "category", "answer")] == [None] * 3
+
+
+def test_a_row_to_buy_is_called_the_best_only_if_it_is(tmp_path):
+    made = Made(tmp_path, 400).row("dear", [0.92, 0.9] * 200, result=took(provider=0.01))
+    board = made.row("cheap", [0.89, 0.88] * 200, result=took(provider=0.001)).board()
+
+    assert (board.conclusion.leader, board.conclusion.tied) == ("dear", [])
+    assert "buy cheap: within 0.05 of the best." in (made.run.reports / "summary.md").read_text()

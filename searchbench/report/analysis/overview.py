@@ -24,7 +24,7 @@ def line(board: Board) -> BoardLine:
     conclusion, advice = board.conclusion, board.conclusion.recommendation
     buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
     if buy:
-        verdict = f"buy {buy}: " + ("as good as the best" if conclusion.tied else "the best")
+        verdict = f"buy {buy}: {_standing(board, buy)}"
         if (row := board.row(buy)) and (caveat := filtering.caveat(row)):
             verdict += f", but it {caveat}"
     elif advice and advice.sentences[0].startswith(("Buy none", "Buy nothing")):
@@ -36,6 +36,16 @@ def line(board: Board) -> BoardLine:
     else:
         verdict = "nothing is ranked"
     return BoardLine(board, _state(board), verdict, board.row(buy or conclusion.leader or ""))
+
+
+def _standing(board: Board, buy: str) -> str:
+    conclusion = board.conclusion
+    if buy not in (conclusion.leader, *conclusion.tied):
+        return f"within {board.margin:g} of the best"
+    if conclusion.tied:
+        return "as good as the best"
+    is_unconfirmed = any(each.by == "labels" and each.tied for each in board.adjusted)
+    return "the best on the judge's word" if is_unconfirmed else "the best"
 
 
 def _state(board: Board) -> str | None:
