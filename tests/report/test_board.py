@@ -248,3 +248,10 @@ def test_ranked_rows_always_rest_on_the_same_cases(tmp_path_factory, rows):
     assert means == sorted(means, reverse=True)
     assert all(bool(row.rank) != bool(row.lacks) for row in board.rows)
     assert 1 <= len(board.conclusion.sentences) <= 5
+
+
+def test_rows_of_one_price_are_cheapest_together(tmp_path):
+    made = Made(tmp_path, 10).row("a", [1, 0] * 5, result=took(9, provider=0.005))
+    made.row("b", [0, 1] * 5, result=took(9, provider=0.001))
+    made.row("c", [0, 0, 1, 1, 0.5] * 2, result=took(1, provider=0.001))
+    assert "b and c are cheapest ($1.00 per 1,000 questions) and c is fastest" in said(made.board())

@@ -60,7 +60,7 @@ def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
         state=state,
         leader=ranking.leader,
         tied=ranking.tied,
-        cheapest=cheapest.provider if cheapest else None,
+        cheapest=cheapest[0].provider if cheapest else None,
         fastest=fastest.provider if fastest else None,
         recommendation=advice,
     )
@@ -118,14 +118,15 @@ def _standings(board: Board, leader: str, tied: Sequence[str]) -> Iterator[str]:
         yield f"is equivalent to {join_names(keys['equivalent'])} (within {board.margin:g})"
 
 
-def _choice(group: Sequence[BoardRow], cheapest: BoardRow | None, fastest: BoardRow | None) -> Iterator[str]:
+def _choice(group: Sequence[BoardRow], cheapest: list[BoardRow], fastest: BoardRow | None) -> Iterator[str]:
     """Yield a sentence on which of the rows that may be the best is cheapest, and which is fastest."""
     picks = []
     if cheapest:
         known = "" if all(row.mean_cost.total is not None for row in group) else " of those with a known cost"
-        picks.append(f"{cheapest.provider} is cheapest{known} ({recommendation.price(cheapest)})")
+        names, verb = join_names([row.provider for row in cheapest], 3), "are" if cheapest[1:] else "is"
+        picks.append(f"{names} {verb} cheapest{known} ({recommendation.price(cheapest[0])})")
     if fastest:
-        who = "" if fastest is cheapest else f"{fastest.provider} is "
+        who = "" if cheapest == [fastest] else f"{fastest.provider} is "
         picks.append(f"{who}fastest ({seconds(fastest.first_seconds.median)})")
     if picks and len(group) > 1:
         yield f"Of the {'two' if len(group) == 2 else len(group)}, {' and '.join(picks)}."

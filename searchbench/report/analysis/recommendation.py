@@ -11,10 +11,11 @@ from searchbench.report.model import Board, BoardRow, Recommendation
 from searchbench.stats import speed
 
 
-def cheapest(group: Sequence[BoardRow]) -> BoardRow | None:
-    """Return the row with the lowest mean cost, or None if none is known or all are equal."""
-    best = min(group, key=_usd)
-    return None if _usd(best) == math.inf or (len(group) > 1 and len(set(map(_usd, group))) == 1) else best
+def cheapest(group: Sequence[BoardRow]) -> list[BoardRow]:
+    """Return the rows with the lowest mean cost, or none if no cost is known or all are equal."""
+    least = min(map(_usd, group))
+    lowest = [row for row in group if _usd(row) == least]
+    return [] if least == math.inf or len(lowest) == len(group) > 1 else lowest
 
 
 def _usd(row: BoardRow) -> float:
