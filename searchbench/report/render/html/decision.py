@@ -104,7 +104,7 @@ def _costs(board: Board, row: BoardRow) -> Iterator[str]:
     known = sorted((usd, o.provider) for o in others if (usd := o.bill.per_1000.total) is not None)
     if known and not board.free:
         prices = join_names([f"{dollars(usd)} for {key}" for usd, key in known], _MOST_PRICES)
-        yield f"The others that may be the best cost, in all, {prices}."
+        yield f"For what else may be the best, 1,000 questions cost {prices}."
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
