@@ -61,6 +61,13 @@ def test_a_row_that_is_cheap_because_its_searches_failed_has_a_warning(reader, t
     expect(opened(reader, made).locator(".state")).to_contain_text("Warning: 50% of b's searches failed")
 
 
+def test_the_overview_keeps_a_board_s_warnings(reader, tmp_path):
+    Made(tmp_path, 12, slug="sound").row("a", [1, 0] * 6)
+    made = Made(tmp_path, 12).row("a", [0.9, 0.8] * 6, searches=[search("x"), search("x"), BROKEN])
+    line = opened(reader, made.row("b", [0.1, 0.2] * 6)).locator(".boards li", has_text="buy a")
+    expect(line).to_contain_text("Searches failed: 12 of 36 for a.")
+
+
 def test_a_loss_through_errors_says_so_first_and_in_words(reader, tmp_path):
     made = Made(tmp_path, 40).row("a", [0.9, 0.8] * 20).row("b", [0.8, 0.9] * 20)
     for number in range(13):

@@ -16,7 +16,7 @@ from searchbench import formatting
 from searchbench.report import filtering, wording
 from searchbench.report.analysis import overview
 from searchbench.report.model import Leaderboard
-from searchbench.report.render import charts, tables
+from searchbench.report.render import charts, summary, tables
 from searchbench.report.render.html import decision
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def templates() -> "jinja2.Environment":
         filtering=filtering,
         overview=overview,
         decision=decision,
+        summary=summary,
     )
     environment.filters["fragment"] = lambda words: quote(words, safe="", errors="replace")
     return environment
