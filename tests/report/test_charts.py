@@ -114,3 +114,10 @@ def test_no_label_or_pointer_touches_another_row_s_point_on_100_boards(tmp_path)
                     assert math.dist(own[:2], centre) > 2 * radius, (seed, width)
                     assert min(math.dist(point, centre) for point in points) > radius + 1, (seed, width)
     assert 0 < named < 200
+
+
+def test_a_filled_point_may_be_the_best_in_every_chart(tmp_path):
+    made = Made(tmp_path, 12).row("good", [0.9, 0.8] * 6, result=took(provider=0.01))
+    charts = drawn(made.row("cheap", [0.1, 0.2] * 6, result=took(provider=0.001)))
+    for name in ("quality", "cost"):
+        assert sorted(each.get("class") for each in charts[name].iter(f"{SVG}circle")) == ["lead", "open"]

@@ -25,6 +25,7 @@ class Spot:
     """The cost in dollars or the time in seconds."""
     score: float
     interval: Interval | None = None
+    may_be_best: bool = False
 
 
 def cost(board: Board) -> Chart | None:
@@ -63,20 +64,22 @@ def _chart(
     label: Callable[[float], str],
     written: Callable[[float], str],
 ) -> Chart | None:
-    spots, unknown = [], []
+    spots, unknown, contenders = [], [], (board.conclusion.leader, *board.conclusion.tied)
     for row in board.rows:
         estimate, price = row.metrics[board.primary_metric], figure(row)
         if row.rank and "baseline" not in row.flags and estimate.mean is not None:
             if price is None:
                 unknown.append(row.provider)
             else:
-                spots.append(Spot(row.provider, price, estimate.mean, estimate.ci95))
+                spots.append(
+                    Spot(row.provider, price, estimate.mean, estimate.ci95, row.provider in contenders)
+                )
     if len({spot.price for spot in spots}) < 2:
         return None
     caption = (
-        "Up and to the left is better. Filled points on the dashed line are the frontier: no provider's mean "
-        "beats them on both counts. Upright lines are 95% intervals; a point that would hide "
-        "another is moved sideways from its line."
+        "Up and to the left is better. A filled point may be the best. The dashed line joins the rows in "
+        "bold, which no provider's mean beats on both counts. Upright lines are 95% intervals; a point that "
+        "would hide another is moved sideways from its line."
     )
     if unknown:
         caption += f" Left out, as their {name} is unknown: {join_names(unknown)}."
@@ -158,7 +161,7 @@ def _named(canvas: Canvas, placer: LabelPlacer, points: Mapping[Spot, Point], be
             return False
         with canvas.group(spot.row):
             _label(canvas, points[spot], box, name, "halo strong" if spot in best else "halo")
-            canvas.mark(*points[spot], "lead" if spot in best else "open")
+            canvas.mark(*points[spot], "lead" if spot.may_be_best else "open")
     return True
 
 
@@ -169,8 +172,8 @@ def _numbered(
     top, lines, column = canvas.height + LINE, math.ceil(len(points) / columns), canvas.width / columns
     for index, spot in enumerate(sorted(points, key=lambda spot: -spot.score)):
         with canvas.group(spot.row):
-            canvas.mark(*points[spot], "lead" if spot in best else "open", size=8)
-            canvas.text(*points[spot], str(index + 1), "small middle" + " reverse" * (spot in best))
+            canvas.mark(*points[spot], "lead" if spot.may_be_best else "open", size=8)
+            canvas.text(*points[spot], str(index + 1), "small middle" + " reverse" * spot.may_be_best)
         left, y, price = column * (index // lines), top + LINE * (index % lines), written(spot.price)
         canvas.text(left + 16, y, str(index + 1), "quiet end")
         canvas.text(
