@@ -121,3 +121,10 @@ def test_a_filled_point_may_be_the_best_in_every_chart(tmp_path):
     charts = drawn(made.row("cheap", [0.1, 0.2] * 6, result=took(provider=0.001)))
     for name in ("quality", "cost"):
         assert sorted(each.get("class") for each in charts[name].iter(f"{SVG}circle")) == ["lead", "open"]
+
+
+def test_the_categories_leave_out_a_row_that_lacks_their_questions(tmp_path):
+    made = Made(tmp_path, [question(n, category="xy"[n % 2]) for n in range(12)])
+    made.row("whole", [1, 0] * 6).row("short", [1, 1])
+    chart = drawn(made)["categories"]
+    assert {"whole", "short"} & {each.text for each in chart.iter(f"{SVG}text")} == {"whole"}

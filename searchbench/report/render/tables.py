@@ -211,7 +211,7 @@ def categories(board: Board) -> DisplayTable:
         return _score(row.categories.get(category), board.primary)
 
     columns = {f"{name} ({size})": partial(mean, name) for name, size in board.categories.items()}
-    return _by_row(board.measured if columns else [], columns)
+    return _by_row([row for row in board.measured if columns and not row.lacks], columns)
 
 
 def agreement(board: Board) -> DisplayTable:

@@ -14,7 +14,9 @@ _SHADES = 6
 
 
 def chart(board: Board) -> Chart | None:
-    rows = [row for row in board.measured if any(mean is not None for mean in row.categories.values())]
+    # A row that lacks cases has other questions than those that the columns count.
+    whole = (row for row in board.measured if not row.lacks)
+    rows = [row for row in whole if any(mean is not None for mean in row.categories.values())]
     if not rows or len(board.categories) < 2:
         return None
     names = sorted(sorted(board.categories, key=lambda name: -board.categories[name])[:MOST])
