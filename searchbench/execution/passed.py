@@ -43,9 +43,9 @@ class PassedCases:
             self._cache.write(key, self._known)
 
     def _current_key(self) -> str:
-        """Return a stamp of the code, and of the folders of recordings that cases share."""
-        root = self._builder.run.cassettes
-        return self._code + stamps.stamp_all([*root.glob("_*"), *root.glob("_verdicts/*")])
+        """Return a stamp of the code, and of the recordings that cases share."""
+        folders = self._builder.run.cassettes.glob("_*")
+        return self._code + stamps.stamp_all(file for folder in folders for file in stamps.files_in(folder))
 
     def _stamp(self, case: Case) -> str:
         cassettes = (case.name, *map(case.judge_cassette, case.judges))

@@ -105,6 +105,14 @@ def test_an_edited_cassette_that_is_not_packed_is_noticed(ranked, suite, flags):
     assert ran(suite) == 1
 
 
+def test_a_shared_verdict_that_was_overwritten_is_noticed(ranked, suite):
+    ranked.rows(one="a3 b2", two="b2 c0")
+    ranked.run(*(flags := (ranked.questions(6), JUDGE)))
+    next(suite.path.glob("cassettes/main/_verdicts/*/*")).write_text("damaged")
+
+    assert "passed before" not in ranked.run(*flags, ret=1)
+
+
 def test_a_case_that_failed_its_own_assertion_fails_again(ranked, suite, flags):
     test = (suite.path / "benchmarks" / "test_lookup.py").read_text()
     suite.write(
