@@ -9,9 +9,9 @@ from typing import Any
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.files import dumps, safe_name
 from searchbench.publish import lines
-from searchbench.report.analysis.conclusions import grading_command
-from searchbench.report.analysis.notes import CATEGORY_NOTE
 from searchbench.report.analysis.trends import TREND_NOTE
+from searchbench.report.analysis.verdict.conclusions import grading_command
+from searchbench.report.analysis.verdict.notes import CATEGORY_NOTE
 from searchbench.report.building import Report, read_run, unfinished_row
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard

@@ -8,7 +8,7 @@ from report.factory import Made
 from searchbench.benchmarks.score import Score
 from searchbench.publish.release import prepare
 from searchbench.report import filtering
-from searchbench.report.analysis import overview
+from searchbench.report.analysis.verdict import overview
 from searchbench.report.building import read_folder
 from searchbench.report.render import spreadsheet, terminal
 from searchbench.search.filters import Filters

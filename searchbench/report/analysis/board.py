@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from searchbench.files import safe_name
-from searchbench.report.analysis import adjusted, conclusions, diagnostics, race
+from searchbench.report.analysis import race
+from searchbench.report.analysis.checks import adjusted, diagnostics
+from searchbench.report.analysis.checks.judges import agreement
 from searchbench.report.analysis.combinations import combine
 from searchbench.report.analysis.eligibility import Eligibility, find_eligible
-from searchbench.report.analysis.judges import agreement
-from searchbench.report.analysis.notes import notes
 from searchbench.report.analysis.ranking import Ranking, rankings
 from searchbench.report.analysis.rows import cost, summarise, summarise_copy
 from searchbench.report.analysis.trends import question_set
+from searchbench.report.analysis.verdict import conclusions
+from searchbench.report.analysis.verdict.notes import notes
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Conclusion, Controls, Estimate
 from searchbench.stats.comparisons import threshold

@@ -1,6 +1,6 @@
 """A race on a board: the decision at one look, and the race as a report gives it."""
 
-from searchbench.report.analysis import diagnostics
+from searchbench.report.analysis.checks import diagnostics
 from searchbench.report.analysis.eligibility import missing_grades, suspicion
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData

@@ -10,8 +10,8 @@ from searchbench.errors import UsageError
 from searchbench.formatting import join_names, printable
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import ReportOptions, build_board
-from searchbench.report.analysis.conclusions import grading_command
 from searchbench.report.analysis.eligibility import missing_grades, suspicion
+from searchbench.report.analysis.verdict.conclusions import grading_command
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.run import load_boards
 from searchbench.report.model import MetricInfo

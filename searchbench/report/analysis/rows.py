@@ -7,8 +7,8 @@ from statistics import fmean, median
 
 from searchbench.benchmarks.review import DamagedCopy
 from searchbench.report.analysis import scores
+from searchbench.report.analysis.checks.judges import own_judges
 from searchbench.report.analysis.eligibility import RowEntry, awaits_grades
-from searchbench.report.analysis.judges import own_judges
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.obedience import Obedience
 from searchbench.report.load.summary import CaseSummary, Steps

@@ -8,8 +8,8 @@ from pathlib import Path
 from searchbench.errors import UsageError
 from searchbench.formatting import UNKNOWN, count, join_names, seconds
 from searchbench.report import filtering, wording
-from searchbench.report.analysis import overview
-from searchbench.report.analysis.notes import demo_notes
+from searchbench.report.analysis.verdict import overview
+from searchbench.report.analysis.verdict.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Leaderboard
 from searchbench.report.render.markdown import bullets, escape, prose, table_lines
 

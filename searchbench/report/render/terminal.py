@@ -5,9 +5,9 @@ from functools import partial
 
 from searchbench.formatting import UNKNOWN, count, dollars, number, p_value, percent, seconds
 from searchbench.report import filtering, wording
-from searchbench.report.analysis import overview
-from searchbench.report.analysis.notes import demo_notes
 from searchbench.report.analysis.regression import Changes
+from searchbench.report.analysis.verdict import overview
+from searchbench.report.analysis.verdict.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Leaderboard, MetricInfo
 from searchbench.report.render import summary
 from searchbench.report.render.screen import BOLD, DIM, RED, Column, Screen

@@ -12,7 +12,7 @@ from searchbench import mcp_server
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.formatting import join_names
 from searchbench.mcp_server import Json
-from searchbench.report.analysis import overview
+from searchbench.report.analysis.verdict import overview
 from searchbench.report.load.record_line import RecordLine
 from searchbench.report.model import Board
 from searchbench.report.serving import views

@@ -5,7 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from searchbench.datasets.model import Question, with_domain
-from searchbench.report.analysis import overview
+from searchbench.report.analysis.verdict import overview
 from searchbench.report.load.record_line import RecordLine
 from searchbench.report.model import Board, BoardRow
 from searchbench.storage.trial_record import TrialRecord

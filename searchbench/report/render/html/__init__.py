@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from searchbench import formatting
 from searchbench.report import filtering, wording
-from searchbench.report.analysis import overview
+from searchbench.report.analysis.verdict import overview
 from searchbench.report.model import Leaderboard
 from searchbench.report.render import charts, summary, tables
 from searchbench.report.render.html import decision

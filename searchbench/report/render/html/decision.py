@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report import filtering
-from searchbench.report.analysis import overview, recommendation
-from searchbench.report.analysis.notes import demo_notes
+from searchbench.report.analysis.verdict import overview, recommendation
+from searchbench.report.analysis.verdict.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Flag, Leaderboard, MetricInfo
 
 _MOST_PRICES = 3

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from searchbench import demo
 from searchbench.formatting import count, join_names, percent
 from searchbench.report import filtering
-from searchbench.report.analysis.conclusions import grading_command
-from searchbench.report.analysis.judges import own_judges
+from searchbench.report.analysis.checks.judges import own_judges
 from searchbench.report.analysis.ranking import Ranking
+from searchbench.report.analysis.verdict.conclusions import grading_command
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report import wording
-from searchbench.report.analysis import recommendation
 from searchbench.report.analysis.eligibility import Eligibility
 from searchbench.report.analysis.ranking import Ranking
+from searchbench.report.analysis.verdict import recommendation
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, BoardRow, Conclusion
 from searchbench.report.wording import score, span
