@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from searchbench.formatting import count, dollars, join_names, percent, seconds
 from searchbench.report import filtering
-from searchbench.report.analysis import overview, recommendation
-from searchbench.report.analysis.notes import demo_notes
+from searchbench.report.analysis.verdict import overview, recommendation
+from searchbench.report.analysis.verdict.notes import demo_notes
 from searchbench.report.model import Board, BoardRow, Flag, Leaderboard, MetricInfo
 
 _MOST_PRICES = 3
@@ -104,7 +104,7 @@ def _costs(board: Board, row: BoardRow) -> Iterator[str]:
     known = sorted((usd, o.provider) for o in others if (usd := o.bill.per_1000.total) is not None)
     if known and not board.free:
         prices = join_names([f"{dollars(usd)} for {key}" for usd, key in known], _MOST_PRICES)
-        yield f"The others that may be the best cost, in all, {prices}."
+        yield f"For what else may be the best, 1,000 questions cost {prices}."
 
 
 def _unmeasured(board: Board) -> Iterator[str]:
