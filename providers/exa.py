@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from searchbench import Answer, Fault, Filters, Hit, Page, PageError, Reply, Results, Row, listed, protocol
+from searchbench import Answer, Fault, Filters, Hit, Page, PageError, Reply, Results, Row, listed
 
 from ._filters import Field, Filtered, dates_refused, end_of_day, start_of_day
 
@@ -74,9 +74,9 @@ class Exa(Filtered):
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"query": query, "numResults": limit, "contents": {}, **self.filter_fields, **self.options}
-        if "contents" not in self.options or (protocol.at_least(4) and _lacks_text(body["contents"])):
+        if "contents" not in self.options or (self.run_protocol >= 4 and _lacks_text(body["contents"])):
             body["contents"] = {"highlights": True, **body["contents"]}
-        return Results([_hit(item) for item in listed(await self.post("/search", body), "results")])
+        return Results([self._hit(item) for item in listed(await self.post("/search", body), "results")])
 
     async def fetch(self, url: str) -> Page:
         text = {"maxCharacters": 12_000, "includeHtmlTags": False}
@@ -90,16 +90,15 @@ class Exa(Filtered):
 
     async def answer(self, question: str) -> Answer:
         reply = await self.post("/answer", {"query": question, **self.filter_fields, **self.options})
-        sources = [_hit(item) for item in listed(reply, "citations")]
+        sources = [self._hit(item) for item in listed(reply, "citations")]
         return Answer(text=reply["answer"], sources=sources, searches=1 if sources else None)
+
+    def _hit(self, item: Any) -> Hit:
+        summary = item.get("summary") if self.run_protocol >= 4 else None
+        snippet = " ".join(item.get("highlights") or ()) or item.get("text") or summary
+        return Hit(url=item["url"], title=item.get("title"), snippet=snippet, date=item.get("publishedDate"))
 
 
 def _lacks_text(contents: Any) -> bool:
     """Return whether `contents` mentions no kind of text, so that the hits would have none."""
     return isinstance(contents, dict) and not {"highlights", "text", "summary"} & contents.keys()
-
-
-def _hit(item: Any) -> Hit:
-    summary = item.get("summary") if protocol.at_least(4) else None
-    snippet = " ".join(item.get("highlights") or ()) or item.get("text") or summary
-    return Hit(url=item["url"], title=item.get("title"), snippet=snippet, date=item.get("publishedDate"))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from searchbench import Answer, Fault, Filters, Hit, Page, PageError, Reply, Results, Row, listed, protocol
+from searchbench import Answer, Fault, Filters, Hit, Page, PageError, Reply, Results, Row, listed
 
 from ._countries import COUNTRY_NAMES
 from ._filters import Field, Filtered
@@ -69,7 +69,7 @@ class Tavily(Filtered):
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"query": query, "max_results": min(limit, 20), **self.filter_fields, **self.options}
-        if protocol.at_least(4) and has_only_sites(query):  # Tavily refuses such a query
+        if self.run_protocol >= 4 and has_only_sites(query):  # Tavily refuses such a query
             body["query"], sites = split_sites(query)
             if "include_domains" not in self.options and (sites := within(sites, self.filters)):
                 body["include_domains"] = sites

@@ -34,9 +34,9 @@ def using(version: int) -> Iterator[None]:
 
 def is_tolerant() -> bool:
     """Return whether the current case reads replies as version 2 does."""
-    return at_least(2)
+    return current() >= 2
 
 
-def at_least(version: int) -> bool:
-    """Return whether the current case belongs to a run of this version or a later one."""
-    return _version.get() >= version
+def current() -> int:
+    """Return the version of the run to which the current case belongs."""
+    return _version.get()

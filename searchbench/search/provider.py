@@ -166,6 +166,11 @@ class Provider:
         """The day on which the run began. Unlike today's date, it keeps a request the same in replay."""
         return self._connection.run_date
 
+    @cached_property
+    def run_protocol(self) -> int:
+        """The protocol version with which the run began. A changed request must not reach an earlier run."""
+        return protocol.current()
+
     @property
     def key(self) -> str:
         name = self.row.key_env or self.key_env

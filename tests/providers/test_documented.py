@@ -1,5 +1,6 @@
 """Each row's contract cassette, and what all rows must declare."""
 
+import ast
 import re
 
 import pytest
@@ -7,6 +8,7 @@ from support import ROOT
 from support.line import line
 from support.vendors import CATALOG, DOCUMENTED, PAGE, QUESTION, ROWS, cassette
 
+from searchbench import _public
 from searchbench.transport.budget.prices import list_price
 
 
@@ -61,3 +63,11 @@ def test_the_manual_lists_each_row_at_its_price():
         key: (row.search_usd, row.only_when_named) for key, row in ROWS.items()
     }
     assert all(f"| {CATALOG.provider(row).checked_against} |" in manual for row in ROWS.values())
+
+
+def test_a_provider_imports_only_public_names_so_that_a_copy_keeps_working():
+    for path in (ROOT / "providers").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and str(node.module).startswith("searchbench"):
+                names = {alias.name for alias in node.names}
+                assert (node.module, names - set(_public.__all__)) == ("searchbench", set()), path
