@@ -25,7 +25,7 @@ ANSWERS = (
     *LIVE,
 )
 RECORDED = ("brave", "desearch", "exa", "jina", "own", "serp", "tavily")
-NEWER = ("octen", "ollama", "serpapi")
+NEWER = ("octen", "ollama_com", "serpapi")
 TEXT = "Made-up text: it is reserved for examples."
 STORED_SCORES = json.loads((STORED / "scores.json").read_bytes())
 

@@ -4,13 +4,13 @@ import pytest
 import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
+from support.line import line
 from support.server import Send
 from support.vendors import CATALOG, KEY, PAGE, QUESTION, ROWS, changed, documented
 from support.world import LIVE
 
 from searchbench import listed, protocol
 from searchbench.environment import Environment
-from searchbench.errors import Unfinished
 
 
 @pytest.mark.parametrize(
@@ -207,9 +207,14 @@ async def test_a_failed_page_at_octen_and_a_failed_search_at_serpapi_are_free(ve
     assert (fetch.usd, search.usd) == (0, 0)
 
 
-async def test_a_local_ollama_stops_the_row_and_is_not_scored(vendor):
-    with pytest.raises(Unfinished, match="unset OLLAMA_BASE_URL"):
-        await vendor.ask("ollama", Send("404 page not found", 404))
+async def test_a_local_ollama_is_sent_nothing(serve, tmp_path):
+    local, hosted = serve(lambda seen: Send("", 404)), serve(lambda seen: documented("ollama"))
+    env = {"OLLAMA_API_KEY": KEY, "OLLAMA_BASE_URL": local.url, "OLLAMA_COM_BASE_URL": hosted.url}
+
+    async with line(tmp_path, ROWS["ollama"], env, catalog=CATALOG) as case:
+        search = await case.adapter.search(QUESTION)
+
+    assert (search.ok, local.seen) == (True, [])
 
 
 def test_serpapis_key_is_in_no_file_and_no_output(suite, serve):

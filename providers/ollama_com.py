@@ -1,4 +1,7 @@
-"""Ollama's hosted web search and fetch."""
+"""Ollama's hosted web search and fetch.
+
+The file is not `ollama.py`, because `OLLAMA_BASE_URL` often names a local Ollama, which has no search.
+"""
 
 from searchbench import Fault, Hit, Page, Reply, Results, Row, listed
 
@@ -15,12 +18,6 @@ class Ollama(Filtered):
 
     def fault(self, reply: Reply) -> Fault | None:
         return Fault.PAGE_FAILED if reply.status in (400, 404) else super().fault(reply)
-
-    def setup_error(self, reply: Reply) -> str | None:
-        # Other tools use this variable for a local Ollama, which has no such route.
-        if reply.status == 404 and reply.json is None:
-            return f"{self.row.key} reached a server without Ollama's web search; unset OLLAMA_BASE_URL"
-        return None
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"query": query, "max_results": min(limit, 10), **self.options}
