@@ -1,5 +1,6 @@
 """How a vendor spells the run's filters: a table of `Field`s, and the spellings that vendors share."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -129,6 +130,16 @@ class Filtered(Provider):
     """The field that a search's `limit` goes in, if there is one."""
     takes_both_lists: ClassVar[bool] = True
     """Whether one request can include some domains and exclude others."""
+    extra_hit_usd: ClassVar[float] = 0.0
+    """The price of each hit after the tenth."""
+    charges_each_ten_hits: ClassVar[bool] = False
+
+    @classmethod
+    def list_usd(cls, row: Row, hits: int) -> float | None:
+        if not row.search_usd or hits <= 10:
+            return row.search_usd
+        searches = math.ceil(hits / 10) if cls.charges_each_ten_hits else 1
+        return searches * row.search_usd + (hits - 10) * cls.extra_hit_usd
 
     @classmethod
     def fields_of(cls, row: Row) -> Mapping[str, Field]:

@@ -24,6 +24,7 @@ class Context(Filtered):
         "language": Field("languages", in_list, among=LANGUAGES),
     }
     count_field = Field("numResults", most=100)
+    charges_each_ten_hits = True
     checked_against = "context-dev 2.37.0"
     rows = {
         "context": Row(

@@ -34,6 +34,7 @@ class Exa(Filtered):
         "country": Field("userLocation"),
     }
     count_field = Field("numResults", most=100)
+    extra_hit_usd = 0.001
     checked_against = "exa-py 2.29.0 and real replies"
     rows = {
         "exa_instant": _search("instant", 0.007, None),

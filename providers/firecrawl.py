@@ -27,6 +27,7 @@ class Firecrawl(Filtered):
     }
     takes_both_lists = False
     count_field = Field("limit", most=100)
+    charges_each_ten_hits = True
     checked_against = "firecrawl-py 4.55.0 and real replies"
     rows = {
         "firecrawl": Row(

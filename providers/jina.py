@@ -23,6 +23,7 @@ class Jina(Filtered):
     # Its server makes a `site:` term of each domain.
     takes_filters = {"include_domains": Field("site", most=8, before_ending=""), **GOOGLE_LOCALE}
     count_field = Field("num", most=20)
+    charges_each_ten_hits = True
     checked_against = "its server's source"
     rows = {"jina": Row(label="Jina", requests_per_second=100 / 60)}
 

@@ -9,8 +9,6 @@ from ._filters import Field, Filtered
 from ._sites import split_sites, within
 
 POLICY = "advanced_settings.source_policy"
-EXTRA_HIT_USD = 0.001
-"""The price of each hit after the tenth."""
 
 
 class Parallel(Filtered):
@@ -25,6 +23,7 @@ class Parallel(Filtered):
     }
     takes_both_lists = False
     count_field = Field("advanced_settings.max_results", most=20)
+    extra_hit_usd = 0.001
     checked_against = "parallel-web 1.3.7 and a real reply"
     rows = {
         f"parallel_{mode}": Row(
@@ -43,8 +42,8 @@ class Parallel(Filtered):
         return {"x-api-key": self.key}
 
     def cost(self, reply: Reply) -> float | None:
-        extra = len(reply.get("results") or ()) - 10 if self.filters.top_k and reply.get("search_id") else 0
-        return self.row.search_usd + extra * EXTRA_HIT_USD if extra > 0 and self.row.search_usd else None
+        hits = len(reply.get("results") or ()) if self.filters.top_k and reply.get("search_id") else 0
+        return self.list_usd(self.row, hits) if hits > 10 else None
 
     def cost_is_estimate(self, reply: Reply) -> bool:
         return True

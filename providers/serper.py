@@ -14,6 +14,7 @@ class Serper(Filtered):
     key_env = "SERPER_API_KEY"
     takes_filters = {**SITE_TERMS, **TBS, **GOOGLE_LOCALE}
     count_field = Field("num", most=100)
+    charges_each_ten_hits = True
     checked_against = "a real reply"
     rows = {"serper": Row(label="Serper", search_usd=0.001, priced_on="2026-11-27", requests_per_second=50)}
 

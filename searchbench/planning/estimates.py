@@ -121,10 +121,7 @@ def make_plan(builder: SessionBuilder, selected: Sequence[Case], *, done: Collec
             row, kind = spec.row(case), "/".join((*case.board, case.row))
             line = plan.rows.setdefault(row.key, RowPlan(row))
             if kind not in known:
-                price = spec.manifest.prices.get(row.model or "")
-                worst = builder.suite.catalog.provider(row).worst_usd(row, price)
-                priced = row.model_copy(update={"max_usd": worst})
-                known[kind] = _estimate(spec.manifest, case, priced, history[case.board])
+                known[kind] = _estimate(spec.manifest, case, _priced(builder, case), history[case.board])
                 line.from_recordings |= any(old.row == row.key for old in history[case.board])
             own, judge, calls = known[kind]
             running = case.recording and case.name not in done
@@ -153,6 +150,16 @@ def may_reach_cap(builder: SessionBuilder) -> bool:
     """Return whether the session's cases, even at some times their expected cost, could meet the cap."""
     total = make_plan(builder, [case for case in builder.spec.cases if case.live], done=()).total
     return min(total.worst_usd, 3 * total.usd) > builder.options.cap - builder.run.spend_log().spent
+
+
+def _priced(builder: SessionBuilder, case: Case) -> Row:
+    """Return the case's row with the list price and the worst price of one of its calls in this run."""
+    manifest, row = builder.spec.manifest, builder.spec.row(case)
+    provider = builder.suite.catalog.provider(row)
+    takes_top_k = case.scored and "top_k" not in manifest.filters_not_taken.get(row.key, {})
+    usd = provider.list_usd(row, (takes_top_k and manifest.filters.top_k) or DEFAULT_HITS)
+    worst = provider.worst_usd(row, manifest.prices.get(row.model or ""))
+    return row.model_copy(update={"search_usd": usd, "max_usd": worst})
 
 
 def _add_judging(

@@ -12,7 +12,7 @@ import httpx
 from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps
-from searchbench.search.filters import Filters
+from searchbench.search.filters import DEFAULT_HITS, Filters
 from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
 from searchbench.transport.budget.prices import ModelPrice
@@ -135,6 +135,11 @@ class Provider:
         return self.cost(reply) is None
 
     @classmethod
+    def list_usd(cls, row: Row, hits: int) -> float | None:
+        """Return the list price of a search for this many hits. The row's own is for ten."""
+        return row.search_usd
+
+    @classmethod
     def worst_usd(cls, row: Row, price: ModelPrice | None) -> float | None:
         """Return the maximum cost of one search or answer, or None if it is the list price or unknown."""
         return row.max_usd
@@ -237,6 +242,7 @@ class Provider:
         own_rate_group = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
         worst = None if fetching else self.worst_usd(row, self.model_price)
+        asked = listed if fetching else self.list_usd(row, self.filters.top_k or DEFAULT_HITS)
         # A row with an address of its own is not the vendor that the variable and rate limit are named for.
         rate_group = row.base_url or row.provider
         send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
@@ -271,7 +277,7 @@ class Provider:
             fault=fault,
             setup_error=self.setup_error,
             price=price,
-            worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
+            worst_usd=lambda body: max(asked or 0.0, worst or 0.0),
         )
 
 

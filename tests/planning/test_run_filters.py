@@ -1,10 +1,12 @@
 """A run's filters, from the flags to the requests, the manifest and the board."""
 
 import json
+import re
 import shutil
 
 import pytest
 from support.server import Send
+from support.vendors import KEY, changed, documented
 from support.world import LIVE
 
 PROVIDER = """
@@ -115,3 +117,16 @@ def test_a_run_without_filters_stores_none(suite, acme):
 
     stored = json.dumps([manifest(suite), suite.trials()])
     assert [word for word in ('"filters', '"search_filters', '"ended_at') if word in stored] == []
+
+
+def test_the_plan_and_the_cap_count_the_hits_after_the_tenth(suite, serve):
+    reply = documented("parallel_turbo")
+    server = serve(lambda seen: changed(reply, "results", reply["results"] * 10))
+    suite.write("facts.csv", "question,answer\n" + "".join(f"Widget {n},Beta {n}\n" for n in range(8)))
+    flags = ("--dataset=facts.csv", "--vendors=parallel_turbo", "-m", "retrieval", "--top-k=20")
+    env = {"PARALLEL_API_KEY": KEY, "PARALLEL_BASE_URL": server.url}
+
+    result = suite.pytest(*flags, "--max-spend=0.01", *LIVE, env=env)
+
+    assert re.search(r"parallel_turbo +0 +8 +\$0.088 +\$0.088", result.out), result
+    assert (result.ret, len(server.seen)) == (2, 0)

@@ -249,6 +249,14 @@ async def test_more_than_ten_hits_cost_more(vendor):
     assert (parallel.usd, parallel.usd_is_estimate, serper.usd) == (pytest.approx(0.009), True, 0.002)
 
 
+@pytest.mark.parametrize(
+    ("key", "hits", "usd"),
+    [("exa_auto", 25, 0.022), ("exa_auto", 3, 0.007), ("firecrawl", 21, 0.0228), ("brave", 20, 0.005)],
+)
+def test_the_list_price_follows_the_number_of_hits(key, hits, usd):
+    assert CATALOG.provider(ROWS[key]).list_usd(ROWS[key], hits) == pytest.approx(usd)
+
+
 async def test_a_free_serper_account_stops_the_row_and_is_not_scored(vendor):
     reply = Send({"message": "Query pattern not allowed for free accounts."}, 400)
     with pytest.raises(Unfinished, match="serper takes no domain filter"):

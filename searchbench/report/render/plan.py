@@ -81,7 +81,7 @@ def _filters(session: RunSession) -> Iterator[str]:
     if any(not_taken.values()):
         yield "A row runs without a filter that it cannot take; --vendors chooses the rows."
     if (manifest.filters.top_k or 0) > DEFAULT_HITS and session.is_paid:
-        yield f"For over {DEFAULT_HITS} hits, a vendor may charge more than the list price that is used here."
+        yield f"The costs include known charges for over {DEFAULT_HITS} hits; a vendor may have others."
 
 
 def _totals(session: RunSession) -> Iterator[str]:
