@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from report.factory import Made
+from report.factory import Made, said
 
 from searchbench.benchmarks.score import Score
 from searchbench.publish.release import prepare
@@ -107,6 +107,25 @@ def test_every_report_shows_the_filters_and_qualifies_its_advice(tmp_path):
     assert (copied.filters, copied.notes) == (filters, board.notes)
 
 
+def test_a_row_that_obeys_a_narrow_filter_is_ranked_and_one_that_ignores_it_is_not(tmp_path):
+    good, bad = found(Hit(url="https://example.com/")), found(Hit(url="https://b.org/"))
+    not_taken = {"unfiltered": {"include_domains": "", "exclude_domains": ""}}
+    made = Made(tmp_path, 30, filters=SITES, filters_not_taken=not_taken)
+    made.row("strict", [0.3] * 30, searches=good + found() * 2).row("dead", [0] * 30, searches=found())
+    made.row("unfiltered", [0.3] * 30, searches=good + found() * 2)
+    made.row("loose", [1] * 30, searches=good + bad * 2)
+
+    board = made.board()
+
+    assert {row.provider: (row.rank, "suspect" in row.flags) for row in board.rows} == {
+        "strict": (1, False),
+        "loose": (None, False),
+        "dead": (None, True),
+        "unfiltered": (None, True),
+    }
+    assert "loose is not ranked (it had 60 of 90 hits outside the filters)" in said(board)
+
+
 def test_runs_with_other_filters_are_kept_apart(tmp_path):
     for name, filters in [("2025-01-01", MARCH), ("2025-01-08", Filters()), ("2025-01-15", MARCH)]:
         made = Made(tmp_path, 2, name=name, filters=filters).row("a", [1, 0]).controls()
@@ -118,8 +137,8 @@ def test_runs_with_other_filters_are_kept_apart(tmp_path):
     assert [each.filters for each in read_folder(tmp_path / "reports").leaderboard.boards] == [MARCH, None]
 
 
-@pytest.mark.parametrize(("top_k", "merged", "said"), [(1, 0.5, "at most 1 hit"), (20, 1, "the first 10")])
-def test_a_merge_has_no_more_hits_than_a_row(tmp_path, top_k, merged, said):
+@pytest.mark.parametrize(("top_k", "merged", "words"), [(1, 0.5, "at most 1 hit"), (20, 1, "the first 10")])
+def test_a_merge_has_no_more_hits_than_a_row(tmp_path, top_k, merged, words):
     made = Made(tmp_path, 40, benchmark="lookup", mode="retrieval", filters=Filters(top_k=top_k))
     for parity, key in enumerate("ab"):
         gains = [float(number % 2 == parity) for number in range(40)]
@@ -128,4 +147,4 @@ def test_a_merge_has_no_more_hits_than_a_row(tmp_path, top_k, merged, said):
     board = made.board()
 
     assert board.combinations[0].score.mean == pytest.approx(merged, abs=0.2)
-    assert any(said in note for note in board.notes)
+    assert any(words in note for note in board.notes)

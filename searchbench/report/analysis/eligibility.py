@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from searchbench.formatting import count
 from searchbench.report.load.board_data import BoardData, Cell
+from searchbench.report.load.obedience import Obedience
 from searchbench.report.load.summary import CaseSummary
 from searchbench.search.row import Row
 
@@ -58,8 +59,19 @@ def find_eligible(data: BoardData) -> Eligibility:
 def suspicion(records: Sequence[CaseSummary]) -> str | None:
     """Return a phrase if most searches failed or were empty, which suggests a broken adapter."""
     made = sum(record.searches.made for record in records)
-    bad = sum(record.searches.failed + record.searches.empty for record in records)
-    return f"had {bad} of {count(made, 'search')} fail or come back empty" if 2 * bad > made else None
+    failed = sum(record.searches.failed for record in records)
+    bad = failed + sum(record.searches.empty for record in records)
+    # A narrow filter rightly leaves searches empty, and one with hits shows that the adapter works.
+    is_explained = bad < made and any(record.is_filtered for record in records)
+    is_suspect = 2 * (failed if is_explained else bad) > made
+    return f"had {bad} of {count(made, 'search')} fail or come back empty" if is_suspect else None
+
+
+def outside_filters(records: Sequence[CaseSummary]) -> str | None:
+    """Return a phrase if most hits break the run's filters, so that the row's score is for another task."""
+    total = Obedience.total(record.obedience for record in records)
+    is_most = 2 * total.outside > total.hits
+    return f"had {total.outside:,} of {count(total.hits, 'hit')} outside the filters" if is_most else None
 
 
 def awaits_grades(records: Sequence[CaseSummary]) -> bool:
@@ -104,5 +116,6 @@ def _entry(data: BoardData, row: Row, shared: set[Cell]) -> RowEntry:
     records = [record for record in finished if record.cell in shared] if shared and not suspect else finished
     unfinished = not finished or (len(finished) < expected and not shared)
     missing = f"has {len(finished)} of {count(expected, 'case')}" if unfinished else missing_grades(records)
-    lacks = None if row.is_control else suspect or data.review.unranked.get(row.key) or missing
+    unranked = suspect or data.review.unranked.get(row.key) or missing or outside_filters(records)
+    lacks = None if row.is_control else unranked
     return RowEntry(row, records, len(finished), expected, lacks, suspect=bool(suspect))

@@ -1,7 +1,7 @@
 """A race on a board: the decision at one look, and the race as a report gives it."""
 
 from searchbench.report.analysis import diagnostics
-from searchbench.report.analysis.eligibility import missing_grades, suspicion
+from searchbench.report.analysis.eligibility import missing_grades, outside_filters, suspicion
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import DroppedRow, RaceResult
@@ -37,7 +37,7 @@ def look(data: BoardData, race: Race, size: int) -> Race:
         gap = contest.means[winner] - contest.means[key]
         # A row is dropped as soon as it can be, so one case less often undoes that, and proves nothing.
         by_errors = key not in clean or clean.get(winner, 0) - clean[key] < gap / 2
-        if not suspicion(records[winner]):  # the board would not rank it
+        if not (suspicion(records[winner]) or outside_filters(records[winner])):  # the board would not rank it
             had_error = any(record.had_error for record in records[key])
             difference = round(gap, 9)
             dropped[key] = Drop(

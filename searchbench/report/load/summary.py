@@ -88,6 +88,8 @@ class CaseSummary:
     answer: str | None = None
     """The answer as text, cut if it is long. None where the row only searched."""
     obedience: Obedience = field(default_factory=Obedience)
+    is_filtered: bool = False
+    """Whether the row sent a filter that can leave a search with no hits."""
 
     @property
     def labels(self) -> dict[str, str]:
@@ -152,6 +154,7 @@ class CaseSummary:
             judges_metrics=as_judged.metrics if is_overruled else None,
             answer=_answer(trial, mode),
             obedience=Obedience.of(trial),
+            is_filtered=bool(trial.search_filters.without({"top_k", *trial.filters_not_taken}).given),
         )
 
     def line(self, question: Question | None = None) -> RecordLine:
