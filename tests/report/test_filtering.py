@@ -8,12 +8,14 @@ from report.factory import Made, said
 from searchbench.benchmarks.score import Score
 from searchbench.publish.release import prepare
 from searchbench.report import filtering
-from searchbench.report.analysis import overview
+from searchbench.report.analysis import overview, race
 from searchbench.report.building import read_folder
+from searchbench.report.load.run import load_boards
 from searchbench.report.render import spreadsheet, terminal
 from searchbench.search.filters import Filters
 from searchbench.search.results import Hit
 from searchbench.search.steps import Search
+from searchbench.storage.race import Race
 
 SITES = Filters(
     include_domains=["example.com", "gov", "xn--bcher-kva.de"], exclude_domains=["ads.example.com"]
@@ -124,6 +126,20 @@ def test_a_row_that_obeys_a_narrow_filter_is_ranked_and_one_that_ignores_it_is_n
         "unfiltered": (None, True),
     }
     assert "loose is not ranked (it had 60 of 90 hits outside the filters)" in said(board)
+
+
+def test_a_race_is_decided_without_a_row_that_ignores_the_filter(tmp_path):
+    good, bad = found(Hit(url="https://example.com/")), found(Hit(url="https://b.org/"))
+    made = Made(tmp_path, 30, filters=SITES).row("loose", [1] * 30, searches=bad)
+    made.row("strict", [0.9] * 30, searches=good).row("poor", [0.1] * 30, searches=good)
+    (data,) = load_boards(made.run, made.manifest)
+    ids = [question.id for question in made.questions]
+    start = Race(rows=list(data.rows), questions=ids, horizons=[30], metric="f1", margin=0.05, alpha=0.05)
+
+    decided = race.look(data, start, 30)
+
+    assert {key: drop.beaten_by for key, drop in decided.dropped.items()} == {"poor": "strict"}
+    assert decided.settled
 
 
 def test_runs_with_other_filters_are_kept_apart(tmp_path):

@@ -30,6 +30,7 @@ def look(data: BoardData, race: Race, size: int) -> Race:
     """Return the race after its look at the first questions. Nothing else has a bearing on the result."""
     ids = set(race.questions[:size])
     records = {key: [r for r in data.records[key] if r.question in ids] for key in race.survivors}
+    records = {key: cases for key, cases in records.items() if not outside_filters(cases)}
     ranking = Ranking(data, records, sorted(ids), race.margin, looks_up_to(race, size))
     contest, clean = ranking.contest, diagnostics.error_free(ranking).contest.means
     dropped = {}
@@ -37,7 +38,7 @@ def look(data: BoardData, race: Race, size: int) -> Race:
         gap = contest.means[winner] - contest.means[key]
         # A row is dropped as soon as it can be, so one case less often undoes that, and proves nothing.
         by_errors = key not in clean or clean.get(winner, 0) - clean[key] < gap / 2
-        if not (suspicion(records[winner]) or outside_filters(records[winner])):  # the board would not rank it
+        if not suspicion(records[winner]):  # the board would not rank it
             had_error = any(record.had_error for record in records[key])
             difference = round(gap, 9)
             dropped[key] = Drop(
