@@ -73,8 +73,11 @@ class Settings(BaseModel):
         tiers = [] if has_own_price else [catalog.rows[name] for name in built_in if name in catalog.rows]
         for variant in variants:
             if variant.key in catalog.rows:
-                raise row_error(key, f"has a `sweep` that would replace {variant.key}; rename one of the two")
-            row = variant.row(base, (tier for tier in tiers if tier.provider == base.provider))
+                fix = "drop that value, or sweep a new row with a `provider`"
+                raise row_error(key, f"has a `sweep` that would replace {variant.key}; {fix}")
+            if mistake := sweeps.mistake(base, variant):
+                raise row_error(key, mistake)
+            row = variant.row(base, [tier for tier in tiers if tier.provider == base.provider])
             add_row(variant.key, row, catalog)
 
     def _variants(self, key: str) -> list[sweeps.Variant]:

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,11 +18,12 @@ class Variant:
     values: dict[tuple[str, ...], Any]
     """The value of each swept option, by its path in `options`."""
 
-    def row(self, base: Row, tiers: Iterable[Row]) -> Row:
+    def row(self, base: Row, tiers: Sequence[Row]) -> Row:
         """Return `base` with these values. An option that chooses among `tiers` also chooses the price."""
-        options = base.options
+        options, request = base.options, _request(base)
         for path, value in self.values.items():
-            options = _with(options, path, value)
+            # An option replaces the request's field of its name, so it keeps the rest of that table.
+            options = options | {path[0]: _with((request | options).get(path[0]), path[1:], value)}
         shown = ", ".join(f"{path[-1]}={_text(value)}" for path, value in self.values.items())
         update = {
             "options": options,
@@ -31,25 +32,44 @@ class Variant:
         }
         return base.model_copy(update=update | self._price(base, options, tiers))
 
-    def _price(self, base: Row, options: Mapping[str, Any], rows: Iterable[Row]) -> dict[str, Any]:
-        tiers = [row for row in rows if (row.kind, row.model) == (base.kind, base.model)]
+    def _price(self, base: Row, options: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, Any]:
         deciding = [
             name
             for name in {path[0] for path in self.values}
             if options[name] != base.options.get(name)
-            and any(_sets_price(name, *pair) for pair in itertools.combinations(tiers, 2))
+            and any(_sets_price(name, *pair) for pair in itertools.combinations(rows, 2))
         ]
-        for tier in tiers:
+        for tier in (row for row in rows if _is_alike(row, base)):
             if deciding and all(tier.options.get(name) == options[name] for name in deciding):
                 return tier.model_dump(include=set(_OF_A_TIER))
         return {"search_usd": None, "priced_on": None} if deciding else {}
+
+
+def mistake(base: Row, variant: Variant) -> str | None:
+    """Return what is wrong if the sweep names a setting of the row, which would be sent as an option."""
+    names = {path[0] for path in variant.values} - (_request(base) | base.options).keys()
+    if base.model and "model" in names:
+        return "has a `sweep` of `model`, which is no option; give each model a table of its own"
+    if name := min(names & {"options", "request"}, default=None):
+        return f"has a `sweep` of `{name}`; name the option alone, as in sweep = {{ option = [1, 2] }}"
+    return None
+
+
+def _request(row: Row) -> dict[str, Any]:
+    source = row.endpoint or row.mcp
+    return (source.request if source else None) or {}
+
+
+def _is_alike(one: Row, other: Row) -> bool:
+    return (one.kind, one.model) == (other.kind, other.model)
 
 
 def _sets_price(option: str, one: Row, other: Row) -> bool:
     """Return whether two tiers differ in price, and this option is what tells them apart."""
     names = {name for name in one.options | other.options if one.options.get(name) != other.options.get(name)}
     is_in_both = option in one.options and option in other.options
-    return one.search_usd != other.search_usd and option in names and (is_in_both or len(names) == 1)
+    tells_apart = option in names and (is_in_both or len(names) == 1)
+    return _is_alike(one, other) and one.search_usd != other.search_usd and tells_apart
 
 
 def variants(key: str, sweep: Any) -> list[Variant]:

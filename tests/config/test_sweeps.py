@@ -27,6 +27,23 @@ def test_an_option_that_chooses_a_tier_takes_the_tiers_price(rows):
     assert prices == [0.007, 0.012, None]
     found = rows(f'{ROWS}.perplexity_fast]\nsweep = {{ search_type = ["web", "fast"] }}')
     assert [found[f"perplexity_fast_{name}"].search_usd for name in ("web", "fast")] == [None, 0.001]
+    found = rows(f'{ROWS}.linkup_answer]\nsweep = {{ depth = ["deep"] }}')
+    assert found["linkup_answer_deep"].search_usd is None, "only the tiers of its searches have prices"
+
+
+def test_a_dotted_name_keeps_the_rest_of_a_table_in_an_endpoints_request(rows):
+    found = rows(
+        f'{ROWS}.ours]\nurl = "https://search.example/q"\n'
+        'request = { q = "{query}", options = { embedder = "small", ratio = 0.1, k = 1 } }\n'
+        "sweep = { options.ratio = [1], options.k = [2] }"
+    )
+
+    assert found["ours_1_2"].options == {"options": {"embedder": "small", "ratio": 1, "k": 2}}
+
+
+def test_a_model_is_not_swept_at_another_models_price(rows):
+    with pytest.raises(UsageError, match="give each model a table"):
+        rows(f'{ROWS}.openai_native]\nsweep = {{ model = ["gpt-5.5-pro"] }}')
 
 
 def test_a_new_row_is_only_the_template_of_every_combination(rows):
@@ -53,6 +70,7 @@ def test_a_new_row_is_only_the_template_of_every_combination(rows):
         ("[1, 2]", "without a list of values"),
         ("{ n = 3 }", "without a list of values"),
         ("{ n = [] }", "without a list of values"),
+        ('{ options.type = ["deep"] }', "name the option alone"),
         ('{ n = ["a-b", "a b"] }', "names two rows exa_auto_a_b"),
         ('{ api_key = ["sk-123456789"] }', "spells out its `api_key`"),
     ],
