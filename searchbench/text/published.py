@@ -44,7 +44,7 @@ def possible_days(text: str, *, seen_at: datetime, language: str | None = None) 
 @lru_cache(maxsize=4096)
 def _ages(text: str, language: str | None) -> tuple[timedelta, timedelta] | None:
     """Return the least and the greatest age that a relative date could mean."""
-    if re.search(r"\d{4}", text):
+    if re.search(r"\d{4}(?! days)", text):  # a year
         return None
     found = _parser(language, "relative-time").get_date_data(text)
     if found.date_obj is None or (age := _BASE - found.date_obj.replace(tzinfo=None)) < timedelta(0):
