@@ -69,6 +69,8 @@ def _domain(flag: str, typed: str) -> str:
         raise UsageError(
             f"{flag} {typed!r} is not a domain; write it like example.com, or .gov for an ending."
         )
+    if host.endswith((".txt", ".csv", ".tsv", ".json")):
+        raise UsageError(f"{flag} {typed!r} is a file's name; give the domains, separated by commas.")
     if host.count(".") > 1:
         host = host.removeprefix("www.")
     if parts["path"] not in ("", "/", "/*"):

@@ -41,6 +41,7 @@ def test_the_other_filters():
     ("flags", "message"),
     [
         ({"include_domain": ["https://www.a.org/blog"]}, "has a path.*write a.org"),
+        ({"include_domain": ["sites.txt"]}, "is a file's name"),
         ({"exclude_domain": [" , "]}, "--exclude-domain is empty"),
         *(
             ({"include_domain": [typed]}, "is not a domain")
