@@ -10,7 +10,8 @@ from ._filters import Filtered, period
 
 def _interval(first: date, last: date) -> dict[str, str]:
     """Return the days as Google's SDK writes them. The end is exclusive."""
-    return {"start_time": f"{first}T00:00:00+00:00", "end_time": f"{last + timedelta(days=1)}T00:00:00+00:00"}
+    end = last + timedelta(days=1) if last < date.max else last
+    return {"start_time": f"{first}T00:00:00+00:00", "end_time": f"{end}T00:00:00+00:00"}
 
 
 class Gemini(Filtered, ModelProvider):

@@ -240,6 +240,10 @@ async def test_a_site_in_the_query_only_narrows_parallels_filter(vendor, filters
     assert body["advanced_settings"]["source_policy"] == policy
 
 
+async def test_gemini_takes_the_last_possible_day(vendor):
+    assert "9999-12-31" in str(await sent(vendor, "gemini_native", Filters(before=date.max)))
+
+
 async def test_more_than_ten_hits_cost_more(vendor):
     reply, many = documented("parallel_basic"), Filters(top_k=14)
     parallel = await vendor.ask(
