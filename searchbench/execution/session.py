@@ -126,7 +126,8 @@ class RunSession:
             model, variable = next(iter(missing.items()))
             raise UsageError(f"{model} needs {variable}; set it in the environment or in .env.")
         for row in self._rows_to_run:
-            environment.url(f"{row.provider}_BASE_URL")  # raises if the URL is malformed
+            variable = self.builder.suite.catalog.provider(row).base_url_env or f"{row.provider}_BASE_URL"
+            environment.url(variable)  # raises if the URL is malformed
             if row.mcp:
                 check_server(self.builder.suite.catalog.rows[row.key], environment, self.builder.suite.root)
         if self.is_paid:

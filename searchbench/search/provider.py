@@ -64,6 +64,8 @@ class Provider:
     """The rows join a run of an earlier protocol only when named, so its old command pays for no more."""
     base_url: ClassVar[str] = ""
     """Scheme and host. `<FILE NAME>_BASE_URL` replaces them."""
+    base_url_env: ClassVar[str | None] = None
+    """The variable that replaces them instead, where other programs use that name for something else."""
     key_env: ClassVar[str | None] = None
     """The variable that holds the key."""
     if_refused: ClassVar[str | None] = None
@@ -245,7 +247,8 @@ class Provider:
         asked = listed if fetching else self.list_usd(row, self.filters.top_k or DEFAULT_HITS)
         # A row with an address of its own is not the vendor that the variable and rate limit are named for.
         rate_group = row.base_url or row.provider
-        send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
+        base_url_env = self.base_url_env or f"{row.provider}_BASE_URL"
+        send_to = environment.url(base_url_env) if environment and not row.base_url else None
 
         def fault(reply: Reply) -> Fault | None:
             found = self.fault(reply)

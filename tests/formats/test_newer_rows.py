@@ -25,7 +25,7 @@ ANSWERS = (
     *LIVE,
 )
 RECORDED = ("brave", "desearch", "exa", "jina", "own", "serp", "tavily")
-NEWER = ("octen", "ollama_com", "serpapi")
+NEWER = ("octen", "ollama", "serpapi")
 TEXT = "Made-up text: it is reserved for examples."
 STORED_SCORES = json.loads((STORED / "scores.json").read_bytes())
 
@@ -47,7 +47,7 @@ def respond(seen):
 def variables(url, providers=RECORDED + NEWER):
     keys = {CATALOG.provider(row).key_env for row in ROWS.values() if row.provider in providers}
     return dict.fromkeys([*keys, "OWN_API_KEY"], KEY) | {
-        f"{name.upper()}_BASE_URL": url for name in providers
+        f"{name.upper()}_BASE_URL": url for name in (*providers, "ollama_com")
     }
 
 

@@ -28,7 +28,7 @@ class Vendor:
         row = ROWS[row] if isinstance(row, str) else row
         row = row.model_copy(update={"requests_per_second": None, "fetches_per_second": None, **settings})
         env = dict.fromkeys(CATALOG.provider(row).needs(row), KEY)
-        env[f"{row.provider.upper()}_BASE_URL"] = self.server.url
+        env[CATALOG.provider(row).base_url_env or f"{row.provider.upper()}_BASE_URL"] = self.server.url
         async with line(next(self._folders), row, env, mode=mode, catalog=CATALOG, filters=filters) as case:
             yield case.adapter
 

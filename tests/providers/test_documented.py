@@ -43,7 +43,7 @@ async def test_the_contract_cassette_replays(key):
 def test_a_row_says_what_it_is_and_what_it_rests_on(key):
     row = ROWS[key]
     assert row.label
-    is_priced = row.provider not in ("jina", "ollama_com")  # we know no price of theirs
+    is_priced = row.provider not in ("jina", "ollama")  # we know no price of theirs
     assert (row.search_usd is not None) == is_priced
     assert (row.fetch_usd is not None) == (row.native_fetch and is_priced)
     assert CATALOG.provider(row).checked_against != "nothing"

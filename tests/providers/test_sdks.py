@@ -63,7 +63,7 @@ class Redirected(httpx.HTTPTransport):
 
 
 def client(provider, url):
-    if provider == "ollama_com":
+    if provider == "ollama":
         return load("ollama:Client")(headers={"authorization": f"Bearer {KEY}"}, transport=Redirected(url))
     if provider == "serpapi":
         sdk = load("serpapi:Client")(api_key=KEY)

@@ -1,7 +1,4 @@
-"""Ollama's hosted web search and fetch.
-
-The file is not `ollama.py`, because `OLLAMA_BASE_URL` often names a local Ollama, which has no search.
-"""
+"""Ollama's hosted web search and fetch."""
 
 from searchbench import Fault, Hit, Page, Reply, Results, Row, listed
 
@@ -10,6 +7,7 @@ from ._filters import Field, Filtered
 
 class Ollama(Filtered):
     base_url = "https://ollama.com"
+    base_url_env = "OLLAMA_COM_BASE_URL"  # OLLAMA_BASE_URL often names a local Ollama, which has no search
     key_env = "OLLAMA_API_KEY"
     since_protocol = 4
     count_field = Field("max_results", most=10)
