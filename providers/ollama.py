@@ -7,6 +7,7 @@ from ._filters import Field, Filtered
 
 class Ollama(Filtered):
     base_url = "https://ollama.com"
+    base_url_env = "OLLAMA_COM_BASE_URL"  # OLLAMA_BASE_URL often names a local Ollama, which has no search
     key_env = "OLLAMA_API_KEY"
     since_protocol = 4
     count_field = Field("max_results", most=10)
@@ -15,12 +16,6 @@ class Ollama(Filtered):
 
     def fault(self, reply: Reply) -> Fault | None:
         return Fault.PAGE_FAILED if reply.status in (400, 404) else super().fault(reply)
-
-    def setup_error(self, reply: Reply) -> str | None:
-        # Other tools use this variable for a local Ollama, which has no such route.
-        if reply.status == 404 and reply.json is None:
-            return f"{self.row.key} reached a server without Ollama's web search; unset OLLAMA_BASE_URL"
-        return None
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"query": query, "max_results": min(limit, 10), **self.options}

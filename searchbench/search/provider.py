@@ -12,7 +12,7 @@ import httpx
 from searchbench import protocol
 from searchbench.environment import PLACEHOLDER, Environment
 from searchbench.files import dumps
-from searchbench.search.filters import Filters
+from searchbench.search.filters import DEFAULT_HITS, Filters
 from searchbench.search.results import Answer, Page, Results
 from searchbench.search.row import Row
 from searchbench.transport.budget.prices import ModelPrice
@@ -64,6 +64,8 @@ class Provider:
     """The rows join a run of an earlier protocol only when named, so its old command pays for no more."""
     base_url: ClassVar[str] = ""
     """Scheme and host. `<FILE NAME>_BASE_URL` replaces them."""
+    base_url_env: ClassVar[str | None] = None
+    """The variable that replaces them instead, where other programs use that name for something else."""
     key_env: ClassVar[str | None] = None
     """The variable that holds the key."""
     if_refused: ClassVar[str | None] = None
@@ -135,6 +137,11 @@ class Provider:
         return self.cost(reply) is None
 
     @classmethod
+    def list_usd(cls, row: Row, hits: int) -> float | None:
+        """Return the list price of a search for this many hits. The row's own is for ten."""
+        return row.search_usd
+
+    @classmethod
     def worst_usd(cls, row: Row, price: ModelPrice | None) -> float | None:
         """Return the maximum cost of one search or answer, or None if it is the list price or unknown."""
         return row.max_usd
@@ -165,6 +172,11 @@ class Provider:
     def run_date(self) -> date:
         """The day on which the run began. Unlike today's date, it keeps a request the same in replay."""
         return self._connection.run_date
+
+    @cached_property
+    def run_protocol(self) -> int:
+        """The protocol version with which the run began. A changed request must not reach an earlier run."""
+        return protocol.current()
 
     @property
     def key(self) -> str:
@@ -232,9 +244,11 @@ class Provider:
         own_rate_group = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
         worst = None if fetching else self.worst_usd(row, self.model_price)
+        asked = listed if fetching else self.list_usd(row, self.filters.top_k or DEFAULT_HITS)
         # A row with an address of its own is not the vendor that the variable and rate limit are named for.
         rate_group = row.base_url or row.provider
-        send_to = environment.url(f"{row.provider}_BASE_URL") if environment and not row.base_url else None
+        base_url_env = self.base_url_env or f"{row.provider}_BASE_URL"
+        send_to = environment.url(base_url_env) if environment and not row.base_url else None
 
         def fault(reply: Reply) -> Fault | None:
             found = self.fault(reply)
@@ -266,7 +280,7 @@ class Provider:
             fault=fault,
             setup_error=self.setup_error,
             price=price,
-            worst_usd=lambda body: max(listed or 0.0, worst or 0.0),
+            worst_usd=lambda body: max(asked or 0.0, worst or 0.0),
         )
 
 

@@ -47,7 +47,7 @@ def respond(seen):
 def variables(url, providers=RECORDED + NEWER):
     keys = {CATALOG.provider(row).key_env for row in ROWS.values() if row.provider in providers}
     return dict.fromkeys([*keys, "OWN_API_KEY"], KEY) | {
-        f"{name.upper()}_BASE_URL": url for name in providers
+        f"{name.upper()}_BASE_URL": url for name in (*providers, "ollama_com")
     }
 
 

@@ -240,6 +240,10 @@ async def test_a_site_in_the_query_only_narrows_parallels_filter(vendor, filters
     assert body["advanced_settings"]["source_policy"] == policy
 
 
+async def test_gemini_takes_the_last_possible_day(vendor):
+    assert "9999-12-31" in str(await sent(vendor, "gemini_native", Filters(before=date.max)))
+
+
 async def test_more_than_ten_hits_cost_more(vendor):
     reply, many = documented("parallel_basic"), Filters(top_k=14)
     parallel = await vendor.ask(
@@ -247,6 +251,14 @@ async def test_more_than_ten_hits_cost_more(vendor):
     )
     serper = await vendor.ask("serper", documented("serper") | {"credits": 2}, filters=many)
     assert (parallel.usd, parallel.usd_is_estimate, serper.usd) == (pytest.approx(0.009), True, 0.002)
+
+
+@pytest.mark.parametrize(
+    ("key", "hits", "usd"),
+    [("exa_auto", 25, 0.022), ("exa_auto", 3, 0.007), ("firecrawl", 21, 0.0228), ("brave", 20, 0.005)],
+)
+def test_the_list_price_follows_the_number_of_hits(key, hits, usd):
+    assert CATALOG.provider(ROWS[key]).list_usd(ROWS[key], hits) == pytest.approx(usd)
 
 
 async def test_a_free_serper_account_stops_the_row_and_is_not_scored(vendor):

@@ -1,7 +1,7 @@
 """A race on a board: the decision at one look, and the race as a report gives it."""
 
 from searchbench.report.analysis.checks import diagnostics
-from searchbench.report.analysis.eligibility import missing_grades, suspicion
+from searchbench.report.analysis.eligibility import missing_grades, outside_filters, suspicion
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import DroppedRow, RaceResult
@@ -30,6 +30,7 @@ def look(data: BoardData, race: Race, size: int) -> Race:
     """Return the race after its look at the first questions. Nothing else has a bearing on the result."""
     ids = set(race.questions[:size])
     records = {key: [r for r in data.records[key] if r.question in ids] for key in race.survivors}
+    records = {key: cases for key, cases in records.items() if not outside_filters(cases)}
     ranking = Ranking(data, records, sorted(ids), race.margin, looks_up_to(race, size))
     contest, clean = ranking.contest, diagnostics.error_free(ranking).contest.means
     dropped = {}
