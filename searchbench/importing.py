@@ -29,6 +29,9 @@ def import_file(name: str, path: Path) -> ModuleType:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f"{path}, line {lines[-1]}," if lines else str(path)
+        if isinstance(error, ModuleNotFoundError) and (error.name or "").startswith(f"{package.name}."):
+            helper = str(error.name).rpartition(".")[2]
+            raise UsageError(f"{where} imports {helper}.py, which is not in its folder; add it.") from None
         raise UsageError(f"{where} could not be loaded ({describe_error(error)}); fix that file.") from None
     return module
 

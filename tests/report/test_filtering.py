@@ -143,6 +143,16 @@ def test_a_race_is_decided_without_a_row_that_ignores_the_filter(tmp_path):
     assert decided.settled
 
 
+def test_a_race_of_rows_that_all_ignore_the_filter_drops_none(tmp_path):
+    bad = found(Hit(url="https://b.org/"))
+    made = Made(tmp_path, 30, filters=SITES).row("a", [1] * 30, searches=bad).row("b", [0] * 30, searches=bad)
+    (data,) = load_boards(made.run, made.manifest)
+    ids = [question.id for question in made.questions]
+    start = Race(rows=list(data.rows), questions=ids, horizons=[30], metric="f1", margin=0.05, alpha=0.05)
+
+    assert race.look(data, start, 30).dropped == {}
+
+
 def test_runs_with_other_filters_are_kept_apart(tmp_path):
     for name, filters in [("2025-01-01", MARCH), ("2025-01-08", Filters()), ("2025-01-15", MARCH)]:
         made = Made(tmp_path, 2, name=name, filters=filters).row("a", [1, 0]).controls()

@@ -124,3 +124,10 @@ def test_text_stays_text_in_csv_and_unknown_is_empty(hostile):
 )
 def test_a_cheap_call_never_reads_as_free(value, words):
     assert dollars(value) == words
+
+
+@pytest.mark.parametrize(("second", "is_printed"), [(0.5, False), (0.1, True)])
+def test_equal_rows_get_no_order_of_accuracy(tmp_path, second, is_printed):
+    made = Made(tmp_path, 4).row("a", [0.5] * 4).row("b", [second] * 4)
+
+    assert ("Most accurate" in shown(made.report())) == is_printed

@@ -103,6 +103,11 @@ def test_a_file_replaces_the_built_in_provider_of_its_name(tmp_path):
     [
         ("mine", "class Mine(Provider)\n", r"mine.py could not be loaded \(SyntaxError: .*line 1"),
         ("mine", "\nimport no_such_sdk", r"mine.py, line 2, .*No module named 'no_such_sdk'"),
+        (
+            "mine",
+            "from ._filters import x",
+            r"mine.py, line 1, imports _filters.py, which is not in its folder",
+        ),
         ("mine", "raise SystemExit('no key')", r"mine.py, line 1, .*no key"),
         ("mine", "", r"mine.py must define one Provider class"),
         ("mine", f"{BARE}{SEARCH}class Other(Provider): ...", r"mine.py must define one Provider class"),
