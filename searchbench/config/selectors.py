@@ -75,9 +75,12 @@ class Selectors:
         """Return whether the row or its provider is named, on any board."""
         return any(word.matches_row(row) for words in self.wanted.values() for word in words)
 
-    def has_word(self, text: str, *, is_marker: bool = False) -> bool:
-        """Return whether this whole word of `-k`, or of `-m`, selects cases on any board."""
-        return any(Word(text, is_marker) in words for words in self.wanted.values())
+    def has_word(self, text: str) -> bool:
+        """Return whether this whole word selects cases, on any board."""
+        return any(word.text == text for words in self.wanted.values() for word in words)
+
+    def has_marker(self, text: str) -> bool:
+        return any(Word(text, is_marker=True) in words for words in self.wanted.values())
 
     def names_row(self, row: Row, board: _Board | None = None) -> bool:
         """Return whether the row is named, on `board` if given. The word `provider` names every row."""

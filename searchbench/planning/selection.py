@@ -232,10 +232,11 @@ def is_offered(row: Row, catalog: Catalog, manifest: Manifest, options: RunOptio
 
     def is_named(word: str) -> bool:
         """A word of `-k` that matches an older row, such as the user's `my_serpapi`, means that row."""
-        older = (key for key in (*manifest.rows, *catalog.rows) if not catalog.gives_way(key))
-        is_ambiguous = (word in key and key != row.key for key in older)
-        return selectors.has_word(word, is_marker=True) or (
-            selectors.has_word(word) and not any(is_ambiguous)
+        older = (
+            key for key in (*manifest.rows, *catalog.rows) if key != row.key and not catalog.gives_way(key)
+        )
+        return selectors.has_marker(word) or (
+            selectors.has_word(word) and not any(word in key for key in older)
         )
 
     if row.key in options.vendors or row.key in manifest.rows or is_named(row.key):
