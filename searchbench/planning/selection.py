@@ -232,12 +232,9 @@ def is_offered(row: Row, catalog: Catalog, manifest: Manifest, options: RunOptio
 
     def is_named(word: str) -> bool:
         """A word of `-k` that matches an older row, such as the user's `my_serpapi`, means that row."""
-        older = (
-            key for key in (*manifest.rows, *catalog.rows) if key != row.key and not catalog.gives_way(key)
-        )
-        return selectors.has_marker(word) or (
-            selectors.has_word(word) and not any(word in key for key in older)
-        )
+        others = {*manifest.rows, *catalog.rows} - {row.key}
+        is_older = any(word in key and not catalog.gives_way(key) for key in others)
+        return selectors.has_marker(word) or (selectors.has_word(word) and not is_older)
 
     if row.key in options.vendors or row.key in manifest.rows or is_named(row.key):
         return True

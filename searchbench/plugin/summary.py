@@ -124,7 +124,12 @@ def _absent(session: RunSession) -> Iterator[str]:
     """Name the rows with no key or no recording in one line, instead of thousands of skips."""
     builder, options = session.builder, session.builder.options
     present = {case.row for case in (*builder.spec.cases, *(builder.spec.checks if options.live else ()))}
-    absent = [key for key in builder.suite.catalog.rows if key not in present]
+    offered = [
+        row
+        for row in builder.suite.catalog.rows.values()
+        if not row.is_control and (not row.only_when_named or options.selectors.has_word(row.key))
+    ]
+    absent = [row.key for row in offered if row.key not in present]
     if options.vendors or not absent or (builder.checks.alone and not options.live):
         return
     if mentioned := [key for key in absent if options.selectors.mentions(builder.suite.catalog.rows[key])]:
