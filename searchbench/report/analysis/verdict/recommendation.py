@@ -55,7 +55,7 @@ def _advice(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str)
     leader, dropped = group[0], board.race.dropped if board.race else []
     if len(ranking.providers) < 2 and not any(drop.beaten_by for drop in dropped):
         return Recommendation(
-            sentences=["One provider is no comparison, so none is recommended.", _bill(board, leader)]
+            sentences=["One provider is no comparison, so none is recommended.", bill_sentence(board, leader)]
         )
     pytest = f"pytest --run {run}"
     if ranking.data.race_is_stale:
@@ -107,7 +107,7 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
             ranking.contest.is_as_good(row.provider, key, ranking.margin, tests) for key in rivals
         ):
             first = f"Buy {row.provider}{_reason(board, row, group)}."
-            return Recommendation(sentences=[first, _bill(board, row)], buy=row.provider)
+            return Recommendation(sentences=[first, bill_sentence(board, row)], buy=row.provider)
     if leader in lowest:
         rival = group[1].provider
         first = f"It is not settled, but if you must choose, {leader.provider} leads and costs no more."
@@ -160,7 +160,7 @@ def _unsettled(board: Board, ranking: Ranking, first: str, needed: int | None, p
     )
 
 
-def _bill(board: Board, row: BoardRow) -> str:
+def bill_sentence(board: Board, row: BoardRow) -> str:
     bill, times = row.bill, row.first_seconds
     cost = "is free" if bill.per_1000.total == 0 else f"costs {price(row)}"
     if bill.per_1000.model and bill.per_1000.provider is not None:

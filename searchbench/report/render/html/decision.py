@@ -38,7 +38,8 @@ def decide(board: Board, run: str) -> Decision:
     advice = conclusion.recommendation.sentences if conclusion.recommendation else []
     evidence = [each for each in conclusion.sentences if each not in (*conclusion.state, *advice)]
     # The advice ends with either the next step or the bill, which has its own heading.
-    steps = [each for each in advice[1:] if not each.startswith(("It costs", "It is free"))]
+    bills = {recommendation.bill_sentence(board, each) for each in board.rows}
+    steps = [each for each in advice[1:] if each not in bills]
     if not steps and any("incomplete" in row.flags and "dropped" not in row.flags for row in board.rows):
         steps = [f"`pytest --run {run} --plan` shows what is left to run."]
     parts = {
