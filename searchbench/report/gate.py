@@ -46,7 +46,7 @@ def check(
     """Return a sentence for each failed check. A baseline that is not comparable raises UsageError.
 
     `selected` rows have a selected case that is recorded, and `unrecorded` rows one that is not. `remark`
-    is given each sentence on how little a passing check has tested.
+    is given each sentence on how far a check's result can be trusted.
     """
     rows = [
         (board, row)
@@ -122,6 +122,8 @@ def _against(
         yield f"{flag} compared nothing, as it has no selected row on the same dataset and mode."
     elif untested := [data.title for data in loaded if data.title not in {each.title for each in boards}]:
         remark(f"{flag} did not test {join_names(untested)}, where that run has none of these rows.")
+    for warning in dict.fromkeys(warning for board in boards for warning in board.warnings):
+        remark(warning)
     for board in boards:
         yield from board.uncompared
         fewest = min((pair.questions for pair in board.compared), default=board.questions)

@@ -84,6 +84,25 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+def test_scores_of_two_releases_are_not_compared_without_a_warning(first, servers):
+    warning = "was scored by an earlier release"
+
+    gated = first.pytest(*RECORD, "--run=new", "--baseline=main", env=variables(servers))
+    against = first.process("report", "new", "--against=main", module="searchbench")
+
+    assert f"the run main {warning}" in gated.out, gated
+    assert f"the run main {warning}" in against.out, against
+    assert warning not in first.process("report", "-v", module="searchbench").out
+
+    first.pytest("-m", "search_only", "--vendors=acme_fast")
+
+    notes = {board["mode"]: " ".join(board["notes"]) for board in first.leaderboard()["boards"]}
+    assert [mode for mode in notes if f"part of this board {warning}" in notes[mode]] == ["search_only"]
+
+    assert warning not in first.pytest("-m", "lookup", "-v").out
+    assert warning not in first.pytest("-m", "lookup", "--run=new", "--baseline=main").out
+
+
 def test_its_agent_is_not_taken_for_two_when_some_rows_are_replayed(first):
     result = first.pytest("-m", "search_only", "--vendors=acme_fast")
 

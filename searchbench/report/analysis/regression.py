@@ -12,6 +12,7 @@ from searchbench.report.analysis import scores
 from searchbench.report.analysis.board import ReportOptions, build_board
 from searchbench.report.analysis.eligibility import missing_grades, suspicion
 from searchbench.report.analysis.verdict.conclusions import grading_command
+from searchbench.report.analysis.verdict.notes import rescoring_warning
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.run import load_boards
 from searchbench.report.model import MetricInfo
@@ -31,6 +32,8 @@ class Changes:
     """`a` is the row now, and `b` the same row in the baseline."""
     uncompared: Sequence[str]
     """A sentence for each row that both runs list but that cannot be compared."""
+    warnings: Sequence[str]
+    """Why a change may not be the row's own."""
 
 
 def check_comparable(baseline: Run, manifest: Manifest) -> None:
@@ -68,10 +71,13 @@ def compare(loaded: Iterable[BoardData], baseline: Run, *, margin: float | None)
         if old.skipped or old.unreplayed > 0:
             raise _not_built(baseline)
         new = ours[old.dataset.slug, old.mode.name]
-        boards.append((new, *_pairs(new, old, baseline.name, margin)))
+        boards.append((new, old, *_pairs(new, old, baseline.name, margin)))
     # One correction over all the boards, or a run of many would raise a false alarm every few weeks.
-    compared = iter(compare_pairs([pair for _, pairs, _ in boards for pair in pairs]))
-    found = [_changes(new, [next(compared) for _ in pairs], why, baseline.name) for new, pairs, why in boards]
+    compared = iter(compare_pairs([pair for *_, pairs, _ in boards for pair in pairs]))
+    found = [
+        _changes(new, old, [next(compared) for _ in pairs], why, baseline.name)
+        for new, old, pairs, why in boards
+    ]
     return [changes for changes in found if changes.compared or changes.uncompared]
 
 
@@ -101,16 +107,21 @@ def _pairs(
     return pairs, reasons
 
 
-def _changes(new: BoardData, compared: Sequence[Comparison], reasons: dict[str, str], name: str) -> Changes:
+def _changes(
+    new: BoardData, old: BoardData, compared: Sequence[Comparison], reasons: dict[str, str], name: str
+) -> Changes:
     too_few = [pair.a for pair in compared if pair.difference is None]
     reasons |= dict.fromkeys(too_few, "the runs share fewer than two scored questions")
     notes = [f"{key} cannot be compared with {name} on {new.title}: {why}." for key, why in reasons.items()]
+    now, then = ({record.is_first_release for record in data.measured_records()} for data in (new, old))
+    is_scored_otherwise = True in then and False in now
     return Changes(
         new.title,
         new.primary,
         len(new.trials),
         [pair for pair in compared if pair.a not in too_few],
         notes,
+        [rescoring_warning(f"the run {name}", name)] if is_scored_otherwise else [],
     )
 
 

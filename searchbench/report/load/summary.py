@@ -59,8 +59,8 @@ class CaseSummary:
     metrics: Mapping[str, float | None]
     seconds: float | None
     own_agent: OwnAgentRecord | None
-    tells_agent: bool
-    """Whether the file says which agent answered. Those of the first release do not."""
+    is_first_release: bool
+    """Whether the first release wrote the file. It matched answers otherwise, and did not name the agent."""
     turns: int | None
     input_tokens: int | None
     output_tokens: int | None
@@ -135,7 +135,7 @@ class CaseSummary:
             metrics=trial.metrics,
             seconds=None if result.latency_ms is None else result.latency_ms / 1000,
             own_agent=trial.own_agent,
-            tells_agent=trial.cassettes is not None,
+            is_first_release=bool(trial.format) and trial.cassettes is None,
             turns=result.model_turn_count,
             input_tokens=result.input_tokens,
             output_tokens=result.output_tokens,

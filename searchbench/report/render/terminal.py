@@ -38,7 +38,7 @@ def render_changes(changes: Changes, baseline: str, screen: Screen) -> Iterator[
     ]
     if pairs:
         yield from screen.table(columns, [RED if pair.verdict == "worse" else "" for pair in pairs])
-    for sentence in changes.uncompared:
+    for sentence in (*changes.uncompared, *changes.warnings):
         yield from screen.say(sentence, lead="* ")
 
 

@@ -24,6 +24,8 @@ def notes(board: Board, ranking: Ranking, run: str) -> Iterator[str]:
     yield from filtering.notes(board, scores_hits=data.mode.score_ranked is not None)
     yield from _race(board, data)
     yield from _own_agent(data)
+    if len({record.is_first_release for record in data.measured_records()}) > 1:
+        yield rescoring_warning("part of this board", run)
     searches = {row.provider: row.searches for row in board.rows}
     if failed := [f"{s.failed:,} of {s.made:,} for {key}" for key, s in searches.items() if s.failed]:
         yield f"Searches that failed count against their row: {join_names(failed)}; {retry} makes them again."
@@ -80,6 +82,13 @@ def _race(board: Board, data: BoardData) -> Iterator[str]:
         yield "The gold or the judges have changed since the race's decisions; --execute makes them again."
 
 
+def rescoring_warning(what: str, run: str) -> str:
+    return (
+        f"Warning: {what} was scored by an earlier release, which matched answers differently; "
+        f"`pytest --run {run}` scores it again for nothing."
+    )
+
+
 def demo_notes(board: Board) -> list[str]:
     """Return a note on each of the board's models that is not a language model."""
     names = [str((board.agent or {}).get("model")), *board.judges]
@@ -88,7 +97,7 @@ def demo_notes(board: Board) -> list[str]:
 
 def _own_agent(data: BoardData) -> Iterator[str]:
     records = data.measured_records()
-    told = [record.own_agent for record in records if record.own_agent or record.tells_agent]
+    told = [record.own_agent for record in records if record.own_agent or not record.is_first_release]
     names = sorted({f"`{agent.name}`" if agent else "the fixed agent" for agent in told})
     if len(names) > 1:
         yield f"Warning: different agents answered ({join_names(names)}); give each its own --run."
