@@ -69,7 +69,7 @@ def span(interval: Interval | None, metric: MetricInfo, *, sign: bool = False) -
 
 
 def cost(usd: float | None, is_estimate: bool) -> str:
-    return f"~{dollars(usd)}" if is_estimate else dollars(usd)
+    return f"~{dollars(usd)}" if is_estimate and usd is not None else dollars(usd)
 
 
 def expected(question: Question, benchmark: Benchmark) -> list[tuple[str, str]]:

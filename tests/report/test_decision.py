@@ -53,6 +53,16 @@ def test_the_cheapest_row_that_is_as_good_is_recommended_with_its_bill(tmp_path)
     assert board.row("cheap").bill.per_right_answer == approx(0.04 / fmean(scores))
 
 
+@pytest.mark.parametrize(("size", "tied"), [(12, ["b"]), (200, [])])
+def test_a_weighted_verdict_allows_for_rare_failures_as_the_plain_one_does(tmp_path, size, tied):
+    made = Made(tmp_path, [question(n, frequency=1 + n % 2) for n in range(size)]).controls()
+    made.row("a", [0.55 + n % 3 / 100 for n in range(size)]).row("b", [0.5] * size)
+
+    board = made.board()
+
+    assert (board.conclusion.tied, board.adjusted[0].tied) == (tied, tied)
+
+
 def test_cheapest_goes_by_the_mean_of_the_whole_cost(tmp_path):
     made = Made(tmp_path, 10).row("spiky", [1] * 10, result=took(provider=0.1))
     made.case("spiky", 0, 1, result=took(provider=3.7))

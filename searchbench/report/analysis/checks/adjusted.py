@@ -15,7 +15,7 @@ from searchbench.report.wording import score, span
 from searchbench.stats import Scale
 from searchbench.stats.adjusted import FEWEST_LABELLED, corrected_mean, effective_size, weighted_mean
 from searchbench.stats.comparisons import compare_differences
-from searchbench.stats.estimates import ROUNDING, Difference, MeanEstimate
+from searchbench.stats.estimates import ROUNDING, MeanEstimate, ScoreMatrix, estimate_difference
 from searchbench.stats.intervals import interval_of
 
 _Values: TypeAlias = Sequence[float | None]
@@ -109,11 +109,12 @@ def _adjust(
     differences = []
     for a, b in combinations(order, 2):
         gaps = [list(map(_minus, ours, theirs)) for ours, theirs in zip(series[a], series[b], strict=True)]
-        shared = [gap for gap in gaps[0] if gap is not None]
+        plain = estimate_difference(ScoreMatrix.of(series[a][0]), ScoreMatrix.of(series[b][0]), (low, high))
         gap = estimate(gaps, (low - high, high - low))
         untied = max(sum(abs(each or 0) > ROUNDING for each in side) for side in gaps)
         size = gap.size + (by == "labels") if gap else 0
-        differences.append((a, b, Difference(len(shared), min(untied, size), gap)))
+        heights = found[a].mean - low, found[b].mean - low
+        differences.append((a, b, replace(plain, untied=min(untied, size), estimate=gap, heights=heights)))
     pairs = [
         Comparison(**asdict(replace(pair, questions_needed=None)))
         for pair in compare_differences(differences, [ranking.margin] * len(differences), ranking.looks)

@@ -31,7 +31,11 @@ def coverage(data: BoardData, eligibility: Eligibility) -> str:
 def conclude(board: Board, ranking: Ranking, run: str) -> Conclusion:
     if not board.graded:
         command = grading_command(run, board.judges) + ("" if ranking.data.unjudged else " --retry-errors")
-        sentence = f"No answer is graded, so nothing is ranked; grade them with `{command}`."
+        waiting = sum(row.ungraded for row in board.rows if "control" not in row.flags)
+        sentence = (
+            f"No answer is graded by a judge, and nothing is ranked without the verdicts on "
+            f"{count(waiting, 'case')}; grade them with `{command}`."
+        )
         return Conclusion(sentences=[sentence], state=[sentence])
     if board.invalid:
         problem = f"This board is invalid: {board.controls.problem}."
