@@ -180,7 +180,7 @@ class RunSession:
         with contextlib.suppress(OSError):  # closing only compacts logs that are already complete
             self.coordinator.spend_cap.spend_log.close()
             self._index.close()
-            if self.coordinator.spend_cap.has_refused and self.builder.run.exists:
+            if self.coordinator.spend_cap.has_refused and self._uses_run:
                 for board in self.manifest.boards:
                     races.note_look(self.manifest, board, self._index, partial=True)
                 self.builder.run.write_manifest(self.manifest)

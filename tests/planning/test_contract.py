@@ -77,14 +77,15 @@ def test_live_takes_only_the_rows_whose_keys_are_set(suite, world):
     assert world.seen("exa", "model") == []
 
 
-def test_live_leaves_a_users_run_as_it_was(suite, world):
+@pytest.mark.parametrize(("cap", "status"), [("10", 0), ("0.001", 2)])
+def test_live_leaves_a_users_run_as_it_was(suite, world, cap, status):
     flags = ("--vendors=exa_auto", "--model=baseline", "--trials=1", "-m", "search_only")
     assert suite.pytest(suite.dataset(), *flags, *LIVE, env=world.env).ret == 0
     before = files(suite)
 
-    result = suite.pytest(*CONTRACT, "--run=main", "--vendors=exa_auto", *LIVE, env=world.env)
+    result = suite.pytest(*CONTRACT, "--vendors=exa_auto", f"--max-spend={cap}", *LIVE, env=world.env)
 
-    assert result.ret == 0, result
+    assert result.ret == status, result
     assert files(suite) == before != {}
 
 
