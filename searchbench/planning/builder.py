@@ -110,10 +110,10 @@ class SessionBuilder:
                 races.note_look(manifest, old, self.index, partial=False)
             for case in cases:
                 manifest.add_case(case)
-            board, repairs = manifest.board_spec(*place), self.options.rerecord or self.options.retry_errors
+            board = manifest.board_spec(*place)
             assert board is not None
-            replaces = repairs and any(case.live and case.name in self.index.cases for case in cases)
-            races.update_race(manifest, board, self.options, replaces=replaces)
+            replaced = [case for case in cases if case.live and case.name in self.index.cases]
+            races.update_race(manifest, board, self.options, replaced)
 
     def _merge_settings(self) -> None:
         merger, manifest, old = self._merger, self.spec.manifest, self.stored

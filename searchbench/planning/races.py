@@ -46,8 +46,8 @@ def note_look(manifest: Manifest, board: BoardSpec, index: Index, *, partial: bo
         board.looks = list(Looks(tuple(board.looks)).then(size, partial=partial).history)
 
 
-def update_race(manifest: Manifest, board: BoardSpec, options: RunOptions, *, replaces: bool) -> None:
-    """Start, extend or end the board's race. `replaces` says that the session records some case again."""
+def update_race(manifest: Manifest, board: BoardSpec, options: RunOptions, replaced: Sequence[Case]) -> None:
+    """Start, extend or end the board's race. `replaced` are the cases that are recorded or judged again."""
     old = board.race
     if options.no_race and old:
         used = [look for look in schedule(old.horizons, old.alpha) if look[0] <= old.looked][-1:]
@@ -61,7 +61,7 @@ def update_race(manifest: Manifest, board: BoardSpec, options: RunOptions, *, re
     withdrawn = [key for key in race.rows if _is_withdrawn(key, old, options)]
     if len(race.rows) - len(withdrawn) < 2:
         raise UsageError(f"A race on {board.mode} needs two providers or more; name them all with --vendors.")
-    if old and not replaces and _goes_on(manifest, board, old, race, withdrawn):
+    if old and not _has_looked_at(old, replaced) and _goes_on(manifest, board, old, race, withdrawn):
         race = old.model_copy(update={"questions": race.questions, "horizons": race.horizons})
     drops = {key: Drop(after=race.looked) for key in withdrawn if key not in race.dropped}
     board.race = race.model_copy(update={"dropped": race.dropped | drops})
@@ -88,6 +88,11 @@ def _as_asked(manifest: Manifest, board: BoardSpec, options: RunOptions) -> Race
         margin=margin,
         alpha=ALPHA - Looks(tuple(board.looks)).spent,
     )
+
+
+def _has_looked_at(race: Race, cases: Sequence[Case]) -> bool:
+    places = {id_: n for n, id_ in enumerate(race.questions[: race.looked])}
+    return any(case.question in places and places[case.question] < race.reach(case.row) for case in cases)
 
 
 def _goes_on(manifest: Manifest, board: BoardSpec, old: Race, new: Race, withdrawn: Sequence[str]) -> bool:

@@ -258,3 +258,29 @@ def test_a_row_that_the_board_would_not_rank_drops_no_other(ranked, suite):
     ranked.run(*ranked.facts(40), "--race", "--no-controls")
 
     assert "poor" not in drops(suite)
+
+
+def test_a_row_dropped_for_its_errors_comes_back_once_its_settings_are_corrected(ranked, suite):
+    ranked.rows(steady=finds(0.5), mistyped=Send(status=400))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags, ret=1)
+    ranked.lists["mistyped"] = finds(1)
+    settings = (suite.path / "pyproject.toml").read_text()
+    suite.write("pyproject.toml", settings.replace('/mistyped"', '/mistyped?v=2"'))
+
+    ranked.run(*flags)
+
+    assert ([*drops(suite)], ranked.board("retrieval")["conclusion"]["leader"]) == (["steady"], "mistyped")
+
+
+def test_a_retry_that_another_command_finishes_decides_the_race_again(ranked, suite):
+    ranked.rows(steady=finds(0.5), down=Send(status=404))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags, ret=1)
+    ranked.rows(down=Send({"error": "no key"}, 401))
+    ranked.run("--retry-errors", "--no-controls", ret=2)
+    ranked.rows(down=finds(1))
+
+    ranked.run(*flags)
+
+    assert [*drops(suite)] == ["steady"]
