@@ -185,7 +185,7 @@ class RunSession:
                     races.note_look(self.manifest, board, self._index, partial=True)
                 self.builder.run.write_manifest(self.manifest)
             if self._options.execute and self._uses_run:
-                self._rerecord_log.close()
+                self._close_rerecord_log()
 
     def what_fits(self) -> str:
         """Return advice on how to stay under the cap, as the end of a sentence."""
@@ -217,6 +217,16 @@ class RunSession:
     @property
     def _runs_agent(self) -> bool:
         return any(case.recording and self._spec.uses_agent(case) for case in self.selected)
+
+    def _close_rerecord_log(self) -> None:
+        """A replacement is finished if a race needs none of the cases that are left.
+
+        Their journals stay, so that a session which does need them replaces them then.
+        """
+        log, is_out = self._rerecord_log, races.out_of_race(self.manifest)
+        if log.pending <= {case.name for case in self._spec.cases if is_out(case)}:
+            log.pending.clear()
+        log.close()
 
     def _restart(self, case: Case) -> bool:
         """Begin to replace the case's recordings, if that is asked for. Return whether it is now pending."""

@@ -284,3 +284,18 @@ def test_a_retry_that_another_command_finishes_decides_the_race_again(ranked, su
     ranked.run(*flags)
 
     assert [*drops(suite)] == ["steady"]
+
+
+def test_a_rerecord_ends_with_its_race_and_no_recording_from_before_it_is_used(ranked, suite):
+    ranked.rows(best=finds(1), ours=finds(0.6))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags)
+    ranked.rows(ours=finds(0))
+
+    for _ in range(2):
+        ranked.engine.seen.clear()
+        out = ranked.run(*flags, "--rerecord")
+        assert (len(ranked.engine.seen), "was interrupted" in out) == (20, False)
+
+    ranked.run("--no-race", "--no-controls")
+    assert ranked.means("hit_at_5", "retrieval")["ours"] == 0
