@@ -87,11 +87,12 @@ class Selection:
                     stands_for=stands_for,
                 )
                 old = self.index.cases.get(case.name)
-                due = self.options.live and self._is_due(old, text, inputs[mode.name, row.key])
+                is_stale = old is not None and (old.text, old.inputs) != (text, inputs[mode.name, row.key])
+                due = self.options.live and (old is None or is_stale or self._is_due_again(old))
                 recording = due and row.key in self.runnable
                 if due and not recording and self._bounded and not self._out_of_race(case):
                     self.blocked[row.key] += stands_for
-                if old or recording:
+                if recording or (old and not (is_stale and self._out_of_race(case))):
                     yield self._plan(case, mode, old, gold, recording=recording)
                 elif self.options.gated and not row.is_control and self._is_on_board(case):
                     case = replace(case, skip_reason=f"{row.key} has cases that are not recorded")
@@ -116,9 +117,9 @@ class Selection:
                 yield position, question, 1
         yield from ((*group[0], len(group)) for group in alike.values())
 
-    def _is_due(self, old: IndexEntry | None, text: str, inputs: str) -> bool:
-        """Return whether a case with this recording must be recorded, for the first time or again."""
-        if old is None or (old.text, old.inputs) != (text, inputs) or self.options.rerecord:
+    def _is_due_again(self, old: IndexEntry) -> bool:
+        """Return whether a recording of today's question and settings is to be replaced."""
+        if self.options.rerecord:
             return True
         retry = self.options.retry_errors and self.repairs.has_failed_calls(old)
         return retry or self.store.in_progress(old.name)

@@ -299,3 +299,14 @@ def test_a_rerecord_ends_with_its_race_and_no_recording_from_before_it_is_used(r
 
     ranked.run("--no-race", "--no-controls")
     assert ranked.means("hit_at_5", "retrieval")["ours"] == 0
+
+
+def test_recordings_of_other_settings_that_a_race_left_behind_are_not_replayed(ranked, suite):
+    ranked.rows(best=finds(1), ours=finds(0.6))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags)
+    ranked.rows("options = { depth = 2 }\n", ours=finds(0))
+
+    ranked.run(*flags, "--rerecord")
+
+    assert (result := suite.pytest("-m", "retrieval")).ret == 0, result
