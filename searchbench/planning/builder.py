@@ -1,5 +1,6 @@
 """Build a session's spec from the options, the suite and the stored run. Nothing here writes or spends."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -67,13 +68,14 @@ class SessionBuilder:
         self._add_checks()
 
     def take_in_sample_order(self) -> None:
-        """Order the cases so that whatever the cap leaves is a fair sample. A race has that order already."""
-        raced = {board.dataset for board in self.spec.manifest.boards if board.race}
+        """Order the cases so that whatever the cap leaves is a fair sample. A race keeps its own order."""
+        places = races.places_in_races(self.spec.manifest)
         slugs = [dataset.slug for dataset in self.datasets]
         self.spec.cases.sort(
             key=lambda case: (
                 slugs.index(case.dataset),
-                "" if case.dataset in raced else sampling.place(case.question),
+                places.get(case.board, {}).get(case.question, math.inf),
+                sampling.place(case.question),
             )
         )
 
@@ -158,6 +160,8 @@ class SessionBuilder:
         manifest, selectors = self.spec.manifest, self.options.selectors
         selection = Selection(manifest, self.index, self.store, self.repairs, self.options, runnable)
         self.spec.cases = selection.cases(self.datasets)
+        if self.options.live and (self.options.race or any(board.race for board in manifest.boards)):
+            self.take_in_sample_order()
         self.spec.unrecorded = {case.id: case for case in selection.unrecorded}
         for key, cases in selection.blocked.items():
             if key in self.lacking and (not selectors.terms or selectors.names_row(manifest.rows[key])):

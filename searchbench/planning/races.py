@@ -16,10 +16,19 @@ from searchbench.storage.manifest import BoardSpec, Manifest
 from searchbench.storage.race import Drop, Race
 
 
+def places_in_races(manifest: Manifest) -> dict[tuple[str, str], dict[str, int]]:
+    """Return the place of each question, from 0, for each board that has a race."""
+    return {
+        (board.dataset, board.mode): {id_: n for n, id_ in enumerate(board.race.questions)}
+        for board in manifest.boards
+        if board.race
+    }
+
+
 def out_of_race(manifest: Manifest) -> Callable[[Case], bool]:
     """Return a test of whether a race has already decided that a case is not needed."""
     races = {(board.dataset, board.mode): board.race for board in manifest.boards if board.race}
-    places = {board: {id_: n for n, id_ in enumerate(race.questions)} for board, race in races.items()}
+    places = places_in_races(manifest)
 
     def is_out(case: Case) -> bool:
         race = races.get(case.board)

@@ -189,17 +189,14 @@ class Selection:
         return options.selectors.names_board(mode.name, markers) or (whole and is_new)
 
     def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
-        """Return each selected question, in running order, with its position in the dataset."""
+        """Return each selected question with its position in the dataset."""
         ids = self.options.questions
         chosen = [(n, each) for n, each in enumerate(dataset.questions, start=1) if not ids or each.id in ids]
         chosen = chosen[self.options.query_offset :][: self.options.query_limit]
-        options, races = self.options, [b.race for b in self.manifest.boards_of(dataset.slug) if b.race]
-        is_shortened = options.plan and len(chosen) > _LISTED_IN_A_PLAN
-        if not (options.sample or is_shortened or (options.live and (options.race or races))):
+        is_shortened = self.options.plan and len(chosen) > _LISTED_IN_A_PLAN
+        if not (self.options.sample or is_shortened):
             return chosen
-        chosen = sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
-        raced = {id_: number for race in races[:1] for number, id_ in enumerate(race.questions)}
-        return sorted(chosen, key=lambda pair: raced.get(pair[1].id, len(raced)))
+        return sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
 
     def _trials_of(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
         """Return the number of trials by question id. A new board follows the dataset's other boards."""

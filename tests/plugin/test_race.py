@@ -310,3 +310,16 @@ def test_recordings_of_other_settings_that_a_race_left_behind_are_not_replayed(r
     ranked.run(*flags, "--rerecord")
 
     assert (result := suite.pytest("-m", "retrieval")).ret == 0, result
+
+
+def test_each_race_on_a_dataset_keeps_its_own_order(ranked, suite, monkeypatch):
+    monkeypatch.setattr("searchbench.plugin.live.referee.STALL_SECONDS", 0.2)
+    ranked.rows(best=finds(1), blind=finds(0))
+    ranked.run(*ranked.facts(20), "--race", "--no-controls")
+    dataset, *_ = ranked.facts(40)
+    ranked.run(dataset, "-m", "retrieval", "--no-controls")
+
+    agent = ("--model=baseline", "--judge=overlap", "--concurrency=4")
+    ranked.run(dataset, "-m", "search_only", "--race", "--no-controls", *agent)
+
+    assert ranked.board("search_only")["race"]["ended"]
