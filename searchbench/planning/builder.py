@@ -255,6 +255,14 @@ class SessionBuilder:
                 "since; replace all its recordings, or choose another --run."
             )
 
+    def _recorded_as_now(self, key: str) -> set[str]:
+        """Return the cases that have the row's new settings already, as after undoing a failed change."""
+        manifest, row = self.spec.manifest, self.spec.manifest.rows[key]
+        if row.identity() == self.stored.rows[key].identity():  # the row only replays
+            return set()
+        inputs = {manifest.inputs(manifest.mode(b.dataset, b.mode), row) for b in manifest.boards}
+        return {entry.name for entry in self.index.cases.values() if entry.inputs in inputs}
+
     def _refuse_changed(self, key: str, replaced: set[str]) -> None:
         """Raise UsageError if the row's settings differ from those of the recordings that the run keeps."""
         recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
@@ -263,7 +271,7 @@ class SessionBuilder:
         changes = list(differences(recorded.identity(), self._as_recorded(current).identity()))
         # Replay follows the manifest, so that new defaults break no run, unless the settings set the row.
         in_force = (self.options.live and key not in self.lacking) or bool(self.suite.settings.table_of(key))
-        if changes and in_force and self._has_results(key, ignoring=replaced):
+        if changes and in_force and self._has_results(key, ignoring=replaced | self._recorded_as_now(key)):
             path, *values = changes[0]
             was, now = ("unset" if value is ... else dumps(value).decode() for value in values)
             raise UsageError(

@@ -202,3 +202,15 @@ def test_replaying_part_of_a_finished_run_does_not_call_it_unfinished(runs, web)
     web.faults["exa"] = error(401)
     runs.suite.pytest("--trials=2", *LIVE, env=web.env)
     assert "The run is not finished" in runs.replay()
+
+
+def test_recordings_that_a_rerecord_kept_serve_again_once_the_change_is_undone(ranked, suite):
+    ranked.rows(ours="a3")
+    ranked.run(*ranked.facts(2))
+    ranked.rows("options = { depth = 2 }\n", ours=Send(status=400))
+    assert "Kept the earlier recording of 2 cases" in ranked.run("--rerecord", ret=1)
+    ranked.rows(ours="a3")
+
+    ranked.run()
+
+    assert (len(ranked.engine.seen), suite.pytest().ret) == (4, 0)
