@@ -22,6 +22,7 @@ from searchbench.planning.case import Case
 from searchbench.planning.estimates import Plan, make_plan
 from searchbench.search.mcp.settings import check_server
 from searchbench.search.row import Row
+from searchbench.storage.index import IndexEntry
 from searchbench.storage.manifest import BoardSpec
 from searchbench.transport.budget.cap import SpendCap
 from searchbench.transport.budget.spend_log import SpendLog
@@ -169,11 +170,13 @@ class RunSession:
             # A pending case may only replay, if its cassette was sealed just before a crash.
             sealed = self._options.execute and not self._store.in_progress(case.name)
             if case.live or (sealed and case.name in self._rerecord_log.pending):
-                if old and not case.recording and old.gold == entry.gold and old.has_rubrics(entry.rubrics):
+                if old and not case.recording and _was_judged_alike(old, entry):
                     entry = replace(entry, judges=tuple(sorted({*old.judges, *entry.judges})))
                 self._index.add(entry)
                 if sealed:
                     self._rerecord_log.done(case.name)
+            elif old and case.judges and set(case.judges) < set(old.judges):  # back to an earlier judge
+                self._index.add(replace(old, ungraded=entry.ungraded))
             write_changed(inside(self.builder.run.reports, case.trial_file), measurement.trial_file)
 
     def end(self) -> None:
@@ -258,6 +261,11 @@ class RunSession:
             return False
         fetches = "fetch" in mode.tools and self._spec.manifest.agent.max_fetches > 0
         return (case.recording and fetches and not row.native_fetch) or (case.judging and mode.reads_pages)
+
+
+def _was_judged_alike(old: IndexEntry, new: IndexEntry) -> bool:
+    """Return whether the old entry's judges can still be replayed under the new one."""
+    return (old.gold, old.page_rereads) == (new.gold, new.page_rereads) and old.has_rubrics(new.rubrics)
 
 
 async def _try_browser() -> None:

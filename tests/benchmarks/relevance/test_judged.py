@@ -228,3 +228,23 @@ def test_a_row_without_urls_leaves_the_others_overlap_alone(ranked):
     ranked.run(ranked.questions(1), JUDGE)
 
     assert set(ranked.means("overlap").values()) == set(ranked.means("pooled_ndcg").values()) == {1}
+
+
+@pytest.mark.parametrize("second_loses_it", [False, True])
+def test_a_lost_verdict_can_be_asked_again_after_another_judge_was_tried(ranked, second_loses_it):
+    def losing(shown):
+        return completion("?") if shown["question"] == "topic 2" else true_grade(shown)
+
+    ranked.rows(good="a3")
+    ranked.grade = losing
+    ranked.run(ranked.questions(2), JUDGE)
+    ranked.grade = losing if second_loses_it else true_grade
+    ranked.run("--judge=gpt-5.5")
+    ranked.grade = true_grade
+    ranked.run("--retry-errors")
+    calls = len(ranked.judge.seen)
+
+    ranked.run(JUDGE)
+    ranked.run("--retry-errors")
+
+    assert (ranked.board()["rows"][0]["ungraded"], len(ranked.judge.seen) - calls) == (0, 1)
