@@ -1,5 +1,6 @@
 """Build a session's spec from the options, the suite and the stored run. Nothing here writes or spends."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -67,13 +68,14 @@ class SessionBuilder:
         self._add_checks()
 
     def take_in_sample_order(self) -> None:
-        """Order the cases so that whatever the cap leaves is a fair sample. A race has that order already."""
-        raced = {board.dataset for board in self.spec.manifest.boards if board.race}
+        """Order the cases so that whatever the cap leaves is a fair sample. A race keeps its own order."""
+        places = races.places_in_races(self.spec.manifest)
         slugs = [dataset.slug for dataset in self.datasets]
         self.spec.cases.sort(
             key=lambda case: (
                 slugs.index(case.dataset),
-                "" if case.dataset in raced else sampling.place(case.question),
+                places.get(case.board, {}).get(case.question, math.inf),
+                sampling.place(case.question),
             )
         )
 
@@ -110,10 +112,10 @@ class SessionBuilder:
                 races.note_look(manifest, old, self.index, partial=False)
             for case in cases:
                 manifest.add_case(case)
-            board, repairs = manifest.board_spec(*place), self.options.rerecord or self.options.retry_errors
+            board = manifest.board_spec(*place)
             assert board is not None
-            replaces = repairs and any(case.live and case.name in self.index.cases for case in cases)
-            races.update_race(manifest, board, self.options, replaces=replaces)
+            replaced = [case for case in cases if case.live and case.name in self.index.cases]
+            races.update_race(manifest, board, self.options, replaced)
 
     def _merge_settings(self) -> None:
         merger, manifest, old = self._merger, self.spec.manifest, self.stored
@@ -158,6 +160,8 @@ class SessionBuilder:
         manifest, selectors = self.spec.manifest, self.options.selectors
         selection = Selection(manifest, self.index, self.store, self.repairs, self.options, runnable)
         self.spec.cases = selection.cases(self.datasets)
+        if self.options.live and (self.options.race or any(board.race for board in manifest.boards)):
+            self.take_in_sample_order()
         self.spec.unrecorded = {case.id: case for case in selection.unrecorded}
         for key, cases in selection.blocked.items():
             if key in self.lacking and (not selectors.terms or selectors.names_row(manifest.rows[key])):
@@ -251,6 +255,14 @@ class SessionBuilder:
                 "since; replace all its recordings, or choose another --run."
             )
 
+    def _recorded_as_now(self, key: str) -> set[str]:
+        """Return the cases that have the row's new settings already, as after undoing a failed change."""
+        manifest, row = self.spec.manifest, self.spec.manifest.rows[key]
+        if row.identity() == self.stored.rows[key].identity():  # the row only replays
+            return set()
+        inputs = {manifest.inputs(manifest.mode(b.dataset, b.mode), row) for b in manifest.boards}
+        return {entry.name for entry in self.index.cases.values() if entry.inputs in inputs}
+
     def _refuse_changed(self, key: str, replaced: set[str]) -> None:
         """Raise UsageError if the row's settings differ from those of the recordings that the run keeps."""
         recorded, current = self.stored.rows.get(key), self.suite.catalog.rows.get(key)
@@ -259,7 +271,7 @@ class SessionBuilder:
         changes = list(differences(recorded.identity(), self._as_recorded(current).identity()))
         # Replay follows the manifest, so that new defaults break no run, unless the settings set the row.
         in_force = (self.options.live and key not in self.lacking) or bool(self.suite.settings.table_of(key))
-        if changes and in_force and self._has_results(key, ignoring=replaced):
+        if changes and in_force and self._has_results(key, ignoring=replaced | self._recorded_as_now(key)):
             path, *values = changes[0]
             was, now = ("unset" if value is ... else dumps(value).decode() for value in values)
             raise UsageError(

@@ -87,11 +87,12 @@ class Selection:
                     stands_for=stands_for,
                 )
                 old = self.index.cases.get(case.name)
-                due = self.options.live and self._is_due(old, text, inputs[mode.name, row.key])
+                is_stale = old is not None and (old.text, old.inputs) != (text, inputs[mode.name, row.key])
+                due = self.options.live and (old is None or is_stale or self._is_due_again(old))
                 recording = due and row.key in self.runnable
                 if due and not recording and self._bounded and not self._out_of_race(case):
                     self.blocked[row.key] += stands_for
-                if old or recording:
+                if recording or (old and not (is_stale and self._out_of_race(case))):
                     yield self._plan(case, mode, old, gold, recording=recording)
                 elif self.options.gated and not row.is_control and self._is_on_board(case):
                     case = replace(case, skip_reason=f"{row.key} has cases that are not recorded")
@@ -116,9 +117,9 @@ class Selection:
                 yield position, question, 1
         yield from ((*group[0], len(group)) for group in alike.values())
 
-    def _is_due(self, old: IndexEntry | None, text: str, inputs: str) -> bool:
-        """Return whether a case with this recording must be recorded, for the first time or again."""
-        if old is None or (old.text, old.inputs) != (text, inputs) or self.options.rerecord:
+    def _is_due_again(self, old: IndexEntry) -> bool:
+        """Return whether a recording of today's question and settings is to be replaced."""
+        if self.options.rerecord:
             return True
         retry = self.options.retry_errors and self.repairs.has_failed_calls(old)
         return retry or self.store.in_progress(old.name)
@@ -188,17 +189,14 @@ class Selection:
         return options.selectors.names_board(mode.name, markers) or (whole and is_new)
 
     def _questions_of(self, dataset: Dataset) -> list[tuple[int, Question]]:
-        """Return each selected question, in running order, with its position in the dataset."""
+        """Return each selected question with its position in the dataset."""
         ids = self.options.questions
         chosen = [(n, each) for n, each in enumerate(dataset.questions, start=1) if not ids or each.id in ids]
         chosen = chosen[self.options.query_offset :][: self.options.query_limit]
-        options, races = self.options, [b.race for b in self.manifest.boards_of(dataset.slug) if b.race]
-        is_shortened = options.plan and len(chosen) > _LISTED_IN_A_PLAN
-        if not (options.sample or is_shortened or (options.live and (options.race or races))):
+        is_shortened = self.options.plan and len(chosen) > _LISTED_IN_A_PLAN
+        if not (self.options.sample or is_shortened):
             return chosen
-        chosen = sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
-        raced = {id_: number for race in races[:1] for number, id_ in enumerate(race.questions)}
-        return sorted(chosen, key=lambda pair: raced.get(pair[1].id, len(raced)))
+        return sorted(chosen, key=lambda pair: sampling.place(pair[1].id))[: self.options.sample]
 
     def _trials_of(self, dataset: Dataset, mode: Mode) -> dict[str, int]:
         """Return the number of trials by question id. A new board follows the dataset's other boards."""

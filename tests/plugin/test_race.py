@@ -258,3 +258,68 @@ def test_a_row_that_the_board_would_not_rank_drops_no_other(ranked, suite):
     ranked.run(*ranked.facts(40), "--race", "--no-controls")
 
     assert "poor" not in drops(suite)
+
+
+def test_a_row_dropped_for_its_errors_comes_back_once_its_settings_are_corrected(ranked, suite):
+    ranked.rows(steady=finds(0.5), mistyped=Send(status=400))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags, ret=1)
+    ranked.lists["mistyped"] = finds(1)
+    settings = (suite.path / "pyproject.toml").read_text()
+    suite.write("pyproject.toml", settings.replace('/mistyped"', '/mistyped?v=2"'))
+
+    ranked.run(*flags)
+
+    assert ([*drops(suite)], ranked.board("retrieval")["conclusion"]["leader"]) == (["steady"], "mistyped")
+
+
+def test_a_retry_that_another_command_finishes_decides_the_race_again(ranked, suite):
+    ranked.rows(steady=finds(0.5), down=Send(status=404))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags, ret=1)
+    ranked.rows(down=Send({"error": "no key"}, 401))
+    ranked.run("--retry-errors", "--no-controls", ret=2)
+    ranked.rows(down=finds(1))
+
+    ranked.run(*flags)
+
+    assert [*drops(suite)] == ["steady"]
+
+
+def test_a_rerecord_ends_with_its_race_and_no_recording_from_before_it_is_used(ranked, suite):
+    ranked.rows(best=finds(1), ours=finds(0.6))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags)
+    ranked.rows(ours=finds(0))
+
+    for _ in range(2):
+        ranked.engine.seen.clear()
+        out = ranked.run(*flags, "--rerecord")
+        assert (len(ranked.engine.seen), "was interrupted" in out) == (20, False)
+
+    ranked.run("--no-race", "--no-controls")
+    assert ranked.means("hit_at_5", "retrieval")["ours"] == 0
+
+
+def test_recordings_of_other_settings_that_a_race_left_behind_are_not_replayed(ranked, suite):
+    ranked.rows(best=finds(1), ours=finds(0.6))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags)
+    ranked.rows("options = { depth = 2 }\n", ours=finds(0))
+
+    ranked.run(*flags, "--rerecord")
+
+    assert (result := suite.pytest("-m", "retrieval")).ret == 0, result
+
+
+def test_each_race_on_a_dataset_keeps_its_own_order(ranked, suite, monkeypatch):
+    monkeypatch.setattr("searchbench.plugin.live.referee.STALL_SECONDS", 0.2)
+    ranked.rows(best=finds(1), blind=finds(0))
+    ranked.run(*ranked.facts(20), "--race", "--no-controls")
+    dataset, *_ = ranked.facts(40)
+    ranked.run(dataset, "-m", "retrieval", "--no-controls")
+
+    agent = ("--model=baseline", "--judge=overlap", "--concurrency=4")
+    ranked.run(dataset, "-m", "search_only", "--race", "--no-controls", *agent)
+
+    assert ranked.board("search_only")["race"]["ended"]
