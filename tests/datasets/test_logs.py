@@ -156,3 +156,11 @@ def test_an_exporters_placeholders_and_totals_are_no_queries(read):
     assert [(question.text, question.frequency) for question in read(text, **AS_LOG).questions] == [
         ("tea", 3)
     ]
+
+
+@pytest.mark.parametrize("word", ["Search...", "questions", "task"])
+def test_a_query_that_could_name_a_column_is_no_header(read, word):
+    counted = read(f"Search term,Count\ntea,9\n{word},5\njam,2\n", **AS_LOG)
+    assert asked(counted) == [("tea", 9), (word, 5), ("jam", 2)]
+    assert asked(read(f"Keyword\ntea\n{word}\n", **AS_LOG)) == [("tea", 1), (word, 1)]
+    assert asked(read("Keywords\nquestion\ntea\n")) == [("tea", 1)]

@@ -36,7 +36,7 @@ class Header(NamedTuple):
 
 def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | None:
     """Return the first row that names the question and the most other roles. A title may say `Questions`."""
-    best = None
+    best, log = None, _log_header(top)
     for position, line in enumerate(top):
         roles = {role_of(cell, overrides) for cell in line.filled[: limits.COLUMNS]} - {None}
         if "question" not in roles:
@@ -44,10 +44,12 @@ def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | N
         header = Header(position, 2 * len(roles) - (len(line.filled) == 1))
         if header.score == 1 and any(map(is_question, top[:position])):
             continue  # a one-word query in a list
+        if log and log.position < position and _is_logged(line):
+            continue
         # Of two lone words in a row, the first is a title.
         if not best or header.score > best.score or (best == (position - 1, 1) and _is_named(line)):
             best = header
-    return best or _log_header(top)
+    return best or log
 
 
 def _log_header(top: Sequence[Line]) -> Header | None:
@@ -57,6 +59,11 @@ def _log_header(top: Sequence[Line]) -> Header | None:
         if any(map(is_log_query, cells)) and (position == 0 or any(map(is_count, cells))):
             return Header(position, 0)
     return None
+
+
+def _is_logged(line: Line) -> bool:
+    """Return whether a row below a log's header is a query such as `search`, alone or beside a figure."""
+    return any(cell[0].isdigit() for cell in line.filled) or (len(line.filled) == 1 and not _is_named(line))
 
 
 def is_question(line: Line) -> bool:
