@@ -54,7 +54,7 @@ def _read_log(table: Table, layout: Layout, readers: list[RowReader]) -> Queries
             skipped["no query"] += 1
         elif not (frequency := _frequency(reader)):
             skipped["a count of 0"] += 1
-        elif reader is readers[-1] and _is_total(reader, text, readers):
+        elif (reader is readers[0] or reader is readers[-1]) and _is_total(reader, text, readers):
             skipped["the total"] += 1
         else:
             firsts.setdefault(key := query_key(text), (reader, text))
@@ -156,14 +156,15 @@ def _frequency(reader: RowReader) -> int:
     return next(reader.each("frequency", cells.count))
 
 
-def _is_total(last: RowReader, text: str, readers: list[RowReader]) -> bool:
-    """Return whether the last row is the sum that a spreadsheet puts under the counts."""
+def _is_total(row: RowReader, text: str, readers: list[RowReader]) -> bool:
+    """Return whether a row is the sum of the counts, which may include lines that are not shown."""
     if (
         header_key(text) not in ("total", "totals", "grandtotal", "sum")
-        or "frequency" not in last.layout.columns
+        or "frequency" not in row.layout.columns
     ):
         return False
-    return _frequency(last) == sum(_frequency(reader) for reader in readers[:-1] if reader.text("question"))
+    others = (reader for reader in readers if reader is not row and reader.text("question"))
+    return 0 < sum(map(_frequency, others)) <= _frequency(row)
 
 
 def _grades(value: Any) -> dict[str, int]:

@@ -84,6 +84,8 @@ def test_a_benchmarks_own_column_is_kept(write):
         'search,count,nbHits\ntea,"1,234",7\n,9,1\njam,5,2\nTea,6,7\n',
         'Top queries,Clicks,Impressions,CTR\ntea,3,"1,240",1%\njam,0,5,0%\nold,0,0,0%\n',
         "# Our site\n\nSearch term;Event count\ntea;1.240\njam;5\nTotal;1 245\n",
+        "query,count\nTotal,1245\ntea,1240\njam,5\n",
+        "query,count\ntea,1240\n,9\njam,5\nGrand Total,1254\n",
         "query\tCOUNT(*)\ntea\t1240.0\njam\t5\n",
         '[{"query": "tea", "searches": 1240}, {"query": "jam", "searches": "5"}]',
     ],
