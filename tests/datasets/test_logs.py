@@ -166,3 +166,10 @@ def test_a_query_that_could_name_a_column_is_no_header(read, word):
     assert asked(counted) == [("tea", 9), (word, 5), ("jam", 2)]
     assert asked(read(f"Keyword\ntea\n{word}\n", **AS_LOG)) == [("tea", 1), (word, 1)]
     assert asked(read("Keywords\nquestion\ntea\n")) == [("tea", 1)]
+
+
+@pytest.mark.parametrize("line", ["     {n} {query}", "{query},{n}", "{query}    {n}"])
+def test_counts_in_a_plain_list_are_pointed_out(notes, line):
+    text = "".join(line.format(n=n, query=query) + "\n" for n, query in enumerate(["tea", "jam", "oil"]))
+    assert "if it is a count" in notes(text, "log.txt", **AS_LOG)
+    assert not notes("iphone 15\n2 for 1\nwindows 11\n", "log.txt", **AS_LOG)

@@ -19,6 +19,7 @@ _NO_DELIMITER = "\x1f"
 _BULLET = re.compile(r"(?:[-*•]|\d{1,6}[.)])\s+")
 # In one column a comma is prose, unless another cell seems to start right after the question.
 _SECOND_CELL = re.compile(r'^[^"\n]*?(?:\?[,;|]|\t)[^\s,;|]', re.MULTILINE)
+_COUNTED = re.compile(r"^\d+ |(?:[,;|]|  )\d+$")
 _COMMENT = re.compile(r"#+ ")
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _LINE = re.compile(r".*\n|.+")
@@ -114,14 +115,19 @@ def _read_list(text: str, source: str, overrides: Mapping[str, str]) -> Table:
     if all(_BULLET.match(line) for _, line in lines):
         lines = [(place, _BULLET.sub("", line, count=1)) for place, line in lines]
     table = from_records(source, ((place, {header: line}) for place, line in lines))
-    if not dropped:
-        return table
-    note = (
-        f"{source} has {count(len(dropped), 'line')} dropped as a comment or a title, such as "
-        f"{dropped[0][0]}, {shown(dropped[0][1])}; to keep every line, save it as .csv under the header "
-        "`question`."
-    )
-    return replace(table, notes=(note,))
+    notes = []
+    if dropped:
+        notes.append(
+            f"{source} has {count(len(dropped), 'line')} dropped as a comment or a title, such as "
+            f"{dropped[0][0]}, {shown(dropped[0][1])}; to keep every line, save it as .csv under the header "
+            "`question`."
+        )
+    if len(lines) > 2 and all(_COUNTED.search(line) for _, line in lines[1:]):
+        notes.append(
+            f"In {source}, the number on each line is read as part of its question, as in "
+            f"{shown(lines[1][1])}; if it is a count, save the file as .csv under the header `query,count`."
+        )
+    return replace(table, notes=tuple(notes))
 
 
 def _check_one_column(text: str, source: str) -> None:
