@@ -151,3 +151,8 @@ def test_any_qrels_read_back(qrels, form):
 def test_damaged_qrels_give_no_traceback(header, text):
     with contextlib.suppress(UsageError):
         assert parse_qrels(header + text, "qrels")
+
+
+def test_a_table_of_judgments_may_have_a_last_column_with_blanks(read, write):
+    qrels = write("qid,docid,grade,remark\n1,a,2,\n1,b,0,spam\n", "qrels.csv")
+    assert read("1\ttea\n", "queries.tsv", qrels=qrels).questions[0].judgments == {"a": 2, "b": 0}

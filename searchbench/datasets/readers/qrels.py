@@ -56,6 +56,8 @@ def _judgments(text: str, source: str) -> Iterator[tuple[int, str, str, str]]:
                 raise _refuse(source, number, _RUN)
             continue
         fields = _split(line, delimiter)
+        if delimiter:  # a last column, such as a remark, may be blank
+            fields += [""] * (width - len(fields))
         if len(fields) == 6 and not delimiter and fields[3].isdigit():
             raise _refuse(source, number, _RUN)
         width = width or (len(fields) if len(fields) in (3, 4) else 4)
