@@ -16,7 +16,15 @@ def _any(spellings: dict[str, str]) -> str:
 
 _SYMBOLS = _by_spelling(
     {
-        "dollar": "$|us$|us $|u.s.$|usd|usd $",
+        "dollar": "$",
+        "usd": "us$|us $|u.s.$|usd|usd$|usd $",
+        "cad": "c$|ca$|can$|cad|cad$|cad $",
+        "aud": "a$|au$|aud|aud$|aud $",
+        "nzd": "nz$|nzd",
+        "hkd": "hk$|hkd",
+        "sgd": "s$|sgd",
+        "twd": "nt$|twd",
+        "brl": "r$|brl",
         "euro": "€|eur",
         "pound": "£|gbp",
         "yen": "¥|jpy",
@@ -29,8 +37,11 @@ _SYMBOLS = _by_spelling(
 _CURRENCIES = {
     **_SYMBOLS,
     **{name + plural: name for name in _SYMBOLS.values() for plural in ("", "s")},
-    **_by_spelling({"dollar": "us dollars|u.s. dollars", "pound": "pounds sterling"}),
+    **_by_spelling({"usd": "us dollars|u.s. dollars", "pound": "pounds sterling"}),
+    **_by_spelling({"cad": "canadian dollars", "aud": "australian dollars"}),
 }
+DOLLARS = ("dollar", "usd", "cad", "aud", "nzd", "hkd", "sgd", "twd")
+"""The first, which names no country, may be any of the others."""
 CURRENCIES = frozenset(_SYMBOLS.values())
 _UNITS = _by_spelling(
     {
@@ -74,7 +85,9 @@ _BEFORE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _LONGEST_BEFORE = len("negative usd $ -.")
-_MAY_PRECEDE = re.compile(r"(?:[-−–－.$€£¥₹]|us|ve|sd|ur|bp|py|nr|rs|ny|mb|hf) ?\Z", re.IGNORECASE)
+_MAY_PRECEDE = re.compile(
+    rf"(?:[-−–－.$]|us|ve|{'|'.join(re.escape(symbol[-2:]) for symbol in _SYMBOLS)}) ?\Z", re.IGNORECASE
+)
 _PARTS = re.compile("[.,]")
 _DIGIT = re.compile("[0-9]")
 
@@ -97,7 +110,8 @@ def rewrite(text: str) -> str:
 def _spell(found: re.Match[str], before: re.Match[str] | None) -> str:
     lead = before.groupdict() if before else {}
     written, letter = found.string[found.start() : found.start("end")], found["letter"] or ""
-    currency = _CURRENCIES.get((lead.get("currency") or found["currency"] or "").lower(), "")
+    first, last = (_CURRENCIES.get((c or "").lower(), "") for c in (lead.get("currency"), found["currency"]))
+    currency = last if not first or (first == "dollar" and last in DOLLARS) else first  # as in `$5 CAD`
     whole, *fractions = _split(f"0.{written}" if lead.get("point") else written, bool(found["grouped"]))
     if len(fractions) > 1:  # A date, a version or a list, of which one part may be the answer.
         return found[0]

@@ -120,6 +120,8 @@ def _patterns(figures: str) -> list[str]:
 
 def _word(phrase: list[str], index: int) -> str:
     """Return a pattern for one word of a phrase. A number may have more or fewer trailing zeros."""
+    if phrase[index] in amounts.DOLLARS:
+        return f"(?:{'|'.join(amounts.DOLLARS if phrase[index] == 'dollar' else (phrase[index], 'dollar'))})"
     if not (number := _NUMBER.fullmatch(phrase[index])):
         return re.escape(phrase[index])
     whole, fraction = number[1], number[2] or ""
