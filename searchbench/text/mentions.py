@@ -10,6 +10,9 @@ from searchbench.text import amounts, dates, normalize, number_words
 
 _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[^\w\s])")
 _MARKUP = re.compile(r"[<>&*#\[\]_`]")
+_SIGN = re.compile(r"\+(?<=[a-z]\+)\+*+(?![a-z0-9])|[#♯♭](?<=(?<![a-z0-9])[a-z].)(?![a-z0-9])", re.IGNORECASE)
+"""Matches a sign that ends a name, as in `Disney+`, `C++` and `F# minor`."""
+_SIGN_NAMES = str.maketrans({"+": " plus ", "#": " sharp ", "♯": " sharp ", "♭": " flat "})
 _UNSPACED = re.compile(f"[{normalize.UNSPACED_SCRIPTS}][{normalize.UNSPACED_SCRIPTS}]*")
 """Matches a run of a script without spaces. The same pattern with `+` is slower."""
 _HEDGES = "approximately|approx|about|around|roughly|circa|ca|some|nearly|almost|(?:an )?estimated|exactly"
@@ -56,7 +59,7 @@ class Text:
 
 def words(text: str) -> str:
     """Like `normalize.words`, but a word ends where a script without spaces begins, as in `于1999年`."""
-    text = normalize.words(text)
+    text = normalize.words(_spell_signs(text))
     if text.isascii() or not _UNSPACED.search(text):
         return text
     return " ".join(_UNSPACED.sub(r" \g<0> ", text).split())
@@ -64,7 +67,13 @@ def words(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Remove Markdown's escapes and the signs of markup. The result holds each phrase that the text does."""
-    return " ".join(_ESCAPE.sub("", _MARKUP.sub(" ", text)).split())
+    return " ".join(_ESCAPE.sub("", _MARKUP.sub(" ", _spell_signs(text))).split())
+
+
+def _spell_signs(text: str) -> str:
+    if not any(sign in text for sign in "+#♯♭"):  # far quicker than the pattern
+        return text
+    return _SIGN.sub(lambda sign: sign[0].translate(_SIGN_NAMES), _ESCAPE.sub("", text))
 
 
 def _figures(text: str) -> str:

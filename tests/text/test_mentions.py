@@ -49,6 +49,11 @@ FOUND = {
     "Monday, June 24": ["24th June"],
     "January 2008": ["Jan. 5, 2008", "January of 2008", "2008-01-05"],
     "01/02/2024": ["1/2/2024"],
+    "Disney+": ["Disney Plus", r"on Disney\+."],
+    "Disney": ["Disney+"],
+    "F-sharp minor": ["F♯ minor", r"F\# minor"],
+    "C# minor, Op. 3": ["C♯ minor Op 3"],
+    "Ctrl+Shift+5": ["Ctrl + Shift + 5"],
     "AT&T Park": [r"AT\&T Park"],
 }
 NOT_FOUND = {
@@ -75,6 +80,10 @@ NOT_FOUND = {
         "GPT-4 won 4-1",
         "It grew. 4. Costs [ 4 ]",
     ],
+    "Disney+": ["Walt Disney"],
+    "Visual C++": ["Visual C#"],
+    "F minor": ["F# minor"],
+    "B♭ major": ["B major"],
     "C-130": ["130 people"],
     "Capital One": ["working capital 1 year on"],
     "One Direction": ["in 1 direction"],
