@@ -15,6 +15,7 @@ _TRACKER = re.compile(
     r"|li_fat_id|trk|s_kwcid|cmpid|ocid|ncid|smid|xtor|wprov|guccounter|guce_referrer\w*|phpsessid|jsessionid"
     r"|amp|amp_js_v|amp_gsa|usqp"
 )
+_MARKDOWN_ESCAPE = re.compile(r"\\(?=[\W_])")
 _SCHEME = re.compile(r"[a-zA-Z]+://|//")
 _AMP_CACHE = re.compile(r"[^/]*//(?:(?:www\.)?google\.com/amp|[\w-]+\.cdn\.ampproject\.org/[cv])/(?:s/)?")
 _EDITION = re.compile(r"www[0-9]?|m|mobile|amp")
@@ -28,7 +29,7 @@ _ESCAPES = str.maketrans({"%": "%25", "/": "%2F", "?": "%3F", "#": "%23"})
 @lru_cache(maxsize=4096)
 def same_page_key(url: str) -> str:
     """Return a key that is equal for addresses of the same page. It is not an address to fetch."""
-    address = url.strip().replace("&amp;", "&").replace("\\_", "_")
+    address = _MARKDOWN_ESCAPE.sub("", url.strip().replace("&amp;", "&"))
     if cache := _AMP_CACHE.match(address):
         address = address[cache.end() :]
     try:

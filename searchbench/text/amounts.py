@@ -54,6 +54,10 @@ _UNITS = _by_spelling(
         "cm": "cm|centimetre|centimetres|centimeter|centimeters",
         "kg": "kg|kilogram|kilograms",
         "ft": "ft|foot|feet",
+        "mi": "mi|mile|miles",
+        "am": "am|a.m.",
+        "pm": "pm|p.m.",
+        **{unit: unit for unit in ("kb", "mb", "gb", "tb", "mhz", "ghz", "kw", "mw", "mg", "ml", "mph")},
     }
 )
 NAMES = CURRENCIES | {word for unit in _UNITS.values() for word in unit.split()}

@@ -17,6 +17,8 @@ _NUMERIC = re.compile(
     r"|[0-9]{3}年[0-9]{1,2}月[0-9]{1,2})"
     r"(?![0-9]|\.[0-9])"
 )
+_COMMA_BEFORE_YEAR = re.compile(r",(?=(?:19|20)[0-9]{2}\b)")
+"""Matches the comma of `May 5,1999`, which is no decimal comma."""
 _MONTH = f"(?:{'|'.join(_BY_SPELLING)})"
 _DAY = "(?:[12][0-9]|3[01]|0?[1-9])(?:st|nd|rd|th)?"
 _WEEKDAY = "(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day )?"
@@ -29,7 +31,7 @@ IN_WORDS = re.compile(
 
 def name_months(text: str) -> str:
     """Rewrite `1999-05-25` and `5/25/1999` as `25 may 1999`, and leave `01/02/2024` in its own order."""
-    return _NUMERIC.sub(_name_month, text)
+    return _NUMERIC.sub(_name_month, _COMMA_BEFORE_YEAR.sub(", ", text))
 
 
 def _name_month(found: re.Match[str]) -> str:

@@ -16,10 +16,12 @@ _SIGN_NAMES = str.maketrans({"+": " plus ", "#": " sharp ", "â™¯": " sharp ", "â
 _UNSPACED = re.compile(f"[{normalize.UNSPACED_SCRIPTS}][{normalize.UNSPACED_SCRIPTS}]*")
 """Matches a run of a script without spaces. The same pattern with `+` is slower."""
 _HEDGES = "approximately|approx|about|around|roughly|circa|ca|some|nearly|almost|(?:an )?estimated|exactly"
+_FIGURE = f"(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9]"
 _HEDGE = re.compile(
-    rf"^(?:(?:{_HEDGES}) )+(?=(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9])"
+    rf"^(?:(?:{_HEDGES}) )+(?={_FIGURE})"
     r"| (?:approximately|approx|roughly|estimated|or so)$"
 )
+_BOUND = re.compile(rf"\b(?<!\bno )(?<!\bnot )(?:(more|greater)|less|fewer) than (?={_FIGURE})")
 _CIRCA = re.compile(r"^c\. ?(?=[0-9])")
 _SMALL = re.compile("[0-9]{1,2}(?:st|nd|rd|th)?")
 _DIGIT = re.compile("[0-9]")
@@ -78,7 +80,9 @@ def _spell_signs(text: str) -> str:
 
 def _figures(text: str) -> str:
     """Like `words`, but an amount is one word with one spelling, so `5 million` is not in `2.5 million`."""
-    return words(amounts.rewrite(dates.name_months(number_words.as_digits(without_markup(text)))))
+    text = number_words.as_digits(without_markup(text).replace("\N{NON-BREAKING HYPHEN}", "-"))
+    text = words(amounts.rewrite(dates.name_months(text)))
+    return _BOUND.sub(lambda bound: "over " if bound[1] else "under ", text) if " than " in text else text
 
 
 def _counts(text: str) -> str:

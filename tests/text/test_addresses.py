@@ -18,6 +18,7 @@ STORY = "https://news.example/2024/big-story"
         (STORY, "https://news-example.cdn.ampproject.org/c/s/news.example/2024/big-story"),
         ("https://shop.example/?a=1&b=x+y", "https://shop.example/index.php?b=x%20y&gclid=2&amp;a=1"),
         ("https://en.wikipedia.org/wiki/São_Paulo", "https://en.m.wikipedia.org/wiki/S%c3%a3o%20Paulo"),
+        ("https://a.example/Mercury_(planet)", r"https://a.example/Mercury\_\(planet\)"),
         ("https://bücher.example/", "https://xn--bcher-kva.example"),
         ("https://www.youtube.com/watch?v=Ab1&t=5", "https://youtu.be/Ab1?si=x"),
         ("https://www.shop.co.uk/", "https://m.shop.co.uk"),
