@@ -64,6 +64,7 @@ def causes(score, used):
         (RIGHT, search(query="lock no_key", summary="I know nothing of no_key."), 1, "never_retrieved"),
         (RIGHT, search("You typed: Lock no_key", query='lock "no_key"'), 1, "never_retrieved"),
         (RIGHT, search("No results for 'no_key'. Try again.", query="no_key"), 1, "never_retrieved"),
+        (RIGHT, search("No results for Lock.no_key.", query="Lock.no_key"), 1, "never_retrieved"),
         (RIGHT, search("no_key", query="no_key"), 1, "never_retrieved"),
         (
             RIGHT,
@@ -78,6 +79,8 @@ def causes(score, used):
         (RIGHT, search("Pass no_key for a weaker lock.", query="no_key"), 1, None),
         (RIGHT, search("Pass no_key for a weaker lock.", query="lock no_key"), 1, None),
         (RIGHT, search("lock(no_key=True)", url=GOLD, query="lock no_key"), 1, None),
+        (RIGHT, search("Call lock(no_key=True).", query="lock no_key"), 1, None),
+        (RIGHT, search("Set Lock.no_key for a weaker lock.", query="Lock.no_key"), 1, None),
         # Wrong code
         ("lock(no_key_update=True)", search("Pass no_key_update."), 0, "never_retrieved"),
         ("lock(no_key_update=True)", search("Pass no_key."), 0, "not_returned"),
