@@ -23,7 +23,8 @@ from searchbench.text.addresses import same_page_key
 _CUTOFFS = (1, 5, 10)
 _MOST_REQUIRED = 20
 _CHARS_PER_TOKEN = 4
-_SEVERAL_NAMES = re.compile(r"[\w./-]+(?: ?[,|] ?[\w./-]+)+")
+_SEVERAL_NAMES = re.compile(r"\[?[\w./:$@-]+(?:(?: ?[,|] ?| and )[\w./:$@-]+)+\]?")
+_MORE_THAN_A_NAME = re.compile(r"^`.*`$|(?:\(\)|,)$|^[-*•] |[“”‘’–—]")
 _WORD = re.compile(r"\w+")
 _INTRODUCES_A_QUERY = r"\b(?:results?|match(?:es|ing)|search\w*|query|found|about|mean)\W++(?:\w+\W++)?"
 _URL = re.compile(r"(?:\w+://[^/?#]*)?(?P<path>[^?#]*)(?P<query>[^#]*)(?P<fragment>.*?)(?::~:.*)?", re.DOTALL)
@@ -168,7 +169,7 @@ def _check_required(names: Sequence[str]) -> None:
             raise ValueError(f"{shown(name)} has no letter or digit")
         if _SEVERAL_NAMES.fullmatch(name):
             raise ValueError(f"{shown(name)} looks like several names, which need `;` between them")
-        if name[0] == name[-1] == "`" or name.endswith("()"):
+        if _MORE_THAN_A_NAME.search(name):
             raise ValueError(f"{shown(name)} would be needed exactly so, and should be the name alone")
 
 
