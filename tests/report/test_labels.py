@@ -149,6 +149,10 @@ def test_a_workbook_and_a_csv_file_hold_no_formula(small, suite):
     book.save("sheet.xlsx")
     assert (small.command("labels", "--read", "sheet.xlsx").ret, stored(suite)) == (0, ["0", "2"])
 
+    book.copy_worksheet(book.active)
+    book.save("sheet.xlsx")
+    assert "could hold the labels; keep one" in small.command("labels", "--read", "sheet.xlsx").out
+
 
 @pytest.mark.parametrize(
     ("change", "message"),

@@ -34,6 +34,8 @@ def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int
         # The readers find the header row by the column that they are told holds the questions.
         table = read_table(path, str(path), {"question": _ITEM}, None)
     except UsageError as error:
+        if "give --sheet" in str(error):
+            raise UsageError(f"{path} has several sheets that could hold the labels; keep one.") from None
         if "no question column" not in str(error):
             raise
         table = Table(source=str(path), headers=[], rows=[])
