@@ -52,7 +52,7 @@ def domain(text: str | None) -> str:
     except ValueError:
         return ""
     host = host.rstrip(".").removeprefix("www.")
-    return host if "." in host else ""
+    return host if "." in host and host != "n.a" else ""
 
 
 def page(url: str) -> str:

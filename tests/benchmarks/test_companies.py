@@ -81,6 +81,8 @@ def test_two_predictions_of_one_company_count_once_right_or_wrong():
         "https://directory.example/en/companies/{}-inc",
         "linkedin.com",
         "linkedin.com/company/",
+        "prnewswire.com/news-releases/{}",
+        "N.A.",
     ],
 )
 def test_a_profile_host_joins_no_companies_and_matches_no_gold(site):

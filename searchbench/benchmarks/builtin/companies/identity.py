@@ -10,7 +10,8 @@ from searchbench.text.addresses import same_page_key
 _PROFILE_HOST = re.compile(
     r"(?:^|\.)((?:linkedin|crunchbase|github|gitlab|facebook|instagram|twitter|x|youtube|tiktok|medium|reddit"
     r"|pitchbook|tracxn|cbinsights|zoominfo|owler|dnb|opencorporates|wellfound|ycombinator|producthunt|f6s|g2"
-    r"|capterra|trustpilot|glassdoor|indeed|yelp|builtin|bloomberg|reuters|forbes|techcrunch)\.com"
+    r"|capterra|trustpilot|glassdoor|indeed|yelp|builtin|bloomberg|reuters|forbes|techcrunch"
+    r"|prnewswire|businesswire|globenewswire)\.com"
     r"|(?:wikipedia|wikidata)\.org|(?:angel|dealroom|craft|huggingface|rocketreach|clutch)\.co|apollo\.io"
     r"|(?:sites|play)\.google\.com|apps\.apple\.com|finance\.yahoo\.com|linktr\.ee|sec\.gov"
     r"|company-information\.service\.gov\.uk)$"
