@@ -10,13 +10,18 @@ from searchbench.text import amounts, dates, normalize, number_words
 
 _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[^\w\s])")
 _MARKUP = re.compile(r"[<>&*#\[\]_`]")
+_SIGN = re.compile(r"\+(?<=[a-z]\+)\+*+(?![a-z0-9])|[#♯♭](?<=(?<![a-z0-9])[a-z].)(?![a-z0-9])", re.IGNORECASE)
+"""Matches a sign that ends a name, as in `Disney+`, `C++` and `F# minor`."""
+_SIGN_NAMES = str.maketrans({"+": " plus ", "#": " sharp ", "♯": " sharp ", "♭": " flat "})
 _UNSPACED = re.compile(f"[{normalize.UNSPACED_SCRIPTS}][{normalize.UNSPACED_SCRIPTS}]*")
 """Matches a run of a script without spaces. The same pattern with `+` is slower."""
 _HEDGES = "approximately|approx|about|around|roughly|circa|ca|some|nearly|almost|(?:an )?estimated|exactly"
+_FIGURE = f"(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9]"
 _HEDGE = re.compile(
-    rf"^(?:(?:{_HEDGES}) )+(?=(?:(?:{'|'.join(sorted(amounts.CURRENCIES))}) )?(?:minus)?[0-9])"
+    rf"^(?:(?:{_HEDGES}) )+(?={_FIGURE})"
     r"| (?:approximately|approx|roughly|estimated|or so)$"
 )
+_BOUND = re.compile(rf"\b(?<!\bno )(?<!\bnot )(?:(more|greater)|less|fewer) than (?={_FIGURE})")
 _CIRCA = re.compile(r"^c\. ?(?=[0-9])")
 _SMALL = re.compile("[0-9]{1,2}(?:st|nd|rd|th)?")
 _DIGIT = re.compile("[0-9]")
@@ -56,7 +61,7 @@ class Text:
 
 def words(text: str) -> str:
     """Like `normalize.words`, but a word ends where a script without spaces begins, as in `于1999年`."""
-    text = normalize.words(text)
+    text = normalize.words(_spell_signs(text))
     if text.isascii() or not _UNSPACED.search(text):
         return text
     return " ".join(_UNSPACED.sub(r" \g<0> ", text).split())
@@ -64,12 +69,20 @@ def words(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Remove Markdown's escapes and the signs of markup. The result holds each phrase that the text does."""
-    return " ".join(_ESCAPE.sub("", _MARKUP.sub(" ", text)).split())
+    return " ".join(_ESCAPE.sub("", _MARKUP.sub(" ", _spell_signs(text))).split())
+
+
+def _spell_signs(text: str) -> str:
+    if not any(sign in text for sign in "+#♯♭"):  # far quicker than the pattern
+        return text
+    return _SIGN.sub(lambda sign: sign[0].translate(_SIGN_NAMES), _ESCAPE.sub("", text))
 
 
 def _figures(text: str) -> str:
     """Like `words`, but an amount is one word with one spelling, so `5 million` is not in `2.5 million`."""
-    return words(amounts.rewrite(dates.name_months(number_words.as_digits(without_markup(text)))))
+    text = number_words.as_digits(without_markup(text).replace("\N{NON-BREAKING HYPHEN}", "-"))
+    text = words(amounts.rewrite(dates.name_months(text)))
+    return _BOUND.sub(lambda bound: "over " if bound[1] else "under ", text) if " than " in text else text
 
 
 def _counts(text: str) -> str:
@@ -120,6 +133,8 @@ def _patterns(figures: str) -> list[str]:
 
 def _word(phrase: list[str], index: int) -> str:
     """Return a pattern for one word of a phrase. A number may have more or fewer trailing zeros."""
+    if phrase[index] in amounts.DOLLARS:
+        return f"(?:{'|'.join(amounts.DOLLARS if phrase[index] == 'dollar' else (phrase[index], 'dollar'))})"
     if not (number := _NUMBER.fullmatch(phrase[index])):
         return re.escape(phrase[index])
     whole, fraction = number[1], number[2] or ""

@@ -84,6 +84,8 @@ def test_a_benchmarks_own_column_is_kept(write):
         'search,count,nbHits\ntea,"1,234",7\n,9,1\njam,5,2\nTea,6,7\n',
         'Top queries,Clicks,Impressions,CTR\ntea,3,"1,240",1%\njam,0,5,0%\nold,0,0,0%\n',
         "# Our site\n\nSearch term;Event count\ntea;1.240\njam;5\nTotal;1 245\n",
+        "query,count\nTotal,1245\ntea,1240\njam,5\n",
+        "query,count\ntea,1240\n,9\njam,5\nGrand Total,1254\n",
         "query\tCOUNT(*)\ntea\t1240.0\njam\t5\n",
         '[{"query": "tea", "searches": 1240}, {"query": "jam", "searches": "5"}]',
     ],
@@ -156,3 +158,18 @@ def test_an_exporters_placeholders_and_totals_are_no_queries(read):
     assert [(question.text, question.frequency) for question in read(text, **AS_LOG).questions] == [
         ("tea", 3)
     ]
+
+
+@pytest.mark.parametrize("word", ["Search...", "questions", "task"])
+def test_a_query_that_could_name_a_column_is_no_header(read, word):
+    counted = read(f"Search term,Count\ntea,9\n{word},5\njam,2\n", **AS_LOG)
+    assert asked(counted) == [("tea", 9), (word, 5), ("jam", 2)]
+    assert asked(read(f"Keyword\ntea\n{word}\n", **AS_LOG)) == [("tea", 1), (word, 1)]
+    assert asked(read("Keywords\nquestion\ntea\n")) == [("tea", 1)]
+
+
+@pytest.mark.parametrize("line", ["     {n} {query}", "{query},{n}", "{query}    {n}"])
+def test_counts_in_a_plain_list_are_pointed_out(notes, line):
+    text = "".join(line.format(n=n, query=query) + "\n" for n, query in enumerate(["tea", "jam", "oil"]))
+    assert "if it is a count" in notes(text, "log.txt", **AS_LOG)
+    assert not notes("iphone 15\n2 for 1\nwindows 11\n", "log.txt", **AS_LOG)

@@ -23,7 +23,8 @@ from searchbench.text.addresses import same_page_key
 _CUTOFFS = (1, 5, 10)
 _MOST_REQUIRED = 20
 _CHARS_PER_TOKEN = 4
-_SEVERAL_NAMES = re.compile(r"[\w./-]+(?: ?[,|] ?[\w./-]+)+")
+_SEVERAL_NAMES = re.compile(r"\[?[\w./:$@-]+(?:(?: ?[,|] ?| and )[\w./:$@-]+)+\]?")
+_MORE_THAN_A_NAME = re.compile(r"^`.*`$|(?:\(\)|,)$|^[-*•] |[“”‘’–—]")
 _WORD = re.compile(r"\w+")
 _INTRODUCES_A_QUERY = r"\b(?:results?|match(?:es|ing)|search\w*|query|found|about|mean)\W++(?:\w+\W++)?"
 _URL = re.compile(r"(?:\w+://[^/?#]*)?(?P<path>[^?#]*)(?P<query>[^#]*)(?P<fragment>.*?)(?::~:.*)?", re.DOTALL)
@@ -134,10 +135,13 @@ def _results(name: str, question: Question, adapter: Adapter, *, cut: bool) -> I
 
 
 def _without_query(text: str, query: str, name: str) -> str:
-    """Return a text without its quotations of a query. Real pages too hold a query that is the name alone."""
-    words = _WORD.findall(identifiers.without_markup(query).lower())
-    quoted = r"\W++".join(words)
-    if words == _WORD.findall(name.lower()):
+    """Return a text without its quotations of a query. Real pages too hold a query that is one name."""
+    terms = [words for term in identifiers.without_markup(query).split() if (words := _WORD.findall(term))]
+    # `lock(no_key=True)` is code, and no quotation of `lock no_key`.
+    quoted = r"(?![(.]\w)\W++".join(map(r"\W++".join, terms))
+    if len(terms) == 1 or _WORD.findall(identifiers.without_markup(query).lower()) == _WORD.findall(
+        name.lower()
+    ):
         quoted = rf"{_INTRODUCES_A_QUERY}{quoted}|^\W*+{quoted}\W*+$"
     return re.sub(quoted, " ", identifiers.without_markup(text), flags=re.IGNORECASE)
 
@@ -165,7 +169,7 @@ def _check_required(names: Sequence[str]) -> None:
             raise ValueError(f"{shown(name)} has no letter or digit")
         if _SEVERAL_NAMES.fullmatch(name):
             raise ValueError(f"{shown(name)} looks like several names, which need `;` between them")
-        if name[0] == name[-1] == "`" or name.endswith("()"):
+        if _MORE_THAN_A_NAME.search(name):
             raise ValueError(f"{shown(name)} would be needed exactly so, and should be the name alone")
 
 
