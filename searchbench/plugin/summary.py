@@ -140,7 +140,8 @@ def _absent(session: RunSession) -> Iterator[str]:
         return  # rows were chosen, now or when the run began
     if not options.live:
         rows = join_names(absent, _NAMED_ROWS)
-        yield f"Not recorded in this run: {rows}; --plan prices them and --execute records them."
+        naming = "with --vendors, " if builder.stored.boards and not mentioned else ""
+        yield f"Not recorded in this run: {rows}; {naming}--plan prices them and --execute records them."
     elif variables := list(dict.fromkeys(name for key in absent for name in builder.lacking.get(key, ()))):
         yield f"Rows with a missing API key are left out; set {join_names(variables, _NAMED_ROWS)} in .env."
 

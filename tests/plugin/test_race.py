@@ -323,3 +323,15 @@ def test_each_race_on_a_dataset_keeps_its_own_order(ranked, suite, monkeypatch):
     ranked.run(dataset, "-m", "search_only", "--race", "--no-controls", *agent)
 
     assert ranked.board("search_only")["race"]["ended"]
+
+
+def test_a_race_that_needs_unselected_cases_says_so_and_its_advice_finishes_it(ranked, suite):
+    ranked.rows(best=finds(1), close=finds(0.6))
+    flags = (*ranked.facts(40), "--race", "--no-controls")
+    ranked.run(*flags, "--query-limit=12")
+    ranked.rows(late=finds(0))
+
+    out = ranked.run(*flags, "--sample=15", ret=2)
+
+    assert "the race first needs cases of late that this command does not select" in out
+    assert (suite.pytest("--no-controls", *LIVE).ret, "late" in drops(suite)) == (0, True)

@@ -6,7 +6,7 @@ same however many workers there are, in whatever order cases end, and however of
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from searchbench.errors import OutOfRace, SearchbenchError, Unfinished
@@ -130,10 +130,7 @@ class Referee:
         try:
             (data,) = load_boards(run, manifest, [(board.dataset, board.mode, key) for key in rows])
             if lacking := analysis.lacking(data, track.race, size):
-                track.problem = (
-                    f"the race waits for the unfinished or ungraded cases of {join_names(lacking)}; "
-                    "once those are done it goes on, or --race with --vendors leaves a row out"
-                )
+                track.problem = self._why_it_waits(board, lacking)
                 return
             decided = analysis.look(data, track.race, size)
             board.race = decided.model_copy(
@@ -143,3 +140,16 @@ class Referee:
                 run.write_manifest(manifest)
         except SearchbenchError as error:
             track.problem = str(error).rstrip(".")
+
+    def _why_it_waits(self, board: BoardSpec, lacking: Mapping[str, set[str]]) -> str:
+        place = board.dataset, board.mode
+        selected = {(case.row, case.question) for case in self._session.selected if case.board == place}
+        if rows := [key for key, ids in lacking.items() if any((key, id_) not in selected for id_ in ids)]:
+            return (
+                f"the race first needs cases of {join_names(rows)} that this command does not select; "
+                "give --execute with no dataset or selection to go on with it, or add --no-race"
+            )
+        return (
+            f"the race waits for the unfinished or ungraded cases of {join_names(list(lacking))}; "
+            "once those are done it goes on, or --race with --vendors leaves a row out"
+        )

@@ -1,5 +1,7 @@
 """A race on a board: the decision at one look, and the race as a report gives it."""
 
+from collections import Counter
+
 from searchbench.report.analysis.checks import diagnostics
 from searchbench.report.analysis.eligibility import missing_grades, outside_filters, suspicion
 from searchbench.report.analysis.ranking import Ranking
@@ -16,13 +18,14 @@ def looks_up_to(race: Race, questions: int) -> Looks:
     return Looks(tuple(look for look in looks if look[0] <= questions) or (looks[0],))
 
 
-def lacking(data: BoardData, race: Race, size: int) -> list[str]:
-    """Return the survivors that have no result for some of the first questions, or too few verdicts."""
-    ids, found = set(race.questions[:size]), []
+def lacking(data: BoardData, race: Race, size: int) -> dict[str, set[str]]:
+    """Return the survivors that lack results or verdicts on the first questions, and their missing ids."""
+    ids, found = set(race.questions[:size]), {}
     for key in race.survivors:
         records = [record for record in data.records[key] if record.question in ids]
-        if len(records) < sum(id_ in ids for id_, _ in data.cells(data.rows[key])) or missing_grades(records):
-            found.append(key)
+        asked = Counter(id_ for id_, _ in data.cells(data.rows[key]) if id_ in ids)
+        if (absent := asked - Counter(record.question for record in records)) or missing_grades(records):
+            found[key] = set(absent)
     return found
 
 
