@@ -128,7 +128,7 @@ def _leaks(shown: Iterable[_Document], targets: Sequence[Target], question: str,
         hosted = normalize.words(document.url).replace(" ", "") if _DATASET_HOST.search(document.url) else ""
         if _PUBLIC_SET.search(hosted) or (is_distinct and slug in hosted):
             leaks[document.url] = Leak(document.url, "dataset_mirror")
-        elif targets and normalize.holds(document.content.words, asked):
+        elif targets and document.content.holds_words(asked):
             # The question's own words may hold the answer, as in "Is it A or B?".
             rest = mentions.Text(document.content.raw, without=question)
             if any(rest.holds(phrase) for target in targets for phrase in target.phrases):

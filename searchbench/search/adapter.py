@@ -125,7 +125,7 @@ class Adapter:
         if retrieved and not first_of_each and self._provider.row.kind == "search":
             raise ValueError("no hit has a URL")
         search.retrieved = retrieved
-        search.hits = [replace(hit, snippet=(hit.snippet or "")[:SNIPPET_CHARS]) for hit in shown]
+        search.hits = [_cut(hit) for hit in shown]
 
     def _shorten(self, query: str) -> str:
         chars, words = self._provider.max_query_chars, self._provider.max_query_words
@@ -137,6 +137,11 @@ class Adapter:
 def _clean(hit: Hit) -> Hit:
     url, id_ = _text(hit.url).strip(), _text(hit.id).strip() or None
     return replace(hit, url=url, id=id_, title=plain(_text(hit.title)), snippet=plain(_text(hit.snippet)))
+
+
+def _cut(hit: Hit) -> Hit:
+    snippet = hit.snippet or ""
+    return replace(hit, snippet=snippet[:SNIPPET_CHARS]) if len(snippet) > SNIPPET_CHARS else hit
 
 
 def _text(value: object) -> str:

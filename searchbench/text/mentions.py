@@ -42,13 +42,22 @@ class Text:
         """Return whether the text has the phrase as whole words, however its numbers are written."""
         wanted = _wanted(phrase)
         if isinstance(wanted, str):
-            return normalize.holds(self.words, wanted)
+            return self.holds_words(wanted)
         if not wanted.search(self._figures):
             return False
         return not _is_small(phrase) or bool(wanted.search(f" {self._read(_counts)} "))
 
+    def holds_words(self, wanted: str) -> bool:
+        """Return whether the text has these words in a row. They must come from `words`."""
+        # Most texts lack the longest word, and those need not be split.
+        return _longest(wanted) in self._folded and normalize.holds(self._words, wanted)
+
     @cached_property
-    def words(self) -> str:
+    def _folded(self) -> str:
+        return normalize.folded(_spell_signs(self.raw))
+
+    @cached_property
+    def _words(self) -> str:
         return self._read(words)
 
     @cached_property
@@ -93,6 +102,11 @@ def _counts(text: str) -> str:
         if not _DIGIT.search(word) or (_COUNT.fullmatch(word) and (last[-1].isalpha() or last[-1] in ",:"))
     ]
     return dates.IN_WORDS.sub("", _figures(" ".join(prose)))
+
+
+@lru_cache(maxsize=1024)
+def _longest(phrase: str) -> str:
+    return max(phrase.split(" "), key=len)
 
 
 def _is_small(phrase: str) -> bool:

@@ -20,9 +20,12 @@ _UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
 
 def words(text: str) -> str:
     """Fold case and accents, and replace punctuation with single spaces. Other scripts are kept."""
-    if not text.isascii():
-        text = _BEYOND_ASCII.sub(lambda run: _fold(run[0]), text)
-    return " ".join(text.lower().translate(_ASCII_GAP).split())
+    return " ".join(folded(text).translate(_ASCII_GAP).split())
+
+
+def folded(text: str) -> str:
+    """Fold case and accents. Each of the text's `words` is a part of the result."""
+    return (text if text.isascii() else _BEYOND_ASCII.sub(lambda run: _fold(run[0]), text)).lower()
 
 
 @lru_cache(maxsize=512)

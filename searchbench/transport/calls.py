@@ -2,8 +2,8 @@
 
 import enum
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 import httpx
@@ -31,13 +31,13 @@ class Fault(enum.StrEnum):
     """A model's server refused an option of the request, which is sent again without it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # vcrpy formats both sides of every comparison that fails
 class Request:
     """An HTTP request as a cassette stores it: without keys or headers."""
 
     method: str
     url: str
-    body: bytes = field(repr=False)  # vcrpy formats both sides of every comparison that fails
+    body: bytes
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return self.to_response().text
+        return self.body.decode(_encoding(self.headers.get("content-type", "")), "replace")
 
     @cached_property
     def json(self) -> Any:
@@ -175,3 +175,9 @@ def total(amounts: Sequence[float | None]) -> float | None:
     """Return the sum, or None if any amount is unknown."""
     known = [amount for amount in amounts if amount is not None]
     return round(sum(known), 10) if len(known) == len(amounts) else None
+
+
+@lru_cache(maxsize=64)
+def _encoding(content_type: str) -> str:
+    headers = httpx.Headers({"content-type": content_type}, "utf-8")
+    return httpx.Response(200, headers=headers).encoding or "utf-8"
