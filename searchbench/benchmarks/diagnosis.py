@@ -51,9 +51,8 @@ class _Document:
     def content(self) -> mentions.Text:
         return mentions.Text(f"{self.title} | {self.text}")
 
-    @cached_property
-    def host(self) -> str:
-        return normalize.domain(self.url)
+    def is_on(self, domain: str) -> bool:
+        return domain in self.url.lower() and f".{normalize.domain(self.url)}".endswith(f".{domain}")
 
 
 def diagnose(
@@ -108,8 +107,7 @@ def _was_seen(shown: Iterable[_Document], target: Target) -> bool:
 
 def _shows(documents: Iterable[_Document], target: Target) -> bool:
     return any(
-        (target.domain and f".{document.host}".endswith(f".{target.domain}"))
-        or any(map(document.content.holds, target.phrases))
+        (target.domain and document.is_on(target.domain)) or any(map(document.content.holds, target.phrases))
         for document in documents
     )
 
