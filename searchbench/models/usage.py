@@ -130,7 +130,7 @@ def _number(value: Any, *paths: str) -> float | None:
     """Return the first amount at these dotted paths. Some gateways write a number as a string."""
     for path in paths:
         found = value_at(value, path)
-        if isinstance(found, int | float | str) and not isinstance(found, bool):
+        if type(found) in (int, float, str):
             with suppress(ValueError, OverflowError):
                 if 0 <= (number := float(found)) < math.inf:
                     return number

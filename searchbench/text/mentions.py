@@ -82,7 +82,7 @@ def without_markup(text: str) -> str:
 
 
 def _spell_signs(text: str) -> str:
-    if not any(sign in text for sign in "+#♯♭"):  # far quicker than the pattern
+    if not ("+" in text or "#" in text or "♯" in text or "♭" in text):  # far quicker than the pattern
         return text
     return _SIGN.sub(lambda sign: sign[0].translate(_SIGN_NAMES), _ESCAPE.sub("", text))
 

@@ -133,7 +133,7 @@ class ConcurrentRunner:
             queue = self._worker.torun
             queue.get = functools.partial(self._next_from, queue.get)
         try:
-            with _rare_garbage_collection():
+            with _rare_garbage_collection(self._session.config):
                 return (yield)
         finally:
             self._cancel_all()
@@ -365,16 +365,16 @@ class ConcurrentRunner:
 
 
 @contextlib.contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
+def _rare_garbage_collection(config: pytest.Config) -> Iterator[None]:
     """Leave collecting garbage to `_report`, since it adds to the latency of replies that arrive in it."""
     thresholds = gc.get_threshold()
-    gc.freeze()  # or each collection would walk thousands of items
+    gc.freeze()  # or each collection would walk thousands of items, also while the report is made
+    config.add_cleanup(gc.unfreeze)
     gc.set_threshold(1_000_000)
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
-        gc.unfreeze()
 
 
 def _is_case(item: pytest.Item) -> bool:

@@ -44,7 +44,7 @@ class Excerpts:
 
     def _literal(self, text: str) -> tuple[int, int] | None:
         lower = text.lower()
-        present = (phrase for phrase in self._phrases if phrase.lower() in lower)
+        present = [phrase for phrase in self._phrases if phrase.lower() in lower]
         matches = (re.search(rf"(?<!\w){re.escape(phrase)}(?!\w)", text, re.IGNORECASE) for phrase in present)
         return next((match.span() for match in matches if match), None)
 
