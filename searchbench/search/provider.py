@@ -199,7 +199,9 @@ class Provider:
     async def _send(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
-        url = self._url(path).copy_merge_params(params or {})
+        url = self._url(path)
+        if params or b"?" in url.raw_path:
+            url = url.copy_merge_params(params or {})
         headers = httpx.Headers({"accept": "application/json"})
         if body:
             headers["content-type"] = "application/json"
