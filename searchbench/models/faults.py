@@ -27,7 +27,7 @@ _ABOUT_THE_TEXT = re.compile(
     re.IGNORECASE,
 )
 _END_OF_STREAM = re.compile(
-    rb'\[DONE\]|message_stop|response\.(?:completed|incomplete)|finish_?[rR]eason": ?"'
+    rb'\[DONE\]|message_stop|response\.(?:completed|incomplete)|finish_?[rR]eason": ?"\w'
 )
 _MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _OVERLOADED = re.compile(r"overloaded|rate.?limit|too many requests", re.IGNORECASE)
@@ -78,9 +78,9 @@ def as_failure(reply: Reply) -> Reply | None:
     if not isinstance(error, dict):
         error = {"message": error or reply.text[:500]}
     status = reply.status
-    if status == 400 or reply.ok:
+    if status in (400, 413) or reply.ok:  # Groq sends its limit on tokens a minute as 413
         stated = (int(c) if re.fullmatch(r"[45]\d\d", c) else _STATUS_OF_CODE.get(c) for c in _codes(error))
-        status = next(filter(None, stated), 500 if reply.ok else 400)
+        status = next(filter(None, stated), 500 if reply.ok else status)
     return Reply(status, {}, dumps({"error": error}))
 
 
@@ -88,6 +88,9 @@ def error_in(document: dict[str, Any]) -> Any:
     """Return the error that a reply's body reports, or None."""
     if error := document.get("error") or value_at(document, "choices.0.error"):
         return error
+    if value_at(document, "base_resp.status_code"):  # MiniMax, whose codes are its own
+        message = str(value_at(document, "base_resp.status_msg"))
+        return {"message": message, "code": 400 if _ABOUT_THE_TEXT.search(message) else 500}
     finish = value_at(document, "choices.0.finish_reason")
     failed = document.get("status") == "failed" or finish in _FAILED_FINISHES
     return {"message": "the reply is marked as failed"} if failed else None

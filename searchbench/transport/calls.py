@@ -14,6 +14,11 @@ from searchbench.formatting import printable
 Role = Literal["model", "search", "fetch", "answer", "judge", "page", "writer"]
 Handler = Callable[[httpx.Request], Awaitable[httpx.Response]]
 
+_MESSAGE_PATHS = (
+    *("error.message", "error.detail", "detail.error", "error", "message", "detail"),
+    "base_resp.status_msg",
+)
+
 
 class Fault(enum.StrEnum):
     """What a failure means, which its HTTP status alone does not say."""
@@ -163,7 +168,7 @@ class Call:
 
 def describe(reply: Reply) -> str:
     """Return a failed reply's status and message in one short line."""
-    paths: Sequence[str] = ("error.message", "error.detail", "detail.error", "error", "message", "detail")
+    paths: Sequence[str] = _MESSAGE_PATHS
     status = f"HTTP {reply.status}"
     if reply.ok and reply.get("jsonrpc"):  # an MCP server, which may not even speak HTTP
         status, paths = "the server said:", ("error.message", "result.content.0.text")

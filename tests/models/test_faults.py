@@ -14,6 +14,11 @@ def error(status, message="No.", /, **fields):
     return Reply(status, {}, json.dumps({"error": {"message": message, **fields}}).encode())
 
 
+def no_choices(code, message):
+    body = {"choices": None, "base_resp": {"status_code": code, "status_msg": message}}
+    return Reply(200, {}, json.dumps(body).encode())
+
+
 @pytest.mark.parametrize(
     ("reply", "fault"),
     [
@@ -23,6 +28,13 @@ def error(status, message="No.", /, **fields):
         (error(200, code=402), Fault.OUT_OF_CREDIT),
         (error(429, "Quota exceeded; check your billing.", status="RESOURCE_EXHAUSTED"), Fault.RATE_LIMIT),
         (error(200, code=429), Fault.RATE_LIMIT),
+        (error(413, "Request too large on tokens per minute", code="rate_limit_exceeded"), Fault.RATE_LIMIT),
+        (error(413, "Request too large", type="request_too_large"), Fault.BAD_REQUEST),
+        (no_choices(1002, "rate limit exceeded(RPM)"), Fault.TRANSIENT),
+        (no_choices(1008, "insufficient balance"), Fault.OUT_OF_CREDIT),
+        (no_choices(1026, "input new_sensitive"), Fault.BAD_REQUEST),
+        (Reply(200, {}, b'{"choices": [{}], "base_resp": {"status_code": 0}}'), None),
+        (Reply(200, {}, b'data: {"choices": [{"finish_reason": ""}]}\n\n'), Fault.TRANSIENT),
         (error(400, "The thinking budget was exceeded."), Fault.BAD_REQUEST),
         (error(200, code="context_length_exceeded"), Fault.BAD_REQUEST),
         (error(400, "API key expired. Please renew the API key."), Fault.BAD_KEY),
