@@ -19,8 +19,9 @@ class OpenRouter(ModelProvider):
     }
 
     def fault(self, reply: Reply) -> Fault | None:
-        # A 403 is moderation of one question; the key is good.
-        return Fault.BAD_REQUEST if reply.status == 403 else super().fault(reply)
+        # Unless it is about the key's spending limit, a 403 is moderation of one question.
+        fault = super().fault(reply)
+        return Fault.BAD_REQUEST if reply.status == 403 and fault is Fault.BAD_KEY else fault
 
     async def answer(self, question: str) -> Answer:
         always_searches = str(self.row.model).startswith("perplexity/")

@@ -16,7 +16,7 @@ _NO_CREDIT_WORDS = re.compile(
     r"(?:insufficient|not enough|out of|no more|no remaining) (?:\w+ )?(?:credits?|funds|balance)|"
     r"(?<!thinking )(?<!token )\b(?:budget|balance|credits?|spend(?:ing)? (?:limit|cap))\b(?:[^.]|\.\d){0,40}"
     r"\b(?:exceeded|exhausted|depleted|reached|spent|used up|too low|run out)|"
-    r"payment required|(?:monthly|daily) (?:\w+ )?(?:quota|limit)|"
+    r"payment required|key limit exceeded|(?:monthly|daily) (?:\w+ )?(?:quota|limit)|"
     r"exceeded (?:\w+ ){0,3}(?:(?<!thinking )(?<!token )budget\b|spend(?:ing)? (?:limit|cap))",
     re.IGNORECASE,
 )

@@ -41,6 +41,12 @@ ERRORS = [(row, status, {}, meaning) for row in ONE_ROW_EACH for status, meaning
     ("openai_native", 200, {"status": "incomplete", "output": []}, "bad_request"),
     ("openrouter_sonar_pro", 403, coded(403), "bad_request"),
     ("openrouter_sonar_pro", 200, coded(403), "bad_request"),
+    (
+        "openrouter_sonar_pro",
+        403,
+        {"error": {"message": "Key limit exceeded (total limit)"}},
+        "out_of_credit",
+    ),
     ("openrouter_sonar_pro", 200, coded(402), "out_of_credit"),
     ("openrouter_sonar_pro", 200, {"choices": [{"message": {"content": "Half"}, **coded(502)}]}, "transient"),
     ("perplexity", 401, coded("insufficient_quota", "type"), "out_of_credit"),
