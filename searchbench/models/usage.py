@@ -50,7 +50,8 @@ def read_usage(document: Document) -> Usage | None:
     # Anthropic bills the compaction of a long conversation, and leaves it out of the totals.
     steps = steps if isinstance(steps := value_at(usage, "iterations"), list) else []
     apart = (read_usage({"usage": step}) for step in steps if value_at(step, "type") == "compaction")
-    return sum(filter(None, apart), whole)
+    whole = sum(filter(None, apart), whole)
+    return whole if whole.input or whole.output else None  # a gateway that does not count sends zeros
 
 
 def reported_cost(document: Document) -> float | None:
@@ -99,7 +100,9 @@ def cost(price: ModelPrice | None, reply: Reply) -> float | None:
         default_fee = 0.0 if price.free else _HIGHEST_SEARCH_USD
         fee = default_fee if price.search_usd is None else price.search_usd
         return round(price.cost(usage) + searches_in(document) * fee, 10)
-    is_free = not reply.ok or (price and price.free) or (document.get("error") and not document.get("usage"))
+    has_error = document.get("error") or value_at(document, "base_resp.status_code")
+    is_refused = has_error and not _count(document.get("usage"), *_INPUT, *_OUTPUT)
+    is_free = not reply.ok or (price and price.free) or is_refused
     return 0.0 if is_free else None
 
 
