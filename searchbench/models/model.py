@@ -196,7 +196,7 @@ def _headers(route: Route, address: str, key: str | None, environment: Environme
     url = httpx.URL(address)
     if key and (url.host.endswith(".azure.com") or "api-version" in url.params):
         headers["api-key"] = key
-    if environment and route.plain:  # the variables that OpenAI's own client reads
+    if environment and route.service is OPENAI:  # the variables that OpenAI's own client reads
         variables = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
         headers |= {name: value for name, var in variables.items() if (value := environment.get(var))}
         lines = (environment.get("OPENAI_CUSTOM_HEADERS") or "").split("\n")

@@ -136,3 +136,13 @@ def test_one_vendor_s_key_runs_every_benchmark(suite, serve, env, generate, monk
     manifest = json.loads((suite.path / "cassettes/main/manifest.json").read_bytes())
     assert {spec["prefix"] for spec in manifest["models"].values()} == {api}
     assert suite.pytest("-m", "not contract").ret == 0
+
+
+def test_openai_s_headers_go_to_no_other_host(suite, serve, lookup):
+    agent, judge = ModelServer(serve, "responses"), ModelServer(serve, "chat")
+    variables = {"OPENAI_BASE_URL": agent.url, "REQUESTY_BASE_URL": judge.url}
+    variables |= {"OPENAI_API_KEY": KEY, "REQUESTY_API_KEY": KEY, "OPENAI_CUSTOM_HEADERS": "x-own: made-up"}
+
+    result = lookup("--model", "gpt-5.5", "--judge", "openai/gpt-5.5", "--protocol=2", **variables)
+
+    assert [seen.headers.get("x-own") for seen in agent.seen + judge.seen] == ["made-up"] * 2 + [None], result
