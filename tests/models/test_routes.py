@@ -1,10 +1,13 @@
 """From a model's name to its server, in whole runs."""
 
+import base64
 import json
 
 import pytest
 from support.datasets import read_dataset
+from support.mcp_rows import stored
 from support.models import APIS, CALL_USD, KEY, ModelServer, require
+from support.server import Send
 from support.world import KEYS, LIVE
 
 from searchbench.environment import Environment
@@ -146,3 +149,25 @@ def test_openai_s_headers_go_to_no_other_host(suite, serve, lookup):
     result = lookup("--model", "gpt-5.5", "--judge", "openai/gpt-5.5", "--protocol=2", **variables)
 
     assert [seen.headers.get("x-own") for seen in agent.seen + judge.seen] == ["made-up"] * 2 + [None], result
+
+
+def test_a_key_in_an_address_is_not_shown_when_the_server_quotes_it(suite, serve, mine):
+    query = "?code=made/up+in-the-query"
+    server = serve(lambda seen: Send({"message": f"Route POST:{seen.path}{query} not found"}, 404))
+    suite.settings(ModelServer(serve, "chat").table(base_url=f"{server.url}/v1{query}"))
+
+    result = mine()
+
+    assert "?code=REDACTED not found" in " ".join(result.out.split()), result
+    assert "in-the-query" not in result.out + stored(suite)
+
+
+def test_a_password_in_an_address_is_sent(suite, serve, mine, check_right):
+    server = ModelServer(serve, "chat", key=None)
+    basic = f"Basic {base64.b64encode(b'me:made@up').decode()}"
+    server.check = lambda asked, seen: require(seen.headers.get("authorization") == basic, "Who?", 401)
+    suite.settings(server.table(base_url=server.url.replace("://", "://me:made%40up@")))
+
+    check_right(mine())
+
+    assert "made%40up" not in stored(suite)

@@ -1,5 +1,6 @@
 """One attempt at one request, over the network or to a handler in this process."""
 
+import base64
 import errno
 import re
 import ssl
@@ -72,7 +73,7 @@ class Sent:
 def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
     """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there.
 
-    A query in `send_to`, such as Azure's `api-version`, is added to the request's own.
+    A password in `send_to` is kept, and its query, such as Azure's `api-version`, is added to the request's.
     """
     target = httpx.URL(send_to)
     prefix, path = target.raw_path.partition(b"?")[0].rstrip(b"/"), url.raw_path
@@ -80,7 +81,7 @@ def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
         path += (b"&" if url.query else b"?") + target.query
     if prefix and not path.startswith(prefix + b"/"):
         path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
-    return url.copy_with(scheme=target.scheme, netloc=target.netloc, raw_path=path)
+    return target.copy_with(raw_path=path)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -141,6 +142,8 @@ class Network:
         if response.status_code in _LOGIN_REQUIRED:
             refusal = httpx.ProxyError(f"HTTP {response.status_code}")
             return self.failed(refusal, watch, policy, proxied=True)
+        if policy.send_to and not response.is_success:  # an error may quote a key in the address
+            body = redact(body, re.findall(r"=([^&]+)", httpx.URL(policy.send_to).query.decode()))
         return Sent(latency_ms=watch.ms, reply=self._reply(response, body))
 
     async def _handle(self, request: httpx.Request, handler: Handler) -> Sent:
@@ -176,6 +179,9 @@ class Network:
         url = redirect(request.url, policy.base_url, policy.send_to) if policy.send_to else request.url
         headers = request.headers.copy()
         headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
+        if url.userinfo:
+            login = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
+            headers.setdefault("authorization", f"Basic {login}")
         # Connecting times out first, so that a dead network is not mistaken for a slow vendor.
         timeout = {"timeout": {"connect": min(0.9 * policy.timeout, 20)}}
         return httpx.Request(request.method, url, headers=headers, stream=request.stream, extensions=timeout)
