@@ -104,7 +104,7 @@ def base_url_for(api: Api, address: str) -> str:
     parts = urlsplit(address)
     path = _REQUEST_PATH.sub("", parts.path.rstrip("/"))
     # Anthropic's and Google's clients take a base URL without the version, and OpenAI's one with it.
-    if not _VERSIONED.search(path) and (not path or api.name in ("anthropic", "gemini")):
+    if not _VERSIONED.search(path) and (not parts.path.strip("/") or api.name in ("anthropic", "gemini")):
         path += api.version
     return parts._replace(path=path).geturl()
 

@@ -171,3 +171,11 @@ def test_a_password_in_an_address_is_sent(suite, serve, mine, check_right):
     check_right(mine())
 
     assert "made%40up" not in stored(suite)
+
+
+def test_a_request_s_whole_address_is_dialled_as_it_is_written(suite, serve, mine, check_right):
+    server = ModelServer(serve, "chat")
+    server.base = ""
+    suite.settings(server.table(base_url=f"{server.host}/chat/completions"))
+
+    check_right(mine())

@@ -70,16 +70,17 @@ class Sent:
     """What the user must change, if no call of this caller can succeed."""
 
 
-def redirect(url: httpx.URL, base_url: str, send_to: str) -> httpx.URL:
+def redirect(url: httpx.URL, base_url: str, send_to: str, *, is_whole: bool = False) -> httpx.URL:
     """Swap scheme and host. A path in `send_to` takes the place of the base's own, unless already there.
 
     A password in `send_to` is kept, and its query, such as Azure's `api-version`, is added to the request's.
+    With `is_whole`, an empty path takes the place of the base's too.
     """
     target = httpx.URL(send_to)
     prefix, path = target.raw_path.partition(b"?")[0].rstrip(b"/"), url.raw_path
     if target.query:
         path += (b"&" if url.query else b"?") + target.query
-    if prefix and not path.startswith(prefix + b"/"):
+    if not path.startswith(prefix + b"/") or (is_whole and not prefix):
         path = prefix + path.removeprefix(httpx.URL(base_url).raw_path.rstrip(b"/"))
     return target.copy_with(raw_path=path)
 
@@ -176,8 +177,9 @@ class Network:
         await self._connections.aclose()
 
     def _outgoing(self, request: httpx.Request, policy: RequestPolicy) -> httpx.Request:
-        url = redirect(request.url, policy.base_url, policy.send_to) if policy.send_to else request.url
-        headers = request.headers.copy()
+        url, headers = request.url, request.headers.copy()
+        if policy.send_to:
+            url = redirect(url, policy.base_url, policy.send_to, is_whole=policy.is_model)
         headers.update({"host": url.netloc.decode(), "accept-encoding": ACCEPT_ENCODING})
         if url.userinfo:
             login = base64.b64encode(f"{url.username}:{url.password}".encode()).decode()
