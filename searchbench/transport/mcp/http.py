@@ -11,7 +11,7 @@ from functools import partial
 import httpx
 
 from searchbench.files import dumps, loads
-from searchbench.transport.calls import Fault, Reply, describe
+from searchbench.transport.calls import Fault, describe
 from searchbench.transport.mcp.messages import (
     Message,
     NoSession,
@@ -35,6 +35,8 @@ _HEADERS = {
 _LINGER_SECONDS = 0.01
 """How long to wait for a stream to end after its result. If it does, the connection can be used again."""
 _GOODBYE = RequestPolicy(role="search", account="", timeout=2)
+_EXPIRED = (404, 400)
+"""The statuses for a session that has expired: the protocol's, and the one that many servers send."""
 _NOT_THE_ADDRESS = (Fault.BAD_KEY, Fault.OUT_OF_CREDIT, Fault.RATE_LIMIT, Fault.TRANSIENT)
 
 
@@ -62,7 +64,7 @@ class HttpServer:
             except NoSession as failure:
                 return _without_session(failure.sent, policy)
             sent = await self._send(session, network, policy, await prepare(session.tools))
-            if not ("mcp-session-id" in session.headers and sent.reply and _has_expired(sent.reply)):
+            if not ("mcp-session-id" in session.headers and sent.reply and sent.reply.status in _EXPIRED):
                 break
             if self._session is session:
                 self._session = None
@@ -166,11 +168,6 @@ async def _events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[str]:
                     data = []
     if data := [*data, rest[5:]] if rest.startswith(b"data:") else data:
         yield b"\n".join(data).decode(errors="replace") + "\n"
-
-
-def _has_expired(reply: Reply) -> bool:
-    """The protocol says 404, and many servers say 400."""
-    return reply.status == 404 or (reply.status == 400 and "session" in reply.text.lower())
 
 
 def _without_session(sent: Sent, policy: RequestPolicy) -> Sent:

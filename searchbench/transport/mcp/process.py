@@ -8,6 +8,7 @@ import signal
 from typing import Any
 
 from searchbench.files import dumps, loads
+from searchbench.transport.calls import value_at
 from searchbench.transport.mcp.messages import Message, Tools, answers
 from searchbench.transport.network.body import BodyTooLarge
 from searchbench.transport.network.sender import MAX_REPLY_BYTES
@@ -16,6 +17,7 @@ _STDERR_BYTES = 8_000
 _LAST_WORDS_SECONDS = 0.5
 """How long to wait for the rest of a process's output, which a child of it may hold open."""
 _GRACE_SECONDS = 1.0
+_UNREADABLE_REQUEST = (-32700, -32600)
 
 
 class Exited(Exception):
@@ -122,7 +124,10 @@ class Process(asyncio.SubprocessProtocol):
             outcome = {"result": {}} if message["method"] == "ping" else unknown
             self.write({"jsonrpc": "2.0", "id": message["id"], **outcome})
         elif self._pending and answers(message, self._pending[0]):
-            self._wake(message)
+            # Any other error without an id is a server's reply to a notification that it does not know.
+            is_unreadable = value_at(message, "error.code") in _UNREADABLE_REQUEST
+            if is_unreadable or message.get("id") is not None:
+                self._wake(message)
 
     def _fail(self, failure: Exception) -> None:
         self.failure = self.failure or failure

@@ -38,6 +38,13 @@ async def test_one_session_serves_all_calls_and_is_renewed(connect, serve):
     }
 
 
+async def test_a_server_that_has_restarted_gets_a_new_handshake(connect, serve):
+    forgot = {"jsonrpc": "2.0", "error": {"code": -32000, "message": "Bad Request: Server not initialized"}}
+    hosted = Hosted(serve, lambda params: HIT if len(hosted.sessions) > 1 else Send(forgot, 400))
+    async with connect(table("ours", hosted.url)) as adapter:
+        assert (await adapter.search("a")).hits
+
+
 async def test_a_row_takes_the_filters_that_its_options_spell(connect, serve):
     hosted = Hosted(
         serve, lambda params: HIT, {"search": {"properties": {"q": {}, "sites": {}, "since": {}}}}

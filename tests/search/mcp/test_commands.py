@@ -61,6 +61,11 @@ async def test_a_server_that_cannot_run_twice_gets_all_the_calls(connect):
     assert [search.error for search in searches] == [None] * 7
 
 
+async def test_an_error_about_a_notification_answers_no_request(connect):
+    async with connect(table("ours", scripted("--strict"))) as adapter:
+        assert (await adapter.search("a")).hits
+
+
 async def test_a_url_of_any_scheme_is_passed_on_and_hidden(connect):
     settings = table("ours", scripted("${DATABASE_URL}"))
     async with connect(settings, DATABASE_URL="postgresql://me:made-up@localhost/pages") as adapter:

@@ -62,3 +62,5 @@ if __name__ == "__main__":
         elif request["method"] == "tools/call":
             send(method="notifications/message", params={"id": 1})
             send(id=request["id"], result=search(**request["params"]["arguments"]))
+        elif "--strict" in sys.argv:
+            send(id=None, error={"code": -32601, "message": "Method not found"})
