@@ -17,9 +17,14 @@ _NO_RESULTS = re.compile(
     re.IGNORECASE,
 )
 _RETRY_AFTER = re.compile(r"retry[ -]after:? (\d+(?:\.\d+)?) ?(?:s\b|sec|$)", re.IGNORECASE | re.MULTILINE)
+_SPENT = re.compile(
+    r"(?:insufficient|not (?:have )?enough|out of|no more)[ _](?:\w+ )?(?:credit|fund|balance|quota|searches)"
+    r"|quota_limited",
+    re.IGNORECASE,
+)
+"""Words that mean an empty balance even under 429, which is how Brave, Linkup and SerpApi report one."""
 _OUT_OF_CREDIT = re.compile(
-    r"(?:insufficient|not (?:have )?enough|out of|no more) (?:\w+ )?(?:credit|fund|balance|quota)"
-    r"|payment required|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
+    r"payment required|(?:credits?|quota|usage|monthly|plan)[\w ]{0,20}(?:exceeded|exhausted|reached)"
     r"|exceed\w*[\w' ]{0,30}(?:credit|quota|usage limit)",
     re.IGNORECASE,
 )
@@ -53,8 +58,9 @@ _OF_THE_SERVER = re.compile(r"\bMCP\b|[Kk]eyless|^Retry after: \d+s$", re.MULTIL
 def fault(reply: Reply, mcp: McpServer) -> Fault | None:
     """Classify a reply. What is neither a result nor a known notice fails later, as a changed schema."""
     if not reply.ok:
-        by_status = fault_by_status(reply)
-        return (_of_account(reply.text[:_LONGEST_NOTICE]) if reply.status == 400 else None) or by_status
+        words = reply.text[:_LONGEST_NOTICE]
+        is_vague = reply.status == 400 or (reply.status == 429 and _SPENT.search(words))
+        return (_of_account(words) if is_vague else None) or fault_by_status(reply)
     is_fetch = mcp.fetch_tool is not None and reply.get("params.name") == mcp.fetch_tool
     with contextlib.suppress(*UNREADABLE):
         return _of_fetch(reply) if is_fetch else _of_search(reply, mcp)
@@ -116,6 +122,8 @@ def _of_notice(words: str) -> Fault | None:
 
 
 def _of_account(words: str) -> Fault | None:
+    if _SPENT.search(words) and not _RETRY_AFTER.search(words):
+        return Fault.OUT_OF_CREDIT
     # In this order, because a notice of a limit often goes on to offer a key or a larger plan.
     if _RETRY_AFTER.search(words) or _RATE_LIMIT.search(words):
         return Fault.RATE_LIMIT
@@ -131,9 +139,15 @@ def _is_error(reply: Reply) -> bool:
 def _error_in_json(reply: Reply) -> str:
     """Return the error of a tool that passes on its API's JSON as a success."""
     for document in (each for group in results.documents(reply.get("result") or {}) for each in group):
-        if isinstance(document, dict) and (document.get("error") or document.get("success") is False):
+        if isinstance(document, dict) and (document.get("error") or _is_marked_failed(document)):
             return str(document.get("error") or document.get("message") or "failed")
     return ""
+
+
+def _is_marked_failed(document: dict[str, object]) -> bool:
+    return (
+        document.get("success") is False or document.get("ok") is False or document.get("status") == "error"
+    )
 
 
 def _words(reply: Reply) -> str:

@@ -101,6 +101,7 @@ async def test_a_failure_ends_the_call_with_its_cause(connect, serve, reply, cau
         (Send("Cannot POST /typedintothepath/mcp", 404), r"found no MCP server .*404 Cannot POST REDACTED\)"),
         (Send("<p>Welcome</p>"), "found no MCP server"),
         (Send("No", 401), "refused the key"),
+        (Send("Insufficient credits", 429), "is out of credit"),
         (Send("Later", 429, {"retry-after": "3600"}), "asks for a wait of 3,600 s"),
     ],
 )
