@@ -22,9 +22,14 @@ from searchbench.transport.redaction import scrub
 DEFAULT_TIMEOUT = 600.0
 MAX_OUTPUT_BYTES = 1_000_000
 
-_KEY_ARGUMENT = re.compile(
-    r"((?:\s-[\w-]*(?:key|token|secret|password) +|(?:key|token|secret|password)=))\S+", re.I
+_KEY_NAME = "(?:key|token|secret|password)"
+_TYPED_KEYS = (
+    re.compile(rf"(\s-[\w-]*{_KEY_NAME} +|{_KEY_NAME}=)(\S+)", re.IGNORECASE),
+    # A header or JSON. The length tells a key from a word in a prompt.
+    re.compile(rf"({_KEY_NAME}\W{{0,2}}:\W{{0,3}}|\b(?:Bearer|Basic) )([\w.~+/=-]{{16,}})", re.IGNORECASE),
+    re.compile(r"(://[^\s:/@]*:)([^\s/]+)(?=@)"),
 )
+"""Each matches what stands before a key in a command, and the key."""
 _MCP_URL_IN_COMMAND = re.compile(rf"\$(?:{MCP_URL}\b|\{{{MCP_URL}\}})")
 _POLL_SECONDS = 0.02
 _STDERR_BYTES, _QUOTED_CHARS = 8_000, 300
@@ -48,7 +53,9 @@ def split(command: str) -> list[str]:
 
 def without_keys(command: str, secrets: Collection[str]) -> str:
     """Return the command as a run records it."""
-    return scrub(_KEY_ARGUMENT.sub(rf"\1{PLACEHOLDER}", command.strip()), secrets)
+    for pattern in _TYPED_KEYS:
+        command = pattern.sub(rf"\1{PLACEHOLDER}", command.strip())
+    return scrub(command, secrets)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,10 +90,13 @@ class CommandAgent:
         if output.too_long:
             failure = "agent_output_too_long", f"wrote more than {MAX_OUTPUT_BYTES // 10**6} MB of output"
         if failure:
-            lines = scrub(output.stderr.decode(errors="replace"), self.secrets).splitlines()
+            # A program that fails often prints its arguments.
+            typed = {key.strip("\"'") for pattern in _TYPED_KEYS for _, key in pattern.findall(self.command)}
+            text = scrub(text[:_STDERR_BYTES], typed)
+            lines = scrub(output.stderr.decode(errors="replace"), {*self.secrets, *typed}).splitlines()
             said = " ".join(line for line in lines if line[:1].strip())  # a stack's frames are indented
             quoted = f": {said[-_QUOTED_CHARS:]}" if said else ""
-            return Transcript.failed(failure[0], f"the agent {failure[1]}{quoted}", text[:_STDERR_BYTES])
+            return Transcript.failed(failure[0], f"the agent {failure[1]}{quoted}", text)
         await self.gateway.close()
         if adapter.searches and not any(search.ok for search in adapter.searches):
             error_text = f"no search succeeded: {adapter.searches[0].error}"

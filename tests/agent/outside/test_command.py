@@ -8,6 +8,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 from support.chaos import reset
+from support.mcp_rows import stored
 from support.server import Send
 from support.world import LIVE
 
@@ -47,14 +48,35 @@ def test_the_agent_gets_no_real_key_and_none_is_stored(outside, monkeypatch):
     first, second = (json.loads(path.read_bytes()) for path in outside.suite.path.glob("env*.json"))
     assert (first["MY_SETTING"], first["OPENAI_API_KEY"] != second["OPENAI_API_KEY"]) == ("kept", True)
     files = [path for name in ("cassettes", "reports") for path in (outside.suite.path / name).rglob("*.*")]
-    stored = b"".join(
+    written = b"".join(
         zstandard.decompress(f.read_bytes()) if f.suffix == ".zst" else f.read_bytes()
         for f in files
         if f.is_file()
     )
     for key in ["typed-in-secret", *(value for name, value in outside.env.items() if name.endswith("_KEY"))]:
         assert key not in json.dumps(first)
-        assert key.encode() not in stored
+        assert key.encode() not in written
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--api-key '{}'",
+        "-H 'Authorization: Bearer {}'",
+        "-H 'X-Api-Key: {}'",
+        """--config '{{"apiKey": "{}"}}'""",
+        "--db postgresql://me:{}@db.example/pages",
+    ],
+)
+def test_a_key_in_the_command_is_in_no_file_even_if_the_agent_prints_it(outside, arguments):
+    key = "typed-into-the-command-4711"
+    outside.questions(1)
+    agent = outside.script("print(sys.argv); sys.exit(f'unrecognized arguments: {sys.argv[1:]}')")
+
+    out = outside.run(f"{agent} {arguments.format(key)}", ret=1)
+
+    assert "unrecognized arguments" in out
+    assert key not in out + stored(outside.suite)
 
 
 def test_a_manifest_never_starts_its_command(outside):
