@@ -42,7 +42,7 @@ class Parallel(Filtered):
         return {"x-api-key": self.key}
 
     def cost(self, reply: Reply) -> float | None:
-        hits = len(reply.get("results") or ()) if self.filters.top_k and reply.get("search_id") else 0
+        hits = len(reply.get("results") or ()) if reply.get("search_id") else 0
         return self.list_usd(self.row, hits) if hits > 10 else None
 
     def cost_is_estimate(self, reply: Reply) -> bool:

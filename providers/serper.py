@@ -35,7 +35,7 @@ class Serper(Filtered):
         return None
 
     def credits(self, reply: Reply) -> Any:
-        return reply.get("credits") if self.filters.top_k else None  # more than ten hits cost more
+        return reply.get("credits")  # more than ten hits cost more
 
     async def search(self, query: str, limit: int) -> Results:
         body = {"q": self.with_sites(query), "num": limit, **self.filter_fields, **self.options}

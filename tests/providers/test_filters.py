@@ -244,12 +244,15 @@ async def test_gemini_takes_the_last_possible_day(vendor):
     assert "9999-12-31" in str(await sent(vendor, "gemini_native", Filters(before=date.max)))
 
 
-async def test_more_than_ten_hits_cost_more(vendor):
-    reply, many = documented("parallel_basic"), Filters(top_k=14)
-    parallel = await vendor.ask(
-        "parallel_basic", changed(reply, "results", reply["results"] * 7), filters=many
-    )
-    serper = await vendor.ask("serper", documented("serper") | {"credits": 2}, filters=many)
+@pytest.mark.parametrize(
+    "many",
+    [{"filters": Filters(top_k=14)}, {"options": {"num": 14, "advanced_settings": {"max_results": 14}}}],
+    ids=["by the run", "by the row"],
+)
+async def test_more_than_ten_hits_cost_more(vendor, many):
+    reply = documented("parallel_basic")
+    parallel = await vendor.ask("parallel_basic", changed(reply, "results", reply["results"] * 7), **many)
+    serper = await vendor.ask("serper", documented("serper") | {"credits": 2}, **many)
     assert (parallel.usd, parallel.usd_is_estimate, serper.usd) == (pytest.approx(0.009), True, 0.002)
 
 
