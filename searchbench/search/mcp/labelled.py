@@ -17,7 +17,7 @@ _DETAIL = rf" *(?:{'|'.join(_DETAILS)}):.*(?:\n|\Z)"
 _MORE_LINES = r"(?(number)|(?:(?!Title:| *URL:).*\n)*)"
 """The rest of a snippet above its URL. Numbered hits have none, since it could hold the next title."""
 _HEAD = re.compile(
-    rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*)\n"
+    rf"^(?:Title:|(?P<number>\d{{1,4}})\. )(?P<title>.*|\*\*[^*]{{1,500}}\*\*)\n"
     rf"(?P<before>(?:{_DETAIL}){{0,4}}(?: *(?:{_SNIPPETS}):.*\n{_MORE_LINES})?)"
     rf" *URL: *(?P<url>\S.*)(?:\n|\Z)(?P<after>(?:{_DETAIL})*)",
     re.MULTILINE,
@@ -73,7 +73,7 @@ def _hit(head: re.Match[str], body: str) -> Hit:
     if head["number"] and _DATE.match(last_line):
         body, details = above, f"{details}\n{last_line}"
     snippet, date = _SNIPPET.search(head["before"]), _DATE.search(details)
-    title = head["title"].strip()
+    title = " ".join(head["title"].split())
     return Hit(
         url=head["url"].strip(),
         title="" if title == "N/A" else title,

@@ -113,6 +113,11 @@ def test_no_hit_is_lost_to_what_stands_beside_it(layout):
     assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(layout(hits), SERVER)] == hits
 
 
+def test_a_title_on_two_lines_loses_no_hit():
+    hits = [(f"https://a.example/{n}", title, "Words.") for n, title in enumerate(["A", "B\nof a PDF", "C"])]
+    assert [hit.title for hit in read_hits(perplexity(hits), SERVER)] == ["**A**", "**B of a PDF**", "**C**"]
+
+
 def test_hits_and_fields_read_another_shape():
     server = McpServer(tool="search", hits="found.docs", fields={"id": "doc.key", "snippet": "doc.passages"})
     result = as_json({"found": {"docs": [{"doc": {"key": 7, "passages": ["a", "b"]}}]}})
