@@ -1,10 +1,13 @@
 """From a model's name to its server, in whole runs."""
 
+import base64
 import json
 
 import pytest
 from support.datasets import read_dataset
+from support.mcp_rows import stored
 from support.models import APIS, CALL_USD, KEY, ModelServer, require
+from support.server import Send
 from support.world import KEYS, LIVE
 
 from searchbench.environment import Environment
@@ -136,3 +139,43 @@ def test_one_vendor_s_key_runs_every_benchmark(suite, serve, env, generate, monk
     manifest = json.loads((suite.path / "cassettes/main/manifest.json").read_bytes())
     assert {spec["prefix"] for spec in manifest["models"].values()} == {api}
     assert suite.pytest("-m", "not contract").ret == 0
+
+
+def test_openai_s_headers_go_to_no_other_host(suite, serve, lookup):
+    agent, judge = ModelServer(serve, "responses"), ModelServer(serve, "chat")
+    variables = {"OPENAI_BASE_URL": agent.url, "REQUESTY_BASE_URL": judge.url}
+    variables |= {"OPENAI_API_KEY": KEY, "REQUESTY_API_KEY": KEY, "OPENAI_CUSTOM_HEADERS": "x-own: made-up"}
+
+    result = lookup("--model", "gpt-5.5", "--judge", "openai/gpt-5.5", "--protocol=2", **variables)
+
+    assert [seen.headers.get("x-own") for seen in agent.seen + judge.seen] == ["made-up"] * 2 + [None], result
+
+
+def test_a_key_in_an_address_is_not_shown_when_the_server_quotes_it(suite, serve, mine):
+    query = "?code=made/up+in-the-query"
+    server = serve(lambda seen: Send({"message": f"Route POST:{seen.path}{query} not found"}, 404))
+    suite.settings(ModelServer(serve, "chat").table(base_url=f"{server.url}/v1{query}"))
+
+    result = mine()
+
+    assert "?code=REDACTED not found" in " ".join(result.out.split()), result
+    assert "in-the-query" not in result.out + stored(suite)
+
+
+def test_a_password_in_an_address_is_sent(suite, serve, mine, check_right):
+    server = ModelServer(serve, "chat", key=None)
+    basic = f"Basic {base64.b64encode(b'me:made@up').decode()}"
+    server.check = lambda asked, seen: require(seen.headers.get("authorization") == basic, "Who?", 401)
+    suite.settings(server.table(base_url=server.url.replace("://", "://me:made%40up@")))
+
+    check_right(mine())
+
+    assert "made%40up" not in stored(suite)
+
+
+def test_a_request_s_whole_address_is_dialled_as_it_is_written(suite, serve, mine, check_right):
+    server = ModelServer(serve, "chat")
+    server.base = ""
+    suite.settings(server.table(base_url=f"{server.host}/chat/completions"))
+
+    check_right(mine())

@@ -38,6 +38,13 @@ async def test_one_session_serves_all_calls_and_is_renewed(connect, serve):
     }
 
 
+async def test_a_server_that_has_restarted_gets_a_new_handshake(connect, serve):
+    forgot = {"jsonrpc": "2.0", "error": {"code": -32000, "message": "Bad Request: Server not initialized"}}
+    hosted = Hosted(serve, lambda params: HIT if len(hosted.sessions) > 1 else Send(forgot, 400))
+    async with connect(table("ours", hosted.url)) as adapter:
+        assert (await adapter.search("a")).hits
+
+
 async def test_a_row_takes_the_filters_that_its_options_spell(connect, serve):
     hosted = Hosted(
         serve, lambda params: HIT, {"search": {"properties": {"q": {}, "sites": {}, "since": {}}}}
@@ -94,6 +101,7 @@ async def test_a_failure_ends_the_call_with_its_cause(connect, serve, reply, cau
         (Send("Cannot POST /typedintothepath/mcp", 404), r"found no MCP server .*404 Cannot POST REDACTED\)"),
         (Send("<p>Welcome</p>"), "found no MCP server"),
         (Send("No", 401), "refused the key"),
+        (Send("Insufficient credits", 429), "is out of credit"),
         (Send("Later", 429, {"retry-after": "3600"}), "asks for a wait of 3,600 s"),
     ],
 )

@@ -113,6 +113,11 @@ def test_no_hit_is_lost_to_what_stands_beside_it(layout):
     assert [(hit.url, hit.title, hit.snippet) for hit in read_hits(layout(hits), SERVER)] == hits
 
 
+def test_a_title_on_two_lines_loses_no_hit():
+    hits = [(f"https://a.example/{n}", title, "Words.") for n, title in enumerate(["A", "B\nof a PDF", "C"])]
+    assert [hit.title for hit in read_hits(perplexity(hits), SERVER)] == ["**A**", "**B of a PDF**", "**C**"]
+
+
 def test_hits_and_fields_read_another_shape():
     server = McpServer(tool="search", hits="found.docs", fields={"id": "doc.key", "snippet": "doc.passages"})
     result = as_json({"found": {"docs": [{"doc": {"key": 7, "passages": ["a", "b"]}}]}})
@@ -177,6 +182,16 @@ def test_an_empty_list_is_no_hits(result):
         ("422 Unprocessable Entity\nSUBSCRIPTION_TOKEN_INVALID", True, "bad_key"),
         ("This request exceeds your plan's set usage limit.", True, "out_of_credit"),
         ("You do not have enough credits", True, "out_of_credit"),
+        (
+            "429 Too Many Requests\nRequest quota limit exceeded for plan\nQUOTA_LIMITED",
+            True,
+            "out_of_credit",
+        ),
+        ("429 Too Many Requests\nRequest rate limit exceeded\nquota_limit: 2000", True, "rate_limit"),
+        ("Too many requests: INSUFFICIENT_FUNDS_CREDITS", True, "out_of_credit"),
+        ("Error 429: Your account has run out of searches.", True, "out_of_credit"),
+        ('{"status": "error", "message": "Invalid API key", "results": []}', False, "bad_key"),
+        ('{"ok": false, "results": []}', False, "bad_request"),
         ("Request failed with status code 502", True, "transient"),
         ('{"results": [], "error": "upstream timeout"}', False, "transient"),
         ("Could not search for 'unauthorized rate limit'", True, "bad_request"),
