@@ -100,6 +100,24 @@ def test_two_weeks_pass_and_a_drop_fails_until_it_is_accepted(weekly, world):
     assert passed == ["2027-01-04", "2027-01-11", "2027-01-25"]
 
 
+def test_one_case_in_error_fails_no_week_and_a_broken_row_does(weekly, world):
+    working = world.exa
+    world.exa = lambda seen: Send({}, status=400)
+    weekly.run("2027-01-04", fails=True)
+
+    world.exa = lambda seen: Send({}, status=400) if seen.json["query"].endswith(" 3") else working(seen)
+    weekly.run("2027-01-11")
+    job, _ = weekly.run("2027-01-18")
+    assert "passes --baseline 2027-01-11" in job.summary
+    assert "The week passes despite these errors" in job.summary
+
+    poor = {"results": [{"url": "https://a.example/", "highlights": ["Nothing"]}]}
+    world.exa = lambda seen: Send({}, status=400) if seen.json["query"].endswith(" 3") else poor
+    job, _ = weekly.run("2027-01-25", fails=True)
+    assert "exa_auto is worse than in 2027-01-18" in job.summary
+    assert [name for name in weekly.kept() if ".passed" in name] == ["2027-01-11.passed", "2027-01-18.passed"]
+
+
 def test_a_run_that_is_cut_off_goes_on_that_day_and_only_its_key_opens_the_history(weekly, world):
     working = world.tavily
     world.tavily = lambda seen: working(seen) if len(world.seen("tavily")) < 5 else Send({}, status=401)

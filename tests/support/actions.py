@@ -116,7 +116,7 @@ class Repository:
             job.context |= {f"env.{name}": value for name, value in variables.items()}
             outcome = _step(job, step, runner | variables) if job.allows(step) else "skipped"
             job.context[f"steps.{step.get('id')}.outcome"] = outcome
-            job.failed |= outcome == "failure"
+            job.failed |= outcome == "failure" and not step.get("continue-on-error")
         return job
 
     def _pytest(self, seen):

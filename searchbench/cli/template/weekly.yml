@@ -124,6 +124,7 @@ jobs:
       # A second run on one day goes on with the first, and pays only for what is missing or failed.
       - name: Record and compare
         id: record
+        continue-on-error: true # the next step decides
         timeout-minutes: 330
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
@@ -145,12 +146,28 @@ jobs:
           fi
           exec pytest "${flags[@]}" --execute --confirm-paid --junitxml="reports/$RUN/junit.xml"
 
+      # One case in error fails a live session. It is scored as wrong, so a replay tells whether that matters.
+      - name: Fail, unless only some cases ended in error
+        id: replay
+        if: steps.record.outcome == 'failure'
+        run: |
+          fail() { echo "::error::The week failed; see the step 'Record and compare'."; exit 1; }
+          [ -e "reports/$RUN/junit.xml" ] || fail
+          GITHUB_STEP_SUMMARY="" pytest --run "$RUN" -m "$MODE" ${BASELINE:+--baseline "$BASELINE"} -qq || fail
+          python - "reports/$RUN/leaderboard.json" <<'END' || fail
+          import json, sys
+          boards = json.load(open(sys.argv[1], "rb"))["boards"]
+          sys.exit(any(b["partial"] or not b["graded"] or any(row["lacks"] for row in b["rows"]) for b in boards))
+          END
+          echo "**The week passes despite these errors**, as every row is ranked${BASELINE:+ and none is worse}." \
+            >> "$GITHUB_STEP_SUMMARY"
+
       # A run that failed or was cut off is kept too, but is no baseline.
       - name: Save the history
         if: always() && (steps.record.outcome != 'skipped' || steps.write.outcome != 'skipped')
         env:
           HISTORY_KEY: ${{ secrets.SEARCHBENCH_HISTORY_KEY }}
-          OUTCOME: ${{ steps.record.outcome }}
+          OUTCOMES: ${{ steps.record.outcome }} ${{ steps.replay.outcome }}
         run: |
           kept=()
           for path in "cassettes/$RUN" "reports/$RUN/leaderboard.json" "cassettes/.generated/fresh-$RUN" "fresh-$RUN.json"; do
@@ -160,7 +177,7 @@ jobs:
           tar -cz "${kept[@]}" |
             openssl enc -aes-256-cbc -iter 600000 -pass env:HISTORY_KEY -out "$RUNNER_TEMP/history/$RUN.tar.gz.enc"
           cd "$RUNNER_TEMP/history"
-          if [ "$OUTCOME" = success ]; then touch "$RUN.passed"; fi
+          if [[ $OUTCOMES = *success* ]]; then touch "$RUN.passed"; fi
           git add --all
           git -c user.name=searchbench -c user.email=searchbench@example.invalid commit --quiet --message "Record $RUN"
           git push --quiet origin "$BRANCH"
