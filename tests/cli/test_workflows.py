@@ -110,6 +110,7 @@ def test_one_case_in_error_fails_no_week_and_a_broken_row_does(weekly, world):
     job, _ = weekly.run("2027-01-18")
     assert "passes --baseline 2027-01-11" in job.summary
     assert "The week passes despite these errors" in job.summary
+    weekly.run("2027-01-18", fails=True, context={"secrets.EXA_API_KEY": ""})
 
     poor = {"results": [{"url": "https://a.example/", "highlights": ["Nothing"]}]}
     world.exa = lambda seen: Send({}, status=400) if seen.json["query"].endswith(" 3") else poor

@@ -152,7 +152,8 @@ jobs:
         if: steps.record.outcome == 'failure'
         run: |
           fail() { echo "::error::The week failed; see the step 'Record and compare'."; exit 1; }
-          [ -e "reports/$RUN/junit.xml" ] || fail
+          # The test case `session` stands for a failure that is no case's, such as a missing key.
+          [ -e "reports/$RUN/junit.xml" ] && ! grep -q 'name="session"' "reports/$RUN/junit.xml" || fail
           GITHUB_STEP_SUMMARY="" pytest --run "$RUN" -m "$MODE" ${BASELINE:+--baseline "$BASELINE"} -qq || fail
           python - "reports/$RUN/leaderboard.json" <<'END' || fail
           import json, sys
