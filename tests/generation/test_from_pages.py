@@ -291,6 +291,12 @@ def test_a_plan_downloads_and_writes_nothing(generate, model, site, tmp_path):
     assert (model.seen, site.server.seen, (tmp_path / "cassettes").exists()) == ([], [], False)
 
 
+def test_a_plan_expects_an_added_source_to_displace_the_recorded_pages(generate, site):
+    flags = (*site.feed(*range(1, 7)), "--count=6", "--overwrite")
+    assert generate(*flags, *LIVE).ret == 0
+    assert "12 calls recorded, 20 to make" in generate(*flags, "--from", f"{site.url}/newer", "--plan").out
+
+
 def test_an_outage_is_no_dead_link(generate, model, site, serve):
     other = serve(lambda seen: article(seen.path[1:]))
     allowed = ("--allow-host", "127.0.0.1")

@@ -116,9 +116,9 @@ class FromPages(Generation):
         pending = [each.calls for each in self.candidates if each.is_pending]
         if self.selection.is_whole:
             untried, unseen = min(len(self.selection.entries), self.most_pages) - len(self.candidates), 0
-        else:  # a source that is yet to be downloaded may have any number of pages, and the newest
-            untried = self.most_pages - len(self.candidates)
-            unseen = min(untried, max(1, math.ceil(self._wanted() / _KEPT_SHARE)))
+        else:  # a source that is yet to be downloaded may have newer pages than all that are paid for
+            untried = max(1, self.most_pages - len(pending))
+            unseen = max(1, math.ceil(self.count / _KEPT_SHARE) - len(pending))
         drafts, attempts = pending.count(0) + unseen, len(pending) + unseen
         spare = untried - unseen if attempts else 0
         # A character of some scripts is a token or more.
