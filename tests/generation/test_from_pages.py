@@ -248,6 +248,15 @@ def test_a_private_feed_is_read_only_once_its_host_is_allowed(generate, site):
     assert generate(flag, url, *allowed, *LIVE).ret == 0
 
 
+def test_an_index_s_sitemap_is_read_once_its_host_is_allowed(generate, site, serve):
+    other = serve(lambda seen: sitemap((f"{site.url}/2", 2)))
+    site.files["/index"] = sitemap((f"{site.url}/own", 1), (f"{other.url}/other", 2), index=True)
+    site.files["/own"] = sitemap((f"{site.url}/1", 1))
+    flags = ("--from", f"{site.url}/index", *site.allowed, "--overwrite", *LIVE)
+    assert ("add that flag" in generate(*flags).out, numbers()) == (True, [1])
+    assert (generate(*flags, "--allow-host=127.0.0.1").ret, numbers()) == (0, [1, 2])
+
+
 def test_a_feed_of_dead_links_makes_no_file_and_is_not_kept(generate, site):
     result = generate(*site.feed("gone", "lost"), *LIVE)
     assert (result.ret, "(2: a dead link)" in result.out, Path("mine.json").exists()) == (1, True, False)

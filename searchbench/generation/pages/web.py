@@ -29,6 +29,10 @@ class NoReply(Unfinished):
     """A page got no reply, and nothing was recorded, since the fault may be this machine's."""
 
 
+class _Forbidden(UsageError):
+    """A sitemap of an index is at a private address."""
+
+
 class Web:
     """Plays what is recorded and, if `live`, fetches and records the rest."""
 
@@ -50,6 +54,15 @@ class Web:
 
         `index` is the URL of the index that lists this sitemap, or "" if that is a file.
         """
+        try:
+            return await self._source(url, index, digest(url, 24))
+        except _Forbidden:
+            if not self._allowed:
+                raise
+        # It may have been refused before these hosts were allowed.
+        return await self._source(url, index, digest(f"{url} {self._allowed}", 24))
+
+    async def _source(self, url: str, index: str | None, recording: str) -> tuple[Listing, datetime]:
         name, hidden = keys.without_keys(url), keys.possible_keys(index or url)
         self._secrets |= keys.secrets_of([*hidden, *keys.named_keys(url)])
         # The links are recorded without the keys, which are put back to follow them.
@@ -66,7 +79,7 @@ class Web:
             _replace(found, stand_ins)
             return found.model_dump(mode="json")
 
-        fetch, cassette = Fetch(url=url), f"_sources/{digest(url, 24)}"
+        fetch, cassette = Fetch(url=url), f"_sources/{recording}"
         if is_new := not self._coordinator.store.has_cassette(cassette):
             self._new_sources.append(cassette)
         async with self._reader(cassette, self._secrets) as reader:
@@ -76,7 +89,7 @@ class Web:
                 await self._coordinator.abandon(cassette)
                 raise UsageError(refusal)
         if refusal:
-            raise UsageError(refusal)
+            raise (_Forbidden if fetch.cause == Cause.FORBIDDEN_ADDRESS else UsageError)(refusal)
         found = Listing.model_validate(content)
         read_at = listing.moment(fetch.calls[0].exchange.ended_at or "")
         _replace(found, {stand_in: key for key, stand_in in stand_ins.items()})
