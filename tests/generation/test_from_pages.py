@@ -360,3 +360,15 @@ def test_a_key_in_a_source_s_url_opens_its_pages_and_reaches_no_file(generate, m
     stored = [zstandard.decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files]
     everything = b"".join([json.dumps(outputs).encode(), *stored, *(seen.body for seen in model.seen)])
     assert [key for key in (TOKEN, "made-up-password") if key.encode() in everything] == []
+
+
+@pytest.mark.parametrize("token", ["Ab_x-9KqLm_Zr3-Tq8vXw2pN", "QwErTyUiOpAsDfGhJkLzXc"])
+def test_a_token_in_base64_reaches_neither_the_dataset_nor_a_message(generate, site, token):
+    public = "Significant-Gravitas/4?spaceKey=DOC"
+    site.files[f"/Significant-Gravitas/{token}"] = rss(f"/1?u={token}", f"/{token}/3", f"/{public}", "")
+    site.files |= {f"/{token}/3": article(3), "/Significant-Gravitas/4": article(4)}
+    result = generate("--from", f"{site.url}/Significant-Gravitas/{token}", *site.allowed, *LIVE)
+
+    assert f"{site.url}/Significant-Gravitas/REDACTED has 1 item with no link" in result.out
+    urls = [question.urls for question in read_dataset("mine.json").questions]
+    assert urls == [(f"{site.url}/1",), (), (f"{site.url}/{public}",)]

@@ -11,6 +11,7 @@ _KEY_NAME = re.compile(
     r"(?:key|token|secret|sig|signature|auth|pass|password|credential|jwt)$", re.IGNORECASE
 )
 _RANDOM = re.compile(r"(?=[a-z]*\d)[a-z\d]{16,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _LONGEST_PAGE_KEY = 15
 """A parameter called just `key` with a value this short more likely picks the page, as in `?key=ABC-12`."""
 
@@ -33,8 +34,9 @@ def secrets_of(keys: Collection[str]) -> set[str]:
     return {*keys, *map(unquote_plus, keys)}
 
 
-def gold_url(recorded: str) -> str | None:
+def gold_url(recorded: str, sources: Collection[str]) -> str | None:
     """Return a recorded page's URL without keys and `utm_` parameters, or None if its path has a key."""
+    recorded = _without_tokens(recorded, " ".join(sources))
     kept = [
         pair
         for pair in _parameters(recorded)
@@ -47,7 +49,16 @@ def gold_url(recorded: str) -> str | None:
 def without_keys(url: str) -> str:
     """Return a source's URL for a message, which may end up in a public log."""
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{_RANDOM.sub(PLACEHOLDER, parts.path)}"
+    path = _RANDOM.sub(PLACEHOLDER, _without_tokens(parts.path, parts.path))
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+
+def _without_tokens(text: str, source: str) -> str:
+    """Hide the source's tokens in URL-safe base64. They change case too often to be made of words."""
+    for part in re.findall(r"[\w-]{16,}", source, re.ASCII):
+        if part != part.lower() and 3 * len(_WORD.findall(part)) > len(part):
+            text = text.replace(part, PLACEHOLDER)
+    return text
 
 
 def _parameters(url: str) -> list[str]:
@@ -56,4 +67,6 @@ def _parameters(url: str) -> list[str]:
 
 def _is_key(parameter: str) -> bool:
     name, _, value = parameter.partition("=")
+    if name.endswith("Key") and len(value) < SHORTEST_SECRET:  # as in a wiki's `?spaceKey=DOC`
+        return False
     return bool(_KEY_NAME.search(name)) and (name != "key" or len(value) > _LONGEST_PAGE_KEY)

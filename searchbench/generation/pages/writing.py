@@ -72,8 +72,8 @@ class Candidate:
     def is_alive(self) -> bool:
         return not (self.dropped or self.is_pending)
 
-    def question(self) -> Question:
-        entry, url = self.entry, keys.gold_url(self.page.url or "")
+    def question(self, sources: Sequence[str]) -> Question:
+        entry, url = self.entry, keys.gold_url(self.page.url or "", sources)
         origin = {"document": entry.name} if isinstance(entry, LocalFile) else {}
         return Question(
             id=question_id(self.draft.question),
@@ -138,7 +138,7 @@ class FromPages(Generation):
 
     async def _questions(self) -> list[Question]:
         await self._collect(self._record, live=True)
-        if questions := [each.question() for each in self.candidates if each.is_alive]:
+        if questions := [each.question(self.sources) for each in self.candidates if each.is_alive]:
             return questions
         causes = "; ".join(f"{number:,}: {cause}" for cause, number in self.dropped.most_common())
         raise SearchbenchError(
