@@ -263,6 +263,14 @@ def test_a_feed_of_dead_links_makes_no_file_and_is_not_kept(generate, site):
     assert generate(*site.feed(1), *LIVE).ret == 0
 
 
+def test_a_list_of_feeds_is_not_asked_about(generate, model, site):
+    site.feed(*range(9))
+    site.files["/map"] = sitemap(*((f"{site.url}/{n}", 1) for n in range(9)))
+    Path("feeds.txt").write_text(f"{site.url}/feed\n{site.url}/map\n")
+    result = generate("--from=feeds.txt", *site.allowed, *LIVE)
+    assert ("2: a feed or a sitemap" in result.out, model.seen) == (True, [])
+
+
 def test_a_link_that_is_no_address_is_counted(generate, site):
     Path("urls.csv").write_text(f"http://[broken/,Broken\n{site.url}/1,One\n")
     result = generate("--from", "urls.csv", *site.allowed, *LIVE)

@@ -53,6 +53,11 @@ def test_a_sitemap_may_have_a_blank_line_after_its_byte_order_mark():
     assert urls(NEWS.encode("utf-8-sig")) == ["https://a.example/blog/post"]
 
 
+def test_a_feed_may_begin_with_a_blank_line():
+    found = parse(b"\r\n" + rss(link := "https://a.example/новости", encoding="windows-1251"), "it")
+    assert ([page.url for page in found.pages], found.notes) == ([link], [])
+
+
 def test_a_feed_that_is_cut_off_says_so():
     found = parse(rss(*URLS).rpartition(b"<item>")[0], "it")
     assert (len(found.pages), "items may be missing" in found.notes[0]) == (1, True)
@@ -68,6 +73,9 @@ def test_a_feed_that_is_cut_off_says_so():
         "# Docs\n- [One]({}): how to begin\n- See **[Two]({})**.",
         "```\nMy pages\nurl,title\n{},Node.js\n{},Two\n```",
         'title;url\n"One; two";{}\nTwo;"{}"',
+        "[{0}]({0})\n[{1}]({1})",
+        "|Page|Note|\n|-|-|\n|{}|one|\n|{}|two|",
+        'url,"title; short"\n{},One\n{},Two',
         '[\n "{}",\n "{}"\n]',
     ],
 )
@@ -85,6 +93,7 @@ def test_a_list_is_read_as_people_write_it(form):
         (b"<!-- saved --><html><a href='https://a.example/'>", "is a web page"),
         (b'<?xml version="1.0"?><opml><outline xmlUrl="https://a.example/"/></opml>', "not in a form"),
         (b'{"items": [{"url": "https://a.example/"}]}', "not in a form"),
+        (b'[{"url":"https://a.example/"},{"url":"https://b.example/"}]', "not in a form"),
         (b"Notes\nof\na\nmeeting at https://a.example/\non\nMonday", "a URL on each line"),
     ],
 )

@@ -28,6 +28,7 @@ class Drop(StrEnum):
 
     NO_REPLY = "no reply, which may be this machine's fault"
     SHORT_PAGE = "too little text"
+    SOURCE = "a feed or a sitemap, which needs a --from of its own"
     SAME_PAGE = "the same text as another page"
     UNREADABLE = "the model refused, or its reply cannot be read"
     NOTHING_TO_ASK = "the model found nothing to ask"

@@ -32,11 +32,12 @@ _FORMS = "give --from an RSS or Atom feed, a sitemap, a list of URLs or a folder
 _ROOT = re.compile(
     r"(?:\s|<\?.*?\?>|<!--.*?-->|<!\w[^>\[]*+(?:\[.*?\])?\s*>)*+<(?:[\w.-]+:)?([\w.-]+)[\s/>]", re.S
 )
+_FEEDS, _SITEMAPS = ("rss", "feed", "rdf"), ("urlset", "sitemapindex")
 _HTML = re.compile(r"<(?:!doctype html|html|head|body)\b", re.IGNORECASE)
 _FEED_LINK = 'link[href][type$="rss+xml"], link[href][type$="atom+xml"]'
 _NO_CONTENT = re.compile(r"[\s,;]*(?:$|#|```)")
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
-_AFTER_MARKDOWN_LINK = re.compile(r"(?<=\))[*_:.]+(?=\s|$)")
+_AROUND_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\](?=\()|(?<=\))[*_:.]+(?=\s|$)")
 _MOST_HEADINGS = 3
 
 
@@ -60,22 +61,31 @@ def parse(data: bytes, name: str, *, url: str = "", headers: Mapping[str, str] =
     data = _unzipped(data, name) if data.startswith(b"\x1f\x8b") else data
     # Only the markup is looked at here. Each parser then decodes by its own format's rules.
     start = extraction.decode(data, httpx.Headers(headers))[:20_000]
-    root = found[1].lower() if (found := _ROOT.match(start)) else None
-    if root in ("rss", "feed", "rdf"):
-        return _feed(data, name, url, headers)
-    if root in ("urlset", "sitemapindex"):
+    root = _root(start)
+    if root in _FEEDS:
+        return _feed(data.lstrip(), name, url, headers)
+    if root in _SITEMAPS:
         return _sitemap(data, name, url)
     if _HTML.search(start):
         raise UsageError(f"{name} is a web page, not a feed or a sitemap; {_advice_for_page(start, url)}.")
-    if root or "\0" in start or start.lstrip().startswith(("{", "<?", "%PDF")):
+    if root or "\0" in start or start.lstrip().startswith(("{", "[{", "<?", "%PDF")):
         raise UsageError(f"{name} is not in a form that is read; {_FORMS}.")
     return _list(decode(data, name), name)
+
+
+def is_source(text: str) -> bool:
+    """Return whether a page's text is a feed or a sitemap."""
+    return _root(text) in (*_FEEDS, *_SITEMAPS)
 
 
 def moment(text: str) -> datetime:
     """Parse an ISO 8601 date or time, which is in UTC unless it says otherwise, or raise ValueError."""
     parsed = datetime.fromisoformat(text.strip())
     return parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)
+
+
+def _root(text: str) -> str | None:
+    return found[1].lower() if (found := _ROOT.match(text)) else None
 
 
 def _unzipped(packed: bytes, name: str) -> bytes:
@@ -167,12 +177,13 @@ def _delimiter(lines: Sequence[str], name: str) -> str:
     """Return what separates cells. A comma or semicolon is part of a URL, unless the list is a table."""
     headers = list(takewhile(lambda line: "://" not in line, lines))
     model = headers[-1] if headers else lines[0] if name.lower().endswith(".csv") else ""
-    return next((each for each in "\t;," if each in model), "\t")
+    unquoted = re.sub('"[^"]*"', "", model)
+    return next((each for each in "\t;," if each in unquoted), "\t")
 
 
 def _urls_in(line: str, delimiter: str) -> list[str]:
-    bare = _BULLET.sub("", _AFTER_MARKDOWN_LINK.sub("", line) if "](" in line else line)
-    row = next(csv.reader([bare], delimiter=delimiter))
+    bare = _BULLET.sub("", _AROUND_MARKDOWN_LINK.sub(" ", line) if "](" in line else line)
+    row = next(csv.reader([bare], delimiter="|" if line.startswith("|") else delimiter))
     urls = [url.rstrip("'’”`") for cell in row for url in cells.urls(cell)]
     # Beside a whole URL, a word such as `Node.js` is a title and no host.
     return [url for url in urls if url in line] or urls

@@ -20,7 +20,7 @@ from searchbench.fetcher.extraction import ENOUGH_TEXT
 from searchbench.files import digest
 from searchbench.generation.pages import checks, keys, prompts
 from searchbench.generation.pages.checks import Drop
-from searchbench.generation.pages.listing import Link
+from searchbench.generation.pages.listing import Link, is_source
 from searchbench.generation.pages.prompts import Draft
 from searchbench.generation.pages.sources import Entry, LocalFile, Selection
 from searchbench.generation.pages.web import NoReply, NotRecorded, Web
@@ -217,6 +217,8 @@ async def _read(entry: Entry, web: Web) -> Candidate:
     except FetchFailed as failure:
         return Candidate(entry, dropped=_CAUSES[failure.cause])
     shown = replace(page, text=cut_at_word(page.text, prompts.PAGE_CHARS), title=(page.title or "")[:300])
+    if is_source(shown.text):
+        return Candidate(entry, dropped=Drop.SOURCE)
     return Candidate(entry, shown, dropped=Drop.SHORT_PAGE if len(page.text) < ENOUGH_TEXT else None)
 
 
