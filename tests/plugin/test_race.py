@@ -44,6 +44,7 @@ def test_a_race_drops_losers_ends_replays_publishes_and_buys_nothing_again(ranke
     assert (board["partial"], board["conclusion"]["recommendation"]["buy"]) == (False, "best")
     assert f"close was dropped after {dropped['close'][0]} questions, 0." in out
     assert f"The race needed {len(ranked.engine.seen)} of 320 cases" in out
+    assert "- close was dropped after" in (suite.path / "reports/main/summary.md").read_text()
 
     calls = len(ranked.engine.seen)
     assert "This made no call" in ranked.run(*flags)

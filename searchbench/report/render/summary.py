@@ -26,7 +26,8 @@ def render(leaderboard: Leaderboard, *, status: str = "", details: Sequence[str]
     boards = leaderboard.boards
     if len(boards) == 1:
         blocks += _one_board(boards[0])
-        warnings = list(_warnings(boards[0]))
+        dropped = [f"{row.provider} {row.lacks}." for row in boards[0].rows if "dropped" in row.flags]
+        warnings = [*_warnings(boards[0]), *dropped]
     else:
         header = ["Board", "Questions", "Verdict", "Row", "Score", "Per 1,000 questions"]
         if len(boards) > _MOST_LINES:  # so that no invalid or partial board is cut before a sound one
