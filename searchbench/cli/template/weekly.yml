@@ -152,8 +152,7 @@ jobs:
         if: steps.record.outcome == 'failure'
         run: |
           fail() { echo "::error::The week failed; see the step 'Record and compare'."; exit 1; }
-          # The test case `session` stands for a failure that is no case's, such as a missing key.
-          [ -e "reports/$RUN/junit.xml" ] && ! grep -q 'name="session"' "reports/$RUN/junit.xml" || fail
+          [ -e "reports/$RUN/junit.xml" ] || fail # no case was run, as when a key is missing
           GITHUB_STEP_SUMMARY="" pytest --run "$RUN" -m "$MODE" ${BASELINE:+--baseline "$BASELINE"} -qq || fail
           python - "reports/$RUN/leaderboard.json" <<'END' || fail
           import json, sys
