@@ -77,6 +77,8 @@ class Generation(ABC):
         self.coordinator = Coordinator(Store(self.folder))
         self.calls_made = 0
         """The new calls to the model."""
+        self._refused: set[str] = set()
+        """The cassettes of failed replies that count as empty."""
 
     def spend_log(self) -> SpendLog:
         return SpendLog(inside(self.folder, "spend.jsonl"))
@@ -161,6 +163,7 @@ class Generation(ABC):
                 return ""
             except ModelError:
                 if (failed := transport.calls[-1].exchange.reply) and self._counts_as_empty(failed):
+                    self._refused.add(cassette.name)
                     return ""
                 raise
 

@@ -263,6 +263,14 @@ def test_a_feed_of_dead_links_makes_no_file_and_is_not_kept(generate, site):
     assert generate(*site.feed(1), *LIVE).ret == 0
 
 
+def test_a_server_that_refused_every_page_is_asked_again(generate, model, site):
+    source = site.feed(1, 2)
+    model.respond = lambda seen: refusal(400, "This model's maximum context length is 4096 tokens.")
+    assert generate(*source, *LIVE).ret == 1
+    model.respond = writer
+    assert (generate(*source, *LIVE).ret, numbers()) == (0, [1, 2])
+
+
 def test_a_list_of_feeds_is_not_asked_about(generate, model, site):
     site.feed(*range(9))
     site.files["/map"] = sitemap(*((f"{site.url}/{n}", 1) for n in range(9)))

@@ -140,6 +140,8 @@ class FromPages(Generation):
         await self._collect(self._record, live=True)
         if questions := [each.question(self.sources) for each in self.candidates if each.is_alive]:
             return questions
+        for cassette in self._refused:  # or they would be replayed after the server was mended
+            await self.coordinator.seal(cassette, None)
         causes = "; ".join(f"{number:,}: {cause}" for cause, number in self.dropped.most_common())
         raise SearchbenchError(
             f"No page gave a question ({causes}); mend that, or try another --from or --model."
