@@ -248,10 +248,35 @@ def test_a_private_feed_is_read_only_once_its_host_is_allowed(generate, site):
     assert generate(flag, url, *allowed, *LIVE).ret == 0
 
 
+def test_an_index_s_sitemap_is_read_once_its_host_is_allowed(generate, site, serve):
+    other = serve(lambda seen: sitemap((f"{site.url}/2", 2)))
+    site.files["/index"] = sitemap((f"{site.url}/own", 1), (f"{other.url}/other", 2), index=True)
+    site.files["/own"] = sitemap((f"{site.url}/1", 1))
+    flags = ("--from", f"{site.url}/index", *site.allowed, "--overwrite", *LIVE)
+    assert ("add that flag" in generate(*flags).out, numbers()) == (True, [1])
+    assert (generate(*flags, "--allow-host=127.0.0.1").ret, numbers()) == (0, [1, 2])
+
+
 def test_a_feed_of_dead_links_makes_no_file_and_is_not_kept(generate, site):
     result = generate(*site.feed("gone", "lost"), *LIVE)
     assert (result.ret, "(2: a dead link)" in result.out, Path("mine.json").exists()) == (1, True, False)
     assert generate(*site.feed(1), *LIVE).ret == 0
+
+
+def test_a_server_that_refused_every_page_is_asked_again(generate, model, site):
+    source = site.feed(1, 2)
+    model.respond = lambda seen: refusal(400, "This model's maximum context length is 4096 tokens.")
+    assert generate(*source, *LIVE).ret == 1
+    model.respond = writer
+    assert (generate(*source, *LIVE).ret, numbers()) == (0, [1, 2])
+
+
+def test_a_list_of_feeds_is_not_asked_about(generate, model, site):
+    site.feed(*range(9))
+    site.files["/map"] = sitemap(*((f"{site.url}/{n}", 1) for n in range(9)))
+    Path("feeds.txt").write_text(f"{site.url}/feed\n{site.url}/map\n")
+    result = generate("--from=feeds.txt", *site.allowed, *LIVE)
+    assert ("2: a feed or a sitemap" in result.out, model.seen) == (True, [])
 
 
 def test_a_link_that_is_no_address_is_counted(generate, site):
@@ -289,6 +314,12 @@ def test_a_plan_downloads_and_writes_nothing(generate, model, site, tmp_path):
     # Ten pages for six questions, each with a call to write and a call to answer.
     assert "0 calls recorded, 20 to make.\nExpected $0.36" in result.out
     assert (model.seen, site.server.seen, (tmp_path / "cassettes").exists()) == ([], [], False)
+
+
+def test_a_plan_expects_an_added_source_to_displace_the_recorded_pages(generate, site):
+    flags = (*site.feed(*range(1, 7)), "--count=6", "--overwrite")
+    assert generate(*flags, *LIVE).ret == 0
+    assert "12 calls recorded, 20 to make" in generate(*flags, "--from", f"{site.url}/newer", "--plan").out
 
 
 def test_an_outage_is_no_dead_link(generate, model, site, serve):
@@ -345,3 +376,15 @@ def test_a_key_in_a_source_s_url_opens_its_pages_and_reaches_no_file(generate, m
     stored = [zstandard.decompress(p.read_bytes()) if p.suffix == ".zst" else p.read_bytes() for p in files]
     everything = b"".join([json.dumps(outputs).encode(), *stored, *(seen.body for seen in model.seen)])
     assert [key for key in (TOKEN, "made-up-password") if key.encode() in everything] == []
+
+
+@pytest.mark.parametrize("token", ["Ab_x-9KqLm_Zr3-Tq8vXw2pN", "QwErTyUiOpAsDfGhJkLzXc"])
+def test_a_token_in_base64_reaches_neither_the_dataset_nor_a_message(generate, site, token):
+    public = "Significant-Gravitas/4?spaceKey=DOC"
+    site.files[f"/Significant-Gravitas/{token}"] = rss(f"/1?u={token}", f"/{token}/3", f"/{public}", "")
+    site.files |= {f"/{token}/3": article(3), "/Significant-Gravitas/4": article(4)}
+    result = generate("--from", f"{site.url}/Significant-Gravitas/{token}", *site.allowed, *LIVE)
+
+    assert f"{site.url}/Significant-Gravitas/REDACTED has 1 item with no link" in result.out
+    urls = [question.urls for question in read_dataset("mine.json").questions]
+    assert urls == [(f"{site.url}/1",), (), (f"{site.url}/{public}",)]

@@ -20,7 +20,7 @@ from searchbench.fetcher.extraction import ENOUGH_TEXT
 from searchbench.files import digest
 from searchbench.generation.pages import checks, keys, prompts
 from searchbench.generation.pages.checks import Drop
-from searchbench.generation.pages.listing import Link
+from searchbench.generation.pages.listing import Link, is_source
 from searchbench.generation.pages.prompts import Draft
 from searchbench.generation.pages.sources import Entry, LocalFile, Selection
 from searchbench.generation.pages.web import NoReply, NotRecorded, Web
@@ -72,8 +72,8 @@ class Candidate:
     def is_alive(self) -> bool:
         return not (self.dropped or self.is_pending)
 
-    def question(self) -> Question:
-        entry, url = self.entry, keys.gold_url(self.page.url or "")
+    def question(self, sources: Sequence[str]) -> Question:
+        entry, url = self.entry, keys.gold_url(self.page.url or "", sources)
         origin = {"document": entry.name} if isinstance(entry, LocalFile) else {}
         return Question(
             id=question_id(self.draft.question),
@@ -116,9 +116,9 @@ class FromPages(Generation):
         pending = [each.calls for each in self.candidates if each.is_pending]
         if self.selection.is_whole:
             untried, unseen = min(len(self.selection.entries), self.most_pages) - len(self.candidates), 0
-        else:  # a source that is yet to be downloaded may have any number of pages, and the newest
-            untried = self.most_pages - len(self.candidates)
-            unseen = min(untried, max(1, math.ceil(self._wanted() / _KEPT_SHARE)))
+        else:  # a source that is yet to be downloaded may have newer pages than all that are paid for
+            untried = max(1, self.most_pages - len(pending))
+            unseen = max(1, math.ceil(self.count / _KEPT_SHARE) - len(pending))
         drafts, attempts = pending.count(0) + unseen, len(pending) + unseen
         spare = untried - unseen if attempts else 0
         # A character of some scripts is a token or more.
@@ -138,8 +138,10 @@ class FromPages(Generation):
 
     async def _questions(self) -> list[Question]:
         await self._collect(self._record, live=True)
-        if questions := [each.question() for each in self.candidates if each.is_alive]:
+        if questions := [each.question(self.sources) for each in self.candidates if each.is_alive]:
             return questions
+        for cassette in self._refused:  # or they would be replayed after the server was mended
+            await self.coordinator.seal(cassette, None)
         causes = "; ".join(f"{number:,}: {cause}" for cause, number in self.dropped.most_common())
         raise SearchbenchError(
             f"No page gave a question ({causes}); mend that, or try another --from or --model."
@@ -217,6 +219,8 @@ async def _read(entry: Entry, web: Web) -> Candidate:
     except FetchFailed as failure:
         return Candidate(entry, dropped=_CAUSES[failure.cause])
     shown = replace(page, text=cut_at_word(page.text, prompts.PAGE_CHARS), title=(page.title or "")[:300])
+    if is_source(shown.text):
+        return Candidate(entry, dropped=Drop.SOURCE)
     return Candidate(entry, shown, dropped=Drop.SHORT_PAGE if len(page.text) < ENOUGH_TEXT else None)
 
 
