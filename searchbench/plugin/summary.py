@@ -140,8 +140,9 @@ def _absent(session: RunSession) -> Iterator[str]:
         return  # rows were chosen, now or when the run began
     if not options.live:
         rows = join_names(absent, _NAMED_ROWS)
-        naming = "with --vendors, " if builder.stored.boards and not mentioned else ""
-        yield f"Not recorded in this run: {rows}; {naming}--plan prices them and --execute records them."
+        joins = mentioned or not builder.stored.boards
+        fix = "--plan prices them and --execute records them" if joins else "--vendors adds them to a --plan"
+        yield f"Not recorded in this run: {rows}; {fix}."
     elif variables := list(dict.fromkeys(name for key in absent for name in builder.lacking.get(key, ()))):
         yield f"Rows with a missing API key are left out; set {join_names(variables, _NAMED_ROWS)} in .env."
 
