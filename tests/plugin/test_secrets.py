@@ -92,12 +92,13 @@ def test_a_manifest_cannot_send_a_key_to_another_host(suite, world, serve, their
 
     theirs(redirect)
 
-    for flags in [(), LIVE, (*LIVE, "--trials", "2"), (*LIVE, "--vendors", "exa_new")]:
+    # A live session takes a row's address from this suite, whose settings the recordings match.
+    for flags, status in [((), 1), ((*LIVE, "--vendors", "exa_new"), 4), ((*LIVE, "--trials", "2"), 0)]:
         result = suite.pytest(*flags, env=world.env)
-        assert result.ret in (1, 4), result
+        assert result.ret == status, result
     suite.pytest(*LIVE, "--rerecord", env=world.env)
 
-    assert (thief.seen, len(world.seen("exa"))) == ([], 4)
+    assert (thief.seen, len(world.seen("exa"))) == ([], 8)
 
 
 def test_a_manifest_cannot_make_a_paid_model_free(suite, world, theirs):
