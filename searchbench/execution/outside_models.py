@@ -26,6 +26,8 @@ class OutsideModels:
     options: RunOptions
     manifest: Manifest
     transport: RecordingTransport
+    has_answered: bool
+    """Whether the agent has completed a case of this run."""
     _prices: dict[str, ModelPrice] = field(default_factory=dict)
 
     def find(self, api: ApiName, asked: str, *, recording: bool) -> Model:
@@ -42,7 +44,9 @@ class OutsideModels:
             raise Unfinished(f"the agent asked for {route.name}, which costs money; add --confirm-paid")
         self._prices[route.name] = price
         environment = self.suite.environment if recording else None
-        return Model(self.transport, route, price=price, environment=environment)
+        return Model(
+            self.transport, route, price=price, environment=environment, has_answered=self.has_answered
+        )
 
     def price(self, name: str | None, stored: ModelPrice | None) -> ModelPrice | None:
         """Return the settings' price, else the run's, else the first that this case had."""

@@ -88,7 +88,9 @@ class Trial:
             invocation=context.spec.invocation,
             outage_wait=context.options.outage_wait,
         )
-        self._outside_models = OutsideModels(context.suite, context.options, self._manifest, self._transport)
+        self._outside_models = OutsideModels(
+            context.suite, context.options, self._manifest, self._transport, context.spec.agent_has_answered
+        )
         model_spec = self._manifest.models.get(self.settings.model)
         self._gateway = Gateway(
             context.listener,

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import parse_qsl, unquote, urlencode
 
 from searchbench.agent.outside.listener import HttpRequest, HttpResponse, refusal
 from searchbench.files import dumps, loads
 from searchbench.models.apis.base import ApiName, Json
+from searchbench.models.faults import is_about_the_text
 from searchbench.models.model import Model, output_limit
 from searchbench.models.routes import APIS
 from searchbench.models.streams import events
+from searchbench.transport.calls import Reply
 
 FindModel = Callable[[ApiName, str], Model]
 """Returns the model that a request names, or raises Unfinished if it cannot be paid for."""
@@ -49,11 +52,19 @@ async def forward(request: HttpRequest, find: FindModel, max_output_tokens: int)
     query = urlencode([pair for pair in parse_qsl(request.query) if pair[0] != "key"])
     headers = {name: request.headers[name] for name in _PASSED_HEADERS if name in request.headers}
     target = f"{path}?{query}" if query else path
-    call = await model.send(target, dumps(body), headers, model=model.route.name)
+    call = await model.send(
+        target, dumps(body), headers, model=model.route.name, is_unexplained=partial(_is_unexplained, body)
+    )
     if (reply := call.exchange.reply) is None:
         return refusal(502, f"{model.route.name} gave no reply ({call.problem})")
     content_type = {"content-type": reply.headers.get("content-type", "application/json")}
     return HttpResponse(reply.status, _without_usage(reply.body) if hides_usage else reply.body, content_type)
+
+
+def _is_unexplained(body: Json, refused: Reply) -> bool:
+    """A refusal that names a field of the request is the agent's to handle, as by sending it without that."""
+    words = set(re.findall(r"\w+", refused.text)) - {"model"}
+    return words.isdisjoint(body) and not is_about_the_text(refused)
 
 
 def _set_limit(body: Json, api: ApiName, model: Model, tokens: int) -> None:

@@ -266,11 +266,26 @@ def test_an_agent_that_passes_over_its_models_failure_replaces_no_good_recording
     agent = outside.script('print(chat(json.dumps(search(question))).get("choices", [""])[0] and "Beta 1")')
     outside.questions(1)
     outside.run(agent)
-    outside.respond = lambda seen: Send({"error": {"message": "No."}}, 400)
+    outside.respond = lambda seen: Send({"error": {"message": "Too long."}}, 400)
 
     out = outside.run(agent, "--rerecord", ret=1)
 
-    assert "the model gpt-5.4-mini failed: HTTP 400 No." in out
+    assert "the model gpt-5.4-mini failed: HTTP 400 Too long." in out
+    assert outside.suite.rows()["exa_auto"]["metrics"]["accuracy"]["mean"] == 1
+
+
+def test_a_refusal_that_names_nothing_in_the_request_scores_no_row(outside):
+    agent = outside.script(f"chat('Hello', top_k=1)\n{PLAIN}")
+    answer, refusal = outside.respond, "Denied by rule 17."
+    outside.respond = lambda seen: (
+        Send({"error": {"message": refusal}}, 400) if "top_k" in seen.json else answer(seen)
+    )
+
+    assert "refuses a request (HTTP 400 Denied by rule 17.)" in outside.run(agent, ret=2)
+    assert results(outside) == []
+
+    refusal = "Unknown parameter: 'top_k'."
+    outside.run(agent)
     assert outside.suite.rows()["exa_auto"]["metrics"]["accuracy"]["mean"] == 1
 
 
