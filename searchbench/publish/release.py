@@ -11,8 +11,7 @@ from searchbench.files import dumps, safe_name
 from searchbench.publish import lines
 from searchbench.report.analysis.trends import TREND_NOTE
 from searchbench.report.analysis.verdict.conclusions import grading_command
-from searchbench.report.analysis.verdict.notes import CATEGORY_NOTE
-from searchbench.report.building import Report, read_run, unfinished_row
+from searchbench.report.building import Report, read_run, unfinished_row, without_texts
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.model import Board, Leaderboard
 from searchbench.storage.run import Run
@@ -67,15 +66,9 @@ def _date(leaderboard: Leaderboard) -> str:
 
 def _public(board: Board) -> Board:
     """Return the board without its trend, which uses unpublished runs, or any text of a private dataset."""
+    board = without_texts(board) if board.private else board
     notes = [note for note in board.notes if not note.startswith(TREND_NOTE)]
-    update: dict[str, Any] = {"trend": [], "notes": notes}
-    if board.private:
-        # A leak's URL can spell the answer, and `--column` can make an id or a category of any text.
-        update |= {"leaks": [], "gold_errors": [], "categories": {}, "category_verdicts": []}
-        update["notes"] = [note for note in notes if not note.startswith(CATEGORY_NOTE)]
-        update["rechecks"] = [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks]
-        update["rows"] = [row.model_copy(update={"categories": {}}) for row in board.rows]
-    return board.model_copy(update=update)
+    return board.model_copy(update={"trend": [], "notes": notes})
 
 
 def _questions(report: Report, date: str) -> dict[str, bytes]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from searchbench.benchmarks.definition import Mode
 from searchbench.errors import SearchbenchError, UsageError
@@ -11,6 +12,7 @@ from searchbench.files import dumps, inside, write_whole
 from searchbench.formatting import count, printable
 from searchbench.report.analysis.board import ReportOptions, build_board
 from searchbench.report.analysis.trends import date_in, with_trends
+from searchbench.report.analysis.verdict.notes import CATEGORY_NOTE
 from searchbench.report.load.board_data import BoardData
 from searchbench.report.load.cache import SummaryCache
 from searchbench.report.load.folder import load_folder
@@ -120,7 +122,12 @@ def write(
 
 def _files(report: Report, *, private: bool, texts: bool) -> Iterator[tuple[str, bytes | questions.Deferred]]:
     """Yield each file's path and content. Only questions/ and records.jsonl have a question's text."""
-    leaderboard = report.leaderboard
+
+    def shows_texts(board: Board) -> bool:
+        return texts and (private or not board.private)
+
+    boards = [board if shows_texts(board) else without_texts(board) for board in report.leaderboard.boards]
+    leaderboard = report.leaderboard.model_copy(update={"boards": boards})
     yield "leaderboard.json", dumps(leaderboard.model_dump(mode="json"), pretty=True)
     schema = {"$schema": _SCHEMA_DIALECT, **Leaderboard.model_json_schema(mode="serialization")}
     yield "leaderboard.schema.json", dumps(schema, pretty=True)
@@ -131,10 +138,21 @@ def _files(report: Report, *, private: bool, texts: bool) -> Iterator[tuple[str,
     detailed = []
     for board, data in zip(leaderboard.boards, report.loaded, strict=True):
         yield from charts.files(board, leaderboard.run)
-        if texts and (private or not board.private):
+        if shows_texts(board):
             detailed.append(board.id)
             yield from questions.files(board, data, report.source)
     yield "index.html", html.render(leaderboard, detailed).encode()
+
+
+def without_texts(board: Board) -> Board:
+    """Return the board without hits and answers and, if its dataset is private, without any text of that."""
+    update: dict[str, Any] = {"leaks": [], "gold_errors": []}  # a leak's URL can spell the answer
+    if board.private:  # `--column` can make an id or a category of any text
+        update |= {"categories": {}, "category_verdicts": []}
+        update["notes"] = [note for note in board.notes if not note.startswith(CATEGORY_NOTE)]
+        update["rechecks"] = [recheck.model_copy(update={"questions": []}) for recheck in board.rechecks]
+        update["rows"] = [row.model_copy(update={"categories": {}}) for row in board.rows]
+    return board.model_copy(update=update)
 
 
 def _records(data: BoardData, texts: bool) -> Iterator[bytes]:

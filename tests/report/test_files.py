@@ -104,6 +104,17 @@ def test_a_damaged_file_is_named_and_not_trusted(tmp_path, damage):
     assert "damaged: 1 trial file (trials/mine/search_only/b/q1/trial-1.json)" in leaderboard.notes[0]
 
 
+@pytest.mark.parametrize(("private", "texts"), [(True, True), (False, False)])
+def test_a_copy_without_the_questions_names_no_leaked_page(tmp_path, private, texts):
+    made = Made(tmp_path, 2, dataset={"private": private})
+    made.row("a", [1, 0], leaks=[{"url": "https://a.example/the-secret", "kind": "question_with_answer"}])
+    assert b"the-secret" in written(made)["leaderboard.json"]
+
+    write(read_run(made.run), tmp_path / "out", texts=texts)
+
+    assert not any(b"secret" in path.read_bytes() for path in (tmp_path / "out").rglob("*.*"))
+
+
 def test_a_private_dataset_s_text_stays_beside_its_trial_files(tmp_path):
     made = Made(tmp_path, [question(0, text="Who is the secret?")], dataset={"private": True})
     score = Score(metrics={"f1": 0}, targets=[Target(name="The secret", found=False)])
