@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from searchbench.text import identifiers
 
-_FENCED = re.compile(r"^ {0,3}(`{3,}+|~{3,}+)[^`\n]*+\n(.*?)(?:\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
+_FENCED = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+\n(.*?)(?:\1[`~]*+[ \t\r]*+$|\Z)", re.M | re.S)
 _IS_PYTHON = re.compile(
     r"^[ \t]*+(?:(?:async def|def|class|for|while|with|if) .*:|from [\w.]+ import .*|import [\w., ]+)\r?$",
     re.M,
@@ -15,7 +15,7 @@ _IS_NOT_PYTHON = re.compile(r"^[ \t]*+(?://|/\*|(?:func?|let|va[lr]) \w)", re.M)
 """Kotlin and Swift import as Python does."""
 _IS_SQL = re.compile(r"^[ \t]*+(?:select|insert|update|delete|create|alter|pragma) (?!=)", re.M | re.I)
 _COMMENTS = (
-    r"(?<!\S)#(?![\[!]|(?:include|import|define|pragma|if|ifn?def)\b)[^\n]*",
+    r"(?<!\S)#(?![\[!]|(?:include|import|define|pragma|if|ifn?def)\b|[0-9a-fA-F]{3,8}[;,)]|[\w-]+ ?\{)[^\n]*",
     r"(?<![:\w/\\])//(?! ?\d+[,)])[^\n]*",
     r"(?<![\w.*\"'])/\*.*?(?:\*/|\Z)",
     r"<!--.*?(?:-->|\Z)|\{#[\s-].*?(?:#\}|\Z)",

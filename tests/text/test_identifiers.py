@@ -97,6 +97,7 @@ def test_a_name_may_look_like_markup(name, text):
         "[pytest]\n; no_key = 1",
         "<!-- no_key --><a>",
         "Use no_key:\n```python\nf()\n```\nThat is no_key.",
+        "1. Use no_key:\n\n    ```python\n    f()\n    ```",
     ],
 )
 def test_comments_docstrings_and_prose_are_not_code(code):
@@ -119,6 +120,7 @@ def test_comments_docstrings_and_prose_are_not_code(code):
         "path: /*\nno_key: true",
         "echo $# ${#a[@]} no_key",
         "#include <no_key.h>",
+        "#main { color: #fff; no_key: red }",
         "#[serde(no_key)]",
         "fetch(`${base}//a/no_key`);",
         "/* a */ no_key();",
