@@ -97,6 +97,12 @@ def test_questions_are_paged_by_their_gap_and_compared_by_trial(tmp_path, call):
     assert (row["score"], row["score_by_trial"], row["error"]) == (0.5, {"1": 1, "2": 0}, "transient")
 
 
+def test_a_question_is_shown_with_its_other_columns(tmp_path, call):
+    Made(tmp_path, [question(0, metadata={"required": ["no_key"]})]).row("a", [1]).report()
+
+    assert "no_key" in call("compare_question", question="q0")["gold"]["columns"]["required"]
+
+
 def test_a_wrong_argument_gets_the_right_ones(tmp_path, call):
     assert call("get_verdicts")["error"] == "Name a run; none has results yet."
     for mode in ("search_only", "search_and_fetch"):

@@ -89,7 +89,8 @@ def gold(question: Question) -> Json:
         "pages": question.urls,
     }
     shown = {name: [cut(text) for text in _first(texts, _MOST_GOLD)] for name, texts in lists.items()}
-    return compact(shown | {"reference": cut(question.reference)})
+    columns = {name: cut(str(value)) for name, value in list(question.metadata.items())[:_MOST_GOLD]}
+    return compact(shown | {"reference": cut(question.reference), "columns": columns})
 
 
 def case(line: RecordLine, trial: TrialRecord | None) -> Json:
