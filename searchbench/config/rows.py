@@ -41,6 +41,9 @@ def add_row(key: str, row: Row, catalog: Catalog) -> None:
         raise row_error(key, mistake)
     if name := next(keys.spelled_out(row.base_url or "", row.options), None):
         raise row_error(key, f"spells out its `{name}`, which is recorded; put the key in .env")
+    if row.provider == key and (row.endpoint or row.mcp):  # it takes a newer provider's marker and variable
+        for other in filter(catalog.gives_way, _rows_named(key, catalog)):
+            del catalog.rows[other]
     catalog.add(key, row)
 
 
@@ -49,8 +52,11 @@ def _first_in(table: dict[str, Any], *names: str) -> str | None:
 
 
 def _has_provider(key: str, table: dict[str, Any], catalog: Catalog) -> bool:
-    is_taken = (key in catalog.rows or key in catalog.providers) and not catalog.gives_way(key)
-    return is_taken or "provider" in table
+    return "provider" in table or not all(map(catalog.gives_way, _rows_named(key, catalog)))
+
+
+def _rows_named(name: str, catalog: Catalog) -> list[str]:
+    return [key for key, row in catalog.rows.items() if name in (key, row.provider)]
 
 
 def _mcp_row(key: str, table: dict[str, Any], catalog: Catalog) -> Row:

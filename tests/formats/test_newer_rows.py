@@ -144,3 +144,13 @@ def test_a_row_that_the_suite_lacks_cannot_be_recorded_again(suite, server):
     result = suite.pytest("--run=old", "--vendors=exa_live", "--rerecord", *LIVE, env=variables(server.url))
 
     assert (result.ret, "exa_live is in the run old but not in this suite" in result.out) == (4, True), result
+
+
+@pytest.mark.parametrize("key", ["gemini", "anthropic"])
+def test_an_endpoint_replaces_the_newer_provider_of_its_name(suite, server, key):
+    suite.settings(f'[tool.searchbench.rows.{key}]\nurl = "{server.url}/mine"\nsearch_usd = 0\n')
+    flags = ("--dataset=datasets/made_up.json", "-m", key, "--judge=overlap", "--no-controls", *LIVE)
+
+    result = suite.pytest(*flags, env=variables(server.url, [key]))
+
+    assert (result.ret, list(rows(suite, "main"))) == (0, [key]), result
