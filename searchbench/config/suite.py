@@ -22,6 +22,8 @@ BUNDLED = _PACKAGE / "_suite" if (_PACKAGE / "_suite").is_dir() else _PACKAGE.pa
 
 _PYTESTS_MARKERS = {"skip", "skipif", "xfail", "parametrize", "usefixtures", "filterwarnings", "asyncio"}
 _MARKERS = {CONTRACT, "provider", "control", "paid", *_PYTESTS_MARKERS}
+LATER_BENCHMARKS = ("coding", "relevance")
+"""A suite from before these may use their names, or those of their modes, for a provider or a marker."""
 
 
 class Suite:
@@ -58,11 +60,19 @@ class Suite:
         catalog = replace(self.declared, rows=dict(self.declared.rows))
         self.settings.apply(catalog)
         # A provider's name is its marker, and a benchmark's marker must not select and pay for other cases.
-        if taken := {row.provider for row in catalog.rows.values()} & (_MARKERS | registry.markers()):
+        if taken := {row.provider for row in catalog.rows.values()} & self._markers():
             name = min(taken)
             where = catalog.files.get(name, f"[tool.searchbench.rows.{name}] in pyproject.toml")
             raise UsageError(f"{where} has the name of the marker `{name}`; rename one of the two.")
         return catalog
+
+    def _markers(self) -> set[str]:
+        """Return the markers in use. A later benchmark has no cases until the suite has its test."""
+        markers = set(_MARKERS)
+        for name, benchmark in registry.benchmarks().items():
+            if name not in LATER_BENCHMARKS or (self.root / "benchmarks" / f"test_{name}.py").exists():
+                markers |= {name, *(mode.name for mode in benchmark.modes)}
+        return markers
 
     def run(self, name: str) -> Run:
         return Run(self.root, name)

@@ -72,6 +72,8 @@ class DatasetMerger:
         return reading.dataset
 
     def _is_named(self, benchmark: str) -> bool:
+        if any(row.provider == benchmark for row in self.suite.catalog.rows.values()):
+            return False  # the word means an older suite's own provider
         return any(map(self.options.selectors.has_word, (benchmark, f"test_{benchmark}")))
 
     def _is_meant(self, slug: str, benchmark: str) -> bool | None:

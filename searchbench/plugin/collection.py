@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from searchbench.benchmarks.registry import benchmarks, built_in
+from searchbench.config.suite import LATER_BENCHMARKS
 from searchbench.planning.case import Case
 from searchbench.planning.spec import SessionSpec
 from searchbench.search.row import Row
@@ -119,7 +120,8 @@ def _mark(name: str) -> pytest.MarkDecorator:
 
 def _benchmark_marker(node: pytest.Item | pytest.Collector) -> pytest.Mark | None:
     names = {CONTRACT, *benchmarks()}
-    return next((mark for mark in node.iter_markers() if mark.name in names), None)
+    marks = (mark for mark in node.iter_markers() if mark.name in names)
+    return min(marks, key=lambda mark: mark.name in LATER_BENCHMARKS, default=None)
 
 
 def _lacks_cases(item: pytest.Item) -> bool:

@@ -141,6 +141,33 @@ def test_its_own_flags_keep_the_names_that_ours_took_later(first, servers):
     assert "4 passed" in first.pytest("-m", "retrieval", "--searchbench-sample", "1").out
 
 
+@pytest.mark.parametrize("name", ["coding", "relevance", "qrels"])
+def test_its_provider_keeps_the_name_of_a_later_marker(first, servers, name):
+    (first.path / "providers" / "acme.py").rename(first.path / "providers" / f"{name}.py")
+    env = variables(servers) | {f"{name.upper()}_BASE_URL": servers[0].url}
+    flags = ("--run=new", "-m", f"{name} and retrieval", *LIVE)
+
+    for datasets in (["--dataset=mine.csv"], []):
+        result = first.pytest(*datasets, *flags, env=env)
+        assert (result.ret, len(servers[0].seen)) == (0, 4), result
+
+    assert first.pytest("--run=new", "-m", name, *LIVE, env=env).ret == 0
+    assert len(json.loads((first.path / "cassettes/new/manifest.json").read_bytes())["datasets"]) == 1
+
+    shutil.copytree(ROOT / "benchmarks", first.path / "benchmarks", dirs_exist_ok=True)
+
+    assert f"has the name of the marker `{name}`" in first.pytest().out
+
+
+def test_its_own_marker_does_not_hide_its_test_behind_a_later_benchmark(first):
+    test = first.path / "benchmarks" / "test_lookup.py"
+    test.write_text(test.read_text().replace("async def", "@pytest.mark.coding\nasync def"))
+
+    result = first.pytest("-m", "coding and retrieval")
+
+    assert "8 passed" in result.out, result
+
+
 def test_it_replays_the_demo_and_checks_the_adapters(first):
     for folder in ("cassettes/demo", "benchmarks/datasets"):  # as the first release shipped them
         shutil.copytree(ROOT / folder, first.path / folder)
