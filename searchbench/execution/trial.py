@@ -14,11 +14,12 @@ from searchbench.agent.outside.listener import Listener
 from searchbench.agent.outside.recording import RecordedAgent, Recorder
 from searchbench.agent.settings import AgentSettings
 from searchbench.agent.transcript import Scripted, Transcript
+from searchbench.benchmarks.registry import built_in
 from searchbench.benchmarks.score import Score
-from searchbench.benchmarks.score_check import check_score
+from searchbench.benchmarks.score_check import check_score, scale_problem
 from searchbench.config import models
 from searchbench.config.options import RunOptions
-from searchbench.config.suite import Suite
+from searchbench.config.suite import LATER_BENCHMARKS, Suite
 from searchbench.datasets.model import Question
 from searchbench.errors import SearchbenchError
 from searchbench.execution.finished import FinishedCase, recorded_at
@@ -159,9 +160,18 @@ class Trial:
     def record(self, transcript: Transcript[Any], score: Score) -> None:
         """Record the result of the case. Searches, time and cost are taken from the transport."""
         self._transport.check()
-        if self._case.scored:
+        if self._case.scored and not self._leaves_case_out(score):
             check_score(score, self._context.spec.mode(self._case))
         self._result = (transcript, score)
+
+    def _leaves_case_out(self, score: object) -> bool:
+        """Return whether a score is unknown, which a test of the first benchmarks may say in any way."""
+        name = self._case.benchmark
+        if not (isinstance(score, Score) and name in built_in() and name not in LATER_BENCHMARKS):
+            return False
+        mode = self._context.spec.mode(self._case).ranking(score.metrics)
+        is_unknown = score.ungraded or not score.metrics or score.metrics.get(mode.primary.name, 0) is None
+        return is_unknown and not scale_problem(score.metrics, mode)
 
     def __repr__(self) -> str:
         return f"<Trial {self._case.id}>"

@@ -256,6 +256,7 @@ def test_a_mistake_is_refused_before_anything_is_spent(suite, web, file, content
     ("pairs", "words"),
     [
         (("rubrics=[SUITS],", ""), "lists no `rubrics`"),
+        (("panel.value}", "None}"), "'suitability' is None, which needs ungraded=True"),
         (("[hit.title]}", "{hit.title}}"), "details are not JSON"),
         (('{"titles": [hit.title]}', '{"answer": hit.title}'), "rename that key of its details"),
     ],

@@ -36,11 +36,9 @@ def test_a_score_that_cannot_be_ranked_fails_its_case_and_keeps_the_call(suite, 
         return suite.pytest(*FLAGS, "--no-controls", env=world.env)
 
     for score, said in {
-        "Score(metrics={})": "lacks 'hit_at_5', by which retrieval is ranked (it has no metric)",
-        "Score(metrics={'MRR': 1})": "(it has 'MRR')",
+        "Score(metrics={'MRR': 1})": "lacks 'hit_at_5', by which retrieval is ranked (it has 'MRR')",
         "Score(metrics={'mrr': float('nan')})": "'mrr' is nan, and must be a number from 0 to 1",
         "Score(metrics={'mrr': 50})": "'mrr' is 50,",
-        "Score(metrics={'mrr': None})": "'mrr' is None, which needs ungraded=True",
         "{'mrr': 1}": "takes a Score, and was given a dict",
     }.items():
         result = run(score)

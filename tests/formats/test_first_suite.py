@@ -121,6 +121,20 @@ def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
     assert result.ret == 0, result
 
 
+@pytest.mark.parametrize("unknown", ["metrics={'mrr': None}", "metrics={}", "metrics={}, ungraded=True"])
+def test_a_score_of_its_own_may_leave_a_case_out(first, unknown):
+    test = first.path / "benchmarks" / "test_lookup.py"
+    ours = "score_retrieval(transcript.answer, question)"
+    own = f"Score({unknown}) if question.text.endswith('1') else {ours}"
+    test.write_text(test.read_text().replace(ours, own).replace("import Short", "import Score, Short"))
+
+    result = first.pytest("-m", "retrieval")
+
+    means = {key: mean for (mode, key), (mean, _) in scores(first).items() if mode == "retrieval"}
+    assert (result.ret, "[not graded]" in result.out) == (0, "ungraded" in unknown), result
+    assert "ungraded" in unknown or (means["acme_fast"], means["acme_deep"]) == (0, 1)
+
+
 OWN_FLAGS = """
 def pytest_addoption(parser):
     parser.addoption("--agent", default="one_search")
