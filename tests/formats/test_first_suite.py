@@ -84,6 +84,20 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+def test_its_run_still_guards_the_metric_that_ranked_it(first, serve, servers):
+    """The answer falls from the first hit to the fourth, which `hit_at_5` cannot see."""
+    first.write("many.csv", "question,answer\n" + "".join(f"Who makes {n},Alpha {n}\n" for n in range(20)))
+    flags = ("--dataset=many.csv", "--vendors=acme_fast", "-m", "retrieval", *LIVE)
+    assert first.pytest(*flags, env=variables(servers)).ret == 0
+    others = [{"link": f"https://other.example/{n}", "title": "Other", "text": "None"} for n in range(3)]
+    worse = variables([serve(lambda seen: {"results": others + acme(seen)["results"]}), servers[1]])
+
+    result = first.pytest(*flags, "--run=new", "--baseline=main", env=worse)
+
+    assert (result.ret, "acme_fast is worse than in main" in result.out) == (1, True), result
+    assert first.pytest(*flags, "--run=new", "--baseline=main", "--rank-by=hit_at_5", env=worse).ret == 0
+
+
 def test_scores_of_two_releases_are_not_compared_without_a_warning(first, servers):
     warning = "was scored by an earlier release"
 
