@@ -84,6 +84,20 @@ def test_its_command_buys_nothing_again_and_its_run_is_a_baseline(first, servers
     }
 
 
+def test_its_run_still_guards_the_metric_that_ranked_it(first, serve, servers):
+    """The answer falls from the first hit to the fourth, which `hit_at_5` cannot see."""
+    first.write("many.csv", "question,answer\n" + "".join(f"Who makes {n},Alpha {n}\n" for n in range(20)))
+    flags = ("--dataset=many.csv", "--vendors=acme_fast", "-m", "retrieval", *LIVE)
+    assert first.pytest(*flags, env=variables(servers)).ret == 0
+    others = [{"link": f"https://other.example/{n}", "title": "Other", "text": "None"} for n in range(3)]
+    worse = variables([serve(lambda seen: {"results": others + acme(seen)["results"]}), servers[1]])
+
+    result = first.pytest(*flags, "--run=new", "--baseline=main", env=worse)
+
+    assert (result.ret, "acme_fast is worse than in main" in result.out) == (1, True), result
+    assert first.pytest(*flags, "--run=new", "--baseline=main", "--rank-by=hit_at_5", env=worse).ret == 0
+
+
 def test_scores_of_two_releases_are_not_compared_without_a_warning(first, servers):
     warning = "was scored by an earlier release"
 
@@ -121,6 +135,20 @@ def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
     assert result.ret == 0, result
 
 
+@pytest.mark.parametrize("unknown", ["metrics={'mrr': None}", "metrics={}", "metrics={}, ungraded=True"])
+def test_a_score_of_its_own_may_leave_a_case_out(first, unknown):
+    test = first.path / "benchmarks" / "test_lookup.py"
+    ours = "score_retrieval(transcript.answer, question)"
+    own = f"Score({unknown}) if question.text.endswith('1') else {ours}"
+    test.write_text(test.read_text().replace(ours, own).replace("import Short", "import Score, Short"))
+
+    result = first.pytest("-m", "retrieval")
+
+    means = {key: mean for (mode, key), (mean, _) in scores(first).items() if mode == "retrieval"}
+    assert (result.ret, "[not graded]" in result.out) == (0, "ungraded" in unknown), result
+    assert "ungraded" in unknown or (means["acme_fast"], means["acme_deep"]) == (0, 1)
+
+
 OWN_FLAGS = """
 def pytest_addoption(parser):
     parser.addoption("--agent", default="one_search")
@@ -139,6 +167,33 @@ def test_its_own_flags_keep_the_names_that_ours_took_later(first, servers):
 
     assert (result.ret, servers[0].seen, "mine: two_searches True 3" in result.out) == (0, [], True), result
     assert "4 passed" in first.pytest("-m", "retrieval", "--searchbench-sample", "1").out
+
+
+@pytest.mark.parametrize("name", ["coding", "relevance", "qrels"])
+def test_its_provider_keeps_the_name_of_a_later_marker(first, servers, name):
+    (first.path / "providers" / "acme.py").rename(first.path / "providers" / f"{name}.py")
+    env = variables(servers) | {f"{name.upper()}_BASE_URL": servers[0].url}
+    flags = ("--run=new", "-m", f"{name} and retrieval", *LIVE)
+
+    for datasets in (["--dataset=mine.csv"], []):
+        result = first.pytest(*datasets, *flags, env=env)
+        assert (result.ret, len(servers[0].seen)) == (0, 4), result
+
+    assert first.pytest("--run=new", "-m", name, *LIVE, env=env).ret == 0
+    assert len(json.loads((first.path / "cassettes/new/manifest.json").read_bytes())["datasets"]) == 1
+
+    shutil.copytree(ROOT / "benchmarks", first.path / "benchmarks", dirs_exist_ok=True)
+
+    assert f"has the name of the marker `{name}`" in first.pytest().out
+
+
+def test_its_own_marker_does_not_hide_its_test_behind_a_later_benchmark(first):
+    test = first.path / "benchmarks" / "test_lookup.py"
+    test.write_text(test.read_text().replace("async def", "@pytest.mark.coding\nasync def"))
+
+    result = first.pytest("-m", "coding and retrieval")
+
+    assert "8 passed" in result.out, result
 
 
 def test_it_replays_the_demo_and_checks_the_adapters(first):
