@@ -1,11 +1,10 @@
 """The result of a session: its report, its gates and its exit status."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import pytest
 
-from searchbench.benchmarks.registry import benchmarks
 from searchbench.config.suite import Suite
 from searchbench.errors import SearchbenchError, UsageError
 from searchbench.execution.session import RunSession
@@ -56,17 +55,6 @@ class Gates:
         self.report = ReportOptions(margin=option.margin, rank_by=option.rank_by, volume=option.volume)
         minimums = [f"--min {name}={least:g}" for name, least in self.minimums.items()]
         self.flags = " ".join(minimums + ([f"--baseline {self.baseline.name}"] if self.baseline else []))
-
-    def comparison(self) -> ReportOptions:
-        """Return the options of `--baseline`. An older run keeps guarding the metric that ranked it."""
-        if self.baseline and not self.report.rank_by:
-            old = self.baseline.read_manifest()
-            for dataset in old.datasets:
-                for board in old.boards_of(dataset.slug):
-                    metric = old.mode(dataset.slug, board.mode).primary.name
-                    if metric != benchmarks()[dataset.benchmark].mode(board.mode).primary.name:
-                        return replace(self.report, rank_by=metric)
-        return self.report
 
 
 class SessionResult:
@@ -124,7 +112,7 @@ class SessionResult:
                 unrecorded=self.tally.unrecorded,
                 minimums=gates.minimums,
                 baseline=gates.baseline,
-                options=gates.comparison(),
+                options=gates.report,
                 remark=self.remarks.append,
             )
             self.passed_gates = None if self.failures else gates.flags

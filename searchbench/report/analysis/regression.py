@@ -1,7 +1,7 @@
 """Comparing a run with a baseline run: each row is paired with itself, question by question."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from searchbench.benchmarks.registry import benchmarks
 from searchbench.datasets.model import Dataset, Question
@@ -71,6 +71,8 @@ def compare(loaded: Iterable[BoardData], baseline: Run, *, margin: float | None)
         if old.skipped or old.unreplayed > 0:
             raise _not_built(baseline)
         new = ours[old.dataset.slug, old.mode.name]
+        if new.rank_by is None:  # a baseline of an earlier protocol keeps guarding the metric that ranked it
+            new = replace(new, rank_by=old.mode.primary.name)
         boards.append((new, old, *_pairs(new, old, baseline.name, margin)))
     # One correction over all the boards, or a run of many would raise a false alarm every few weeks.
     compared = iter(compare_pairs([pair for *_, pairs, _ in boards for pair in pairs]))
