@@ -84,7 +84,8 @@ def questions_to_settle(
     size: int | None = 4 * difference.questions
     for _ in range(3 if looks else 1):  # a later look has more of the error rate, the later it is
         asked = max(size or 0, math.ceil(1.5 * (looks.history[-1][0] if looks else 0)))
-        alpha = looks.then(asked).spent - looks.spent if looks else ALPHA
+        later = looks.then(asked) if looks else None  # it forgets the looks that could name no winner
+        alpha = later.spent - Looks(later.history[:-1]).spent if later else ALPHA
         size = _size(difference, alpha, pairs, margin)
     return size and (max(size, math.ceil(1.5 * difference.questions)) if looks else size)
 

@@ -336,3 +336,12 @@ def test_a_race_that_needs_unselected_cases_says_so_and_its_advice_finishes_it(r
 
     assert "the race first needs cases of late that this command does not select" in out
     assert (suite.pytest("--no-controls", *LIVE).ret, "late" in drops(suite)) == (0, True)
+
+
+@pytest.mark.parametrize("questions", [1, 2, 3, 5])
+def test_a_race_on_too_few_questions_ends_undecided(ranked, questions):
+    ranked.rows(best=finds(1), blind=finds(0))
+
+    ranked.run(*ranked.facts(questions), "--race")
+
+    assert (ranked.board("retrieval")["conclusion"]["tied"], ranked.command("report").ret) == (["blind"], 0)
