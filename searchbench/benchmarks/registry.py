@@ -5,6 +5,7 @@ Both are found in the same way, as the `Benchmark` objects at the top level of a
 
 import importlib
 import pkgutil
+import re
 import sys
 from collections.abc import Mapping
 from functools import cache
@@ -41,7 +42,7 @@ def register_suite(root: Path, reserved: set[str]) -> None:
     _registered.update(built_in())
     for path in sorted((root / "benchmarks").glob("[!_.]*.py")):
         # Other files are left to pytest, which imports them with the suite's conftest.py and settings.
-        if b"Benchmark(" in path.read_bytes():
+        if re.search(rb"\bBenchmark *[()]", path.read_bytes()):
             for benchmark in _defined_in(_import(path, root)):
                 modes = {mode.name for mode in benchmark.modes}
                 taken = {benchmark.name} & (markers() | modes | reserved) or modes & {*_registered, *reserved}

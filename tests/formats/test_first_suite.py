@@ -196,6 +196,12 @@ def test_its_own_marker_does_not_hide_its_test_behind_a_later_benchmark(first):
     assert "8 passed" in result.out, result
 
 
+def test_a_file_of_other_tests_is_left_to_pytest(first):
+    first.write("benchmarks/test_other.py", "import pytest\npytest.importorskip('absent')\nTestBenchmark()\n")
+
+    assert "1 skipped" in first.pytest("-m", "retrieval").out
+
+
 def test_it_replays_the_demo_and_checks_the_adapters(first):
     for folder in ("cassettes/demo", "benchmarks/datasets"):  # as the first release shipped them
         shutil.copytree(ROOT / folder, first.path / folder)
