@@ -36,7 +36,7 @@ class Adapter:
         """Search for at most `limit` hits. The run's `--top-k` takes the place of `limit`."""
         if top_k := self._provider._connection.filters.top_k:
             # A row that cannot be asked for that many can still be cut to fewer.
-            limit = self._provider.filters.top_k or min(top_k, DEFAULT_HITS)
+            limit = self._provider._taken_filters.top_k or min(top_k, DEFAULT_HITS)
         search = Search(query=query, limit=limit, turn=turn)
         self.searches.append(search)
         with self._step(search, "search"):

@@ -149,7 +149,7 @@ class ModelProvider(Provider):
         each = self.model_price.search_usd if self.model_price else None
         return 0.0 if not searches else None if each is None else searches * each
 
-    def _address(self, given: str) -> str:
+    def _as_base_url(self, given: str) -> str:
         """Normalise the address as for an agent or a judge, since one variable serves them all."""
         api = self._dialect.versioned_as
         return base_url_for(APIS[api], given) if api else given

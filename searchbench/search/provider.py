@@ -165,6 +165,11 @@ class Provider:
     @cached_property
     def filters(self) -> Filters:
         """The run's filters, less those that this row cannot take."""
+        return self._taken_filters
+
+    @cached_property
+    def _taken_filters(self) -> Filters:
+        """As `filters`, a name that an older provider may use for something of its own."""
         wanted = self._connection.filters
         return wanted.without(self.cannot_take(self.row, wanted))
 
@@ -199,7 +204,7 @@ class Provider:
     async def _send(
         self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
     ) -> Reply:
-        url = self._url(path)
+        url = self._request_url(path)
         if params or b"?" in url.raw_path:
             url = url.copy_merge_params(params or {})
         headers = httpx.Headers({"accept": "application/json"})
@@ -217,7 +222,7 @@ class Provider:
             raise CallFailed(calls[-1])
         return reply
 
-    def _url(self, path: str) -> httpx.URL:
+    def _request_url(self, path: str) -> httpx.URL:
         if "://" in path:
             return httpx.URL(path)
         base, _, query = self._base_url.partition("?")
@@ -229,24 +234,24 @@ class Provider:
     @property
     def _base_url(self) -> str:
         given = self.row.base_url or self.base_url or f"http://{self.row.provider}.invalid"
-        return self._address(given).rstrip("/")
+        return self._as_base_url(given).rstrip("/")
 
-    def _address(self, given: str) -> str:
+    def _as_base_url(self, given: str) -> str:
         """Return the base URL that an address from the settings or the environment stands for."""
         return given
 
     def _calling(self, role: Role, **changes: Any) -> contextlib.AbstractContextManager[list[Call]]:
         """For the adapter: apply the row's request policy to this task's requests."""
-        return self._connection.transport.calling(replace(self._policy(role), **changes))
+        return self._connection.transport.calling(replace(self._request_policy(role), **changes))
 
-    def _policy(self, role: Role) -> RequestPolicy:
+    def _request_policy(self, role: Role) -> RequestPolicy:
         row, environment = self.row, self._connection.environment
         fetching = role in ("fetch", "page")
         listed = row.fetch_usd if fetching else row.search_usd
         own_rate_group = fetching and row.fetches_per_second
         key_env = next(iter(self.needs(row)), None)
         worst = None if fetching else self.worst_usd(row, self.model_price)
-        asked = listed if fetching else self.list_usd(row, self.filters.top_k or DEFAULT_HITS)
+        asked = listed if fetching else self.list_usd(row, self._taken_filters.top_k or DEFAULT_HITS)
         # A row with an address of its own is not the vendor that the variable and rate limit are named for.
         rate_group = row.base_url or row.provider
         base_url_env = self.base_url_env or f"{row.provider}_BASE_URL"
@@ -277,7 +282,7 @@ class Provider:
             requests_per_second=own_rate_group or row.requests_per_second,
             timeout=row.timeout,
             base_url=self._base_url.partition("?")[0],
-            send_to=send_to and self._address(send_to),
+            send_to=send_to and self._as_base_url(send_to),
             handler=self.serve if defines(type(self), "serve") else None,
             fault=fault,
             setup_error=self.setup_error,

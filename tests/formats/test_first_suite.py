@@ -135,6 +135,13 @@ def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
     assert result.ret == 0, result
 
 
+def test_its_provider_may_have_attributes_of_common_names(first):
+    provider, names = first.path / "providers" / "acme.py", "    filters = _url = _address = _policy = []\n"
+    provider.write_text(provider.read_text().replace("    rows = {", f"{names}    rows = {{"))
+
+    assert (result := first.pytest("-m", "retrieval")).ret == 0, result
+
+
 @pytest.mark.parametrize("unknown", ["metrics={'mrr': None}", "metrics={}", "metrics={}, ungraded=True"])
 def test_a_score_of_its_own_may_leave_a_case_out(first, unknown):
     test = first.path / "benchmarks" / "test_lookup.py"

@@ -116,8 +116,8 @@ class McpProvider(Provider):
             redirect(url, str(url.copy_with(query=None)), send_to) if send_to else url, self.headers()
         )
 
-    def _policy(self, role: Role) -> RequestPolicy:
-        policy, environment = super()._policy(role), self._connection.environment
+    def _request_policy(self, role: Role) -> RequestPolicy:
+        policy, environment = super()._request_policy(role), self._connection.environment
         own = self.row.base_url or (environment.url(f"{self.row.key}_BASE_URL") if environment else None)
         return replace(
             policy,
