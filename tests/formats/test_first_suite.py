@@ -135,6 +135,30 @@ def test_what_its_test_sets_on_the_agent_reaches_the_agent(first):
     assert result.ret == 0, result
 
 
+MANAGED = """class OneSearch:
+    __call__ = lambda self: "called"
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *raised):
+        self.is_closed = True
+
+"""
+USE = """async with agent as entered:
+        assert (entered is agent, agent(), agent.__class__.__name__) == (True, "called", "OneSearch")
+    assert agent.is_closed
+    transcript = await agent.run"""
+
+
+def test_its_test_may_use_the_agent_as_the_object_that_it_is(first):
+    conftest, test = first.path / "conftest.py", first.path / "benchmarks" / "test_lookup.py"
+    conftest.write_text(conftest.read_text().replace("class OneSearch:\n", MANAGED))
+    test.write_text(test.read_text().replace("transcript = await agent.run", USE))
+
+    assert (result := first.pytest("-m", "search_only")).ret == 0, result
+
+
 def test_its_provider_may_have_attributes_of_common_names(first):
     provider, names = first.path / "providers" / "acme.py", "    filters = _url = _address = _policy = []\n"
     provider.write_text(provider.read_text().replace("    rows = {", f"{names}    rows = {{"))

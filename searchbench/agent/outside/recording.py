@@ -159,6 +159,21 @@ class RecordedAgent:
         # A test of the user's own may call it in another way.
         return self.__getattr__("run")(*arguments, **options)
 
+    # Python looks these up on the class, so `__getattr__` does not see them.
+    @property  # type: ignore[misc]
+    def __class__(self) -> type[Any]:
+        return type(self._agent)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.__getattr__("__call__")(*arguments, **options)
+
+    async def __aenter__(self) -> Any:
+        entered = await self.__getattr__("__aenter__")()
+        return self if entered is self._agent else entered
+
+    async def __aexit__(self, *raised: object) -> Any:
+        return await self.__getattr__("__aexit__")(*raised)
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._agent, name)
 
