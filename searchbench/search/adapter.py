@@ -4,11 +4,12 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from searchbench import protocol
 from searchbench.search.filters import DEFAULT_HITS
 from searchbench.search.pages import PageReader
 from searchbench.search.plaintext import cut_at_word, plain
 from searchbench.search.provider import UNREADABLE, CallFailed, PageError, Provider
-from searchbench.search.results import Answer, Hit, Page, Results
+from searchbench.search.results import Answer, Hit, HitWithoutId, Page, Results
 from searchbench.search.steps import Fetch, Search, Step
 from searchbench.transport.calls import Call, Fault, Role, total
 from searchbench.transport.cassettes.player import CassettePlayer
@@ -125,7 +126,7 @@ class Adapter:
         if retrieved and not first_of_each and self._provider.row.kind == "search":
             raise ValueError("no hit has a URL")
         search.retrieved = retrieved
-        search.hits = [_cut(hit) for hit in shown]
+        search.hits = [_as_shown(hit) for hit in shown]
 
     def _shorten(self, query: str) -> str:
         chars, words = self._provider.max_query_chars, self._provider.max_query_words
@@ -139,9 +140,12 @@ def _clean(hit: Hit) -> Hit:
     return replace(hit, url=url, id=id_, title=plain(_text(hit.title)), snippet=plain(_text(hit.snippet)))
 
 
-def _cut(hit: Hit) -> Hit:
-    snippet = hit.snippet or ""
-    return replace(hit, snippet=snippet[:SNIPPET_CHARS]) if len(snippet) > SNIPPET_CHARS else hit
+def _as_shown(hit: Hit) -> Hit:
+    if len(snippet := hit.snippet or "") > SNIPPET_CHARS:
+        hit = replace(hit, snippet=snippet[:SNIPPET_CHARS])
+    if protocol.current() == 1 and hit.id is None:
+        return HitWithoutId(**{name: value for name, value in vars(hit).items() if name != "id"})
+    return hit
 
 
 def _text(value: object) -> str:

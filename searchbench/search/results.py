@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +19,17 @@ class Hit:
     """When the page was published, as the vendor wrote it."""
     metadata: Mapping[str, Any] = field(default_factory=dict)
     """Extra data, which is kept in the trial file and never shown to a model."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HitWithoutId(Hit):
+    """A hit with protocol 1's fields, since users' agents have put `asdict(hit)` into recorded prompts."""
+
+    __qualname__ = "Hit"
+    id: ClassVar[None] = None  # type: ignore[misc]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and {"id": None} | vars(self) == {"id": None} | vars(other)
 
 
 @dataclass(frozen=True)

@@ -156,6 +156,21 @@ def test_its_test_may_use_the_agent_as_the_object_that_it_is(first):
     conftest.write_text(conftest.read_text().replace("class OneSearch:\n", MANAGED))
     test.write_text(test.read_text().replace("transcript = await agent.run", USE))
 
+    assert (result := first.pytest("-m", "search_only and not control")).ret == 0, result
+
+
+AS_RECORDED = """
+        hit, fields = search.hits[0], ["url", "title", "snippet", "date", "metadata"]
+        assert list(__import__("dataclasses").asdict(hit)) == list(vars(hit)) == fields
+        assert repr(hit).startswith("Hit(url='https://makers.example/', title=")
+        assert search.hits == search.retrieved
+        reply = await"""
+
+
+def test_its_agent_sees_hits_with_the_fields_that_its_prompts_may_hold(first):
+    conftest = first.path / "conftest.py"
+    conftest.write_text(conftest.read_text().replace("\n        reply = await", AS_RECORDED))
+
     assert (result := first.pytest("-m", "search_only")).ret == 0, result
 
 
