@@ -156,7 +156,7 @@ def test_its_test_may_use_the_agent_as_the_object_that_it_is(first):
     conftest.write_text(conftest.read_text().replace("class OneSearch:\n", MANAGED))
     test.write_text(test.read_text().replace("transcript = await agent.run", USE))
 
-    assert (result := first.pytest("-m", "search_only and not control")).ret == 0, result
+    assert (result := first.pytest("-m", "search_only", "--no-controls")).ret == 0, result
 
 
 AS_RECORDED = """
