@@ -173,3 +173,8 @@ def test_counts_in_a_plain_list_are_pointed_out(notes, line):
     text = "".join(line.format(n=n, query=query) + "\n" for n, query in enumerate(["tea", "jam", "oil"]))
     assert "if it is a count" in notes(text, "log.txt", **AS_LOG)
     assert not notes("iphone 15\n2 for 1\nwindows 11\n", "log.txt", **AS_LOG)
+
+
+@pytest.mark.parametrize("text", ["Keywords\ntext\ntea\n", "Keywords,\nprompt,2024 notes\ntea,\n"])
+def test_a_title_that_could_be_a_logs_header_gives_way_to_the_header_below_it(read, text):
+    assert asked(read(text)) == [("tea", 1)]

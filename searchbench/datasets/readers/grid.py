@@ -44,7 +44,7 @@ def find_header(top: Sequence[Line], overrides: Mapping[str, str]) -> Header | N
         header = Header(position, 2 * len(roles) - (len(line.filled) == 1))
         if header.score == 1 and any(map(is_question, top[:position])):
             continue  # a one-word query in a list
-        if log and log.position < position and _is_logged(line):
+        if log and log.position < position and _is_logged(line, is_next=position == log.position + 1):
             continue
         # Of two lone words in a row, the first is a title.
         if not best or header.score > best.score or (best == (position - 1, 1) and _is_named(line)):
@@ -61,9 +61,13 @@ def _log_header(top: Sequence[Line]) -> Header | None:
     return None
 
 
-def _is_logged(line: Line) -> bool:
-    """Return whether a row below a log's header is a query such as `search`, alone or beside a figure."""
-    return any(cell[0].isdigit() for cell in line.filled) or (len(line.filled) == 1 and not _is_named(line))
+def _is_logged(line: Line, *, is_next: bool) -> bool:
+    """Return whether a row below a log's header is a query such as `search`, alone or beside a figure.
+
+    Alone on the next row, it is the header, and the row above is a title.
+    """
+    has_figure = any(cell[0].isdigit() and not any(map(str.isalpha, cell)) for cell in line.filled)
+    return has_figure or (len(line.filled) == 1 and not (is_next or _is_named(line)))
 
 
 def is_question(line: Line) -> bool:
