@@ -12,9 +12,9 @@ from searchbench.models.faults import as_failure, model_fault
 from searchbench.models.routes import APIS, base_url_for
 from searchbench.models.streams import summary
 from searchbench.models.usage import read_usage, reported_cost
-from searchbench.search.completions import after_thinking, unstreamed
 from searchbench.search.dialects import DIALECTS, DialectName
 from searchbench.search.dialects.anthropic import next_request, read_turn
+from searchbench.search.dialects.completions import after_thinking, unstreamed
 from searchbench.search.dialects.openai import MAX_OUTPUT_TOKENS, MAX_SEARCHES, Dialect, Failure
 from searchbench.search.provider import UNREADABLE, CallFailed, Provider
 from searchbench.search.results import Answer

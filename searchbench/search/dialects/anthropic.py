@@ -7,7 +7,7 @@ from typing import Any
 from searchbench.models.apis.anthropic import Anthropic
 from searchbench.models.apis.base import Json
 from searchbench.models.usage import searches_in
-from searchbench.search.completions import merged_sources
+from searchbench.search.dialects.completions import merged_sources
 from searchbench.search.dialects.openai import (
     MAX_OUTPUT_TOKENS,
     TOKENS_PER_SEARCH,

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from searchbench import protocol
 from searchbench.models.apis.base import ApiName
-from searchbench.search.completions import after_thinking, read_answer
+from searchbench.search.dialects.completions import after_thinking, read_answer
 from searchbench.search.results import Answer
 from searchbench.transport.calls import Fault, Reply
 

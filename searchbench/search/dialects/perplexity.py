@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from searchbench.search.completions import merged_sources
+from searchbench.search.dialects.completions import merged_sources
 from searchbench.search.dialects.openai import Dialect
 from searchbench.search.provider import listed
 from searchbench.search.results import Answer
