@@ -84,7 +84,7 @@ def report(
 
 
 def _write_trec(built: Report, folder: Path) -> None:
-    if not (files := [file for data in built.loaded for file in trec_format.files(data)]):
+    if not (files := [file for data in built.loaded for file in trec_format.files(data, built.source)]):
         raise UsageError("--trec needs a board of graded hits, and this report has none; drop the flag.")
     # The user's own qrels may have the name that ours get, and they may have corrected ours.
     for name, content in files:

@@ -292,3 +292,14 @@ def test_its_column_may_have_another_header_and_survives_freezing(suite, web):
 
     frozen = dataset("freeze", "people.csv", "--column=reader=Persona", "--to=people.json")
     assert frozen == dataset("check", "people.json") == dataset("check", "readers.csv")
+
+
+def test_the_hits_of_its_view_make_trec_files(suite, web, ranked):
+    hits = 'hits=[GradedHit(document=hit["url"], grade=1) for hit in answer["sources"]]'
+    view = 'lists={"First hit": details["titles"]}'
+    suite.write(FILE, changed(view, hits, "CaseView, Column,", "CaseView, Column, GradedHit,"))
+    live(suite, web)
+
+    assert ranked.command("report", "--trec", "trec").ret == 0
+
+    assert (suite.path / "trec" / "readers.exa_auto.run").read_text().count("https://pages.example/ 1") == 2

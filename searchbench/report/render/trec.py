@@ -2,26 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import quote
 
 from searchbench.benchmarks.definition import GradedHit
 from searchbench.files import safe_name
 from searchbench.formatting import printable
 from searchbench.report.load.board_data import BoardData
+from searchbench.report.load.labelled import with_labels
+from searchbench.report.load.upstream import read_any_trial
+from searchbench.report.wording import view_of
 from searchbench.text.addresses import same_page_key
 
 _NOTHING = GradedHit(document="no-hit", grade=0)
 """Stands in for an empty list, which trec_eval would leave out of its mean and the board scores as 0."""
 
 
-def files(data: BoardData) -> Iterator[tuple[str, bytes]]:
+def files(data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
     """Yield the name and content of each of a board's files. It has none unless its view lists hits."""
     runs: dict[str, list[str]] = defaultdict(list)
     grades: dict[str, dict[str, int]] = defaultdict(dict)
     names: dict[tuple[str, str], str] = {}
     for record in data.measured_records():
-        hits: Sequence[GradedHit] | None = data.mode.view({}, record.details).hits if record.details else None
+        trial = read_any_trial(source / record.path)
+        hits = view_of(with_labels(trial, data.mode, record.labels)).hits if trial else None
         if hits is None or record.ungraded:
             continue
         question, run = record.question, record.row + (f".t{record.trial}" if record.trial > 1 else "")
