@@ -1,8 +1,9 @@
 """TREC's files for a board of ranked lists: a run for each row and trial, the qrels and the queries."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -21,34 +22,44 @@ _NOTHING = GradedHit(document="no-hit", grade=0)
 
 def files(data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
     """Yield the name and content of each of a board's files. It has none unless its view lists hits."""
-    runs: dict[str, list[str]] = defaultdict(list)
-    grades: dict[str, dict[str, int]] = defaultdict(dict)
-    names: dict[tuple[str, str], str] = {}
+    lists: dict[str, dict[str, Sequence[GradedHit]]] = defaultdict(dict)
     for record in data.measured_records():
-        trial = read_any_trial(source / record.path)
-        hits = view_of(with_labels(trial, data.mode, record.labels)).hits if trial else None
-        if hits is None or record.ungraded:
-            continue
-        question, run = record.question, record.row + (f".t{record.trial}" if record.trial > 1 else "")
-        for rank, hit in enumerate(hits or [_NOTHING], 1):
-            name = hit.document
-            if name == hit.url and data.judges:  # two addresses of one page are one document
-                name = names.setdefault((question, same_page_key(name)), name)
-            # trec_eval orders by the score, and ignores the rank.
-            runs[run].append(f"{_word(question)} Q0 {_word(name)} {rank} {len(hits) + 1 - rank} {run}")
-            grades[question][name] = max(int(hit.grade or 0), grades[question].get(name, 0))
+        trial = None if record.ungraded else read_any_trial(source / record.path)
+        if trial and (hits := view_of(with_labels(trial, data.mode, record.labels)).hits) is not None:
+            run = record.row + (f".t{record.trial}" if record.trial > 1 else "")
+            lists[record.question][run] = [replace(hit, title="", text="") for hit in hits]
+    questions = [question for question in data.questions if question.id in lists]
+    runs: dict[str, list[str]] = defaultdict(list)
+    qrels = []
+    for question in questions:
+        own, grades = lists[question.id], dict[str, int]()
+        # People's qrels have named the documents already, and may tell apart the passages of a page.
+        renamed = _by_address(own.values()) if data.judges and data.mode.score_ranked else {}
+        for run, hits in own.items():
+            for rank, hit in enumerate(hits or [_NOTHING], 1):
+                name = renamed.get(hit, hit.document)
+                # trec_eval orders by the score, and ignores the rank.
+                runs[run].append(f"{_word(question.id)} Q0 {_word(name)} {rank} {len(hits) + 1 - rank} {run}")
+                grades[name] = max(int(hit.grade or 0), grades.get(name, 0))
+        known = question.judgments or grades
+        qrels += [f"{_word(question.id)} 0 {_word(name)} {grade}" for name, grade in known.items()]
     if not runs:
         return
-    questions = [question for question in data.questions if question.id in grades]
-    qrels = [
-        f"{_word(question.id)} 0 {_word(name)} {grade}"
-        for question in questions
-        for name, grade in (question.judgments or grades[question.id]).items()
-    ]
     queries = [f"{_word(question.id)}\t{printable(question.text)}" for question in questions]
     contents = {f"{run}.run": lines for run, lines in runs.items()} | {"qrels": qrels, "queries.tsv": queries}
     for name, lines in contents.items():
         yield f"{safe_name(data.dataset.slug)}.{name}", "".join(f"{line}\n" for line in lines).encode()
+
+
+def _by_address(lists: Iterable[Sequence[GradedHit]]) -> dict[GradedHit, str]:
+    """Return one URL for each hit whose page has several names, or whose name several pages have."""
+    hits = [hit for hits in lists for hit in hits if not hit.remark]
+    urls = {hit.document: hit.url for hit in hits if hit.url}
+    pages = {hit: same_page_key(url) for hit in hits if (url := hit.url or urls.get(hit.document))}
+    addresses = {page: hit.url for hit, page in reversed(pages.items()) if hit.url}
+    pairs = {(hit.document, page) for hit, page in pages.items()}
+    of_name, of_page = Counter(name for name, _ in pairs), Counter(page for _, page in pairs)
+    return {hit: addresses[page] for hit, page in pages.items() if of_name[hit.document] + of_page[page] > 2}
 
 
 def _word(name: str) -> str:

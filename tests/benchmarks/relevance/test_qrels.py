@@ -131,3 +131,18 @@ def test_qrels_do_not_replace_a_judged_board(ranked, files):
 
     assert "choose another --run" in ranked.run(*files, ret=4)
     assert "judged_hits" in ranked.run(live=[])
+
+
+def test_the_judges_qrels_have_one_name_for_each_page_whatever_the_rows_ids(ranked, suite):
+    def named(**ids):
+        return {"results": [hit(name, 1) | {"id": id_} for name, id_ in ids.items()]}
+
+    ranked.rows(one=named(a3="1", b2="2", e1="e"), two=named(c0="1", b2="x", a3="1"), bare=named(b2=None))
+    ranked.run(ranked.questions(1), JUDGE)
+
+    ranked.command("report", "--trec", "trec")
+
+    for row in ranked.lists:
+        theirs = evaluate_files(suite.path / "trec" / "log.qrels", suite.path / "trec" / f"log.{row}.run")
+        assert ranked.means("pooled_ndcg")[row] == pytest.approx(theirs["ndcg_at_10"])
+    assert " 0 e 1\n" in (suite.path / "trec" / "log.qrels").read_text()
