@@ -146,3 +146,16 @@ def test_the_judges_qrels_have_one_name_for_each_page_whatever_the_rows_ids(rank
         theirs = evaluate_files(suite.path / "trec" / "log.qrels", suite.path / "trec" / f"log.{row}.run")
         assert ranked.means("pooled_ndcg")[row] == pytest.approx(theirs["ndcg_at_10"])
     assert " 0 e 1\n" in (suite.path / "trec" / "log.qrels").read_text()
+
+
+def test_rows_overlap_on_the_documents_of_the_qrels_whatever_their_urls(ranked, files):
+    first = hit("a3", 1)
+    ranked.rows(
+        live={"results": [first]},
+        staging={"results": [first | {"url": "https://staging.example/a3"}]},
+        passage={"results": [first | {"id": "b2"}]},
+    )
+
+    ranked.run(*files)
+
+    assert [ranked.means("unique_finds", "qrels")[row] for row in ranked.lists] == [0, 0, 1]

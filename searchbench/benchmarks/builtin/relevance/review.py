@@ -22,8 +22,8 @@ _HIGHEST_CONTROL, _HIGHEST_SHARE = 1.0, 0.8
 
 def review_judged(cases: Sequence[BoardCase]) -> BoardReview:
     lists = _lists(cases)
-    metrics, overlap = _compare_rows(lists, judged.RELEVANT)
     identity = _identity(lists)
+    metrics, overlap = _compare_rows(lists, judged.RELEVANT, identity)
     pools: dict[str, dict[str, float]] = defaultdict(dict)
     for case, places in lists.items():
         pool = pools[case.question.id]
@@ -42,7 +42,10 @@ def review_judged(cases: Sequence[BoardCase]) -> BoardReview:
 
 def review_qrels(cases: Sequence[BoardCase]) -> BoardReview:
     lists = _lists(cases)
-    metrics, overlap = _compare_rows(lists, qrels.RELEVANT)
+    page = _identity(lists)
+    metrics, overlap = _compare_rows(
+        lists, qrels.RELEVANT, lambda place: page(place) if place.grade is None else place.document
+    )
     by_row: dict[str, list[Place]] = defaultdict(list)
     for case, places in lists.items():
         by_row[case.row.key] += places
@@ -64,9 +67,10 @@ def _gains(places: Sequence[Place]) -> list[float]:
     return [place.gain for place in places]
 
 
-def _compare_rows(lists: _Lists, relevant: float) -> tuple[_Metrics, dict[str, dict[str, float]]]:
+def _compare_rows(
+    lists: _Lists, relevant: float, identity: Callable[[Place], str]
+) -> tuple[_Metrics, dict[str, dict[str, float]]]:
     """Return each case's overlap with the other rows and its unique finds, and each pair's overlap."""
-    identity = _identity(lists)
     asked: dict[str, set[str]] = defaultdict(set)
     returned: dict[tuple[str, str], set[str]] = defaultdict(set)
     for case, places in lists.items():
