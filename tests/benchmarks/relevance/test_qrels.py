@@ -7,7 +7,8 @@ import pytest
 from support.ranked import JUDGE, hit
 from support.trec import MEASURES, evaluate, evaluate_files
 
-from searchbench import Hit, Question, score_qrels
+from searchbench import Hit, Question, load_run, score_qrels
+from searchbench.report.wording import view_of
 
 
 def score(hits, judgments):
@@ -159,3 +160,13 @@ def test_rows_overlap_on_the_documents_of_the_qrels_whatever_their_urls(ranked, 
     ranked.run(*files)
 
     assert [ranked.means("unique_finds", "qrels")[row] for row in ranked.lists] == [0, 0, 1]
+
+
+def test_a_passage_is_never_shown_with_the_text_of_another(ranked, files):
+    first = hit("d0", 1)
+    ranked.rows(passages={"results": [first, hit("a3", 1) | {"url": first["url"]}]})
+
+    ranked.run(*files)
+
+    hits = view_of(next(trial for trial in load_run() if trial.vendor_key == "passages")).hits
+    assert [(each.title, each.grade) for each in hits] == [("Page d0", 0), ("a3", 2)]

@@ -58,10 +58,10 @@ def from_details(details: Mapping[str, Any]) -> list[Place]:
 
 
 def view(answer: Mapping[str, Any], details: Mapping[str, Any]) -> CaseView:
-    sources = {hit["url"] or hit.get("id"): hit for hit in answer.get("sources", ())}
+    sources = {(hit["url"], hit.get("id")): hit for hit in answer.get("sources", ())}
     hits = []
     for rank, place in enumerate(from_details(details), 1):
-        source = sources.get(place.url or place.id, {})
+        source = sources.get((place.url, place.id), {})
         hits.append(
             GradedHit(
                 document=f"{place.document}#repeat-{rank}" if place.is_repeat else place.document,
