@@ -13,7 +13,8 @@ from support.manual import example
 from support.ranked import JUDGE, hit, true_grade
 from support.world import LIVE
 
-from searchbench import load_run
+from searchbench import Rubric, load_run
+from searchbench.report.labelling import sheet
 
 
 def lines_of(path="sheet.csv"):
@@ -173,6 +174,13 @@ def test_a_mistake_in_a_sheet_is_named_and_nothing_is_stored(small, suite, chang
     result = small.command("labels", "--read", "sheet.csv")
 
     assert (result.ret, message in result.out, stored(suite)) == (4, True, []), result
+
+
+def test_choices_that_differ_by_a_sign_are_told_apart(tmp_path):
+    rubric = Rubric(name="marks", task="Mark it.", fields={"mark": {"a": 1, "a-": 0.8, "b": 0}})
+    save([{"item": "i-x", "label": "A"}, {"item": "i-y", "label": "a-"}], tmp_path / "sheet.csv")
+
+    assert sheet.read(tmp_path / "sheet.csv", dict.fromkeys("xy", rubric))[0] == {"x": "a", "y": "a-"}
 
 
 def test_a_sheet_is_never_written_over(small):

@@ -55,13 +55,21 @@ def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int
                 f"{where} labels the item {shown(item)}, which this run's report lacks; name the run that "
                 "the sheet was written for, replay it, or clear that label."
             )
-        choices = {_plain(choice): choice for choice in rubrics[key].verdicts}
-        if (choice := choices.get(_plain(given))) is None:
-            allowed = join_names([*choices.values()], len(choices)).replace(" and ", " or ")
+        choices = [*rubrics[key].verdicts]
+        if (choice := _choice(given, choices)) is None:
+            allowed = join_names(choices, len(choices)).replace(" and ", " or ")
             raise UsageError(f"{where} has the label {shown(given)}; write {allowed}, or leave it blank.")
         if labels.setdefault(key, choice) != choice:
             raise UsageError(f"{where} gives {item} another label than a line above does; keep one of them.")
     return labels, blank
+
+
+def _choice(label: str, choices: Sequence[str]) -> str | None:
+    """Return the choice that a label spells, or else the only one that it resembles."""
+    if label.lower() in choices:
+        return label.lower()
+    alike = [choice for choice in choices if _plain(choice) == _plain(label)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _plain(label: str) -> str:
