@@ -9,7 +9,7 @@ import typer
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.formatting import count
+from searchbench.formatting import count, join_names
 from searchbench.judging.rubric import Rubric
 from searchbench.report.building import write_report
 from searchbench.report.labelling import sample, sheet
@@ -82,7 +82,9 @@ def _write(
 
 
 def _read(run: Run, rubrics: Mapping[str, Rubric], path: Path) -> None:
-    given, blank = sheet.read(path, rubrics)
+    given, blank, gone = sheet.read(path, rubrics)
+    if gone and not given:
+        raise UsageError(f"{path} labels no item of the run {run.name}; name the run it was written for.")
     if not given:
         raise UsageError(f"{path} has no label yet; fill in its column `label`, and save it.")
     stored = read_labels(run.labels_file)
@@ -95,4 +97,8 @@ def _read(run: Run, rubrics: Mapping[str, Rubric], path: Path) -> None:
     facts = [f"Stored {count(len(given), 'label')} in cassettes/{run.name}/{run.labels_file.name}."]
     facts += [f"That changes {count(changed, 'earlier label')}."] if changed else []
     facts += [f"Left blank: {count(blank, 'line')}."] if blank else []
+    if gone:
+        facts.append(
+            f"Left out, as the run lacks the item: {count(len(gone), 'label')} ({join_names(gone, 3)})."
+        )
     typer.echo("\n" + " ".join(facts))

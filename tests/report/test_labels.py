@@ -162,6 +162,7 @@ def test_a_workbook_and_a_csv_file_hold_no_formula(small, suite):
         (lambda a, b: [a, b | {"label": "-1"}], "row 3 has the label '-1'"),
         (lambda a, b: [a, b | {"label": "1.5"}], "row 3 has the label '1.5'"),
         (lambda a, b: [a, b | {"item": "i-0"}], "row 3 labels the item 'i-0'"),
+        (lambda a, b: [a | {"item": "i-" + "0" * 16}], "labels no item of the run main"),
         (lambda a, b: [a, a | {"label": "2"}], "another label than a line above"),
         (lambda a, b: [{"item": a["item"], "grade": "1"}], "needs one column `item` and one `label`"),
         (lambda a, b: [{"key": a["item"], "label": "1"}], "needs one column `item` and one `label`"),
@@ -174,6 +175,17 @@ def test_a_mistake_in_a_sheet_is_named_and_nothing_is_stored(small, suite, chang
     result = small.command("labels", "--read", "sheet.csv")
 
     assert (result.ret, message in result.out, stored(suite)) == (4, True, []), result
+
+
+def test_a_sheet_that_was_out_while_the_run_was_recorded_again_keeps_what_still_applies(small, suite):
+    save([line | {"label": true_grade(line)} for line in lines_of()])
+    small.rows(good="c1 b2")
+    small.run("--rerecord")
+
+    result = small.command("labels", "--read", "sheet.csv")
+
+    assert (result.ret, stored(suite)) == (0, ["2"]), result
+    assert "Left out, as the run lacks the item: 1 label (row " in result.out
 
 
 def test_choices_that_differ_by_a_sign_are_told_apart(tmp_path):

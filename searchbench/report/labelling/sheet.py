@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from searchbench.datasets.readers.sources import read_table
 from searchbench.datasets.table import Table, header_key, shown
@@ -18,7 +18,16 @@ SUFFIXES = (".csv", ".xlsx")
 _ITEM, _LABEL, _CHOICES, _TASK = "item", "label", "choices", "instructions"
 _PREFIX = "i-"
 """Keeps a spreadsheet from reading a key such as `12e5` as a number."""
+_KEY = re.compile("[0-9a-f]{16}")
 _CELL_CHARS = 32_000
+
+
+class Filled(NamedTuple):
+    labels: dict[str, str]
+    """People's choices, by the key of the item."""
+    blank: int
+    gone: list[str]
+    """The places of the labels whose items the run lacks, as after it is recorded again."""
 
 
 def render(items: Iterable[JudgedItem], rubrics: Mapping[str, Rubric], suffix: str) -> bytes:
@@ -28,8 +37,8 @@ def render(items: Iterable[JudgedItem], rubrics: Mapping[str, Rubric], suffix: s
     return _workbook(headers, lines) if suffix == ".xlsx" else to_csv(headers, lines)
 
 
-def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int]:
-    """Return a filled sheet's labels by item, and how many of its lines are blank. Refuse any mistake."""
+def read(path: Path, rubrics: Mapping[str, Rubric]) -> Filled:
+    """Read a filled sheet, and refuse any mistake."""
     try:
         # The readers find the header row by the column that they are told holds the questions.
         table = read_table(path, str(path), {"question": _ITEM}, None)
@@ -43,7 +52,7 @@ def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int
     if headers.count(_ITEM) != 1 or headers.count(_LABEL) != 1:
         raise UsageError(f"{path} needs one column `{_ITEM}` and one `{_LABEL}`, as --write makes them.")
     labels: dict[str, str] = {}
-    blank = 0
+    blank, gone = 0, []
     for row in table.rows:
         item, given = (str(row.cells.get(headers.index(name), "")).strip() for name in (_ITEM, _LABEL))
         key, where = item.lower().removeprefix(_PREFIX), f"{table.source}, {row.place}"
@@ -51,17 +60,17 @@ def read(path: Path, rubrics: Mapping[str, Rubric]) -> tuple[dict[str, str], int
             blank += bool(item)
             continue
         if key not in rubrics:
-            raise UsageError(
-                f"{where} labels the item {shown(item)}, which this run's report lacks; name the run that "
-                "the sheet was written for, replay it, or clear that label."
-            )
+            if not _KEY.fullmatch(key):
+                raise UsageError(f"{where} labels the item {shown(item)}; restore what --write put there.")
+            gone.append(row.place)
+            continue
         choices = [*rubrics[key].verdicts]
         if (choice := _choice(given, choices)) is None:
             allowed = join_names(choices, len(choices)).replace(" and ", " or ")
             raise UsageError(f"{where} has the label {shown(given)}; write {allowed}, or leave it blank.")
         if labels.setdefault(key, choice) != choice:
             raise UsageError(f"{where} gives {item} another label than a line above does; keep one of them.")
-    return labels, blank
+    return Filled(labels, blank, gone)
 
 
 def _choice(label: str, choices: Sequence[str]) -> str | None:
