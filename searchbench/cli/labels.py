@@ -43,6 +43,8 @@ def labels(
         loaded = [data for data in load_boards(run, manifest) if data.mode.judged]
         if not any(data.judges for data in loaded):
             raise UsageError(f"No judge has graded the run {run.name}, so there is nothing to label.")
+        if write and (problem := next(filter(None, map(_unlabellable, loaded)), None)):
+            raise UsageError(f"{problem}, then replay with `pytest --run {run.name}`.")
         if any(data.skipped or data.unreplayed > 0 or _lacks_items(data) for data in loaded):
             raise UsageError(
                 f"The report of {run.name} is out of date; replay it with `pytest --run {run.name}`."
@@ -52,6 +54,17 @@ def labels(
             _write(run, loaded, rubrics, write, questions)
         elif read:
             _read(run, rubrics, read)
+
+
+def _unlabellable(data: BoardData) -> str | None:
+    """Return why some of a board's verdicts cannot go on a sheet, and the fix."""
+    mode, listed = data.mode.name, {rubric.name for rubric in data.mode.rubrics}
+    for record in data.measured_records():
+        if len({verdict[:2] for verdict in record.verdicts}) < len(record.verdicts):
+            return f"A case of {mode} has two verdicts on one subject; give each `grade` its own `subject`"
+        if unlisted := {item.rubric for item in record.items} - listed:
+            return f"The mode {mode} grades by the rubric {min(unlisted)}; add that to its `rubrics`"
+    return None
 
 
 def _lacks_items(data: BoardData) -> bool:

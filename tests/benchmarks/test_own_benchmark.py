@@ -303,3 +303,25 @@ def test_the_hits_of_its_view_make_trec_files(suite, web, ranked):
     assert ranked.command("report", "--trec", "trec").ret == 0
 
     assert (suite.path / "trec" / "readers.exa_auto.run").read_text().count("https://pages.example/ 1") == 2
+
+
+@pytest.mark.parametrize(
+    ("pairs", "words"),
+    [
+        (
+            ("}, panel,", '}, panel, await trial.judges.grade(SUITS, {"result": hit.title}),'),
+            "give each `grade` its own `subject`",
+        ),
+        (
+            ("grade(SUITS,", 'grade(Rubric(name="fits", task="Does it fit?", fields=SUITS.fields),'),
+            "the rubric fits; add that to its `rubrics`",
+        ),
+    ],
+)
+def test_verdicts_that_cannot_be_labelled_are_explained(suite, web, ranked, pairs, words):
+    suite.write(FILE, changed(*pairs))
+    live(suite, web)
+
+    result = ranked.command("labels", "--write", "sheet.csv")
+
+    assert (result.ret, words in result.out) == (4, True), result
