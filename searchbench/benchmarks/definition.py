@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
+from urllib.parse import quote
 
 from searchbench.benchmarks.review import BoardCase, BoardReview
 from searchbench.benchmarks.score import Score
@@ -66,6 +67,11 @@ class GradedHit:
     """Why it has this grade or none, where no judge was asked."""
     subject: str = ""
     """The subject of its verdicts, which are shown with it."""
+
+
+def trec_name(name: str) -> str:
+    """Return a name as a TREC file holds it, whose fields are separated by spaces."""
+    return re.sub(r"\s", lambda space: quote(space[0]), name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,11 @@
 """TREC's files for a board of ranked lists: a run for each row and trial, the qrels and the queries."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
 
-from searchbench.benchmarks.definition import GradedHit
+from searchbench.benchmarks.definition import GradedHit, trec_name
 from searchbench.files import safe_name
 from searchbench.formatting import printable
 from searchbench.report.load.board_data import BoardData
@@ -32,20 +30,20 @@ def files(data: BoardData, source: Path) -> Iterator[tuple[str, bytes]]:
     runs: dict[str, list[str]] = defaultdict(list)
     qrels = []
     for question in questions:
-        own, grades = lists[question.id], dict[str, int]()
+        topic, own, grades = trec_name(question.id), lists[question.id], dict[str, int]()
         # People's qrels have named the documents already, and may tell apart the passages of a page.
         renamed = _by_address(own.values()) if data.judges and data.mode.score_ranked else {}
         for run, hits in own.items():
             for rank, hit in enumerate(hits or [_NOTHING], 1):
                 name = renamed.get(hit, hit.document)
                 # trec_eval orders by the score, and ignores the rank.
-                runs[run].append(f"{_word(question.id)} Q0 {_word(name)} {rank} {len(hits) + 1 - rank} {run}")
+                runs[run].append(f"{topic} Q0 {trec_name(name)} {rank} {len(hits) + 1 - rank} {run}")
                 grades[name] = max(int(hit.grade or 0), grades.get(name, 0))
         known = question.judgments or grades
-        qrels += [f"{_word(question.id)} 0 {_word(name)} {grade}" for name, grade in known.items()]
+        qrels += [f"{topic} 0 {trec_name(name)} {grade}" for name, grade in known.items()]
     if not runs:
         return
-    queries = [f"{_word(question.id)}\t{printable(question.text)}" for question in questions]
+    queries = [f"{trec_name(question.id)}\t{printable(question.text)}" for question in questions]
     contents = {f"{run}.run": lines for run, lines in runs.items()} | {"qrels": qrels, "queries.tsv": queries}
     for name, lines in contents.items():
         yield f"{safe_name(data.dataset.slug)}.{name}", "".join(f"{line}\n" for line in lines).encode()
@@ -60,7 +58,3 @@ def _by_address(lists: Iterable[Sequence[GradedHit]]) -> dict[GradedHit, str]:
     pairs = {(hit.document, page) for hit, page in pages.items()}
     of_name, of_page = Counter(name for name, _ in pairs), Counter(page for _, page in pairs)
     return {hit: addresses[page] for hit, page in pages.items() if of_name[hit.document] + of_page[page] > 2}
-
-
-def _word(name: str) -> str:
-    return re.sub(r"\s", lambda space: quote(space[0]), name)

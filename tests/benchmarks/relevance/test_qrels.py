@@ -36,10 +36,11 @@ def test_each_measure_is_trec_evals(seed):
         (Hit(url="https://pages.example/a#part"), 1),
         (Hit(url="https://pages.example/a/b"), 0),
         (Hit(id="07"), 0),
+        (Hit(id="Annual Report.pdf"), 1),
     ],
 )
 def test_a_hit_matches_by_its_id_or_else_its_url(hit, found):
-    assert score([hit], {"7": 1, "https://pages.example/a": 1})["mrr"] == found
+    assert score([hit], {"7": 1, "https://pages.example/a": 1, "Annual%20Report.pdf": 1})["mrr"] == found
 
 
 def test_a_document_counts_once_but_a_page_may_have_several():

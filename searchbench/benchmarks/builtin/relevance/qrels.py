@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from searchbench.benchmarks.builtin.relevance import measures
 from searchbench.benchmarks.builtin.relevance.measures import DEPTH
 from searchbench.benchmarks.builtin.relevance.places import places_of, to_details, top_hits
+from searchbench.benchmarks.definition import trec_name
 from searchbench.benchmarks.score import Score
 from searchbench.datasets.model import Question
 from searchbench.search.results import Answer, Hit
@@ -20,7 +21,8 @@ def score_qrels(search: Search, question: Question) -> Score:
     by_page = {same_page_key(name): name for name in sorted(judgments, key=judgments.__getitem__)}
 
     def document(hit: Hit) -> str | None:
-        exact = next((str(name) for name in (hit.id, hit.url) if name in judgments), None)
+        id_ = str(hit.id or "")
+        exact = next((name for name in (id_, trec_name(id_), hit.url) if name in judgments), None)
         return exact or (by_page.get(same_page_key(hit.url)) if hit.url else None)
 
     places = places_of(top_hits(search), document)
