@@ -9,7 +9,7 @@ import typer
 from searchbench.config.suite import Suite
 from searchbench.errors import UsageError
 from searchbench.files import write_whole
-from searchbench.formatting import count
+from searchbench.formatting import count, join_names
 from searchbench.judging.rubric import Rubric
 from searchbench.report.building import write_report
 from searchbench.report.labelling import sample, sheet
@@ -43,6 +43,8 @@ def labels(
         loaded = [data for data in load_boards(run, manifest) if data.mode.judged]
         if not any(data.judges for data in loaded):
             raise UsageError(f"No judge has graded the run {run.name}, so there is nothing to label.")
+        if write and (problem := next(filter(None, map(_unlabellable, loaded)), None)):
+            raise UsageError(f"{problem}, then replay with `pytest --run {run.name}`.")
         if any(data.skipped or data.unreplayed > 0 or _lacks_items(data) for data in loaded):
             raise UsageError(
                 f"The report of {run.name} is out of date; replay it with `pytest --run {run.name}`."
@@ -52,6 +54,17 @@ def labels(
             _write(run, loaded, rubrics, write, questions)
         elif read:
             _read(run, rubrics, read)
+
+
+def _unlabellable(data: BoardData) -> str | None:
+    """Return why some of a board's verdicts cannot go on a sheet, and the fix."""
+    mode, listed = data.mode.name, {rubric.name for rubric in data.mode.rubrics}
+    for record in data.measured_records():
+        if len({verdict[:2] for verdict in record.verdicts}) < len(record.verdicts):
+            return f"A case of {mode} has two verdicts on one subject; give each `grade` its own `subject`"
+        if unlisted := {item.rubric for item in record.items} - listed:
+            return f"The mode {mode} grades by the rubric {min(unlisted)}; add that to its `rubrics`"
+    return None
 
 
 def _lacks_items(data: BoardData) -> bool:
@@ -82,7 +95,9 @@ def _write(
 
 
 def _read(run: Run, rubrics: Mapping[str, Rubric], path: Path) -> None:
-    given, blank = sheet.read(path, rubrics)
+    given, blank, gone = sheet.read(path, rubrics)
+    if gone and not given:
+        raise UsageError(f"{path} labels no item of the run {run.name}; name the run it was written for.")
     if not given:
         raise UsageError(f"{path} has no label yet; fill in its column `label`, and save it.")
     stored = read_labels(run.labels_file)
@@ -95,4 +110,8 @@ def _read(run: Run, rubrics: Mapping[str, Rubric], path: Path) -> None:
     facts = [f"Stored {count(len(given), 'label')} in cassettes/{run.name}/{run.labels_file.name}."]
     facts += [f"That changes {count(changed, 'earlier label')}."] if changed else []
     facts += [f"Left blank: {count(blank, 'line')}."] if blank else []
+    if gone:
+        facts.append(
+            f"Left out, as the run lacks the item: {count(len(gone), 'label')} ({join_names(gone, 3)})."
+        )
     typer.echo("\n" + " ".join(facts))

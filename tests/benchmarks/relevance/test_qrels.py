@@ -7,7 +7,8 @@ import pytest
 from support.ranked import JUDGE, hit
 from support.trec import MEASURES, evaluate, evaluate_files
 
-from searchbench import Hit, Question, score_qrels
+from searchbench import Hit, Question, load_run, score_qrels
+from searchbench.report.wording import view_of
 
 
 def score(hits, judgments):
@@ -35,10 +36,11 @@ def test_each_measure_is_trec_evals(seed):
         (Hit(url="https://pages.example/a#part"), 1),
         (Hit(url="https://pages.example/a/b"), 0),
         (Hit(id="07"), 0),
+        (Hit(id="Annual Report.pdf"), 1),
     ],
 )
 def test_a_hit_matches_by_its_id_or_else_its_url(hit, found):
-    assert score([hit], {"7": 1, "https://pages.example/a": 1})["mrr"] == found
+    assert score([hit], {"7": 1, "https://pages.example/a": 1, "Annual%20Report.pdf": 1})["mrr"] == found
 
 
 def test_a_document_counts_once_but_a_page_may_have_several():
@@ -131,3 +133,41 @@ def test_qrels_do_not_replace_a_judged_board(ranked, files):
 
     assert "choose another --run" in ranked.run(*files, ret=4)
     assert "judged_hits" in ranked.run(live=[])
+
+
+def test_the_judges_qrels_have_one_name_for_each_page_whatever_the_rows_ids(ranked, suite):
+    def named(**ids):
+        return {"results": [hit(name, 1) | {"id": id_} for name, id_ in ids.items()]}
+
+    ranked.rows(one=named(a3="1", b2="2", e1="e"), two=named(c0="1", b2="x", a3="1"), bare=named(b2=None))
+    ranked.run(ranked.questions(1), JUDGE)
+
+    ranked.command("report", "--trec", "trec")
+
+    for row in ranked.lists:
+        theirs = evaluate_files(suite.path / "trec" / "log.qrels", suite.path / "trec" / f"log.{row}.run")
+        assert ranked.means("pooled_ndcg")[row] == pytest.approx(theirs["ndcg_at_10"])
+    assert " 0 e 1\n" in (suite.path / "trec" / "log.qrels").read_text()
+
+
+def test_rows_overlap_on_the_documents_of_the_qrels_whatever_their_urls(ranked, files):
+    first = hit("a3", 1)
+    ranked.rows(
+        live={"results": [first]},
+        staging={"results": [first | {"url": "https://staging.example/a3"}]},
+        passage={"results": [first | {"id": "b2"}]},
+    )
+
+    ranked.run(*files)
+
+    assert [ranked.means("unique_finds", "qrels")[row] for row in ranked.lists] == [0, 0, 1]
+
+
+def test_a_passage_is_never_shown_with_the_text_of_another(ranked, files):
+    first = hit("d0", 1)
+    ranked.rows(passages={"results": [first, hit("a3", 1) | {"url": first["url"]}]})
+
+    ranked.run(*files)
+
+    hits = view_of(next(trial for trial in load_run() if trial.vendor_key == "passages")).hits
+    assert [(each.title, each.grade) for each in hits] == [("Page d0", 0), ("a3", 2)]
