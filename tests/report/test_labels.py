@@ -246,3 +246,14 @@ def test_a_users_benchmark_takes_labels_or_is_told_what_it_lacks(suite, world, r
     assert "agree exactly on 0% of 8 verdicts" in out
     assert suite.rows("first_hit")["exa_auto"]["metrics"]["suitability"]["mean"] == (0.5 if halved else 0)
     assert ("needs a `rescore`" in out) == halved
+
+
+def test_a_label_is_no_score_if_the_rubric_has_another_scale(suite, world, ranked):
+    code = example("own-benchmark.md", "python", "AUDIENCE").replace("panel.value}", "panel.value / 3}")
+    suite.write("benchmarks/test_audience.py", re.sub(r'"yes": 1(\.0)?', '"yes": 3', code))
+    suite.write("readers.csv", "question,reader\n" + "".join(f"Why {n},a child\n" for n in range(8)))
+    world.model = lambda seen: verdict("no")
+    suite.pytest("--dataset=readers.csv", "--vendors=exa_auto", "--no-controls", *LIVE, env=world.env)
+
+    assert "needs a `rescore`" in label(ranked.command, lambda line: "yes")
+    assert suite.rows("first_hit")["exa_auto"]["metrics"]["suitability"]["mean"] == 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from searchbench.benchmarks.definition import Mode
 from searchbench.benchmarks.score import Score
-from searchbench.benchmarks.score_check import check_score
+from searchbench.benchmarks.score_check import check_score, scale_problem
 from searchbench.errors import SearchbenchError
 from searchbench.importing import describe_error
 from searchbench.judging.verdicts import PEOPLE, PanelVerdict, Verdict
@@ -52,7 +52,10 @@ def with_labels(trial: TrialRecord, mode: Mode, labels: Mapping[str, str]) -> Tr
 def is_its_verdict(trial: TrialRecord, mode: Mode) -> bool:
     """Return whether the case's score is plainly the value of its only verdict."""
     only_one = len({verdict.subject for verdict in trial.verdicts}) == 1
-    return only_one and trial.metrics.get(mode.primary.name) == PanelVerdict(trial.verdicts).value
+    # A 0 equals its value in any unit, so the rubric must be on the metric's scale too.
+    values = [value for rubric in mode.rubrics for value in rubric.verdicts.values()]
+    fits = not any(scale_problem({mode.primary.name: value}, mode) for value in values)
+    return only_one and fits and trial.metrics.get(mode.primary.name) == PanelVerdict(trial.verdicts).value
 
 
 def _verdicts(trial: TrialRecord, mode: Mode, labels: Mapping[str, str]) -> Iterator[Verdict]:
