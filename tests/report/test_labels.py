@@ -102,6 +102,16 @@ def test_labels_on_chosen_lines_overrule_but_correct_nothing(biased):
     assert set(biased.means("dcg_corrected").values()) == {None}
 
 
+def test_a_board_that_grew_is_corrected_as_far_as_its_sample_is_labelled(biased):
+    label(biased.command, true_grade)
+    biased.run(biased.questions(200), JUDGE)
+    assert biased.board()["adjusted"][0]["leader"] is None
+
+    label(biased.command, true_grade, "--questions=15", path="more.csv")
+
+    assert biased.board()["adjusted"][0]["leader"] == "plain"
+
+
 def test_a_row_that_joins_after_the_labels_needs_its_own(biased):
     label(biased.command, true_grade)
     biased.rows(late="z3")

@@ -1,15 +1,14 @@
 """A board's verdict again: weighted by how often each question is asked, and corrected by people's labels."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import combinations
+from itertools import accumulate, combinations
 from typing import Literal, TypeAlias
 
 from searchbench.formatting import count, join_names
 from searchbench.report.analysis import scores
 from searchbench.report.analysis.ranking import Ranking
-from searchbench.report.load.summary import CaseSummary, Item
+from searchbench.report.load.summary import CaseSummary
 from searchbench.report.model import Adjusted, Comparison, Estimate, MetricInfo
 from searchbench.report.wording import score, span
 from searchbench.stats import Scale
@@ -46,7 +45,7 @@ def by_frequency(ranking: Ranking) -> Adjustment | None:
 
 
 def by_labels(ranking: Ranking, run: str) -> Adjustment | None:
-    """Correct the judges' scores. The sample is the drawn questions, up to the last that has a label."""
+    """Correct the judges' scores. The sample is the first of the drawn questions."""
     labelled = {
         record.question for records in ranking.records.values() for record in records if record.labels
     }
@@ -54,7 +53,7 @@ def by_labels(ranking: Ranking, run: str) -> Adjustment | None:
         return None
     ranked = set(ranking.questions)
     drawn = [question.id for question in ranking.data.drawn if question.id in ranked]
-    sample = set(drawn[: max(drawn.index(id_) for id_ in labelled) + 1])
+    sample = set(drawn[: _sample_size(ranking, drawn, labelled)])
     series = {key: _judged_and_labelled(ranking, key, sample) for key in ranking.providers}
     opening = f"Corrected by people's labels on a random {count(len(sample), 'question')},"
     fix = f"`searchbench labels {run} --write labels.csv` gives what to label next"
@@ -75,16 +74,31 @@ def by_labels(ranking: Ranking, run: str) -> Adjustment | None:
     return found
 
 
+def _sample_size(ranking: Ranking, drawn: Sequence[str], labelled: set[str]) -> int:
+    """Return the place of the last labelled question above which few are blank, or else of the very last.
+
+    Questions that are added later fall between the labelled ones, and leave only the top of the sample whole.
+    """
+    sizes = whole = [size for size, id_ in enumerate(drawn, 1) if id_ in labelled]
+    for key in ranking.providers:
+        judged, blank = _judged_and_blank(ranking.records[key])
+        excess = [*accumulate((id_ in blank) - _MOST_BLANK * (id_ in judged) for id_ in drawn)]
+        whole = [size for size in whole if excess[size - 1] < ROUNDING]
+    return max(whole or sizes)
+
+
+def _judged_and_blank(records: Sequence[CaseSummary]) -> tuple[set[str], set[str]]:
+    """Return the questions on which a judge graded something, and those on which an item lacks its label."""
+    blank = {record.question for record in records if any(item.label is None for item in record.items)}
+    return {record.question for record in records if record.items}, blank
+
+
 def _judged_and_labelled(ranking: Ranking, key: str, sample: set[str]) -> list[_Values]:
     """Return a row's scores by the judges alone, and by people on the sample's fully labelled questions."""
     records = ranking.records[key]
-    items: dict[str, list[Item]] = defaultdict(list)
-    for record in records:
-        if record.question in sample and record.items:
-            items[record.question] += record.items
-    blank = {id_ for id_ in items if any(item.label is None for item in items[id_])}
+    judged, blank = _judged_and_blank([record for record in records if record.question in sample])
     # A case that needed no judge, such as an exact answer, scores the same by people.
-    usable = set() if len(blank) > _MOST_BLANK * len(items) else sample - blank
+    usable = set() if len(blank) > _MOST_BLANK * len(judged) else sample - blank
     return [
         _each(ranking, scores.by_judges(records)),
         _each(ranking, [r for r in records if r.question in usable]),
