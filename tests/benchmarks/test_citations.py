@@ -7,6 +7,8 @@ from support.server import Send
 
 from searchbench import Answer, Hit, Question, score_citations
 from searchbench.benchmarks.builtin.citations import BENCHMARK
+from searchbench.benchmarks.registry import benchmarks
+from searchbench.judging.verdicts import PEOPLE, PanelVerdict, Verdict
 
 QUESTION = Question(id="q", text="How tall is the Brindle mast?")
 FACT = "The Brindle mast is 40 metres tall."
@@ -180,3 +182,12 @@ def test_a_judge_that_likes_the_null_control_voids_the_board():
     check = BENCHMARK.mode("answer").check_controls
     assert check(None, 0) is None
     assert "control_null" in check(None, 0.3)
+
+
+async def test_a_decline_scores_the_same_from_people_as_from_a_judge(score, serve):
+    found = await score("Nobody has measured it.", judge=serve(says(responsiveness="wrong_decline")))
+    people = Verdict(judge=PEOPLE, subject="answer", value=1, label="appropriate_decline", reason="")
+
+    again = benchmarks()["citations"].modes[0].rescore(found, {"answer": PanelVerdict([people])})
+
+    assert (found.metrics["composite"], again.metrics["composite"]) == (0, 1)

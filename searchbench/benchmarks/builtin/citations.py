@@ -138,6 +138,8 @@ async def _score_sources(
 def _rescore(score: Score, panels: Mapping[str, PanelVerdict]) -> Score:
     """Score a case again from its verdicts. A page or claim that no judge saw keeps its value."""
     quality = panels["answer"].value
+    if panels["answer"].share("appropriate_decline") == 1:
+        return Score(metrics=_metrics(None, quality, None))
     if "claims" not in score.details:  # its sources were not checked
         relevance, groundedness = score.metrics["source_relevance"], score.metrics["groundedness"]
         return score if score.ungraded else Score(metrics=_metrics(relevance, quality, groundedness))
