@@ -172,7 +172,7 @@ def _add_judging(
     amount = replace(whole, usd=whole.usd * new)
     plan.judges += amount * case.stands_for
     if local := sum(is_local(manifest.models.get(name)) for name in case.judges):
-        verdicts = local * manifest.mode(*case.board).judge_calls[0] * new * case.stands_for
+        verdicts = local * _expected_verdicts(manifest, case) * new * case.stands_for
         plan.local_seconds += verdicts * _LOCAL_VERDICT_SECONDS
     return amount
 
@@ -253,10 +253,17 @@ def _with_agent(manifest: Manifest, mode: Mode, row: Row, board: _Entries) -> tu
 def _judging(manifest: Manifest, case: Case, mode: Mode, board: _Entries) -> Amount:
     judges = manifest.judges.get(case.benchmark, []) if mode.judged else []
     prices = [manifest.prices.get(judge, FREE) for judge in judges]
-    expected, most = mode.judge_calls
+    expected, most = _expected_verdicts(manifest, case), mode.judge_calls[1]
     usage = Usage(input=mode.judge_tokens[0], output=mode.judge_tokens[1])
     prior = expected * sum(price.cost(usage) for price in prices)
     usd = _mean((old.judge_usd for old in board if set(old.judges) == set(judges)), prior)
     worst = ASKS * most * sum(price.worst(mode.judge_max_input_tokens, MAX_OUTPUT_TOKENS) for price in prices)
     seconds = 0.0 if all(judge in demo.MODELS for judge in judges) else _JUDGE_SECONDS
     return Amount(usd, max(usd, worst), seconds, _SLOWEST * seconds)
+
+
+def _expected_verdicts(manifest: Manifest, case: Case) -> float:
+    """A mode that scores a ranked list has a verdict for each hit, and --top-k may make that list shorter."""
+    mode = manifest.mode(*case.board)
+    hits = min(manifest.filters.top_k or DEFAULT_HITS, DEFAULT_HITS) if mode.score_ranked else DEFAULT_HITS
+    return mode.judge_calls[0] * hits / DEFAULT_HITS

@@ -262,8 +262,8 @@ def test_a_label_is_no_score_if_the_rubric_has_another_scale(suite, world, ranke
     code = example("own-benchmark.md", "python", "AUDIENCE").replace("panel.value}", "panel.value / 3}")
     suite.write("benchmarks/test_audience.py", re.sub(r'"yes": 1(\.0)?', '"yes": 3', code))
     suite.write("readers.csv", "question,reader\n" + "".join(f"Why {n},a child\n" for n in range(8)))
-    world.model = lambda seen: verdict("no")
+    world.model = lambda seen: verdict("yes" if "Why 0" in str(material(seen)) else "no")
     suite.pytest("--dataset=readers.csv", "--vendors=exa_auto", "--no-controls", *LIVE, env=world.env)
 
     assert "needs a `rescore`" in label(ranked.command, lambda line: "yes")
-    assert suite.rows("first_hit")["exa_auto"]["metrics"]["suitability"]["mean"] == 0
+    assert suite.rows("first_hit")["exa_auto"]["metrics"]["suitability"]["mean"] == 1 / 8

@@ -248,3 +248,12 @@ def test_a_lost_verdict_can_be_asked_again_after_another_judge_was_tried(ranked,
     ranked.run("--retry-errors")
 
     assert (ranked.board()["rows"][0]["ungraded"], len(ranked.judge.seen) - calls) == (0, 1)
+
+
+def test_the_plan_expects_fewer_verdicts_for_fewer_hits(ranked):
+    ranked.rows(ours="a3")
+    flags = (ranked.questions(100), JUDGE, "--no-controls")
+
+    ten, two = (dollars(ranked.run(*flags, *top, live=["--plan"]), "judges") for top in ([], ["--top-k=2"]))
+
+    assert two == pytest.approx(ten / 5, rel=0.1)
