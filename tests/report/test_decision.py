@@ -14,6 +14,7 @@ from searchbench import Score
 from searchbench.judging.verdicts import Verdict
 from searchbench.report.analysis import regression
 from searchbench.report.analysis.combinations import fuse
+from searchbench.report.analysis.verdict import overview
 from searchbench.report.load.run import load_boards
 
 approx = pytest.approx
@@ -277,3 +278,14 @@ def test_failures_that_cost_nothing_make_no_row_the_cheapest(tmp_path):
     made.case("b", 0, 0, cause="transient", result=took())
 
     assert made.board().conclusion.cheapest is None
+
+
+@pytest.mark.parametrize("spared", [0, 1])
+def test_no_verdict_holds_without_errors_that_leave_nothing_of_a_row(tmp_path, spared):
+    made = Made(tmp_path, 30).row("lucky", [1, 0, 1] * 10).row("unlucky", [0] * 30, cause="model_failed")
+
+    board = made.row("unlucky", [0] * spared).board()
+
+    assert (board.conclusion.recommendation.buy, board.rechecks[0].holds) == (None, None)
+    assert "too few of unlucky are left for a verdict" in board.conclusion.state[0]
+    assert overview.line(board).state == "errors may have decided it"

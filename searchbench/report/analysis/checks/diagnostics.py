@@ -57,13 +57,22 @@ def without_errors(full: Ranking) -> Recheck | None:
     if not failed:
         return None
     rest, unlucky = error_free(full), {record.row for record in failed}
+    questions = sorted({record.question for record in failed})
+    if spoilt := [key for key in sorted(unlucky) if len({r.question for r in rest.records[key]}) < 2]:
+        sentence = (
+            "Errors may have decided this: without the cases in which something failed, "
+            f"too few of {join_names(spoilt, 3)} are left for a verdict."
+        )
+        return Recheck(
+            without="errors", questions=questions, leader=None, tied=[], holds=None, sentence=sentence
+        )
     before, after = {full.leader, *full.tied}, {rest.leader, *rest.tied}
     gains = {rest.contest.beaten_by.get(key) for key in before - after if key} | (after - before)
     holds = not any(_errors_matter(full, rest, key) for key in unlucky & gains)
     cases = f"the {count(len(failed), 'case')} of {join_names(sorted(unlucky), 3)} in which something failed"
     return Recheck(
         without="errors",
-        questions=sorted({record.question for record in failed}),
+        questions=questions,
         leader=rest.leader,
         tied=rest.tied,
         holds=holds,

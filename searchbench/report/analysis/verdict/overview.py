@@ -49,12 +49,14 @@ def _standing(board: Board, buy: str) -> str:
 
 
 def _state(board: Board) -> str | None:
-    by_errors = any(each.without == "errors" and not each.holds for each in board.rechecks)
+    holds = next((each.holds for each in board.rechecks if each.without == "errors"), True)
+    by_errors = holds is False
     states = {
         "invalid": board.invalid,
         "not graded": not board.graded,
         "partial": board.partial,
         "errors decided it": by_errors or (board.race and any(drop.by_errors for drop in board.race.dropped)),
+        "errors may have decided it": holds is None,
         "a row is not ranked": any(row.lacks and "dropped" not in row.flags for row in board.rows),
     }
     return next((state for state, applies in states.items() if applies), None)
