@@ -454,7 +454,7 @@ class Board(_Model):
 
     @property
     def free(self) -> bool:
-        return all(row.median_cost_usd == 0 for row in self.rows if row.rank)
+        return all(row.mean_cost.total == 0 for row in self.measured)
 
     def standing(self, key: str, other: str) -> Comparison | None:
         """Return the comparison of two rows, with `key` as `a` whichever ranks higher."""

@@ -16,6 +16,7 @@ from searchbench.report.analysis import regression
 from searchbench.report.analysis.combinations import fuse
 from searchbench.report.analysis.verdict import overview
 from searchbench.report.load.run import load_boards
+from searchbench.report.render import tables
 
 approx = pytest.approx
 READ, LOST = ([Verdict(judge="j", subject="answer", value=value)] for value in (0, None))
@@ -289,3 +290,13 @@ def test_no_verdict_holds_without_errors_that_leave_nothing_of_a_row(tmp_path, s
     assert (board.conclusion.recommendation.buy, board.rechecks[0].holds) == (None, None)
     assert "too few of unlucky are left for a verdict" in board.conclusion.state[0]
     assert overview.line(board).state == "errors may have decided it"
+
+
+@pytest.mark.parametrize("paid", [[1, 1, 1, 1, 1], [1]], ids=["ranked", "unranked"])
+def test_a_board_on_which_any_case_was_paid_for_has_a_bill(tmp_path, paid):
+    made = Made(tmp_path, 5).row("free", [1] * 5, result=took()).row("paid", paid, result=took())
+    made.case("paid", 0, 1, result=took(provider=0.05))
+
+    board = made.board()
+
+    assert (board.free, len(tables.bill(board).lines)) == (False, 2)
