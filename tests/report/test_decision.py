@@ -300,3 +300,29 @@ def test_a_board_on_which_any_case_was_paid_for_has_a_bill(tmp_path, paid):
     board = made.board()
 
     assert (board.free, len(tables.bill(board).lines)) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    ("size", "ours", "theirs", "advice"),
+    [
+        (10, None, 0.01, "It is not settled whether b is as good as a, whose cost is unknown."),
+        (10, 0.01, None, "a leads, though not every cost is known."),
+        (10, None, None, "a leads, though not every cost is known."),
+        (200, None, 0.01, "but it is within 0.2 of it, though not every cost is known."),
+    ],
+)
+def test_no_row_costs_less_than_an_unknown_amount(tmp_path, size, ours, theirs, advice):
+    made = Made(tmp_path, size).row("a", [1] * size, result=took(provider=ours))
+    made.row("b", ([1] * 9 + [0]) * (size // 10), result=took(provider=theirs))
+
+    assert made.board(margin=0.2).conclusion.recommendation.sentences[0].endswith(advice)
+
+
+def test_two_rows_of_unknown_cost_say_so(tmp_path):
+    made = Made(tmp_path, 80, benchmark="lookup", mode="retrieval")
+    for key, half in (("even", 0), ("odd", 1)):
+        found = [float(n % 2 == half) for n in range(80)]
+        scores = [Score(metrics={"hit_at_5": value}, ranked=[(key, value)]) for value in found]
+        made.row(key, scores, result=took(provider=None))
+
+    assert "did not choose it, for an unknown amount and" in said(made.board())

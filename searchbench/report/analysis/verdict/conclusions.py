@@ -163,10 +163,15 @@ def _two_rows(board: Board) -> Iterator[str]:
     for pair in board.combinations:
         if pair.beats_every_row:
             ours, theirs = (score(value, board.primary) for value in (pair.score.mean, pair.best_score))
+            price = (
+                "an unknown amount"
+                if pair.usd_per_1000 is None
+                else f"{dollars(pair.usd_per_1000)} per 1,000"
+            )
             yield (
                 f"Two rows do better than one: {wording.combination(pair)} scores {ours} against "
                 f"{pair.best_row}'s {theirs} on {count(pair.questions, 'question')} that did not choose it, "
-                f"for {dollars(pair.usd_per_1000)} per 1,000 and {seconds(pair.seconds.median)}."
+                f"for {price} and {seconds(pair.seconds.median)}."
             )
 
 

@@ -10,6 +10,8 @@ from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
 from searchbench.stats import speed
 
+_NOT_ALL_KNOWN = "though not every cost is known"
+
 
 def cheapest(group: Sequence[BoardRow]) -> list[BoardRow]:
     """Return the rows with the lowest mean cost, or none if no cost is known or all are equal."""
@@ -110,17 +112,24 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
             return Recommendation(sentences=[first, bill_sentence(board, row)], buy=row.provider)
     if leader in lowest:
         rival = group[1].provider
-        first = f"It is not settled, but if you must choose, {leader.provider} leads and costs no more."
+        costs = f", {_NOT_ALL_KNOWN}" if math.inf in map(_usd, group) else " and costs no more"
+        first = f"It is not settled, but if you must choose, {leader.provider} leads{costs}."
     else:
         rival = lowest[0].provider
         first = f"It is not settled whether {rival}, which costs less, is as good as {leader.provider}."
+        if _usd(leader) == math.inf:
+            first = (
+                f"It is not settled whether {rival} is as good as {leader.provider}, whose cost is unknown."
+            )
     needed = ranking.questions_to_settle(leader.provider, rival, as_good_will_do=leader in lowest)
     return _unsettled(board, ranking, first, needed, pytest)
 
 
 def _reason(board: Board, row: BoardRow, group: Sequence[BoardRow]) -> str:
+    is_unknown = math.inf in map(_usd, group)
     if row not in group:
-        reason = f": it is not the best, but it is within {board.margin:g} of it, and costs less"
+        why = _NOT_ALL_KNOWN if is_unknown else "and costs less"
+        reason = f": it is not the best, but it is within {board.margin:g} of it, {why}"
     elif any(each.by == "labels" and each.tied for each in board.adjusted) and len(group) == 1:
         reason = " on the judge's word, which people's labels do not confirm yet"
     elif len(group) == 1:
@@ -128,7 +137,7 @@ def _reason(board: Board, row: BoardRow, group: Sequence[BoardRow]) -> str:
     else:
         equals = sum(_usd(other) == _usd(row) for other in group)
         why = "and none that may be the best costs less" if equals > 1 else "and the cheapest that is"
-        why = "though not every cost is known" if math.inf in map(_usd, group) else why
+        why = _NOT_ALL_KNOWN if is_unknown else why
         reason = f": it is as good as the best, within {board.margin:g}, {why}"
     unranked = [
         r.provider for r in board.rows if r.lacks and "dropped" not in r.flags and r.kind != "no_search"
