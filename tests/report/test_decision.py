@@ -326,3 +326,11 @@ def test_two_rows_of_unknown_cost_say_so(tmp_path):
         made.row(key, scores, result=took(provider=None))
 
     assert "did not choose it, for an unknown amount and" in said(made.board())
+
+
+def test_cheapest_says_why_when_failures_give_another_row_a_lower_bill(tmp_path):
+    made = Made(tmp_path, 20).row("steady", [1] * 20, result=took(provider=0.005))
+    made.row("flaky", [1] * 20, result=took(provider=0.0051))
+    made.case("flaky", 0, 0, cause="transient", result=took())
+
+    assert "steady is cheapest ($5.00 per 1,000 questions without an error)" in said(made.board())

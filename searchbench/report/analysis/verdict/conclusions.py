@@ -128,7 +128,13 @@ def _choice(group: Sequence[BoardRow], cheapest: list[BoardRow], fastest: BoardR
     if cheapest:
         known = "" if all(row.mean_cost.total is not None for row in group) else " of those with a known cost"
         names, verb = join_names([row.provider for row in cheapest], 3), "are" if cheapest[1:] else "is"
-        picks.append(f"{names} {verb} cheapest{known} ({recommendation.price(cheapest[0])})")
+        # Failures are free, so the table can show a lower price for another row.
+        price, billed = recommendation.price(cheapest[0]), cheapest[0].bill.per_1000.total
+        bills = {row.provider: usd for row in group if (usd := row.bill.per_1000.total) is not None}
+        if billed != min(bills.values()) or any(bills[row.provider] != billed for row in cheapest):
+            usd = cheapest[0].bill.per_1000_without_errors
+            price = f"{wording.cost(usd, cheapest[0].cost_is_estimate)} per 1,000 questions without an error"
+        picks.append(f"{names} {verb} cheapest{known} ({price})")
     if fastest:
         who = "" if cheapest == [fastest] else f"{fastest.provider} is "
         picks.append(f"{who}fastest ({seconds(fastest.first_seconds.median)})")
