@@ -334,3 +334,22 @@ def test_cheapest_says_why_when_failures_give_another_row_a_lower_bill(tmp_path)
     made.case("flaky", 0, 0, cause="transient", result=took())
 
     assert "steady is cheapest ($5.00 per 1,000 questions without an error)" in said(made.board())
+
+
+def test_the_advice_says_that_its_row_loses_on_the_questions_that_are_asked_most(tmp_path):
+    made = Made(tmp_path, [question(n, frequency=100 if n < 30 else 1) for n in range(120)])
+
+    board = made.row("tail", [0] * 30 + [1] * 90).row("head", [1] * 30 + [0] * 90).board()
+
+    caveat = "is worse than head when questions count as often as they are asked"
+    assert board.conclusion.recommendation.sentences[0] == f"Buy tail, which is the best; but tail {caveat}."
+    assert overview.line(board).verdict == f"buy tail: the best, but it {caveat}"
+
+
+def test_the_advice_says_that_its_cheap_row_does_not_beat_the_model_alone(tmp_path):
+    made = Made(tmp_path, 200).row("dear", [1] * 150 + [0] * 50, result=took(provider=0.01))
+    made.row("cheap", [1] * 125 + [0] * 75, result=took(provider=0.001))
+
+    board = made.row("no_search", [1] * 138 + [0] * 62).board(margin=0.2)
+
+    assert "costs less; but cheap is not shown to be better than no search at all." in said(board)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from searchbench.formatting import join_names
-from searchbench.report import filtering
+from searchbench.report.analysis.verdict import recommendation
 from searchbench.report.model import Board, BoardRow
 
 
@@ -25,7 +25,7 @@ def line(board: Board) -> BoardLine:
     buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
     if buy:
         verdict = f"buy {buy}: {_standing(board, buy)}"
-        if (row := board.row(buy)) and (caveat := filtering.caveat(row)):
+        if (row := board.row(buy)) and (caveat := recommendation.caveat(board, row, buy)):
             verdict += f", but it {caveat}"
     elif advice and advice.sentences[0].startswith(("Buy none", "Buy nothing")):
         verdict = "nothing is recommended"

@@ -48,9 +48,22 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
     advice = _advice(board, ranking, group, run)
     first, *rest = advice.sentences
     named = [row for row in board.rows if row.rank and row.provider in re.findall(r"\w+", first)]
-    if caveats := [f"{row.provider} {said}" for row in named if (said := filtering.caveat(row))]:
+    if caveats := [f"{row.provider} {said}" for row in named if (said := caveat(board, row, advice.buy))]:
         first = f"{first.removesuffix('.')}; but {'; '.join(caveats)}."
     return advice.model_copy(update={"sentences": [first, *rest]})
+
+
+def caveat(board: Board, row: BoardRow, buy: str | None) -> str | None:
+    """Return what speaks against a row that the advice names, worded to follow its name."""
+    clauses = [filtering.caveat(row)]
+    if row.provider == buy:
+        alone = (board.standing(buy, other.provider) for other in board.rows if other.kind == "no_search")
+        if any(pair and pair.verdict != "better" for pair in alone):
+            clauses.append("is not shown to be better than no search at all")
+        for each in board.adjusted:
+            if each.by == "frequency" and each.leader not in (None, buy) and buy not in each.tied:
+                clauses.append(f"is worse than {each.leader} when questions count as often as they are asked")
+    return ", and ".join(filter(None, clauses)) or None
 
 
 def _advice(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str) -> Recommendation:
