@@ -16,7 +16,7 @@ from searchbench.report.analysis import regression
 from searchbench.report.analysis.combinations import fuse
 from searchbench.report.analysis.verdict import overview
 from searchbench.report.load.run import load_boards
-from searchbench.report.render import tables
+from searchbench.report.render import tables, terminal
 
 approx = pytest.approx
 READ, LOST = ([Verdict(judge="j", subject="answer", value=value)] for value in (0, None))
@@ -353,3 +353,22 @@ def test_the_advice_says_that_its_cheap_row_does_not_beat_the_model_alone(tmp_pa
     board = made.row("no_search", [1] * 138 + [0] * 62).board(margin=0.2)
 
     assert "costs less; but cheap is not shown to be better than no search at all." in said(board)
+
+
+@pytest.mark.parametrize(("other", "scores"), [("no_search", [1] * 20), ("unfinished", [1] * 19)])
+def test_a_provider_with_no_ranked_rival_does_not_lead(tmp_path, other, scores):
+    board = Made(tmp_path, 20).row("a", [0.1] * 20).row(other, scores).board()
+
+    assert overview.line(board).verdict == "a is the only provider ranked"
+
+
+def test_equal_rows_have_one_rank_in_the_terminal(tmp_path):
+    report = Made(tmp_path, 2).row("a", [1, 1]).row("b", [1, 1]).row("c", [1, 0]).report()
+
+    assert "1. a, 1. b, 3. c" in terminal.render(report, width=100, color=False, encoding="utf-8")
+
+
+def test_a_partial_board_does_not_say_that_an_unstarted_row_has_questions(tmp_path):
+    board = Made(tmp_path, 3).row("a", [1, 1]).row("b").board()
+
+    assert "ranks its rows on the 2 of 3 questions that they share; b is not ranked" in said(board)

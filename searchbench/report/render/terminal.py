@@ -162,7 +162,7 @@ def _rankings(board: Board) -> Iterator[tuple[str, Sequence[str]]]:
 
     scores = {rows[key].metrics[board.primary_metric].mean for key in rankings.accurate}
     if len(scores) > 1 and not (board.race and board.race.dropped):  # a dropped row may be the second best
-        yield "Most accurate", [f"{place}. {key}" for place, key in enumerate(rankings.accurate, start=1)]
+        yield "Most accurate", [f"{rows[key].rank}. {key}" for key in rankings.accurate]
     fastest = [f"{key} {seconds(rows[key].seconds_per_score)}" for key in rankings.fastest]
     yield "Time per score", fastest
     if board.free:

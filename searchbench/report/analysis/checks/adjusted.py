@@ -38,8 +38,8 @@ def by_frequency(ranking: Ranking) -> Adjustment | None:
     if len(set(weights)) < 2 or not ranking.providers:
         return None
     series = {key: [_each(ranking, ranking.records[key])] for key in ranking.providers}
-    size = effective_size(weights)
-    opening = f"Weighted by how often each is asked, the questions tell as much as {size:,.0f} equal ones:"
+    size = count(round(effective_size(weights)), "equal one")
+    opening = f"Weighted by how often each is asked, the questions tell as much as {size}:"
     return _adjust(
         ranking, "frequency", opening, series, lambda s, scale: weighted_mean(s[0], weights, scale)
     )

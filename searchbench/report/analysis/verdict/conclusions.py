@@ -186,7 +186,9 @@ def _gaps(board: Board, data: BoardData) -> Iterator[str]:
     clauses = []
     if board.partial and board.questions:
         asked = count(board.questions_asked, "question")
-        clauses.append(f"the board is partial, ranked on the {board.questions} of {asked} that all rows have")
+        clauses.append(
+            f"the board is partial, and ranks its rows on the {board.questions} of {asked} that they share"
+        )
     reasons = defaultdict(list)
     for row in board.rows:
         if row.lacks and "dropped" not in row.flags:

@@ -31,8 +31,11 @@ def line(board: Board) -> BoardLine:
         verdict = "nothing is recommended"
     elif len(contenders) > 1:
         verdict = f"not settled between {join_names(contenders, 3)}"
+    elif contenders and len(board.measured) == 1:
+        verdict = f"only {contenders[0]} was run"
     elif contenders:
-        verdict = f"{contenders[0]} leads" if len(board.measured) > 1 else f"only {contenders[0]} was run"
+        has_rival = sum(bool(row.rank) for row in board.rows if row.kind != "no_search") > 1
+        verdict = f"{contenders[0]} {'leads the providers' if has_rival else 'is the only provider ranked'}"
     else:
         verdict = "nothing is ranked"
     return BoardLine(board, _state(board), verdict, board.row(buy or conclusion.leader or ""))
