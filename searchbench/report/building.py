@@ -27,6 +27,10 @@ _USUAL = ReportOptions()
 _SCHEMA_DIALECT = "https://json-schema.org/draft/2020-12/schema"
 _SIGNATURES = {"charts/*.svg": charts.SIGNATURE, "questions/*.js": questions.SIGNATURE}
 """Files that depend on which boards a run has, and the text with which each begins."""
+_NO_RUN = (
+    "This is a folder and not a run, so a `pytest --run` command works only in the suite that recorded "
+    "these files, with the name of that run."
+)
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,11 @@ def read_run(run: Run, options: ReportOptions = _USUAL, cache: SummaryCache | No
 
 def read_folder(folder: Path, options: ReportOptions = _USUAL) -> Report:
     loaded, notes = load_folder(folder, options.rank_by)
-    return Report(_leaderboard(loaded, folder.resolve().name, None, notes, options), loaded, folder)
+    leaderboard = _leaderboard(loaded, folder.resolve().name, None, notes, options)
+    said = [text for board in leaderboard.boards for text in (*board.conclusion.sentences, *board.notes)]
+    if any("pytest --run" in text for text in said) or any(map(unfinished_row, leaderboard.boards)):
+        leaderboard = leaderboard.model_copy(update={"notes": [*notes, _NO_RUN]})
+    return Report(leaderboard, loaded, folder)
 
 
 def _leaderboard(

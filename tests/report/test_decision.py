@@ -4,7 +4,7 @@ import random
 from statistics import fmean
 
 import pytest
-from report.factory import Made, question, said, search, took
+from report.factory import Made, question, said, search, took, upstream_file
 from report.test_labels import label
 from support.judge import verdict
 from support.ranked import JUDGE, finds, true_grade
@@ -15,6 +15,7 @@ from searchbench.judging.verdicts import Verdict
 from searchbench.report.analysis import regression
 from searchbench.report.analysis.combinations import fuse
 from searchbench.report.analysis.verdict import overview
+from searchbench.report.building import read_folder
 from searchbench.report.load.run import load_boards
 from searchbench.report.render import tables, terminal
 
@@ -372,3 +373,14 @@ def test_a_partial_board_does_not_say_that_an_unstarted_row_has_questions(tmp_pa
     board = Made(tmp_path, 3).row("a", [1, 1]).row("b").board()
 
     assert "ranks its rows on the 2 of 3 questions that they share; b is not ranked" in said(board)
+
+
+def test_advice_on_a_folder_says_where_its_command_works(tmp_path):
+    for number in range(8):
+        upstream_file(tmp_path, "a", number, ["Acme"] * (number % 2))
+        upstream_file(tmp_path, "b", number, ["Acme"] * (number % 3))
+
+    leaderboard = read_folder(tmp_path).leaderboard
+
+    assert "pytest --run" in said(leaderboard.boards[0])
+    assert "works only in the suite that recorded these files" in leaderboard.notes[0]
