@@ -17,7 +17,8 @@ def test_upstream_s_files_are_scored(tmp_path):
     a, b = leaderboard.boards[0].rows
     assert (a.metrics["f1"].mean, a.metrics["evidence_recall"].mean) == (pytest.approx(2 / 3), 0.5)
     assert (a.median_seconds, a.median_cost_usd, a.misses) == (2, 0.11, {"not_returned": 1})
-    assert (b.metrics["f1"].mean, b.errors_by_cause, leaderboard.notes) == (0.5, {"unparseable": 1}, [])
+    assert (b.metrics["f1"].mean, b.errors_by_cause) == (0.5, {"unparseable": 1})
+    assert [note.partition(",")[0] for note in leaderboard.notes] == ["This is a folder and not a run"]
 
 
 @pytest.mark.parametrize(
