@@ -289,7 +289,7 @@ def test_no_verdict_holds_without_errors_that_leave_nothing_of_a_row(tmp_path, s
     board = made.row("unlucky", [0] * spared).board()
 
     assert (board.conclusion.recommendation.buy, board.rechecks[0].holds) == (None, None)
-    assert "too few of unlucky are left for a verdict" in board.conclusion.state[0]
+    assert "too little is left of unlucky for a verdict" in board.conclusion.state[0]
     assert overview.line(board).state == "errors may have decided it"
 
 
@@ -384,3 +384,11 @@ def test_advice_on_a_folder_says_where_its_command_works(tmp_path):
 
     assert "pytest --run" in said(leaderboard.boards[0])
     assert "works only in the suite that recorded these files" in leaderboard.notes[0]
+
+
+def test_the_command_that_would_settle_it_keeps_the_metric_and_the_margin(tmp_path):
+    made = Made(tmp_path, 20)
+    for key, seed in (("a", 1), ("b", 2)):
+        made.row(key, [{"f1": 1, "recall": value} for value in coin(0.6, 20, seed)])
+
+    assert "--rank-by recall --margin 0.1 --sample" in said(made.board(rank_by="recall", margin=0.1))

@@ -61,7 +61,7 @@ def without_errors(full: Ranking) -> Recheck | None:
     if spoilt := [key for key in sorted(unlucky) if len({r.question for r in rest.records[key]}) < 2]:
         sentence = (
             "Errors may have decided this: without the cases in which something failed, "
-            f"too few of {join_names(spoilt, 3)} are left for a verdict."
+            f"too little is left of {join_names(spoilt, 3)} for a verdict."
         )
         return Recheck(
             without="errors", questions=questions, leader=None, tied=[], holds=None, sentence=sentence

@@ -8,7 +8,7 @@ from searchbench.formatting import count, dollars, join_names, seconds
 from searchbench.report import filtering
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
-from searchbench.stats import speed
+from searchbench.stats import DEFAULT_MARGIN, speed
 
 _NOT_ALL_KNOWN = "though not every cost is known"
 
@@ -173,13 +173,23 @@ def _unsettled(board: Board, ranking: Ranking, first: str, needed: int | None, p
     has_ended = bool(board.race and board.race.settled)  # it would take no further question
     usd = None if has_ended else ranking.usd_per_question(ranking.records)
     amount = f"About {count(more, 'more question')}{f', for {dollars(usd * more)},' if usd else ''}"
-    flags = f"{ranking.data.selector} --sample {needed}{' --no-race' if has_ended else ''} --plan".strip()
+    flags = f"{_choices(board, ranking)} --sample {needed}{' --no-race' if has_ended else ''} --plan".strip()
     how = f"see `{pytest} {flags}`"
     if needed > has:
         how = f"the dataset has only {has:,}, so add to it, then see `{pytest} --dataset=FILE {flags}`"
     return Recommendation(
         sentences=[first, f"{amount} would likely settle it; {how}."], questions_needed=needed
     )
+
+
+def _choices(board: Board, ranking: Ranking) -> str:
+    """Return the flags that select this board and ask the same of it. Only a race remembers them."""
+    data, flags = ranking.data, ranking.data.selector
+    if not data.race and data.primary.name != data.mode.primary.name:
+        flags += f" --rank-by {data.primary.name}"
+    if not data.race and ranking.margin != DEFAULT_MARGIN:
+        flags += f" --margin {board.margin:g}"
+    return flags
 
 
 def bill_sentence(board: Board, row: BoardRow) -> str:
