@@ -372,7 +372,7 @@ def test_equal_rows_have_one_rank_in_the_terminal(tmp_path):
 def test_a_partial_board_does_not_say_that_an_unstarted_row_has_questions(tmp_path):
     board = Made(tmp_path, 3).row("a", [1, 1]).row("b").board()
 
-    assert "ranks its rows on the 2 of 3 questions that they share; b is not ranked" in said(board)
+    assert "2 of 3 questions that all ranked rows have; b is not ranked" in said(board)
 
 
 def test_advice_on_a_folder_says_where_its_command_works(tmp_path):

@@ -187,7 +187,7 @@ def _gaps(board: Board, data: BoardData) -> Iterator[str]:
     if board.partial and board.questions:
         asked = count(board.questions_asked, "question")
         clauses.append(
-            f"the board is partial, and ranks its rows on the {board.questions} of {asked} that they share"
+            f"the board is partial, ranked on the {board.questions} of {asked} that all ranked rows have"
         )
     reasons = defaultdict(list)
     for row in board.rows:
