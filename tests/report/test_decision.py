@@ -392,3 +392,11 @@ def test_the_command_that_would_settle_it_keeps_the_metric_and_the_margin(tmp_pa
         made.row(key, [{"f1": 1, "recall": value} for value in coin(0.6, 20, seed)])
 
     assert "--rank-by recall --margin 0.1 --sample" in said(made.board(rank_by="recall", margin=0.1))
+
+
+def test_a_row_that_wins_with_a_failure_in_every_case_is_recommended(tmp_path):
+    searches = [search("fine"), search("fine"), search(cause="transient")]
+
+    board = Made(tmp_path, 30).row("a", [1] * 30, searches=searches).row("b", [0] * 30).board()
+
+    assert (board.conclusion.recommendation.buy, board.rechecks) == ("a", [])

@@ -53,12 +53,16 @@ def error_free(full: Ranking) -> Ranking:
 
 def without_errors(full: Ranking) -> Recheck | None:
     """Rank again without the cases in which something failed. A verdict that only loses power still holds."""
-    failed = [record for key in full.providers for record in full.records[key] if record.had_error]
-    if not failed:
+    rest = error_free(full)
+    scant = {key for key in full.providers if len({record.question for record in rest.records[key]}) < 2}
+    if full.leader and full.leader in scant:  # it leads in spite of its errors, so it can keep them
+        rest = replace(rest, records={**rest.records, full.leader: full.records[full.leader]})
+    keys = [key for key in full.providers if len(rest.records[key]) < len(full.records[key])]
+    if not (failed := [record for key in keys for record in full.records[key] if record.had_error]):
         return None
-    rest, unlucky = error_free(full), {record.row for record in failed}
+    unlucky = set(keys)
     questions = sorted({record.question for record in failed})
-    if spoilt := [key for key in sorted(unlucky) if len({r.question for r in rest.records[key]}) < 2]:
+    if spoilt := sorted(unlucky & scant):
         sentence = (
             "Errors may have decided this: without the cases in which something failed, "
             f"too little is left of {join_names(spoilt, 3)} for a verdict."
