@@ -4,7 +4,7 @@ import random
 from statistics import fmean
 
 import pytest
-from report.factory import Made, question, said, search, took
+from report.factory import Made, question, said, search, took, upstream_file
 from report.test_labels import label
 from support.judge import verdict
 from support.ranked import JUDGE, finds, true_grade
@@ -14,7 +14,10 @@ from searchbench import Score
 from searchbench.judging.verdicts import Verdict
 from searchbench.report.analysis import regression
 from searchbench.report.analysis.combinations import fuse
+from searchbench.report.analysis.verdict import overview
+from searchbench.report.building import read_folder
 from searchbench.report.load.run import load_boards
+from searchbench.report.render import tables, terminal
 
 approx = pytest.approx
 READ, LOST = ([Verdict(judge="j", subject="answer", value=value)] for value in (0, None))
@@ -277,3 +280,123 @@ def test_failures_that_cost_nothing_make_no_row_the_cheapest(tmp_path):
     made.case("b", 0, 0, cause="transient", result=took())
 
     assert made.board().conclusion.cheapest is None
+
+
+@pytest.mark.parametrize("spared", [0, 1])
+def test_no_verdict_holds_without_errors_that_leave_nothing_of_a_row(tmp_path, spared):
+    made = Made(tmp_path, 30).row("lucky", [1, 0, 1] * 10).row("unlucky", [0] * 30, cause="model_failed")
+
+    board = made.row("unlucky", [0] * spared).board()
+
+    assert (board.conclusion.recommendation.buy, board.rechecks[0].holds) == (None, None)
+    assert "too little is left of unlucky for a verdict" in board.conclusion.state[0]
+    assert overview.line(board).state == "errors may have decided it"
+
+
+@pytest.mark.parametrize("paid", [[1, 1, 1, 1, 1], [1]], ids=["ranked", "unranked"])
+def test_a_board_on_which_any_case_was_paid_for_has_a_bill(tmp_path, paid):
+    made = Made(tmp_path, 5).row("free", [1] * 5, result=took()).row("paid", paid, result=took())
+    made.case("paid", 0, 1, result=took(provider=0.05))
+
+    board = made.board()
+
+    assert (board.free, len(tables.bill(board).lines)) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    ("size", "ours", "theirs", "advice"),
+    [
+        (10, None, 0.01, "It is not settled whether b is as good as a, whose cost is unknown."),
+        (10, 0.01, None, "a leads, though not every cost is known."),
+        (10, None, None, "a leads, though not every cost is known."),
+        (200, None, 0.01, "but it is within 0.2 of it, though not every cost is known."),
+    ],
+)
+def test_no_row_costs_less_than_an_unknown_amount(tmp_path, size, ours, theirs, advice):
+    made = Made(tmp_path, size).row("a", [1] * size, result=took(provider=ours))
+    made.row("b", ([1] * 9 + [0]) * (size // 10), result=took(provider=theirs))
+
+    assert made.board(margin=0.2).conclusion.recommendation.sentences[0].endswith(advice)
+
+
+def test_two_rows_of_unknown_cost_say_so(tmp_path):
+    made = Made(tmp_path, 80, benchmark="lookup", mode="retrieval")
+    for key, half in (("even", 0), ("odd", 1)):
+        found = [float(n % 2 == half) for n in range(80)]
+        scores = [Score(metrics={"hit_at_5": value}, ranked=[(key, value)]) for value in found]
+        made.row(key, scores, result=took(provider=None))
+
+    assert "did not choose it, for an unknown amount and" in said(made.board())
+
+
+def test_cheapest_says_why_when_failures_give_another_row_a_lower_bill(tmp_path):
+    made = Made(tmp_path, 20).row("steady", [1] * 20, result=took(provider=0.005))
+    made.row("flaky", [1] * 20, result=took(provider=0.0051))
+    made.case("flaky", 0, 0, cause="transient", result=took())
+
+    assert "steady is cheapest ($5.00 per 1,000 questions without an error)" in said(made.board())
+
+
+def test_the_advice_says_that_its_row_loses_on_the_questions_that_are_asked_most(tmp_path):
+    made = Made(tmp_path, [question(n, frequency=100 if n < 30 else 1) for n in range(120)])
+
+    board = made.row("tail", [0] * 30 + [1] * 90).row("head", [1] * 30 + [0] * 90).board()
+
+    caveat = "is worse than head when questions count as often as they are asked"
+    assert board.conclusion.recommendation.sentences[0] == f"Buy tail, which is the best; but tail {caveat}."
+    assert overview.line(board).verdict == f"buy tail: the best, but it {caveat}"
+
+
+def test_the_advice_says_that_its_cheap_row_does_not_beat_the_model_alone(tmp_path):
+    made = Made(tmp_path, 200).row("dear", [1] * 150 + [0] * 50, result=took(provider=0.01))
+    made.row("cheap", [1] * 125 + [0] * 75, result=took(provider=0.001))
+
+    board = made.row("no_search", [1] * 138 + [0] * 62).board(margin=0.2)
+
+    assert "costs less; but cheap is not shown to be better than no search at all." in said(board)
+
+
+@pytest.mark.parametrize(("other", "scores"), [("no_search", [1] * 20), ("unfinished", [1] * 19)])
+def test_a_provider_with_no_ranked_rival_does_not_lead(tmp_path, other, scores):
+    board = Made(tmp_path, 20).row("a", [0.1] * 20).row(other, scores).board()
+
+    assert overview.line(board).verdict == "a is the only provider ranked"
+
+
+def test_equal_rows_have_one_rank_in_the_terminal(tmp_path):
+    report = Made(tmp_path, 2).row("a", [1, 1]).row("b", [1, 1]).row("c", [1, 0]).report()
+
+    assert "1. a, 1. b, 3. c" in terminal.render(report, width=100, color=False, encoding="utf-8")
+
+
+def test_a_partial_board_does_not_say_that_an_unstarted_row_has_questions(tmp_path):
+    board = Made(tmp_path, 3).row("a", [1, 1]).row("b").board()
+
+    assert "2 of 3 questions that all ranked rows have; b is not ranked" in said(board)
+
+
+def test_advice_on_a_folder_says_where_its_command_works(tmp_path):
+    for number in range(8):
+        upstream_file(tmp_path, "a", number, ["Acme"] * (number % 2))
+        upstream_file(tmp_path, "b", number, ["Acme"] * (number % 3))
+
+    leaderboard = read_folder(tmp_path).leaderboard
+
+    assert "pytest --run" in said(leaderboard.boards[0])
+    assert "works only in the suite that recorded these files" in leaderboard.notes[0]
+
+
+def test_the_command_that_would_settle_it_keeps_the_metric_and_the_margin(tmp_path):
+    made = Made(tmp_path, 20)
+    for key, seed in (("a", 1), ("b", 2)):
+        made.row(key, [{"f1": 1, "recall": value} for value in coin(0.6, 20, seed)])
+
+    assert "--rank-by recall --margin 0.1 --sample" in said(made.board(rank_by="recall", margin=0.1))
+
+
+def test_a_row_that_wins_with_a_failure_in_every_case_is_recommended(tmp_path):
+    searches = [search("fine"), search("fine"), search(cause="transient")]
+
+    board = Made(tmp_path, 30).row("a", [1] * 30, searches=searches).row("b", [0] * 30).board()
+
+    assert (board.conclusion.recommendation.buy, board.rechecks) == ("a", [])

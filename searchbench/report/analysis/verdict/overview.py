@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from searchbench.formatting import join_names
-from searchbench.report import filtering
+from searchbench.report.analysis.verdict import recommendation
 from searchbench.report.model import Board, BoardRow
 
 
@@ -25,14 +25,17 @@ def line(board: Board) -> BoardLine:
     buy, contenders = advice and advice.buy, [*filter(None, [conclusion.leader]), *conclusion.tied]
     if buy:
         verdict = f"buy {buy}: {_standing(board, buy)}"
-        if (row := board.row(buy)) and (caveat := filtering.caveat(row)):
+        if (row := board.row(buy)) and (caveat := recommendation.caveat(board, row, buy)):
             verdict += f", but it {caveat}"
     elif advice and advice.sentences[0].startswith(("Buy none", "Buy nothing")):
         verdict = "nothing is recommended"
     elif len(contenders) > 1:
         verdict = f"not settled between {join_names(contenders, 3)}"
+    elif contenders and len(board.measured) == 1:
+        verdict = f"only {contenders[0]} was run"
     elif contenders:
-        verdict = f"{contenders[0]} leads" if len(board.measured) > 1 else f"only {contenders[0]} was run"
+        has_rival = sum(bool(row.rank) for row in board.rows if row.kind != "no_search") > 1
+        verdict = f"{contenders[0]} {'leads the providers' if has_rival else 'is the only provider ranked'}"
     else:
         verdict = "nothing is ranked"
     return BoardLine(board, _state(board), verdict, board.row(buy or conclusion.leader or ""))
@@ -49,12 +52,14 @@ def _standing(board: Board, buy: str) -> str:
 
 
 def _state(board: Board) -> str | None:
-    by_errors = any(each.without == "errors" and not each.holds for each in board.rechecks)
+    holds = next((each.holds for each in board.rechecks if each.without == "errors"), True)
+    by_errors = holds is False
     states = {
         "invalid": board.invalid,
         "not graded": not board.graded,
         "partial": board.partial,
         "errors decided it": by_errors or (board.race and any(drop.by_errors for drop in board.race.dropped)),
+        "errors may have decided it": holds is None,
         "a row is not ranked": any(row.lacks and "dropped" not in row.flags for row in board.rows),
     }
     return next((state for state, applies in states.items() if applies), None)

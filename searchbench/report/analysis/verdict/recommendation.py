@@ -8,7 +8,9 @@ from searchbench.formatting import count, dollars, join_names, seconds
 from searchbench.report import filtering
 from searchbench.report.analysis.ranking import Ranking
 from searchbench.report.model import Board, BoardRow, Recommendation
-from searchbench.stats import speed
+from searchbench.stats import DEFAULT_MARGIN, speed
+
+_NOT_ALL_KNOWN = "though not every cost is known"
 
 
 def cheapest(group: Sequence[BoardRow]) -> list[BoardRow]:
@@ -46,9 +48,22 @@ def recommend(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: st
     advice = _advice(board, ranking, group, run)
     first, *rest = advice.sentences
     named = [row for row in board.rows if row.rank and row.provider in re.findall(r"\w+", first)]
-    if caveats := [f"{row.provider} {said}" for row in named if (said := filtering.caveat(row))]:
+    if caveats := [f"{row.provider} {said}" for row in named if (said := caveat(board, row, advice.buy))]:
         first = f"{first.removesuffix('.')}; but {'; '.join(caveats)}."
     return advice.model_copy(update={"sentences": [first, *rest]})
+
+
+def caveat(board: Board, row: BoardRow, buy: str | None) -> str | None:
+    """Return what speaks against a row that the advice names, worded to follow its name."""
+    clauses = [filtering.caveat(row)]
+    if row.provider == buy:
+        alone = (board.standing(buy, other.provider) for other in board.rows if other.kind == "no_search")
+        if any(pair and pair.verdict != "better" for pair in alone):
+            clauses.append("is not shown to be better than no search at all")
+        for each in board.adjusted:
+            if each.by == "frequency" and each.leader not in (None, buy) and buy not in each.tied:
+                clauses.append(f"is worse than {each.leader} when questions count as often as they are asked")
+    return ", and ".join(filter(None, clauses)) or None
 
 
 def _advice(board: Board, ranking: Ranking, group: Sequence[BoardRow], run: str) -> Recommendation:
@@ -110,17 +125,24 @@ def _among(board: Board, ranking: Ranking, group: Sequence[BoardRow], pytest: st
             return Recommendation(sentences=[first, bill_sentence(board, row)], buy=row.provider)
     if leader in lowest:
         rival = group[1].provider
-        first = f"It is not settled, but if you must choose, {leader.provider} leads and costs no more."
+        costs = f", {_NOT_ALL_KNOWN}" if math.inf in map(_usd, group) else " and costs no more"
+        first = f"It is not settled, but if you must choose, {leader.provider} leads{costs}."
     else:
         rival = lowest[0].provider
         first = f"It is not settled whether {rival}, which costs less, is as good as {leader.provider}."
+        if _usd(leader) == math.inf:
+            first = (
+                f"It is not settled whether {rival} is as good as {leader.provider}, whose cost is unknown."
+            )
     needed = ranking.questions_to_settle(leader.provider, rival, as_good_will_do=leader in lowest)
     return _unsettled(board, ranking, first, needed, pytest)
 
 
 def _reason(board: Board, row: BoardRow, group: Sequence[BoardRow]) -> str:
+    is_unknown = math.inf in map(_usd, group)
     if row not in group:
-        reason = f": it is not the best, but it is within {board.margin:g} of it, and costs less"
+        why = _NOT_ALL_KNOWN if is_unknown else "and costs less"
+        reason = f": it is not the best, but it is within {board.margin:g} of it, {why}"
     elif any(each.by == "labels" and each.tied for each in board.adjusted) and len(group) == 1:
         reason = " on the judge's word, which people's labels do not confirm yet"
     elif len(group) == 1:
@@ -128,7 +150,7 @@ def _reason(board: Board, row: BoardRow, group: Sequence[BoardRow]) -> str:
     else:
         equals = sum(_usd(other) == _usd(row) for other in group)
         why = "and none that may be the best costs less" if equals > 1 else "and the cheapest that is"
-        why = "though not every cost is known" if math.inf in map(_usd, group) else why
+        why = _NOT_ALL_KNOWN if is_unknown else why
         reason = f": it is as good as the best, within {board.margin:g}, {why}"
     unranked = [
         r.provider for r in board.rows if r.lacks and "dropped" not in r.flags and r.kind != "no_search"
@@ -151,13 +173,23 @@ def _unsettled(board: Board, ranking: Ranking, first: str, needed: int | None, p
     has_ended = bool(board.race and board.race.settled)  # it would take no further question
     usd = None if has_ended else ranking.usd_per_question(ranking.records)
     amount = f"About {count(more, 'more question')}{f', for {dollars(usd * more)},' if usd else ''}"
-    flags = f"{ranking.data.selector} --sample {needed}{' --no-race' if has_ended else ''} --plan".strip()
+    flags = f"{_choices(board, ranking)} --sample {needed}{' --no-race' if has_ended else ''} --plan".strip()
     how = f"see `{pytest} {flags}`"
     if needed > has:
         how = f"the dataset has only {has:,}, so add to it, then see `{pytest} --dataset=FILE {flags}`"
     return Recommendation(
         sentences=[first, f"{amount} would likely settle it; {how}."], questions_needed=needed
     )
+
+
+def _choices(board: Board, ranking: Ranking) -> str:
+    """Return the flags that select this board and ask the same of it. Only a race remembers them."""
+    data, flags = ranking.data, ranking.data.selector
+    if not data.race and data.primary.name != data.mode.primary.name:
+        flags += f" --rank-by {data.primary.name}"
+    if not data.race and ranking.margin != DEFAULT_MARGIN:
+        flags += f" --margin {board.margin:g}"
+    return flags
 
 
 def bill_sentence(board: Board, row: BoardRow) -> str:
