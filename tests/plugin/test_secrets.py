@@ -93,7 +93,8 @@ def test_a_manifest_cannot_send_a_key_to_another_host(suite, world, serve, their
     theirs(redirect)
 
     # A live session takes a row's address from this suite, whose settings the recordings match.
-    for flags, status in [((), 1), ((*LIVE, "--vendors", "exa_new"), 4), ((*LIVE, "--trials", "2"), 0)]:
+    refused = [((), 1), ((*LIVE, "--vendors", "exa_new"), 4)]
+    for flags, status in [*refused, (LIVE, 0), ((*LIVE, "--trials", "2"), 0)]:
         result = suite.pytest(*flags, env=world.env)
         assert result.ret == status, result
     suite.pytest(*LIVE, "--rerecord", env=world.env)
