@@ -7,7 +7,7 @@ import importlib
 import pkgutil
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -24,9 +24,10 @@ def benchmarks() -> Mapping[str, Benchmark]:
     return _registered or built_in()
 
 
-def markers() -> set[str]:
-    """Return the names of all benchmarks and modes, each of which is a marker."""
-    return {*benchmarks(), *(mode.name for benchmark in benchmarks().values() for mode in benchmark.modes)}
+def markers(without: Collection[str] = ()) -> set[str]:
+    """Return the names of the benchmarks and their modes, each of which is a marker."""
+    kept = {name: benchmark for name, benchmark in benchmarks().items() if name not in without}
+    return {*kept, *(mode.name for benchmark in kept.values() for mode in benchmark.modes)}
 
 
 @cache

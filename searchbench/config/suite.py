@@ -68,11 +68,9 @@ class Suite:
 
     def _markers(self) -> set[str]:
         """Return the markers in use. A later benchmark has no cases until the suite has its test."""
-        markers = set(_MARKERS)
-        for name, benchmark in registry.benchmarks().items():
-            if name not in LATER_BENCHMARKS or (self.root / "benchmarks" / f"test_{name}.py").exists():
-                markers |= {name, *(mode.name for mode in benchmark.modes)}
-        return markers
+        tests = self.root / "benchmarks"
+        untested = [name for name in LATER_BENCHMARKS if not (tests / f"test_{name}.py").exists()]
+        return _MARKERS | registry.markers(without=untested)
 
     def run(self, name: str) -> Run:
         return Run(self.root, name)

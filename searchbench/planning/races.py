@@ -18,11 +18,7 @@ from searchbench.storage.race import Drop, Race
 
 def places_in_races(manifest: Manifest) -> dict[tuple[str, str], dict[str, int]]:
     """Return the place of each question, from 0, for each board that has a race."""
-    return {
-        (board.dataset, board.mode): {id_: n for n, id_ in enumerate(board.race.questions)}
-        for board in manifest.boards
-        if board.race
-    }
+    return {(board.dataset, board.mode): board.race.places() for board in manifest.boards if board.race}
 
 
 def out_of_race(manifest: Manifest) -> Callable[[Case], bool]:
@@ -100,8 +96,8 @@ def _as_asked(manifest: Manifest, board: BoardSpec, options: RunOptions) -> Race
 
 
 def _has_looked_at(race: Race, cases: Sequence[Case]) -> bool:
-    places = {id_: n for n, id_ in enumerate(race.questions[: race.looked])}
-    return any(case.question in places and places[case.question] < race.reach(case.row) for case in cases)
+    places, looked = race.places(), race.looked
+    return any(places.get(case.question, looked) < min(looked, race.reach(case.row)) for case in cases)
 
 
 def _goes_on(manifest: Manifest, board: BoardSpec, old: Race, new: Race, withdrawn: Sequence[str]) -> bool:

@@ -41,6 +41,10 @@ class Race(BaseModel):
     def ended(self) -> bool:
         return self.settled or self.looked == len(self.questions)
 
+    def places(self) -> dict[str, int]:
+        """Return the place of each question, from 0."""
+        return {id_: n for n, id_ in enumerate(self.questions)}
+
     def reach(self, row: str) -> int:
         """Return how many of the questions the row is asked, as far as is known."""
         if row in self.dropped:

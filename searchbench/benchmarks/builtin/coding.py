@@ -136,12 +136,11 @@ def _results(name: str, question: Question, adapter: Adapter, *, cut: bool) -> I
 
 def _without_query(text: str, query: str, name: str) -> str:
     """Return a text without its quotations of a query. Real pages too hold a query that is one name."""
-    terms = [words for term in identifiers.without_markup(query).split() if (words := _WORD.findall(term))]
+    query = identifiers.without_markup(query)
+    terms = [words for term in query.split() if (words := _WORD.findall(term))]
     # `lock(no_key=True)` is code, and no quotation of `lock no_key`.
     quoted = r"(?![(.]\w)\W++".join(map(r"\W++".join, terms))
-    if len(terms) == 1 or _WORD.findall(identifiers.without_markup(query).lower()) == _WORD.findall(
-        name.lower()
-    ):
+    if len(terms) == 1 or _WORD.findall(query.lower()) == _WORD.findall(name.lower()):
         quoted = rf"{_INTRODUCES_A_QUERY}{quoted}|^\W*+{quoted}\W*+$"
     return re.sub(quoted, " ", identifiers.without_markup(text), flags=re.IGNORECASE)
 

@@ -120,10 +120,11 @@ def _adjust(
     primary, (low, high) = ranking.data.primary, ranking.data.scale
     found = {key: mean for key, values in series.items() if (mean := estimate(values, (low, high)))}
     order = sorted(found, key=lambda key: -found[key].mean)
+    matrices = {key: ScoreMatrix.of(series[key][0]) for key in order}
     differences = []
     for a, b in combinations(order, 2):
         gaps = [list(map(_minus, ours, theirs)) for ours, theirs in zip(series[a], series[b], strict=True)]
-        plain = estimate_difference(ScoreMatrix.of(series[a][0]), ScoreMatrix.of(series[b][0]), (low, high))
+        plain = estimate_difference(matrices[a], matrices[b], (low, high))
         gap = estimate(gaps, (low - high, high - low))
         untied = max(sum(abs(each or 0) > ROUNDING for each in side) for side in gaps)
         size = gap.size + (by == "labels") if gap else 0

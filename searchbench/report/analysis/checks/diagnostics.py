@@ -57,10 +57,10 @@ def without_errors(full: Ranking) -> Recheck | None:
     scant = {key for key in full.providers if len({record.question for record in rest.records[key]}) < 2}
     if full.leader and full.leader in scant:  # it leads in spite of its errors, so it can keep them
         rest = replace(rest, records={**rest.records, full.leader: full.records[full.leader]})
-    keys = [key for key in full.providers if len(rest.records[key]) < len(full.records[key])]
-    if not (failed := [record for key in keys for record in full.records[key] if record.had_error]):
+    unlucky = {key for key in full.providers if len(rest.records[key]) < len(full.records[key])}
+    if not unlucky:
         return None
-    unlucky = set(keys)
+    failed = [record for key in unlucky for record in full.records[key] if record.had_error]
     questions = sorted({record.question for record in failed})
     if spoilt := sorted(unlucky & scant):
         sentence = (
